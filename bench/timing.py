@@ -1,0 +1,72 @@
+"""What every area's benchmarks share: running a command for its cost, and printing a table."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """One command's CPU time (user and system, children included) and what it printed."""
+
+    seconds: float
+    output: bytes
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The settings of one run of the benchmarks."""
+
+    seaway: Path
+    scratch: Path
+    repeat: int
+    only: str
+
+    def wants(self, case: str) -> bool:
+        return self.only in case
+
+    def race(self, *commands: Command, repeat: int | None = None) -> list[Cost]:
+        """Each command's best run. They take turns, so that a busy machine slows all alike."""
+        rounds = [[run(command) for command in commands] for _ in range(repeat or self.repeat)]
+        return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds)]
+
+
+def run(command: Command) -> Cost:
+    """Runs a command once, and ends the benchmarks if it fails."""
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            sys.exit(f"exit {process.returncode} from: {' '.join(map(str, command))}")
+        output.seek(0)
+        return Cost(usage.ru_utime + usage.ru_stime, output.read())
+
+
+def peak_megabytes(command: Command) -> float:
+    """A command's peak memory, from GNU time: a child of Python would inherit Python's peak."""
+    require("time")
+    with tempfile.NamedTemporaryFile("r") as report:
+        run(["time", "--format=%M", f"--output={report.name}", *command])
+        return int(report.read()) / 1024
+
+
+def require(*programs: str) -> None:
+    """Ends the benchmarks if a peer is not installed."""
+    if missing := [program for program in programs if shutil.which(program) is None]:
+        sys.exit(f"the benchmarks need {', '.join(missing)}; see docs/performance.md")
+
+
+def table(title: str, head: Sequence[str], rows: Sequence[Sequence[str | float]]) -> None:
+    """Prints a Markdown table, ready for the manual."""
+    print(f"\n{title}\n")
+    for row in [head, ["---"] * len(head), *rows]:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)

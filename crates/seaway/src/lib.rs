@@ -1,0 +1,16 @@
+//! A compiler toolchain that needs no LLVM.
+//!
+//! Each tool is a module behind the cargo feature of its name. All report bad input as an
+//! [`Error`], which is a list of [`Diagnostic`]s.
+
+mod error;
+
+pub use error::{Diagnostic, Error, MessageFormat};
+
+// The Simple compiler.
+
+// Raku regexes and grammars.
+
+// Assemblers and disassemblers.
+
+// PTX module tools.

@@ -1,0 +1,119 @@
+//! The three forms of a diagnostic: for people, for editors, and for programs.
+
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use serde_json::{Value, json};
+
+use crate::{Diagnostic, Location, Severity};
+
+impl Diagnostic {
+    /// Several lines that quote the source under a caret, with no final newline.
+    pub fn human(&self, colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut main = Group::with_title(level.primary_title(&self.message));
+        if let Some(location) = &self.location {
+            main = main.element(quote(location));
+        }
+        let mut elsewhere = Vec::new();
+        for note in &self.notes {
+            let text = printable(&note.message);
+            match &note.location {
+                Some(at) => elsewhere.push(Level::NOTE.secondary_title(text).element(quote(at))),
+                None => main = main.element(Level::NOTE.message(text)),
+            }
+        }
+        if let Some(help) = &self.help {
+            main = main.element(Level::HELP.message(printable(help)));
+        }
+        let groups: Vec<_> = std::iter::once(main).chain(elsewhere).collect();
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&groups)
+    }
+
+    /// One line, `FILE:LINE:COL: error: MESSAGE`.
+    pub fn short(&self) -> String {
+        let place = match &self.location {
+            Some(at) => format!("{}:{}:{}", at.file, at.line, at.column),
+            None => "seaway".to_owned(),
+        };
+        printable(&format!("{place}: {}: {}", self.severity.name(), self.message))
+    }
+
+    /// One line of JSON.
+    pub fn json(&self) -> String {
+        let notes: Vec<_> =
+            self.notes.iter().map(|note| placed(&note.message, note.location.as_ref())).collect();
+        let mut object = placed(&self.message, self.location.as_deref());
+        object["severity"] = json!(self.severity.name());
+        object["help"] = json!(self.help);
+        object["notes"] = json!(notes);
+        object.to_string()
+    }
+}
+
+fn quote(location: &Location) -> Snippet<'_, Annotation<'_>> {
+    Snippet::source(&location.quote)
+        .path(&location.file)
+        .line_start(location.line as usize)
+        .annotation(AnnotationKind::Primary.span(location.marked.clone()))
+}
+
+fn placed(message: &str, location: Option<&Location>) -> Value {
+    json!({
+        "message": message,
+        "file": location.map(|at| &at.file),
+        "line": location.map(|at| at.line),
+        "column": location.map(|at| at.column),
+    })
+}
+
+/// Escapes control characters, so that a user's text cannot break a line or drive a terminal.
+fn printable(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            result.extend(character.escape_default());
+        } else {
+            result.push(character);
+        }
+    }
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Diagnostic, SourceFile, Span};
+
+    fn sample() -> Diagnostic {
+        let file = SourceFile::new("a.smp", "int x;\nint x;\n");
+        Diagnostic::error("Redefining name 'x'")
+            .at(file.locate(Span::new(11, 12)))
+            .with_help("choose another name")
+    }
+
+    #[test]
+    fn human_form_points_at_the_place() {
+        let expected = "\
+error: Redefining name 'x'
+ --> a.smp:2:5
+  |
+2 | int x;
+  |     ^
+  |
+  = help: choose another name";
+        assert_eq!(sample().human(false), expected);
+    }
+
+    #[test]
+    fn json_form_carries_the_place_and_the_help() {
+        let value: serde_json::Value = serde_json::from_str(&sample().json()).unwrap();
+        assert_eq!((&value["line"], &value["column"]), (&2.into(), &5.into()));
+        assert_eq!(value["help"], "choose another name");
+    }
+
+    #[test]
+    fn short_form_stays_on_one_line() {
+        assert_eq!(Diagnostic::error("a\nb").short(), "seaway: error: a\\nb");
+    }
+}
