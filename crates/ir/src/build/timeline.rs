@@ -1,0 +1,158 @@
+//! The blocks of a function in the order they were built, and which writes reach each.
+//!
+//! SSA construction asks one question: what does a variable hold on entry to this block? Walking
+//! back block by block makes that quadratic. But blocks are numbered as they are built, so all
+//! that can run between a block and its dominator is numbered between the two. If the variable
+//! was not written in that stretch, the search leaps over it. Only labels that get edges from
+//! later blocks spoil this, and the search stops at those that matter.
+
+use smallvec::SmallVec;
+
+use crate::Tree;
+
+/// A block of a [`Timeline`]. Later blocks have greater numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Moment(pub(super) u32);
+
+/// Where a variable's value on entry to a block comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// It is the value at the end of this earlier block.
+    EndOf(Moment),
+    /// It may differ among the block's predecessors.
+    Join,
+    /// The block is the function's first.
+    Nothing,
+}
+
+/// The flow of control as its builder described it, whatever the optimizer makes of it.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    blocks: Vec<Block>,
+    /// Dominators, as far as edges from earlier blocks decide them.
+    tree: Tree,
+    /// The blocks that may still get predecessors, oldest first.
+    open: Vec<Moment>,
+    /// Closed blocks that do not head a properly nested loop, in order.
+    irregular: Vec<Moment>,
+}
+
+#[derive(Clone, Debug)]
+struct Block {
+    predecessors: SmallVec<[Moment; 2]>,
+    merges_earlier_blocks: bool,
+    /// The newest block that was open when this one began.
+    enclosing: Moment,
+    late_edges: LateEdges,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum LateEdges {
+    None,
+    /// Not known yet, or from anywhere.
+    Any,
+    /// From the blocks of a loop that ends with this one.
+    Until(Moment),
+}
+
+impl Default for Timeline {
+    fn default() -> Self {
+        let first = Block {
+            predecessors: SmallVec::new(),
+            merges_earlier_blocks: false,
+            enclosing: Self::FIRST,
+            late_edges: LateEdges::None,
+        };
+        Self { blocks: vec![first], tree: Tree::default(), open: Vec::new(), irregular: Vec::new() }
+    }
+}
+
+impl Timeline {
+    /// The block in which a function starts.
+    pub const FIRST: Moment = Moment(0);
+
+    /// The blocks that lead to `block`, one for each edge.
+    pub fn predecessors(&self, block: Moment) -> &[Moment] {
+        &self.block(block).predecessors
+    }
+
+    /// Where a variable's value on entry to `block` comes from. The variable's `writes` are in
+    /// order, and `block_of` tells where each is.
+    pub fn reach<W>(&self, block: Moment, writes: &[W], block_of: impl Fn(&W) -> Moment) -> Reach {
+        if block == Self::FIRST {
+            return Reach::Nothing;
+        }
+        let last_change_until = |end: Moment| {
+            let write = writes[..writes.partition_point(|write| block_of(write) <= end)].last();
+            let irregular =
+                self.irregular[..self.irregular.partition_point(|&at| at <= end)].last();
+            write.map(&block_of).max(irregular.copied()).unwrap_or(Self::FIRST)
+        };
+        let info = self.block(block);
+        match info.late_edges {
+            LateEdges::Any => return Reach::Join,
+            LateEdges::Until(end) if last_change_until(end) >= block => return Reach::Join,
+            _ => {}
+        }
+        let floor = last_change_until(Moment(block.0 - 1)).max(info.enclosing).0;
+        let dominator = self.tree.parent(block.0);
+        if floor <= dominator {
+            Reach::EndOf(Moment(self.tree.highest_from(dominator, floor)))
+        } else if info.merges_earlier_blocks {
+            Reach::Join
+        } else {
+            Reach::EndOf(Moment(dominator))
+        }
+    }
+
+    /// Begins a block. An open one may get more predecessors until it is closed.
+    pub(super) fn begin(&mut self, predecessors: SmallVec<[Moment; 2]>, is_open: bool) -> Moment {
+        let block = Moment(self.blocks.len() as u32);
+        let numbers = predecessors.iter().map(|block| block.0);
+        let dominator = numbers.reduce(|a, b| self.tree.common_ancestor(a, b));
+        self.tree.push(dominator.unwrap_or(0));
+        self.blocks.push(Block {
+            merges_earlier_blocks: predecessors.len() > 1,
+            predecessors,
+            enclosing: self.open.last().copied().unwrap_or(Self::FIRST),
+            late_edges: if is_open { LateEdges::Any } else { LateEdges::None },
+        });
+        if is_open {
+            self.open.push(block);
+        }
+        block
+    }
+
+    /// Gives an open block the rest of its predecessors.
+    pub(super) fn close(&mut self, block: Moment, late: impl Iterator<Item = Moment>) {
+        let mut is_loop = self.open.last() == Some(&block) && !self.predecessors(block).is_empty();
+        if let Ok(at) = self.open.binary_search(&block) {
+            self.open.remove(at);
+        }
+        let newest = Moment(self.blocks.len() as u32 - 1);
+        let info = &mut self.blocks[block.0 as usize];
+        for from in late {
+            is_loop &= self.tree.is_ancestor(block.0, from.0);
+            info.predecessors.push(from);
+        }
+        if is_loop {
+            info.late_edges = LateEdges::Until(newest);
+        } else {
+            self.irregular.insert(self.irregular.partition_point(|&at| at < block), block);
+        }
+    }
+
+    /// Whether a block may still get predecessors.
+    pub(super) fn is_open(&self, block: Moment) -> bool {
+        self.open.binary_search(&block).is_ok()
+    }
+
+    /// Whether some block that leads to this one was built before it.
+    pub(super) fn is_entered_from_above(&self, block: Moment) -> bool {
+        self.predecessors(block).first().is_some_and(|&first| first < block)
+    }
+
+    fn block(&self, block: Moment) -> &Block {
+        &self.blocks[block.0 as usize]
+    }
+}

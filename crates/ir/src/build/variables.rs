@@ -1,0 +1,134 @@
+//! Variables, turned into SSA form as they are read.
+//!
+//! A phi is made only when a read needs one (Braun et al., "Simple and Efficient Construction of
+//! Static Single Assignment Form", 2013). At a loop's head it stays without inputs until the loop
+//! is sealed, and goes away then if the loop left the variable alone.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::{Builder, Moment, Reach};
+use crate::{Kind, Node, Op, Type};
+
+/// A value that can be assigned many times. It is zero until it is first set.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variable(u32);
+entity_impl!(Variable, "variable");
+
+#[derive(Default)]
+pub(super) struct Variables {
+    all: PrimaryMap<Variable, History>,
+    /// Values on entry to blocks, as far as they have been asked for.
+    on_entry: FxHashMap<(Variable, Moment), Node>,
+    /// Phis that wait for their block to be sealed.
+    lazy: FxHashMap<Moment, Vec<EmptyPhi>>,
+    /// Phis whose inputs can be looked up now.
+    ready: Vec<EmptyPhi>,
+}
+
+struct History {
+    kind: Kind,
+    /// The last value set in each block, in order.
+    writes: SmallVec<[(Moment, Node); 2]>,
+}
+
+#[derive(Clone, Copy)]
+struct EmptyPhi {
+    phi: Node,
+    variable: Variable,
+    block: Moment,
+}
+
+impl Builder {
+    /// Declares a variable.
+    pub fn variable(&mut self, kind: Kind) -> Variable {
+        self.variables.all.push(History { kind, writes: SmallVec::new() })
+    }
+
+    /// Assigns a variable.
+    pub fn set(&mut self, variable: Variable, value: Node) {
+        let Some(block) = self.moment() else { return };
+        let writes = &mut self.variables.all[variable].writes;
+        match writes.last_mut() {
+            Some(last) if last.0 == block => last.1 = value,
+            _ => writes.push((block, value)),
+        }
+    }
+
+    /// Reads a variable.
+    pub fn get(&mut self, variable: Variable) -> Node {
+        let value = match self.moment() {
+            Some(block) => self.value_at_end(variable, block),
+            None => self.graph.constant(self.variables.all[variable].kind, 0),
+        };
+        self.fill_phis();
+        self.graph.resolve(value)
+    }
+
+    /// Completes the phis of a block that has just got its last predecessor.
+    pub(super) fn fill_lazy_phis(&mut self, block: Moment) {
+        self.variables.ready.extend(self.variables.lazy.remove(&block).unwrap_or_default());
+        self.fill_phis();
+    }
+
+    fn value_at_end(&mut self, variable: Variable, mut block: Moment) -> Node {
+        let mut passed: SmallVec<[Moment; 8]> = SmallVec::new();
+        let value = loop {
+            let History { kind, ref writes } = self.variables.all[variable];
+            if let Ok(at) = writes.binary_search_by_key(&block, |&(block, _)| block) {
+                break writes[at].1;
+            }
+            if let Some(&known) = self.variables.on_entry.get(&(variable, block)) {
+                break known;
+            }
+            match self.timeline.reach(block, writes, |&(block, _)| block) {
+                Reach::EndOf(earlier) => passed.push(std::mem::replace(&mut block, earlier)),
+                Reach::Join => break self.empty_phi(variable, block),
+                Reach::Nothing => break self.graph.constant(kind, 0),
+            }
+        };
+        // A short search is quicker to repeat than to record.
+        if passed.len() > 3 {
+            self.variables.on_entry.extend(passed.iter().map(|&block| ((variable, block), value)));
+        }
+        self.graph.resolve(value)
+    }
+
+    fn empty_phi(&mut self, variable: Variable, block: Moment) -> Node {
+        let ty = Type::any(self.variables.all[variable].kind);
+        let phi = self.graph.add_typed(Op::Phi, &[self.heads[block.0 as usize]], ty);
+        self.variables.on_entry.insert((variable, block), phi);
+        let queue = match self.timeline.is_open(block) {
+            true => self.variables.lazy.entry(block).or_default(),
+            false => &mut self.variables.ready,
+        };
+        queue.push(EmptyPhi { phi, variable, block });
+        phi
+    }
+
+    /// Looking up a phi's inputs makes more phis, so this is a queue and not a recursion.
+    fn fill_phis(&mut self) {
+        let mut filled = 0;
+        while let Some(&EmptyPhi { phi, variable, block }) = self.variables.ready.get(filled) {
+            let mut inputs: SmallVec<[Node; 4]> = smallvec![self.graph.input(phi, 0)];
+            for edge in 0..self.timeline.predecessors(block).len() {
+                let from = self.timeline.predecessors(block)[edge];
+                inputs.push(self.value_at_end(variable, from));
+            }
+            self.graph.set_inputs(phi, &inputs);
+            filled += 1;
+        }
+        while let Some(EmptyPhi { phi, block, .. }) = self.variables.ready.pop() {
+            // Code that is entered only from below may be a dead cycle, where a phi's one input
+            // is computed from the phi.
+            if !self.timeline.is_entered_from_above(block) {
+                continue;
+            }
+            match self.graph.sole_input(phi) {
+                Some(value) => self.graph.replace(phi, value),
+                None => self.graph.set_type(phi, self.graph.union_of_inputs(phi)),
+            }
+        }
+    }
+}

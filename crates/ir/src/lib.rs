@@ -1,0 +1,70 @@
+//! The sea-of-nodes graph that every front end builds and every back end reads.
+//!
+//! A [`Module`] holds functions, imports and read-only data. A function is one [`Graph`]:
+//!
+//! - **Control nodes** form the flow of control. Stores, calls and checks are links in it.
+//! - **Pinned values** (parameters, results, phis, loads) name the control node that they follow.
+//! - **Floating values** are pure and total, and have no place until they are scheduled.
+//!
+//! Memory is split into [`AliasClass`]es: a load depends only on stores of its own class.
+//! Front ends use a [`Builder`], which threads control, builds SSA form over variables, and
+//! simplifies nodes as they are made.
+//!
+//! This crate is internal to Seaway and may change in any release; use the crate `seaway`.
+//!
+//! ```
+//! use seaway_ir::{Builder, Function, Module, OptLevel, Type};
+//!
+//! let mut build = Builder::new(&[Type::INT], OptLevel::Full);
+//! let (x, four) = (build.param(0), build.int(4));
+//! let product = build.mul(four, x);
+//! build.ret(&[product]);
+//!
+//! let mut module = Module::default();
+//! module.functions.push(Function::new("times_four", build.finish()));
+//! assert!(module.to_string().contains("shl %1 2"));
+//! ```
+
+mod build;
+pub mod context;
+mod dot;
+mod eval;
+mod graph;
+mod memory;
+mod module;
+mod op;
+mod order;
+mod rewrite;
+mod rules;
+mod tables;
+mod text;
+mod tree;
+mod types;
+mod typing;
+mod verify;
+
+pub use build::{Builder, Label, Moment, Reach, Timeline, Variable};
+pub use context::{Trap, TrapKind};
+pub use dot::dot;
+pub use eval::evaluate;
+pub use graph::{Graph, Node, Use};
+pub use memory::{Access, AliasClass, Scalar};
+pub use module::{Data, DataId, Function, FunctionId, ImportId, Linkage, Module, Symbol};
+pub use op::{Callee, Hint, Op};
+pub use rewrite::Rewriter;
+pub use tables::{ByteSet, ByteSetId, Case, CasesId};
+pub use text::{ParseError, parse};
+pub use tree::Tree;
+pub use types::{Kind, Range, Type};
+pub use typing::result_type;
+pub use verify::{VerifyError, verify};
+
+/// How hard the compiler works on a program. It never changes what the program does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OptLevel {
+    /// No rule and no optional pass runs.
+    None,
+    /// All of them run.
+    #[default]
+    Full,
+}

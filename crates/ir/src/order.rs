@@ -1,0 +1,70 @@
+//! Orders in which to visit a graph, found without recursion.
+
+use crate::{Graph, Node, Op};
+
+impl Graph {
+    /// The control nodes that the start reaches, in reverse postorder: each comes after all its
+    /// predecessors but those that close a cycle, and a branch's first arm comes first.
+    pub fn control_order(&self) -> Vec<Node> {
+        let mut order = Vec::new();
+        let mut seen = vec![false; self.capacity()];
+        let mut stack = vec![(Self::START, false)];
+        while let Some((node, is_finished)) = stack.pop() {
+            if is_finished {
+                order.push(node);
+            } else if !std::mem::replace(&mut seen[node.number()], true) {
+                stack.push((node, true));
+                if self.op(node).is_branch() {
+                    stack.extend(self.arms(node).into_iter().map(|arm| (arm, false)));
+                } else {
+                    stack.extend(self.successor(node).map(|edge| (edge.user, false)));
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    /// The nodes that matter: control in [order](Self::control_order), and each value just before
+    /// its first user. Only a phi can come before one of its inputs.
+    pub fn reading_order(&self) -> Vec<Node> {
+        let controls = self.control_order();
+        let mut seen = vec![false; self.capacity()];
+        let mut order = Vec::new();
+        let mut stack = Vec::new();
+        let mut add_with_inputs = |root: Node, order: &mut Vec<Node>| {
+            stack.push((root, false));
+            while let Some((node, is_ready)) = stack.pop() {
+                if is_ready {
+                    order.push(node);
+                } else if !std::mem::replace(&mut seen[node.number()], true) {
+                    stack.push((node, true));
+                    if self.op(node) != Op::Phi {
+                        let values = self.inputs(node).iter().rev();
+                        let values = values.filter(|&&input| !self.op(input).is_control());
+                        stack.extend(values.map(|&input| (input, false)));
+                    }
+                }
+            }
+        };
+        for control in controls {
+            add_with_inputs(control, &mut order);
+            let mut pinned: Vec<_> = self.users(control).collect();
+            pinned.retain(|&user| matches!(self.op(user), Op::Phi | Op::Param(_) | Op::Result(_)));
+            pinned.sort_unstable();
+            for value in pinned {
+                add_with_inputs(value, &mut order);
+            }
+            if let Some(edge) =
+                self.successor(control).filter(|edge| self.op(edge.user) == Op::Region)
+            {
+                let mut phis: Vec<_> = self.phis(edge.user).collect();
+                phis.sort_unstable();
+                for &value in phis.iter().filter_map(|&phi| self.inputs(phi).get(edge.index + 1)) {
+                    add_with_inputs(value, &mut order);
+                }
+            }
+        }
+        order
+    }
+}

@@ -1,0 +1,184 @@
+//! Applying the rules: to a node as it is made, and to a changed graph until nothing changes.
+
+use smallvec::SmallVec;
+
+use crate::{Graph, Node, Op, Type, rules};
+
+impl Graph {
+    /// The simplest node that does `op` on these inputs: a constant, what a rule makes of it, an
+    /// equal node that is already there, or else a new one.
+    pub fn make(&mut self, op: Op, inputs: &[Node]) -> Node {
+        let ty = self.infer(op, inputs);
+        if let Some(simpler) = self.simplify(op, inputs, ty) {
+            simpler
+        } else if op.is_control() {
+            self.add_control(op, inputs)
+        } else {
+            self.numbered(op, inputs, ty)
+        }
+    }
+
+    /// [`make`](Self::make) for a binary operation with a constant on the right.
+    pub fn make_with_int(&mut self, op: Op, left: Node, right: i64) -> Node {
+        let right = self.int(right);
+        self.make(op, &[left, right])
+    }
+
+    fn simplify(&mut self, op: Op, inputs: &[Node], ty: Type) -> Option<Node> {
+        if op.is_constant() {
+            return None;
+        }
+        match (ty.kind(), ty.constant()) {
+            (Some(kind), Some(bits)) => Some(self.constant(kind, bits)),
+            _ => rules::apply(self, op, inputs),
+        }
+    }
+
+    /// The one value other than itself that a phi can take, if there is just one.
+    pub fn sole_input(&self, phi: Node) -> Option<Node> {
+        let mut others = self.inputs(phi)[1..].iter().copied().filter(|&input| input != phi);
+        let first = others.next()?;
+        others.all(|input| input == first).then_some(first)
+    }
+
+    /// The smallest type that holds all inputs of a phi.
+    pub fn union_of_inputs(&self, phi: Node) -> Type {
+        let types = self.inputs(phi)[1..].iter().map(|&input| self.ty(input));
+        types.reduce(Type::union).unwrap_or(self.ty(phi))
+    }
+}
+
+/// Changes a graph and keeps a list of the nodes that a change may have made simpler.
+///
+/// It never folds a branch, so every control node that was reachable stays so.
+pub struct Rewriter<'a> {
+    /// The graph. After changing it directly, [`touch`](Self::touch) what changed.
+    pub graph: &'a mut Graph,
+    queue: std::collections::VecDeque<Node>,
+    is_queued: Vec<bool>,
+    /// Phis wait until the rest has settled, so that a wide one is not read once for each input.
+    phis: Vec<Node>,
+}
+
+impl<'a> Rewriter<'a> {
+    /// Begins with nothing to revisit.
+    pub fn new(graph: &'a mut Graph) -> Self {
+        let is_queued = vec![false; graph.capacity()];
+        Self { graph, queue: Default::default(), is_queued, phis: Vec::new() }
+    }
+
+    /// Asks for a node to be looked at again.
+    pub fn touch(&mut self, node: Node) {
+        if self.is_queued.len() <= node.number() {
+            self.is_queued.resize(self.graph.capacity(), false);
+        }
+        if !std::mem::replace(&mut self.is_queued[node.number()], true) {
+            match self.graph.op(node) {
+                Op::Phi => self.phis.push(node),
+                _ => self.queue.push_back(node),
+            }
+        }
+    }
+
+    /// Asks for the users of a node to be looked at again.
+    pub fn touch_users(&mut self, node: Node) {
+        let users: SmallVec<[Node; 8]> = self.graph.users(node).collect();
+        users.into_iter().for_each(|user| self.touch(user));
+    }
+
+    /// Puts `new` in the place of `old`, and deletes what only `old` used.
+    pub fn replace(&mut self, old: Node, new: Node) {
+        let users: SmallVec<[Node; 8]> = self.graph.users(old).collect();
+        let inputs = SmallVec::<[Node; 4]>::from_slice(self.graph.inputs(old));
+        let loses_knowledge = !self.graph.ty(old).includes(self.graph.ty(new));
+        self.graph.replace(old, new);
+        if loses_knowledge {
+            self.widen(users.to_vec());
+        }
+        users.into_iter().for_each(|user| self.touch(user));
+        self.release(&inputs);
+    }
+
+    /// Takes a store, check or call out of the flow of control.
+    pub fn bypass(&mut self, effect: Node) {
+        self.replace(effect, self.graph.input(effect, 0));
+    }
+
+    /// Changes all inputs of a node.
+    pub fn set_inputs(&mut self, node: Node, inputs: &[Node]) {
+        let old = SmallVec::<[Node; 4]>::from_slice(self.graph.inputs(node));
+        self.graph.set_inputs(node, inputs);
+        self.touch(node);
+        self.release(&old);
+    }
+
+    /// Applies the rules until none applies.
+    pub fn settle(&mut self) {
+        while !(self.queue.is_empty() && self.phis.is_empty()) {
+            self.settle_all_but_phis();
+            for phi in std::mem::take(&mut self.phis) {
+                self.visit(phi);
+            }
+        }
+    }
+
+    /// The part of [`settle`](Self::settle) that is cheap enough to do after every change.
+    pub fn settle_all_but_phis(&mut self) {
+        while let Some(node) = self.queue.pop_front() {
+            self.visit(node);
+        }
+    }
+
+    fn visit(&mut self, node: Node) {
+        self.is_queued[node.number()] = false;
+        let graph = &mut *self.graph;
+        let op = graph.op(node);
+        if op.is_dead() || op.is_constant() || matches!(op, Op::Region | Op::Arm(_) | Op::Start) {
+            return;
+        }
+        if !op.is_control() && graph.use_count(node) == 0 {
+            let inputs = SmallVec::<[Node; 4]>::from_slice(graph.inputs(node));
+            graph.remove(node);
+            return self.release(&inputs);
+        }
+
+        let inputs = SmallVec::<[Node; 4]>::from_slice(graph.inputs(node));
+        let old_type = graph.ty(node);
+        let ty = if op.is_pinned() { old_type } else { graph.infer(op, &inputs) };
+        graph.set_type(node, ty);
+        graph.current_line = graph.line(node);
+        let simpler = graph.simplify(op, &inputs, ty).unwrap_or_else(|| match op {
+            Op::Phi => graph.sole_input(node).unwrap_or_else(|| graph.renumber(node)),
+            _ if op.is_control() => node,
+            _ => graph.renumber(node),
+        });
+        if simpler != node {
+            self.replace(node, simpler);
+        } else if ty != old_type {
+            self.touch_users(node);
+        }
+    }
+
+    /// A pinned value's type may hold only at its place. When a value of a wider type takes over,
+    /// the floating nodes computed from it must forget that at once, before any is reused.
+    fn widen(&mut self, mut stale: Vec<Node>) {
+        while let Some(node) = stale.pop() {
+            let (op, old) = (self.graph.op(node), self.graph.ty(node));
+            if op.is_floating() {
+                let ty = self.graph.infer(op, self.graph.inputs(node));
+                if !old.includes(ty) {
+                    self.graph.set_type(node, ty);
+                    stale.extend(self.graph.users(node));
+                }
+            }
+        }
+    }
+
+    fn release(&mut self, inputs: &[Node]) {
+        for &input in inputs {
+            if self.graph.use_count(input) == 0 {
+                self.touch(input);
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The peephole rules, as tables of named rewrites.
+//!
+//! The laws for a rule:
+//!
+//! - It keeps the value exactly, for every input that the inputs' types allow.
+//! - It moves toward simpler code: fewer or cheaper operations, or constants further out and to
+//!   the right. No rule undoes another, which is why rewriting ends.
+//! - It looks a fixed distance into the graph, and not at who uses a value.
+//!
+//! Constant folding is no rule: a node whose type has one value becomes that constant first.
+
+mod arithmetic;
+mod bitwise;
+mod compare;
+mod effects;
+mod float;
+
+use crate::{Graph, Node, Op};
+
+/// A rewrite. It gives the node to use in place of the subject, if it applies.
+struct Rule {
+    #[cfg_attr(not(test), expect(dead_code, reason = "read by people, and by the tests"))]
+    name: &'static str,
+    apply: fn(&mut Graph, Subject<'_>) -> Option<Node>,
+}
+
+/// The node that rules are asked about, which need not exist yet.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    op: Op,
+    inputs: &'a [Node],
+    /// The first input.
+    a: Node,
+    /// The second input, or the first again.
+    b: Node,
+    /// The value of `b`, if it is an integer constant.
+    k: Option<i64>,
+}
+
+/// Declares the rules of some operations, each as `"name" => expression`. The expression sees
+/// the graph and the subject under the two names given first, and may give up with `?`.
+macro_rules! rules {
+    (|$graph:ident, $subject:ident| $($table:ident { $($name:literal => $body:expr,)* })*) => {$(
+        pub(super) const $table: &[super::Rule] = &[$(super::Rule {
+            name: $name,
+            #[allow(unused_variables)]
+            apply: |$graph, $subject| $body,
+        }),*];
+    )*};
+}
+use rules;
+
+fn table(op: Op) -> &'static [Rule] {
+    match op {
+        Op::Add => arithmetic::ADD,
+        Op::Sub => arithmetic::SUB,
+        Op::Mul => arithmetic::MUL,
+        Op::Div => arithmetic::DIV,
+        Op::Rem => arithmetic::REM,
+        Op::And => bitwise::AND,
+        Op::Or | Op::Xor => bitwise::OR_XOR,
+        Op::Shl | Op::Shr | Op::Sar => bitwise::SHIFT,
+        Op::Extend(_) => bitwise::EXTEND,
+        Op::Eq | Op::Ne => compare::EQUALITY,
+        Op::Lt | Op::Le | Op::Below | Op::BelowEq => compare::ORDER,
+        Op::Select => compare::SELECT,
+        Op::FMul | Op::FDiv => float::SCALE,
+        Op::FNeg | Op::Narrow | Op::Widen => float::UNARY,
+        Op::Load(_) => effects::LOAD,
+        Op::Store(_) => effects::STORE,
+        Op::Check(_) => effects::CHECK,
+        Op::Call(_) => effects::CALL,
+        Op::If(_) => effects::IF,
+        _ => &[],
+    }
+}
+
+/// What the first rule that applies makes of a node.
+pub(crate) fn apply(graph: &mut Graph, op: Op, inputs: &[Node]) -> Option<Node> {
+    let a = *inputs.first()?;
+    let b = inputs.get(1).copied().unwrap_or(a);
+    // One order for operands that commute, so that equal values are numbered alike.
+    let rank = |node: Node| (graph.ty(node).constant().is_some(), node);
+    if op.commutes() && rank(a) > rank(b) {
+        return Some(graph.make(op, &[b, a]));
+    }
+    let subject = Subject { op, inputs, a, b, k: graph.as_int(b) };
+    table(op).iter().find_map(|rule| (rule.apply)(graph, subject))
+}
+
+/// `Some` if the condition holds, so that a rule can give up with `?`.
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}
+
+/// The exponent of a power of two.
+fn exact_log2(value: i64) -> Option<i64> {
+    (value as u64).is_power_of_two().then(|| value.trailing_zeros().into())
+}
+
+/// `(x op j) op k` as `x op (j op k)`, for an associative operation.
+fn merge_constants(graph: &mut Graph, subject: Subject<'_>) -> Option<Node> {
+    let (x, j) = graph.as_binary_with_int(subject.a, subject.op)?;
+    let merged = crate::evaluate(subject.op, j as u64, subject.k? as u64)?;
+    Some(graph.make_with_int(subject.op, x, merged as i64))
+}
+
+#[cfg(test)]
+mod tests;

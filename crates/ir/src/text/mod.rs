@@ -1,0 +1,7 @@
+//! The text form, which parses back. `docs/ir.md` describes it.
+
+mod parse;
+mod print;
+
+pub use parse::{ParseError, parse};
+pub(crate) use print::Names;

@@ -1,0 +1,164 @@
+//! Writes a module as text. Nodes are numbered in reading order, so the text does not depend on
+//! how the graph came to be.
+
+use std::fmt::{self, Write};
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
+use crate::{Access, Callee, FunctionId, Graph, Hint, Linkage, Module, Node, Op, Symbol, Type};
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.state_bytes > 0 {
+            writeln!(f, "state {}", self.state_bytes)?;
+        }
+        for (id, data) in &self.data {
+            write!(f, "data @{id}")?;
+            data.words.iter().try_for_each(|word| write!(f, " {word}"))?;
+            f.write_str(" x")?;
+            data.bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+            writeln!(f)?;
+        }
+        let mut names = Names::new(self);
+        for (id, function) in &self.functions {
+            let graph = &function.graph;
+            if graph.use_count(Graph::START) == 0 {
+                continue;
+            }
+            let linkage = match function.linkage {
+                Linkage::Local => "function",
+                Linkage::Entry => "entry",
+                Linkage::Export => "export",
+            };
+            write!(f, "{linkage} {}", names.symbol(Symbol::Function(id)))?;
+            graph.params.iter().try_for_each(|ty| write!(f, " {ty}"))?;
+            writeln!(f, "{} {{", if function.is_cold { " cold" } else { "" })?;
+            for node in names.number(graph) {
+                write!(f, "    {} = {}", names.operand(graph, node), names.operation(graph, node))?;
+                for &input in graph.inputs(node) {
+                    write!(f, " {}", names.operand(graph, input))?;
+                }
+                if graph.op(node).is_pinned() && !matches!(graph.op(node), Op::Param(_)) {
+                    write!(f, " : {}", graph.ty(node))?;
+                }
+                if graph.line(node) > 0 {
+                    write!(f, " line {}", graph.line(node))?;
+                }
+                writeln!(f)?;
+            }
+            writeln!(f, "}}")?;
+        }
+        Ok(())
+    }
+}
+
+/// The names that the text gives to a module's functions and to one graph's nodes.
+pub(crate) struct Names<'a> {
+    module: &'a Module,
+    functions: SecondaryMap<FunctionId, String>,
+    numbers: SecondaryMap<Node, u32>,
+}
+
+impl<'a> Names<'a> {
+    pub(crate) fn new(module: &'a Module) -> Self {
+        let mut taken: FxHashSet<String> = module.data.keys().map(|id| id.to_string()).collect();
+        let mut functions = SecondaryMap::new();
+        for (id, function) in &module.functions {
+            let mut name = function.name.replace(|c: char| c.is_whitespace() || c == '#', "_");
+            while !taken.insert(name.clone()) {
+                name = format!("{name}.{}", id.as_u32());
+            }
+            functions[id] = name;
+        }
+        Self { module, functions, numbers: SecondaryMap::new() }
+    }
+
+    /// Numbers the nodes that get a line of their own, and gives them in order.
+    pub(crate) fn number(&mut self, graph: &Graph) -> Vec<Node> {
+        let mut order = graph.reading_order();
+        order.retain(|&node| !graph.op(node).is_constant());
+        self.numbers.clear();
+        for (number, &node) in (1..).zip(&order) {
+            self.numbers[node] = number;
+        }
+        order
+    }
+
+    pub(crate) fn symbol(&self, symbol: Symbol) -> String {
+        match symbol {
+            Symbol::Function(id) => format!("@{}", self.functions[id]),
+            Symbol::Import(id) => format!("${}", self.module.imports[id]),
+            Symbol::Data(id) => format!("@{id}"),
+        }
+    }
+
+    pub(crate) fn operand(&self, graph: &Graph, node: Node) -> String {
+        match (graph.op(node), self.numbers[node]) {
+            (Op::Int(value), _) => value.to_string(),
+            (Op::Float(bits), _) => format!("{:?}", f64::from_bits(bits)),
+            (Op::Address(symbol), _) => self.symbol(symbol),
+            (Op::Context, _) => "context".to_owned(),
+            (_, 0) => "%unreachable".to_owned(),
+            (_, number) => format!("%{}", number - 1),
+        }
+    }
+
+    /// An operation's name, with the operands that are not nodes.
+    pub(crate) fn operation(&self, graph: &Graph, node: Node) -> String {
+        let op = graph.op(node);
+        let symbol = || op.symbol().map(|symbol| self.symbol(symbol)).unwrap_or_default();
+        match op {
+            Op::Start => "start".into(),
+            Op::Region => "region".into(),
+            Op::If(Hint::Even) => "if".into(),
+            Op::If(Hint::Likely) => "if.likely".into(),
+            Op::If(Hint::Unlikely) => "if.unlikely".into(),
+            Op::Switch(cases) => {
+                let cases = graph.cases[cases].iter();
+                list("switch", cases.map(|case| format!("{}..{}:{}", case.lo, case.hi, case.arm)))
+            }
+            Op::Arm(number) => format!("arm {number}"),
+            Op::Check(kind) => format!("check {}", kind.name()),
+            Op::Store(access) => memory("store", access),
+            Op::Load(access) => memory("load", access),
+            Op::Call(Callee::Function(_) | Callee::Import(_)) => format!("call {}", symbol()),
+            Op::Call(Callee::Allocator(_)) => format!("allocate {}", symbol()),
+            Op::Call(Callee::Indirect) => "call.indirect".into(),
+            Op::Call(Callee::Foreign) => "call.foreign".into(),
+            Op::Call(Callee::Enter) => "enter".into(),
+            Op::Scan(set) => {
+                let runs = graph.byte_sets[set].runs();
+                list("scan", runs.iter().map(|run| format!("{}..{}", run.start(), run.end())))
+            }
+            Op::Return => "return".into(),
+            Op::Trap(kind) => format!("trap {}", kind.name()),
+            Op::Param(number) => format!("param {number}"),
+            Op::Result(number) => format!("result {number}"),
+            Op::Phi => "phi".into(),
+            Op::Extend(scalar) => format!("extend {}", scalar.name()),
+            Op::Select => "select".into(),
+            _ => Op::PLAIN.iter().find(|row| row.0 == op).map_or("dead", |row| row.1).into(),
+        }
+    }
+
+    /// A node's type, if that says more than its operation does.
+    pub(crate) fn notable_type(graph: &Graph, node: Node) -> Option<Type> {
+        let ty = graph.ty(node);
+        ty.kind().is_some_and(|kind| ty != Type::any(kind)).then_some(ty)
+    }
+}
+
+fn list(name: &str, items: impl Iterator<Item = String>) -> String {
+    format!("{name} [{}]", items.collect::<Vec<_>>().join(","))
+}
+
+fn memory(name: &str, access: Access) -> String {
+    let Access { class, scalar, shift, offset, is_field } = access;
+    let mut text = format!("{name} {} [class={}", scalar.name(), class.0);
+    let parts = [("shift", i32::from(shift)), ("offset", offset)];
+    for (part, value) in parts.into_iter().filter(|&(_, value)| value != 0) {
+        let _ = write!(text, ",{part}={value}");
+    }
+    text + if is_field { ",field]" } else { "]" }
+}

@@ -1,0 +1,110 @@
+//! A tree that grows by leaves and answers questions about ancestors in logarithmic time.
+//!
+//! Beside its parent, each vertex keeps one longer jump, spaced as in a skew-binary number
+//! (Myers, "An applicative random-access stack", 1983). Dominator trees are made of it.
+
+/// A rooted tree of the vertices `0..len`. The root is 0, and is its own parent.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    vertices: Vec<Vertex>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Vertex {
+    parent: u32,
+    jump: u32,
+    depth: u32,
+}
+
+impl Default for Tree {
+    fn default() -> Self {
+        Self { vertices: vec![Vertex { parent: 0, jump: 0, depth: 0 }] }
+    }
+}
+
+impl Tree {
+    /// Adds the next vertex under `parent`.
+    pub fn push(&mut self, parent: u32) {
+        let above = self.at(parent);
+        let jumped = self.at(above.jump);
+        let is_even = above.depth - jumped.depth == jumped.depth - self.at(jumped.jump).depth;
+        let jump = if is_even { jumped.jump } else { parent };
+        self.vertices.push(Vertex { parent, jump, depth: above.depth + 1 });
+    }
+
+    /// A vertex's parent.
+    pub fn parent(&self, vertex: u32) -> u32 {
+        self.at(vertex).parent
+    }
+
+    /// How far a vertex is from the root.
+    pub fn depth(&self, vertex: u32) -> u32 {
+        self.at(vertex).depth
+    }
+
+    /// The highest of `vertex` and its ancestors whose number is at least `floor`.
+    pub fn highest_from(&self, mut vertex: u32, floor: u32) -> u32 {
+        while vertex != 0 && self.parent(vertex) >= floor {
+            let Vertex { parent, jump, .. } = self.at(vertex);
+            vertex = if jump >= floor { jump } else { parent };
+        }
+        vertex
+    }
+
+    /// Whether `ancestor` is `vertex` or lies above it.
+    pub fn is_ancestor(&self, ancestor: u32, vertex: u32) -> bool {
+        self.highest_from(vertex, ancestor) == ancestor
+    }
+
+    /// The lowest vertex that is an ancestor of both.
+    pub fn common_ancestor(&self, mut a: u32, mut b: u32) -> u32 {
+        if a == b {
+            return a;
+        }
+        let depth = self.depth(a).min(self.depth(b));
+        (a, b) = (self.lift(a, depth), self.lift(b, depth));
+        // Vertices of one depth jump equally far.
+        while a != b {
+            let (x, y) = (self.at(a), self.at(b));
+            (a, b) = if x.jump == y.jump { (x.parent, y.parent) } else { (x.jump, y.jump) };
+        }
+        a
+    }
+
+    fn lift(&self, mut vertex: u32, depth: u32) -> u32 {
+        while self.depth(vertex) > depth {
+            let Vertex { parent, jump, .. } = self.at(vertex);
+            vertex = if self.depth(jump) >= depth { jump } else { parent };
+        }
+        vertex
+    }
+
+    #[inline]
+    fn at(&self, vertex: u32) -> Vertex {
+        self.vertices[vertex as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Tree;
+
+    #[test]
+    fn jumps_agree_with_walking() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut tree = Tree::default();
+        for vertex in 1..400_u32 {
+            tree.push(random.u32(vertex.saturating_sub(4)..vertex));
+        }
+        let path = |from: u32| -> Vec<u32> {
+            std::iter::successors(Some(from), |&at| (at != 0).then(|| tree.parent(at))).collect()
+        };
+        for _ in 0..2000 {
+            let (a, b) = (random.u32(..400), random.u32(..400));
+            let (above_a, above_b) = (path(a), path(b));
+            let common = above_a.iter().find(|at| above_b.contains(at)).unwrap();
+            assert_eq!(tree.common_ancestor(a, b), *common);
+            assert_eq!(tree.is_ancestor(a, b), above_b.contains(&a));
+        }
+    }
+}
