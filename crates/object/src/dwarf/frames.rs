@@ -1,0 +1,256 @@
+//! Call frame information: `.eh_frame` and `.debug_frame`.
+
+use super::Out;
+use crate::{Error, Object, SectionId, SymbolId, Target};
+
+/// `DW_EH_PE_pcrel | DW_EH_PE_sdata4`: how `.eh_frame` points at code.
+const RELATIVE_32: u8 = 0x1b;
+
+/// What all the frames of an architecture share.
+#[derive(Clone, Copy, Debug)]
+pub struct FrameConventions {
+    /// What divides the size of every instruction.
+    pub code_align: u8,
+    /// What divides the offset of every saved register; negative if the stack grows down.
+    pub data_align: i8,
+    /// The DWARF number of the return address's column.
+    pub return_register: u16,
+    /// The rules in force on entry to a function.
+    pub initial: &'static [Cfi],
+}
+
+/// One change to the unwinding rules. Registers have their DWARF numbers; offsets count bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cfi {
+    /// The frame's address (CFA) is this register plus this offset.
+    DefCfa(u16, i64),
+    /// The CFA is counted from this register, with the same offset.
+    DefCfaRegister(u16),
+    /// The CFA has this offset, from the same register.
+    DefCfaOffset(i64),
+    /// The register is saved at this offset from the CFA.
+    Offset(u16, i64),
+    /// The register's value is the CFA plus this offset.
+    ValueOffset(u16, i64),
+    /// The first register is saved in the second.
+    Register(u16, u16),
+    /// The register has its rule of the function's entry again.
+    Restore(u16),
+    /// The register is lost.
+    Undefined(u16),
+    /// The register is unchanged.
+    SameValue(u16),
+    /// Pushes all rules on a stack.
+    RememberState,
+    /// Pops them.
+    RestoreState,
+    /// The register window has moved.
+    WindowSave,
+    /// One byte of an instruction that the caller encodes itself.
+    Escape(u8),
+}
+
+/// The address of a personality routine or of its data, as an unwinder reads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pointer {
+    /// A set of `DW_EH_PE_*`.
+    pub encoding: u8,
+    /// What it points at.
+    pub symbol: SymbolId,
+}
+
+impl Pointer {
+    /// The size of a pointer with this encoding, if linkers can read it.
+    pub fn size(encoding: u8, address_size: u8) -> Result<u8, Error> {
+        match encoding & 0x67 {
+            0 => Ok(address_size),
+            size @ 2..=4 => Ok(1 << (size - 1)),
+            _ => Err(Error::PointerEncoding(encoding)),
+        }
+    }
+
+    fn write(self, out: &mut Out) -> Result<(), Error> {
+        let size = Self::size(self.encoding, out.address_size())?;
+        let to = (Target::Symbol(self.symbol), 0);
+        out.object.push_address(out.section, to, size, self.encoding & 0x10 != 0)
+    }
+}
+
+/// How to unwind from anywhere in one function.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// The section that holds the function.
+    pub section: SectionId,
+    /// The function's offset there.
+    pub start: u64,
+    /// The function's size.
+    pub size: u64,
+    /// Each change, in order, after the offset from `start` at which it takes effect.
+    pub program: Vec<(u32, Cfi)>,
+    /// The routine that handles exceptions.
+    pub personality: Option<Pointer>,
+    /// That routine's data about this function.
+    pub lsda: Option<Pointer>,
+    /// The return address's column, if not the usual one.
+    pub return_register: Option<u16>,
+    /// Whether a signal handler returns here.
+    pub signal: bool,
+    /// Whether the architecture's initial rules are left out.
+    pub simple: bool,
+}
+
+impl Frame {
+    /// A function that handles no exceptions.
+    pub fn new(section: SectionId, start: u64, size: u64, program: Vec<(u32, Cfi)>) -> Self {
+        let (personality, lsda, return_register) = (None, None, None);
+        let (signal, simple) = (false, false);
+        Self { section, start, size, program, personality, lsda, return_register, signal, simple }
+    }
+
+    /// What must be equal for two frames to share a common entry.
+    fn common(&self) -> impl PartialEq + use<> {
+        let lsda = self.lsda.map(|pointer| pointer.encoding);
+        (self.personality, lsda, self.return_register, self.signal, self.simple)
+    }
+}
+
+/// Which section frames are described in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameTable {
+    /// `.eh_frame`, which is loaded with the program.
+    Runtime,
+    /// `.debug_frame`, which only debuggers read.
+    Debug,
+}
+
+impl Object {
+    /// Describes functions in an unwind table.
+    pub fn add_frames(
+        &mut self,
+        table: FrameTable,
+        conventions: &FrameConventions,
+        frames: &[Frame],
+    ) -> Result<(), Error> {
+        let runtime = table == FrameTable::Runtime;
+        let mut out = Out::new(self, if runtime { ".eh_frame" } else { ".debug_frame" });
+        out.object[out.section].align = out.address_size().into();
+        let writer = FrameWriter { conventions, runtime };
+        let mut commons = Vec::new();
+        for frame in frames {
+            let key = frame.common();
+            let common = commons.iter().find(|(known, _)| *known == key).map(|&(_, at)| at);
+            let at = common.unwrap_or(out.offset());
+            if common.is_none() {
+                out.counted(|out| writer.common_entry(out, frame))?;
+                commons.push((key, at));
+            }
+            out.counted(|out| writer.function_entry(out, frame, at))?;
+        }
+        Ok(())
+    }
+}
+
+struct FrameWriter<'a> {
+    conventions: &'a FrameConventions,
+    runtime: bool,
+}
+
+impl FrameWriter<'_> {
+    fn common_entry(&self, out: &mut Out, frame: &Frame) -> Result<(), Error> {
+        let address_size = out.address_size();
+        let column = frame.return_register.unwrap_or(self.conventions.return_register);
+        if self.runtime {
+            // Version 1 has one byte for the column, which is LEB128 too if it is below 128.
+            out.fixed(0, 4).bytes(&[if column < 128 { 1 } else { 3 }, b'z']);
+            let (personality, lsda) = (frame.personality.is_some(), frame.lsda.is_some());
+            let letters = [(b'P', personality), (b'L', lsda), (b'R', true), (b'S', frame.signal)];
+            out.data().extend(letters.iter().filter(|(_, on)| *on).map(|(letter, _)| letter));
+            out.bytes(&[0]);
+        } else {
+            out.fixed(u32::MAX.into(), 4).bytes(&[4, 0, address_size, 0]);
+        }
+        out.unsigned(self.conventions.code_align).signed(self.conventions.data_align.into());
+        out.unsigned(column);
+        if self.runtime {
+            let length_at = out.offset();
+            out.bytes(&[0]);
+            if let Some(personality) = frame.personality {
+                personality.write(out.bytes(&[personality.encoding]))?;
+            }
+            out.data().extend(frame.lsda.map(|lsda| lsda.encoding));
+            let length = out.bytes(&[RELATIVE_32]).offset() - length_at - 1;
+            out.data()[length_at] = length as u8;
+        }
+        let initial = if frame.simple { &[] } else { self.conventions.initial };
+        initial.iter().try_for_each(|&change| self.change(out, change))?;
+        pad(out);
+        Ok(())
+    }
+
+    fn function_entry(&self, out: &mut Out, frame: &Frame, common: usize) -> Result<(), Error> {
+        let address_size = out.address_size();
+        if self.runtime {
+            out.fixed((out.offset() - common) as u64, 4);
+            let start = (Target::Section(frame.section), frame.start as i64);
+            out.object.push_address(out.section, start, 4, true)?;
+            let size = frame.lsda.map_or(Ok(0), |lsda| Pointer::size(lsda.encoding, address_size));
+            out.fixed(frame.size, 4).unsigned(size?);
+            frame.lsda.map_or(Ok(()), |lsda| lsda.write(out))?;
+        } else {
+            out.reference(out.section, common as u64, 4)?;
+            out.address(frame.section, frame.start)?;
+            out.fixed(frame.size, address_size);
+        }
+        let mut reached = 0;
+        for &(offset, change) in &frame.program {
+            let offset = offset / u32::from(self.conventions.code_align);
+            match u64::from(offset.saturating_sub(reached)) {
+                0 => &mut *out,
+                step @ ..0x40 => out.bytes(&[0x40 | step as u8]),
+                step @ ..0x100 => out.bytes(&[2]).fixed(step, 1),
+                step @ ..0x1_0000 => out.bytes(&[3]).fixed(step, 2),
+                step => out.bytes(&[4]).fixed(step, 4),
+            };
+            reached = offset;
+            self.change(out, change)?;
+        }
+        pad(out);
+        Ok(())
+    }
+
+    fn change(&self, out: &mut Out, change: Cfi) -> Result<(), Error> {
+        let align = self.conventions.data_align;
+        let factored = |offset: i64| match offset.checked_rem(align.into()) {
+            Some(0) => Ok(offset / i64::from(align)),
+            _ => Err(Error::FrameOffset(offset, align.unsigned_abs())),
+        };
+        match change {
+            Cfi::DefCfa(r, offset @ 0..) => out.bytes(&[0x0c]).unsigned(r).unsigned(offset as u64),
+            Cfi::DefCfa(r, offset) => out.bytes(&[0x12]).unsigned(r).signed(factored(offset)?),
+            Cfi::DefCfaRegister(r) => out.bytes(&[0x0d]).unsigned(r),
+            Cfi::DefCfaOffset(offset @ 0..) => out.bytes(&[0x0e]).unsigned(offset as u64),
+            Cfi::DefCfaOffset(offset) => out.bytes(&[0x13]).signed(factored(offset)?),
+            Cfi::Offset(r, offset) => match (r, factored(offset)?) {
+                (..64, offset @ 0..) => out.bytes(&[0x80 | r as u8]).unsigned(offset as u64),
+                (_, offset) => out.bytes(&[0x11]).unsigned(r).signed(offset),
+            },
+            Cfi::ValueOffset(r, offset) => out.bytes(&[0x15]).unsigned(r).signed(factored(offset)?),
+            Cfi::Register(r, holder) => out.bytes(&[0x09]).unsigned(r).unsigned(holder),
+            Cfi::Restore(r @ ..64) => out.bytes(&[0xc0 | r as u8]),
+            Cfi::Restore(r) => out.bytes(&[0x06]).unsigned(r),
+            Cfi::Undefined(r) => out.bytes(&[0x07]).unsigned(r),
+            Cfi::SameValue(r) => out.bytes(&[0x08]).unsigned(r),
+            Cfi::RememberState => out.bytes(&[0x0a]),
+            Cfi::RestoreState => out.bytes(&[0x0b]),
+            Cfi::WindowSave => out.bytes(&[0x2d]),
+            Cfi::Escape(byte) => out.bytes(&[byte]),
+        };
+        Ok(())
+    }
+}
+
+/// Ends an entry with `DW_CFA_nop`s, so that the next one is aligned.
+fn pad(out: &mut Out) {
+    let end = out.offset().next_multiple_of(out.address_size().into());
+    out.data().resize(end, 0);
+}
