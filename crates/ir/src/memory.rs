@@ -37,11 +37,13 @@ pub enum Scalar {
     F64,
     /// A vector of 16 bytes.
     V128,
+    /// A vector of 32 bytes.
+    V256,
 }
 
 impl Scalar {
     /// Every scalar, with its name in the text form.
-    pub const NAMES: [(Self, &str); 10] = [
+    pub const NAMES: [(Self, &str); 11] = [
         (Self::I8, "i8"),
         (Self::U8, "u8"),
         (Self::I16, "i16"),
@@ -52,6 +54,7 @@ impl Scalar {
         (Self::F32, "f32"),
         (Self::F64, "f64"),
         (Self::V128, "v128"),
+        (Self::V256, "v256"),
     ];
 
     /// The name in the text form.
@@ -67,6 +70,7 @@ impl Scalar {
             Self::I32 | Self::U32 | Self::F32 => 2,
             Self::I64 | Self::F64 => 3,
             Self::V128 => 4,
+            Self::V256 => 5,
         }
     }
 
@@ -80,7 +84,7 @@ impl Scalar {
         match self {
             Self::F32 => Kind::Single,
             Self::F64 => Kind::Float,
-            Self::V128 => Kind::Vector,
+            Self::V128 | Self::V256 => Kind::Vector,
             _ => Kind::Int,
         }
     }

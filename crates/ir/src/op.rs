@@ -1,7 +1,7 @@
 //! The operations, listed once, each with its inputs and its meaning.
 
 use crate::{
-    Access, ByteSetId, CasesId, FunctionId, ImportId, Kind, Node, Scalar, Symbol, TrapKind,
+    Access, ByteSetId, CasesId, FunctionId, ImportId, Kind, Lanes, Node, Scalar, Symbol, TrapKind,
 };
 
 /// Declares [`Op`]: first the operations with operands of their own, then one row for each plain
@@ -27,6 +27,7 @@ macro_rules! operations {
                 match self {
                     $(Self::$op => Some((&[$(Kind::$input),*], Kind::$result)),)*
                     Self::Extend(_) => Some((&[Kind::Int], Kind::Int)),
+                    Self::Lanes(lanes) => Some(lanes.signature()),
                     _ => None,
                 }
             }
@@ -81,6 +82,8 @@ operations! {
         Extend(Scalar),
         /// `[condition, then, otherwise]`
         Select,
+        /// An operation on vectors.
+        Lanes(Lanes),
 
         /// A node that gave way to another. Nothing in the graph uses it.
         Replaced(Node),

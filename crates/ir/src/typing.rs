@@ -2,7 +2,7 @@
 //!
 //! Every function here is sound, which a property test holds against [`evaluate`].
 
-use crate::{Access, Kind, Op, Range, Type, evaluate};
+use crate::{Access, Kind, LaneOp, Op, Range, Type, evaluate};
 
 /// No array is longer than this, so sums of lengths and indexes cannot wrap.
 const LENGTHS: Range = Range::new(0, 1 << 48);
@@ -28,6 +28,13 @@ pub fn result_type(op: Op, mut input: impl FnMut(usize) -> Type) -> Type {
             _ => Type::INT,
         };
     };
+    if let Op::Lanes(lanes) = op {
+        return match lanes.op {
+            LaneOp::SignBits => Type::Int(Range::new(0, (1 << lanes.count()) - 1)),
+            LaneOp::First => lanes.scalar.ty(),
+            _ => Type::Vector,
+        };
+    }
     let a = input(0);
     let b = if operands.len() == 2 { input(1) } else { a };
     if let (Some(a), Some(b)) = (a.constant(), b.constant())

@@ -5,8 +5,8 @@ use std::str::{FromStr, SplitWhitespace};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Access, AliasClass, Callee, Case, Data, FunctionId, Graph, Hint, Kind, Linkage, Module, Node,
-    Op, Range, Scalar, Symbol, TrapKind, Type, verify,
+    Access, AliasClass, Callee, Case, Data, FunctionId, Graph, Hint, Kind, LaneOp, Lanes, Linkage,
+    Module, Node, Op, Range, Scalar, Symbol, TrapKind, Type, Width, verify,
 };
 
 /// Why a text is not a module.
@@ -164,6 +164,8 @@ impl<'a> Parser<'a> {
             "phi" => Op::Phi,
             "extend" => Op::Extend(named(&Scalar::NAMES[..6], words.next()?)?),
             "select" => Op::Select,
+            "v128" => Op::Lanes(lanes(Width::V128, words)?),
+            "v256" => Op::Lanes(lanes(Width::V256, words)?),
             other => named(Op::PLAIN, other)?,
         })
     }
@@ -250,6 +252,17 @@ fn access(words: &mut Words<'_>) -> Parsed<Access> {
         }
     }
     Ok(access)
+}
+
+fn lanes(width: Width, words: &mut Words<'_>) -> Parsed<Lanes> {
+    let scalar = named(&Scalar::NAMES[..9], words.next()?)?;
+    let narrower = &Scalar::NAMES[..2 * usize::from(scalar.shift())];
+    let op = match words.next()? {
+        "widen" => LaneOp::Widen(named(narrower, words.next()?)?),
+        "narrow" => LaneOp::Narrow(named(narrower, words.next()?)?),
+        other => named(&LaneOp::NAMES, other)?,
+    };
+    Ok(Lanes { op, scalar, width })
 }
 
 fn data(words: Words<'_>) -> Parsed<Data> {

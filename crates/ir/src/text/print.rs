@@ -6,7 +6,9 @@ use std::fmt::{self, Write};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use crate::{Access, Callee, FunctionId, Graph, Hint, Linkage, Module, Node, Op, Symbol, Type};
+use crate::{
+    Access, Callee, FunctionId, Graph, Hint, LaneOp, Lanes, Linkage, Module, Node, Op, Symbol, Type,
+};
 
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -138,6 +140,16 @@ impl<'a> Names<'a> {
             Op::Phi => "phi".into(),
             Op::Extend(scalar) => format!("extend {}", scalar.name()),
             Op::Select => "select".into(),
+            Op::Lanes(Lanes { op, scalar, width }) => {
+                let operation = match op {
+                    LaneOp::Widen(narrow) => format!("widen {}", narrow.name()),
+                    LaneOp::Narrow(narrow) => format!("narrow {}", narrow.name()),
+                    _ => {
+                        LaneOp::NAMES.iter().find(|row| row.0 == op).map_or("", |row| row.1).into()
+                    }
+                };
+                format!("{} {} {operation}", width.scalar().name(), scalar.name())
+            }
             _ => Op::PLAIN.iter().find(|row| row.0 == op).map_or("dead", |row| row.1).into(),
         }
     }

@@ -1,0 +1,66 @@
+//! Replaces operations that no machine has, or that are slow, by ones that it has.
+
+mod division;
+mod scan;
+
+use seaway_ir::{Callee, FunctionId, Graph, Linkage, Module, Op, OptLevel, Rewriter};
+
+use crate::inline::splice;
+use crate::pipeline::drop_unused_functions;
+use crate::{Cfg, Machine, prune, reachable_functions};
+
+/// Readies an [optimized](crate::optimize) module for a code generator: no scan is left, and at
+/// the full level allocation is inline and division by a constant is a multiplication.
+pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
+    let mut scans = scan::Scans::default();
+    for id in reachable_functions(module) {
+        let mut graph = std::mem::take(&mut module.functions[id].graph);
+        let mut rewriter = Rewriter::new(&mut graph);
+        let mut has_new_flow =
+            level == OptLevel::Full && inline_allocators(module, id, &mut rewriter);
+        for node in rewriter.graph.nodes() {
+            match rewriter.graph.op(node) {
+                Op::Scan(set) => {
+                    let set = rewriter.graph.byte_sets[set];
+                    splice(&mut rewriter, node, scans.body(set, module, machine));
+                    has_new_flow = true;
+                }
+                Op::Div | Op::Rem if level == OptLevel::Full => {
+                    division::by_constant(&mut rewriter, node, machine);
+                }
+                _ => {}
+            }
+        }
+        if level == OptLevel::Full {
+            rewriter.settle();
+        }
+        if has_new_flow {
+            prune(&mut graph, level);
+        }
+        module.functions[id].graph = graph;
+    }
+    drop_unused_functions(module);
+}
+
+fn inline_allocators(module: &Module, id: FunctionId, rewriter: &mut Rewriter<'_>) -> bool {
+    let graph = &*rewriter.graph;
+    let allocator = |node| match graph.op(node) {
+        Op::Call(Callee::Allocator(callee)) if callee != id => Some((node, callee)),
+        _ => None,
+    };
+    let mut calls: Vec<_> = graph.nodes().filter_map(allocator).collect();
+    if calls.is_empty() {
+        return false;
+    }
+    let cfg = Cfg::new(graph);
+    let runs_once = module.functions[id].linkage == Linkage::Entry;
+    calls.retain(|&(call, _)| {
+        let block = cfg.block_of(call);
+        !cfg.blocks[block].is_cold && (cfg.depth(block) > 0 || !runs_once)
+    });
+    for &(call, callee) in &calls {
+        let body: &Graph = &module.functions[callee].graph;
+        splice(rewriter, call, body);
+    }
+    !calls.is_empty()
+}

@@ -1,0 +1,22 @@
+//! What the optimizer needs to know about the machine that code is for.
+
+use seaway_ir::{Lanes, Width};
+
+/// The abilities of a target.
+#[derive(Clone, Copy, Debug)]
+pub struct Machine {
+    /// Whether `MulHigh` is quicker than a division.
+    pub has_mul_high: bool,
+    /// Whether `Select` needs no branch.
+    pub has_select: bool,
+    /// The widest vectors, if there are any. They load and store at any alignment.
+    pub vectors: Option<Width>,
+    /// Whether a vector operation is available.
+    pub has_lanes: fn(Lanes) -> bool,
+}
+
+impl Machine {
+    /// A machine without vectors.
+    pub const PLAIN: Self =
+        Self { has_mul_high: true, has_select: true, vectors: None, has_lanes: |_| false };
+}

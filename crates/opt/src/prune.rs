@@ -1,0 +1,124 @@
+//! Removes what cannot run or is not needed: arms of decided branches, unreachable code, regions
+//! with one way in, and values that nothing uses.
+
+use seaway_ir::{Case, Graph, Node, Op, OptLevel, Rewriter};
+use smallvec::SmallVec;
+
+/// Each round can decide more branches. Those left after this many are simply kept.
+const MAX_ROUNDS: usize = 6;
+
+/// Afterwards every control node is reachable and every value is used.
+pub fn prune(graph: &mut Graph, level: OptLevel) {
+    for _ in 0..MAX_ROUNDS {
+        let mut rewriter = Rewriter::new(graph);
+        let (is_reached, controls) = reach(rewriter.graph, level);
+        for &node in &controls {
+            if rewriter.graph.op(node) == Op::Region {
+                drop_unreached_inputs(&mut rewriter, node, &is_reached);
+            }
+        }
+        sweep(&mut rewriter, &controls, is_reached);
+        for &node in &controls {
+            straighten(&mut rewriter, node);
+        }
+        if level == OptLevel::None {
+            return;
+        }
+        rewriter.settle();
+        if !controls.iter().any(|&node| decided_arm(graph, node).is_some()) {
+            return;
+        }
+    }
+}
+
+/// The arm that a branch always takes.
+fn decided_arm(graph: &Graph, node: Node) -> Option<u32> {
+    match graph.op(node) {
+        Op::If(_) => graph.range(graph.input(node, 1)).truth().map(|holds| u32::from(!holds)),
+        Op::Switch(cases) => {
+            Some(Case::find(&graph.cases[cases], graph.as_int(graph.input(node, 1))?))
+        }
+        _ => None,
+    }
+}
+
+fn reach(graph: &Graph, level: OptLevel) -> (Vec<bool>, Vec<Node>) {
+    let mut is_reached = vec![false; graph.capacity()];
+    let mut controls = vec![Graph::START];
+    is_reached[Graph::START.number()] = true;
+    let mut next = 0;
+    while let Some(&node) = controls.get(next) {
+        next += 1;
+        let only = decided_arm(graph, node).filter(|_| level == OptLevel::Full);
+        for user in graph.users(node) {
+            let op = graph.op(user);
+            if op.is_control()
+                && only.is_none_or(|arm| op == Op::Arm(arm))
+                && !std::mem::replace(&mut is_reached[user.number()], true)
+            {
+                controls.push(user);
+            }
+        }
+    }
+    (is_reached, controls)
+}
+
+fn drop_unreached_inputs(rewriter: &mut Rewriter<'_>, region: Node, is_reached: &[bool]) {
+    let graph = &mut *rewriter.graph;
+    if graph.inputs(region).iter().all(|input| is_reached[input.number()]) {
+        return;
+    }
+    let keep: Vec<bool> = graph.inputs(region).iter().map(|n| is_reached[n.number()]).collect();
+    retain_edges(rewriter, region, &keep);
+}
+
+/// Keeps only some of the ways into a region, and the same inputs of its phis.
+pub(crate) fn retain_edges(rewriter: &mut Rewriter<'_>, region: Node, keep: &[bool]) {
+    let phis: SmallVec<[Node; 8]> = rewriter.graph.phis(region).collect();
+    for node in phis.into_iter().chain([region]) {
+        let inputs = rewriter.graph.inputs(node);
+        let (fixed, edges) = inputs.split_at(inputs.len() - keep.len());
+        let kept = edges.iter().zip(keep).filter(|(_, keep)| **keep).map(|(input, _)| input);
+        let inputs: SmallVec<[Node; 4]> = fixed.iter().chain(kept).copied().collect();
+        rewriter.set_inputs(node, &inputs);
+    }
+}
+
+/// Deletes all that the reachable control nodes do not depend on, cycles of phis too.
+fn sweep(rewriter: &mut Rewriter<'_>, controls: &[Node], mut is_live: Vec<bool>) {
+    let graph = &mut *rewriter.graph;
+    let mut pending = controls.to_vec();
+    while let Some(node) = pending.pop() {
+        for &input in graph.inputs(node) {
+            if !std::mem::replace(&mut is_live[input.number()], true) {
+                pending.push(input);
+            }
+        }
+    }
+    for node in graph.nodes().filter(|node| !is_live[node.number()]) {
+        let op = graph.op(node);
+        if !op.is_dead() && !op.is_constant() {
+            graph.remove(node);
+        }
+    }
+}
+
+/// Takes out a branch that has one arm left, or a region that has one way in.
+fn straighten(rewriter: &mut Rewriter<'_>, node: Node) {
+    let graph = &*rewriter.graph;
+    match graph.op(node) {
+        Op::Arm(_) if graph.use_count(graph.input(node, 0)) == 1 => {
+            let branch = graph.input(node, 0);
+            rewriter.replace(node, graph.input(branch, 0));
+            rewriter.set_inputs(branch, &[]);
+            rewriter.graph.remove(branch);
+        }
+        Op::Region if graph.inputs(node).len() == 1 => {
+            for phi in graph.phis(node).collect::<SmallVec<[Node; 8]>>() {
+                rewriter.replace(phi, rewriter.graph.input(phi, 1));
+            }
+            rewriter.bypass(node);
+        }
+        _ => {}
+    }
+}
