@@ -14,3 +14,5 @@ pub use error::{Diagnostic, Error, MessageFormat};
 // Assemblers and disassemblers.
 
 // PTX module tools.
+#[cfg(feature = "ptx")]
+pub mod ptx;

@@ -16,6 +16,8 @@ mod report;
 // Assemblers and disassemblers.
 
 // PTX module tools.
+#[cfg(feature = "ptx")]
+mod ptx;
 
 use std::process::ExitCode;
 
@@ -42,6 +44,10 @@ enum Command {
     // Assemblers and disassemblers.
 
     // PTX module tools.
+    /// List, rename, extract, link and format NVIDIA PTX modules
+    #[cfg(feature = "ptx")]
+    #[command(subcommand)]
+    Ptx(ptx::Command),
 }
 
 impl Command {
@@ -54,6 +60,8 @@ impl Command {
             // Assemblers and disassemblers.
 
             // PTX module tools.
+            #[cfg(feature = "ptx")]
+            Self::Ptx(command) => command.execute(),
         }
     }
 }
