@@ -25,23 +25,25 @@ pub(crate) fn spellings(name: &str) -> Vec<String> {
 }
 
 fn demangle_with(mut name: &str, options: DemangleOptions) -> Option<String> {
-    while let Some((stem, suffix)) = name.rsplit_once('$')
-        && suffix.parse::<u32>().is_ok()
-    {
+    while let Some(stem) = name.trim_end_matches(|it: char| it.is_ascii_digit()).strip_suffix('$') {
         name = stem;
     }
     if !name.starts_with("_Z") && !name.starts_with("_R") {
         return None;
     }
-    let mut out = Bounded(String::new());
-    match rustc_demangle::try_demangle(name) {
-        Ok(rust) => write!(out, "{rust:#}").ok()?,
-        Err(_) => {
-            let symbol = BorrowedSymbol::new(name.as_bytes()).ok()?;
-            symbol.structured_demangle(&mut out, &options).ok()?;
-        }
+    let mut out = Bounded(String::with_capacity(3 * name.len()));
+    if is_rust(name) {
+        write!(out, "{:#}", rustc_demangle::try_demangle(name).ok()?).ok()?;
+    } else {
+        BorrowedSymbol::new(name.as_bytes()).ok()?.structured_demangle(&mut out, &options).ok()?;
     }
     Some(out.0)
+}
+
+/// Rust's older scheme looks like C++, but ends in a hash: `17h`, sixteen digits and `E`.
+fn is_rust(name: &str) -> bool {
+    let hash = name.as_bytes().last_chunk::<20>();
+    name.starts_with("_R") || hash.is_some_and(|hash| hash.starts_with(b"17h") && hash[19] == b'E')
 }
 
 struct Bounded(String);

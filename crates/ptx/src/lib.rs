@@ -23,6 +23,7 @@ mod format;
 mod link;
 mod lookup;
 mod model;
+mod names;
 mod reach;
 mod rename;
 mod scope;

@@ -1,5 +1,7 @@
 //! Finds the symbol that a person means, by its own name or its demangled one.
 
+use std::cmp::Reverse;
+
 use seaway_source::{Diagnostic, nearest_name};
 
 use crate::Result;
@@ -8,6 +10,8 @@ use crate::model::{Kind, Module, SymbolId};
 
 /// How many candidates a message shows.
 const SHOWN: usize = 8;
+/// Edit distance takes the square of a name's length, so long names meet only their likeliest few.
+const COMPARISON_BUDGET: usize = 1 << 26;
 
 impl Module {
     /// The symbol called `name`, or else the only one whose demangled name that is. With a
@@ -19,11 +23,10 @@ impl Module {
             return Ok(symbol);
         }
         let noun = kind.map_or("symbol", Kind::noun);
-        let candidates: Vec<_> =
-            self.symbols().filter(fits).map(|it| (it, spellings(&self[it].name))).collect();
-        let is_meant = |spelling: &String| without_spaces(spelling).eq(without_spaces(name));
-        let meant = candidates.iter().filter(|(_, spellings)| spellings.iter().any(is_meant));
-        match (&meant.map(|&(symbol, _)| symbol).collect::<Vec<_>>()[..], exact) {
+        let candidates: Vec<_> = self.symbols().filter(fits).collect();
+        let is_meant = |spelling: &str| without_spaces(spelling).eq(without_spaces(name));
+        let meant = candidates.iter().filter(|&&symbol| self.spellings(symbol).any(is_meant));
+        match (&meant.copied().collect::<Vec<_>>()[..], exact) {
             (&[symbol], _) => Ok(symbol),
             ([], Some(other)) => {
                 let message = format!("`{name}` is a {}, not a {noun}", self[other].kind.noun());
@@ -34,14 +37,20 @@ impl Module {
         }
     }
 
-    fn unknown(&self, name: &str, noun: &str, known: &[(SymbolId, Vec<String>)]) -> Diagnostic {
-        let names = known.iter().flat_map(|(symbol, spellings)| {
-            spellings.iter().map(String::as_str).chain([&*self[*symbol].name])
-        });
+    fn spellings(&self, symbol: SymbolId) -> impl Iterator<Item = &str> {
+        let symbol = &self[symbol];
+        let demangled = symbol.spellings.get_or_init(|| spellings(&symbol.name).into());
+        demangled.iter().map(String::as_str).chain([&*symbol.name])
+    }
+
+    fn unknown(&self, name: &str, noun: &str, known: &[SymbolId]) -> Diagnostic {
+        let mut names: Vec<_> = known.iter().flat_map(|&symbol| self.spellings(symbol)).collect();
+        names.sort_by_cached_key(|other| Reverse(shared_ends(name, other)));
+        names.truncate(COMPARISON_BUDGET / name.len().max(1).saturating_pow(2));
         let help = match nearest_name(name, names) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None if (1..=SHOWN).contains(&known.len()) => {
-                let all: Vec<_> = known.iter().map(|it| format!("`{}`", self[it.0].name)).collect();
+                let all: Vec<_> = known.iter().map(|&it| format!("`{}`", self[it].name)).collect();
                 format!("it has {}", all.join(", "))
             }
             None => "`seaway ptx list` shows what it has".to_owned(),
@@ -62,4 +71,11 @@ impl Module {
 
 fn without_spaces(text: &str) -> impl Iterator<Item = u8> {
     text.bytes().filter(|byte| !byte.is_ascii_whitespace())
+}
+
+/// How many bytes two names share at their starts and at their ends.
+fn shared_ends(a: &str, b: &str) -> usize {
+    let same = |(a, b): &(u8, u8)| a == b;
+    let start = a.bytes().zip(b.bytes()).take_while(same).count();
+    start + a.bytes().rev().zip(b.bytes().rev()).take_while(same).count()
 }

@@ -1,14 +1,15 @@
 //! The outline of a module: its header, its statements and the symbols that they declare.
 
 use std::ops::{Index, Range};
+use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
 use seaway_source::Span;
 use smallvec::SmallVec;
 
-use crate::syntax::{self, Declarator, VariableHead};
+use crate::Result;
+use crate::names::NameTable;
+use crate::syntax::{self, Declarator, Tokens, VariableHead};
 use crate::text::Text;
-use crate::{Result, syntax::Tokens};
 
 /// A PTX module: its text, and where each part of it lies.
 #[derive(Clone, Debug)]
@@ -46,7 +47,7 @@ impl Module {
 
     /// The symbol with exactly this name.
     pub fn find(&self, name: impl AsRef<[u8]>) -> Option<SymbolId> {
-        self.outline.names.get(name.as_ref()).copied()
+        self.outline.names.find(name.as_ref(), &self.outline.symbols)
     }
 
     /// A variable's state space, such as `.global`.
@@ -64,6 +65,12 @@ impl Module {
             Form::Variable(variable) => variable.declarator.size(&variable.head, &self.text),
             Form::Alias { .. } => None,
         }
+    }
+
+    /// The function that an alias stands for.
+    pub fn alias_of(&self, symbol: SymbolId) -> Option<SymbolId> {
+        let Form::Alias { target } = self.principal(symbol).form else { return None };
+        self.find(&self.text[target])
     }
 
     /// A symbol's definition, or else its first declaration.
@@ -95,7 +102,7 @@ pub(crate) struct Outline {
     pub items: Vec<Item>,
     pub declarations: Vec<Declaration>,
     pub symbols: Vec<Symbol>,
-    pub names: FxHashMap<Box<[u8]>, SymbolId>,
+    pub names: NameTable,
 }
 
 /// What `.version`, `.target` and `.address_size` say.
@@ -236,6 +243,8 @@ pub struct Symbol {
     pub linkage: Linkage,
     pub(crate) declarations: SmallVec<[u32; 2]>,
     pub(crate) definition: Option<u32>,
+    /// The demangled forms of the name, once a lookup has needed them.
+    pub(crate) spellings: OnceLock<Box<[String]>>,
 }
 
 impl Symbol {

@@ -1,13 +1,15 @@
 //! Reads the module-level statements, and gathers their declarations into symbols.
 
+use std::sync::OnceLock;
+
 use seaway_source::{Diagnostic, Span};
 use smallvec::SmallVec;
 
 use super::{Declarator, TokenKind, Tokens, VariableHead, starts_variable};
 use crate::Result;
 use crate::model::{
-    Declaration, Form, Function, Item, ItemKind, Kind, Linkage, Outline, Symbol, SymbolId,
-    Variable, architecture_rank,
+    Declaration, Form, Function, Item, ItemKind, Kind, Linkage, Outline, Symbol, Variable,
+    architecture_rank,
 };
 use crate::text::Text;
 
@@ -261,16 +263,12 @@ impl Parser<'_> {
         form: Form,
     ) -> Result<()> {
         let Outline { declarations, symbols, names, .. } = &mut self.outline;
-        let id = *names.entry(word.as_bytes().into()).or_insert_with(|| {
-            let declarations = SmallVec::new();
-            symbols.push(Symbol {
-                name: word.into(),
-                kind,
-                linkage,
-                declarations,
-                definition: None,
-            });
-            SymbolId(symbols.len() as u32 - 1)
+        let id = names.find(word.as_bytes(), symbols).unwrap_or_else(|| {
+            let (name, declarations, spellings) = (word.into(), SmallVec::new(), OnceLock::new());
+            names.add(
+                Symbol { name, kind, linkage, declarations, definition: None, spellings },
+                symbols,
+            )
         });
         let symbol = &mut symbols[id.index()];
         let declaration = Declaration { symbol: id, span: name, name, linkage, form };

@@ -67,6 +67,11 @@ impl<'a> Symbol<'a> {
         self.module.size(self.id)
     }
 
+    /// The function that this one stands for, if an `.alias` defines it.
+    pub fn alias_of(self) -> Option<Self> {
+        self.module.alias_of(self.id).map(|id| Self { id, ..self })
+    }
+
     /// The symbols that this one's body, initializer or alias names, sorted by name.
     pub fn uses(self) -> Result<Vec<Self>, Error> {
         Ok(self.siblings(self.module.named_by(self.id)?))
@@ -107,14 +112,20 @@ pub enum Kind {
     Variable,
 }
 
-/// Writes `entry`, `func` or `variable`.
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+impl Kind {
+    /// `entry`, `func` or `variable`.
+    pub fn as_str(self) -> &'static str {
+        match self {
             Self::Kernel => "entry",
             Self::Function => "func",
             Self::Variable => "variable",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
     }
 }
 
@@ -134,15 +145,21 @@ pub enum Linkage {
     Extern,
 }
 
-/// Writes the variant's name in lower case.
-impl fmt::Display for Linkage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+impl Linkage {
+    /// The variant's name in lower case.
+    pub fn as_str(self) -> &'static str {
+        match self {
             Self::Private => "private",
             Self::Visible => "visible",
             Self::Weak => "weak",
             Self::Common => "common",
             Self::Extern => "extern",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Linkage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
     }
 }

@@ -29,7 +29,7 @@ fn json_has_an_object_for_each_row() {
     let rows = |line| serde_json::from_str::<Vec<Value>>(&printed(line)).unwrap();
     let count = json!({"name": "count", "kind": "variable", "linkage": "private", "defined": true,
         "space": ".global", "size": 4, "demangled": null});
-    assert_eq!(rows("list scene.ptx --format json")[2], count);
+    assert_eq!(rows("list scene.ptx --format json --demangle")[2], count);
     let call = json!({"caller": "dispatch", "callee": null, "arguments": [], "returns": [],
         "target": "function", "candidates": ["bump", "drop"], "line": 61});
     assert_eq!(rows("calls scene.ptx --format json")[2], call);

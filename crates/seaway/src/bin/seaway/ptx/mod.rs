@@ -2,6 +2,7 @@
 
 mod views;
 
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -20,6 +21,9 @@ pub enum Command {
         /// How to write the list
         #[arg(long, value_enum, default_value = "table")]
         format: ListFormat,
+        /// Give demangled names in JSON too, as the table always does
+        #[arg(long)]
+        demangle: bool,
     },
     /// Print the module-level names that a kernel reaches
     Symbols {
@@ -112,26 +116,28 @@ pub enum CallsFormat {
 impl Command {
     pub fn execute(self) -> Outcome {
         match self {
-            Self::List { file, format } => {
+            Self::List { file, format, demangle } => {
                 let module = read(&file)?;
-                print(&match format {
-                    ListFormat::Table => views::symbol_table(&module),
-                    ListFormat::Json => views::symbol_json(&module),
+                print(|out| match format {
+                    ListFormat::Table => views::symbol_table(out, &module),
+                    ListFormat::Json => views::symbol_json(out, &module, demangle),
                 })
             }
             Self::Symbols { file, kernel, direct } => {
                 let module = read(&file)?;
                 let kernel = module.kernel(&kernel)?;
                 let symbols = if direct { kernel.uses()? } else { kernel.reaches()? };
-                print(&symbols.iter().flat_map(|symbol| [symbol.name(), "\n"]).collect::<String>())
+                print(|out| {
+                    symbols.iter().try_for_each(|symbol| writeln!(out, "{}", symbol.name()))
+                })
             }
             Self::Calls { file, format } => {
                 let module = read(&file)?;
                 let calls = module.calls()?;
-                print(&match format {
-                    CallsFormat::Table => views::call_table(&calls),
-                    CallsFormat::Json => views::call_json(&calls),
-                    CallsFormat::Dot => views::call_graph(&module, &calls),
+                print(|out| match format {
+                    CallsFormat::Table => views::call_table(out, &calls),
+                    CallsFormat::Json => views::call_json(out, &calls),
+                    CallsFormat::Dot => views::call_graph(out, &module, &calls),
                 })
             }
             Self::Rename { file, pairs, output } => {
@@ -165,8 +171,11 @@ fn read(path: &Path) -> Result<Module, Failure> {
     Ok(Module::parse(files::input_name(path), files::read(path)?)?)
 }
 
-fn print(text: &str) -> Outcome {
-    files::print(text.as_bytes()).map(|()| ExitCode::SUCCESS)
+fn print(view: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let result = view(&mut out).and_then(|()| out.flush());
+    result.map_err(|error| Failure::io("write to standard output", &error))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// A demangled OLD may hold `=`, as `operator==` does; NEW cannot.
@@ -180,7 +189,7 @@ fn check_layout(paths: &[PathBuf]) -> Outcome {
     for path in paths {
         let module = read(path)?;
         if let Some(line) = module.first_unformatted_line()? {
-            print(&format!("{}:{line}: not formatted\n", module.name()))?;
+            print(|out| writeln!(out, "{}:{line}: not formatted", module.name()))?;
             status = ExitCode::FAILURE;
         }
     }
