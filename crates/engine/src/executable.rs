@@ -2,7 +2,10 @@
 
 #![allow(unsafe_code, reason = "running a module is as safe as the module")]
 
+use seaway_codegen::{Options, Target};
+use seaway_interp::Program;
 use seaway_ir::{FunctionId, Linkage, Module, OptLevel, Trap};
+use seaway_jit::{Image, LoadedFunction};
 use seaway_opt::Machine;
 
 use crate::{Context, Error, Libraries};
@@ -21,14 +24,23 @@ pub enum Engine {
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
     function: FunctionId,
+    address: u64,
 }
 
 /// A module that is ready to run. Many threads may run it at once, each with its own [`Context`].
 pub struct Executable {
-    code: seaway_interp::Program,
+    code: Code,
     entries: Vec<(String, Entry)>,
     context_bytes: usize,
 }
+
+enum Code {
+    Native { image: Image, enter: u64 },
+    Interpreted(Program),
+}
+
+/// The type of the routine that starts a run.
+type Enter = unsafe extern "C" fn(*mut u8, u64, u64, u64, u64, u64) -> u64;
 
 impl Executable {
     /// Optimizes and compiles a module whose imports are in the C library.
@@ -39,18 +51,47 @@ impl Executable {
     /// Optimizes and compiles a module whose imports are in these libraries.
     pub fn with_libraries(
         mut module: Module,
-        _engine: Engine,
+        engine: Engine,
         level: OptLevel,
         libraries: &Libraries,
     ) -> Result<Self, Error> {
-        seaway_opt::optimize(&mut module, level, &Machine::PLAIN);
-        let find =
-            |name: &String| libraries.find(name).ok_or(seaway_jit::Error::Undefined(name.clone()));
-        let imports = module.imports.values().map(find).collect::<Result<Vec<_>, _>>()?;
-        let code = seaway_interp::Program::new(&module, &|id| imports[id.as_u32() as usize]);
+        let target = Target::new("host", Some("native")).ok().filter(|_| engine == Engine::Native);
+        seaway_opt::optimize(
+            &mut module,
+            level,
+            &target.as_ref().map_or(Machine::PLAIN, Target::machine),
+        );
+        let context_bytes = module.context_bytes();
         let entries = module.functions.iter().filter(|(_, f)| f.linkage == Linkage::Entry);
-        let entries = entries.map(|(function, f)| (f.name.clone(), Entry { function })).collect();
-        Ok(Self { code, entries, context_bytes: module.context_bytes() })
+        let mut entries: Vec<_> =
+            entries.map(|(function, f)| (f.name.clone(), Entry { function, address: 0 })).collect();
+
+        let Some(target) = target else {
+            let find = |name: &String| {
+                libraries.find(name).ok_or(seaway_jit::Error::Undefined(name.clone()))
+            };
+            let imports = module.imports.values().map(find).collect::<Result<Vec<_>, _>>()?;
+            let program = Program::new(&module, &|id| imports[id.as_u32() as usize]);
+            return Ok(Self { code: Code::Interpreted(program), entries, context_bytes });
+        };
+        let output = target.compile(module, &Options { level, ..Options::default() })?;
+        let image = Image::load(&output.object, libraries)?;
+        for (_, entry) in &mut entries {
+            entry.address = image.start() + output.functions[entry.function].unwrap_or(0);
+        }
+        let enter =
+            image.functions().iter().find(|function| function.name == seaway_codegen::ENTER);
+        let enter =
+            enter.ok_or(seaway_jit::Error::Undefined(seaway_codegen::ENTER.into()))?.address;
+        Ok(Self { code: Code::Native { image, enter }, entries, context_bytes })
+    }
+
+    /// Where each function's machine code is, if there is any.
+    pub fn functions(&self) -> &[LoadedFunction] {
+        match &self.code {
+            Code::Native { image, .. } => image.functions(),
+            Code::Interpreted(_) => &[],
+        }
     }
 
     /// The function of this name whose linkage is [`Linkage::Entry`].
@@ -71,8 +112,28 @@ impl Executable {
         entry: Entry,
         arguments: &[u64],
     ) -> Result<u64, Trap> {
-        // SAFETY: the caller vouches for the code.
-        let result = unsafe { self.code.run(entry.function, context.as_mut_ptr(), arguments) }?;
+        let result = match &self.code {
+            // SAFETY: the caller vouches for the code.
+            Code::Interpreted(program) => unsafe {
+                program.run(entry.function, context.as_mut_ptr(), arguments)
+            },
+            Code::Native { enter, .. } => {
+                let [a, b, c, d] =
+                    std::array::from_fn(|at| arguments.get(at).copied().unwrap_or(0));
+                let enter = std::ptr::with_exposed_provenance::<()>(*enter as usize);
+                // SAFETY: the entry routine has this type, and the caller vouches for the rest.
+                unsafe {
+                    std::mem::transmute::<*const (), Enter>(enter)(
+                        context.as_mut_ptr(),
+                        entry.address,
+                        a,
+                        b,
+                        c,
+                        d,
+                    )
+                }
+            }
+        };
         context.take_trap().map_or(Ok(result), Err)
     }
 
@@ -81,6 +142,6 @@ impl Executable {
     }
 
     pub(crate) fn is_native(&self) -> bool {
-        false
+        matches!(self.code, Code::Native { .. })
     }
 }

@@ -31,6 +31,9 @@ pub use seaway_jit::Libraries;
 /// Why a module cannot be made ready to run.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// Machine code could not be made.
+    #[error(transparent)]
+    Compile(#[from] seaway_codegen::Error),
     /// Its code or its imports could not be loaded.
     #[error(transparent)]
     Load(#[from] seaway_jit::Error),

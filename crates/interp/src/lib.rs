@@ -21,7 +21,7 @@
 //! let double = module.functions.keys().next().unwrap();
 //! let program = seaway_interp::Program::new(&module, &|_| 0);
 //! // SAFETY: the function touches no memory.
-//! assert_eq!(unsafe { program.run(double, std::ptr::null_mut(), &[21]) }, Ok(42));
+//! assert_eq!(unsafe { program.run(double, std::ptr::null_mut(), &[21]) }, 42);
 //! # Ok::<(), seaway_ir::ParseError>(())
 //! ```
 

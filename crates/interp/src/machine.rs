@@ -2,9 +2,7 @@
 
 #![allow(unsafe_code, reason = "a graph reads and writes raw memory")]
 
-use seaway_ir::{
-    Access, Case, FunctionId, Kind, Scalar, Trap, TrapKind, VectorBits, context, evaluate,
-};
+use seaway_ir::{Access, Case, FunctionId, Kind, Scalar, TrapKind, VectorBits, context, evaluate};
 use smallvec::SmallVec;
 
 use crate::steps::{
@@ -16,6 +14,9 @@ use crate::{FIRST_FUNCTION_ADDRESS, Program, foreign};
 const MAX_DEPTH: usize = context::STACK_BYTES / 16;
 /// A slot for each value makes frames larger than native ones, so they get more room.
 const MAX_SLOTS: usize = context::STACK_BYTES;
+
+/// A trap's kind, and a failed check's value and limit.
+type Stop = (TrapKind, Option<[u64; 2]>);
 
 /// A call in progress.
 #[derive(Clone, Copy)]
@@ -35,18 +36,13 @@ struct Machine<'a> {
 }
 
 impl Program {
-    /// Calls a function, and gives its first result.
+    /// Calls a function, and gives its first result. A trap leaves its record in the context.
     ///
     /// # Safety
     ///
     /// Every address that the code reads, writes or calls must be valid for that, and `context`
     /// must be null only if the code neither uses it nor traps.
-    pub unsafe fn run(
-        &self,
-        function: FunctionId,
-        context: *mut u8,
-        arguments: &[u64],
-    ) -> Result<u64, Trap> {
+    pub unsafe fn run(&self, function: FunctionId, context: *mut u8, arguments: &[u64]) -> u64 {
         let code = &self.functions[function];
         let mut slots = vec![context.expose_provenance() as u64];
         slots.extend_from_slice(arguments);
@@ -54,27 +50,29 @@ impl Program {
         let frame = Frame { code, base: 0, next: 0 };
         let mut machine = Machine { program: self, slots, frame, callers: Vec::new() };
         // SAFETY: the caller vouches for the code.
-        unsafe { machine.run() }.map_err(|(kind, value, limit)| {
+        unsafe { machine.run() }.unwrap_or_else(|(kind, checked)| {
             let Frame { code, next, .. } = machine.frame;
-            let line = match code.lines[next - 1] {
+            let line = Some(code.lines[next - 1].into()).filter(|&line| line != 0);
+            for (field, value) in [
+                (context::TRAP_KIND, Some(kind as u64)),
+                (context::TRAP_LINE, line),
+                (context::TRAP_VALUE, checked.map(|[value, _]| value)),
+                (context::TRAP_LIMIT, checked.map(|[_, limit]| limit)),
+            ] {
+                let field = context.wrapping_offset(field as isize).cast::<u64>();
                 // SAFETY: code that traps has a context, which begins with the header.
-                0 => unsafe {
-                    context.offset(context::TRAP_LINE as isize).cast::<u64>().read() as u32
-                },
-                line => line,
-            };
-            Trap { kind, line, value: value as i64, limit: limit as i64 }
+                value.into_iter().for_each(|value| unsafe { field.write(value) });
+            }
+            0
         })
     }
 }
 
 impl<'a> Machine<'a> {
-    /// A trap is its kind, and a failed check's value and limit.
-    ///
     /// # Safety
     ///
     /// As for [`Program::run`].
-    unsafe fn run(&mut self) -> Result<u64, (TrapKind, u64, u64)> {
+    unsafe fn run(&mut self) -> Result<u64, Stop> {
         loop {
             let code = self.frame.code;
             self.frame.next += 1;
@@ -100,7 +98,7 @@ impl<'a> Machine<'a> {
                 },
                 &Step::Check { kind, value, limit } => {
                     if self.get(value) >= self.get(limit) {
-                        return Err((kind, self.get(value), self.get(limit)));
+                        return Err((kind, Some([self.get(value), self.get(limit)])));
                     }
                 }
                 &Step::Scan { ref set, to, from, end } => {
@@ -137,18 +135,18 @@ impl<'a> Machine<'a> {
                     self.frame = caller;
                     self.deliver(call, results);
                 }
-                &Step::Trap(kind) => return Err((kind, 0, 0)),
+                &Step::Trap(kind) => return Err((kind, None)),
             }
         }
     }
 
-    fn enter(&mut self, call: &'a Call) -> Result<(), (TrapKind, u64, u64)> {
+    fn enter(&mut self, call: &'a Call) -> Result<(), Stop> {
         let id = FunctionId::from_u32((self.get(call.target) - FIRST_FUNCTION_ADDRESS) as u32);
         let code = &self.program.functions[id];
         let base = self.frame.base + self.frame.code.frame_size;
         let end = base + code.frame_size.max(1 + call.arguments.len());
         if self.callers.len() == MAX_DEPTH || end > MAX_SLOTS {
-            return Err((TrapKind::Stack, 0, 0));
+            return Err((TrapKind::Stack, None));
         }
         if self.slots.len() < end {
             self.slots.resize(end, 0);

@@ -60,7 +60,7 @@ pub enum LaneOp {
     Xor,
     /// `[vector, constant]` Shifts left, by less than the lane's width.
     Shl,
-    /// `[vector, constant]` Shifts right, by less than the lane's width.
+    /// `[vector, constant]` Shifts right, by less than the lane's width. 64-bit lanes bring in zeros.
     Shr,
     /// All ones where the lanes are equal.
     Eq,
@@ -78,7 +78,7 @@ pub enum LaneOp {
     SignBits,
     /// `[vector]` The value of the first lane.
     First,
-    /// `[vector, constant]` Moves the bytes down by a power of two. The top is unspecified.
+    /// `[vector, constant]` Moves the bytes down by a power of two. Only that many are specified.
     Slide,
 }
 
@@ -164,6 +164,9 @@ impl Lanes {
                     LaneOp::Splat => (scalar, whole_a),
                     LaneOp::Iota => (scalar, lane as i64),
                     LaneOp::Shl => (scalar, x << (whole_b & 63)),
+                    LaneOp::Shr if scalar == Scalar::I64 => {
+                        (scalar, (x as u64 >> (whole_b & 63)) as i64)
+                    }
                     LaneOp::Shr => (scalar, x >> (whole_b & 63)),
                     LaneOp::Widen(narrow) => (scalar, read(a, narrow, lane)),
                     LaneOp::Narrow(narrow) => (narrow, x),

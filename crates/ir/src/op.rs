@@ -80,7 +80,7 @@ operations! {
         Address(Symbol),
         /// `[value]` The integer as it would read back from memory of this width.
         Extend(Scalar),
-        /// `[condition, then, otherwise]`
+        /// `[condition, then, otherwise]` One of two integers.
         Select,
         /// An operation on vectors.
         Lanes(Lanes),

@@ -88,7 +88,7 @@ fn inputs_suit(module: &Module, graph: &Graph, node: Node) -> bool {
             values.len() == graph.inputs(graph.input(node, 0)).len()
                 && values.iter().all(|&kind| kind == own)
         }
-        (Op::Select, [INT, then, otherwise]) => own.is_some() && *then == own && *otherwise == own,
+        (Op::Select, [INT, INT, INT]) => true,
         (_, inputs) => op.is_constant() && inputs.is_empty(),
     }
 }

@@ -3,5 +3,7 @@
 //! This crate is internal to Seaway and may change in any release; use the crate `seaway`.
 
 // Architectures that only the code generator needs.
+#[cfg(feature = "x86_64")]
+pub mod x86_64;
 
 // Architectures that have an assembler and a disassembler.

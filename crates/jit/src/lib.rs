@@ -12,9 +12,11 @@
 
 #![allow(unsafe_code, reason = "this crate is where Rust meets generated code")]
 
+mod image;
 mod libraries;
 mod stack;
 
+pub use image::{Image, LoadedFunction};
 pub use libraries::Libraries;
 pub use stack::Stack;
 

@@ -7,6 +7,10 @@ use seaway_ir::{Lanes, Width};
 pub struct Machine {
     /// Whether `MulHigh` is quicker than a division.
     pub has_mul_high: bool,
+    /// Whether `Div` and `Rem` may be given 0 and -1 as divisors.
+    pub has_total_division: bool,
+    /// Whether a `Switch` can be a jump through a table.
+    pub has_jump_tables: bool,
     /// Whether `Select` needs no branch.
     pub has_select: bool,
     /// The widest vectors, if there are any. They load and store at any alignment.
@@ -17,6 +21,12 @@ pub struct Machine {
 
 impl Machine {
     /// A machine without vectors.
-    pub const PLAIN: Self =
-        Self { has_mul_high: true, has_select: true, vectors: None, has_lanes: |_| false };
+    pub const PLAIN: Self = Self {
+        has_mul_high: true,
+        has_total_division: false,
+        has_jump_tables: true,
+        has_select: true,
+        vectors: None,
+        has_lanes: |_| false,
+    };
 }

@@ -1,27 +1,57 @@
-//! Division by a constant, as a multiplication by its reciprocal.
+//! Division that cannot fault, and division by a constant as a multiplication by its reciprocal.
 //!
-//! The method is Granlund and Montgomery's, in "Division by Invariant Integers using
+//! The latter is Granlund and Montgomery's, in "Division by Invariant Integers using
 //! Multiplication" (1994). A narrow range of dividends allows a shorter form of it.
 
-use seaway_ir::{Graph, Node, Op, Rewriter};
+use seaway_ir::{Graph, Node, Op, OptLevel, Rewriter};
 
 use crate::Machine;
 
-/// Rewrites a `Div` or a `Rem`, if its divisor is a constant.
-pub(super) fn by_constant(rewriter: &mut Rewriter<'_>, node: Node, machine: &Machine) {
+/// Rewrites a `Div` or a `Rem`, if it needs that.
+pub(super) fn lower(rewriter: &mut Rewriter<'_>, node: Node, level: OptLevel, machine: &Machine) {
     let graph = &mut *rewriter.graph;
-    let dividend = graph.input(node, 0);
-    let Some(divisor) = graph.as_int(graph.input(node, 1)) else { return };
+    let (op, dividend, divisor) = (graph.op(node), graph.input(node, 0), graph.input(node, 1));
     graph.current_line = graph.line(node);
-    let size = divisor.unsigned_abs();
-    let Some(quotient) = quotient(graph, dividend, size, machine) else { return };
-    let result = if graph.op(node) == Op::Div {
-        graph.make_with_int(Op::Mul, quotient, divisor.signum())
-    } else {
-        let product = graph.make_with_int(Op::Mul, quotient, size as i64);
-        graph.make(Op::Sub, &[dividend, product])
+    let constant = graph.as_int(divisor).filter(|_| level == OptLevel::Full);
+    let range = graph.range(divisor);
+    if let Some(result) = constant.and_then(|k| by_constant(graph, op, dividend, k, machine)) {
+        rewriter.replace(node, result);
+    } else if !machine.has_total_division && (range.contains(0) || range.contains(-1)) {
+        let result = guarded(graph, op, dividend, divisor);
+        rewriter.replace(node, result);
+    }
+}
+
+/// Divides by 1 in place of 0 and -1, on which machines fault, and then mends the result.
+fn guarded(graph: &mut Graph, op: Op, x: Node, divisor: Node) -> Node {
+    let [one, two, all] = [1, 2, -1].map(|value| graph.int(value));
+    let successor = graph.add(Op::Add, &[divisor, one]);
+    let is_special = graph.add(Op::Below, &[successor, two]);
+    let safe = graph.add(Op::Select, &[is_special, one, divisor]);
+    let special = match op {
+        Op::Div => graph.add(Op::Mul, &[x, divisor]),
+        _ => {
+            let mask = graph.add(Op::Xor, &[divisor, all]);
+            graph.add(Op::And, &[x, mask])
+        }
     };
-    rewriter.replace(node, result);
+    let usual = graph.add(op, &[x, safe]);
+    graph.add(Op::Select, &[is_special, special, usual])
+}
+
+fn by_constant(
+    graph: &mut Graph,
+    op: Op,
+    x: Node,
+    divisor: i64,
+    machine: &Machine,
+) -> Option<Node> {
+    let quotient = quotient(graph, x, divisor.unsigned_abs(), machine)?;
+    if op == Op::Div {
+        return Some(graph.make_with_int(Op::Mul, quotient, divisor.signum()));
+    }
+    let product = graph.make_with_int(Op::Mul, quotient, divisor.abs());
+    Some(graph.make(Op::Sub, &[x, product]))
 }
 
 fn quotient(graph: &mut Graph, x: Node, divisor: u64, machine: &Machine) -> Option<Node> {

@@ -2,6 +2,7 @@
 
 mod division;
 mod scan;
+mod switch;
 
 use seaway_ir::{Callee, FunctionId, Graph, Linkage, Module, Op, OptLevel, Rewriter};
 
@@ -9,8 +10,9 @@ use crate::inline::splice;
 use crate::pipeline::drop_unused_functions;
 use crate::{Cfg, Machine, prune, reachable_functions};
 
-/// Readies an [optimized](crate::optimize) module for a code generator: no scan is left, and at
-/// the full level allocation is inline and division by a constant is a multiplication.
+/// Readies an [optimized](crate::optimize) module for a code generator: no scan is left, the
+/// cases of a switch run from zero to its greatest value, and no division can fault. At the full
+/// level allocation is inline and division by a constant is a multiplication.
 pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
     let mut scans = scan::Scans::default();
     for id in reachable_functions(module) {
@@ -25,9 +27,11 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
                     splice(&mut rewriter, node, scans.body(set, module, machine));
                     has_new_flow = true;
                 }
-                Op::Div | Op::Rem if level == OptLevel::Full => {
-                    division::by_constant(&mut rewriter, node, machine);
+                Op::Switch(_) => {
+                    switch::expand(rewriter.graph, node, module, machine);
+                    has_new_flow = true;
                 }
+                Op::Div | Op::Rem => division::lower(&mut rewriter, node, level, machine),
                 _ => {}
             }
         }

@@ -1,0 +1,170 @@
+//! What a target must say about its machine. All else in the code generator is shared.
+
+use regalloc2::{MachineEnv, PReg, PRegSet, VReg};
+use seaway_ir::{Graph, Kind, Node};
+use seaway_object::Format;
+use seaway_object::dwarf::FrameConventions;
+use seaway_opt::Machine;
+use smallvec::SmallVec;
+
+use crate::Error;
+use crate::buffer::{Buffer, Label, Text};
+use crate::code::CallTarget;
+use crate::emit::{Emitter, Frame};
+use crate::select::Selector;
+
+/// One architecture, with the features of one CPU.
+pub(crate) trait Backend: Sized + Sync {
+    /// An instruction, or a short fixed sequence, whose registers are the allocator's operands.
+    type Op;
+    /// What a two-way branch tests.
+    type Test;
+    /// An instruction that names a label, and whose size may depend on the distance to it.
+    type Jump: Copy;
+
+    /// How the unwind table describes a function's entry.
+    const FRAMES: FrameConventions;
+    /// The base-2 logarithms of the alignments of functions and of inner loops.
+    const ALIGNMENTS: (u8, u8);
+
+    /// What the optimizer may count on.
+    fn machine(&self) -> Machine;
+    /// The flavour of ELF.
+    fn format(&self) -> Format;
+    /// The registers and the calling convention.
+    fn registers(&self) -> &Registers;
+
+    /// Where the arguments of these kinds go, as the caller or as the callee sees it.
+    fn place_arguments(&self, kinds: &[Kind], _side: Side) -> SmallVec<[Place; 8]> {
+        self.registers().arguments.place(kinds)
+    }
+    /// Where the results go.
+    fn place_results(&self, kinds: &[Kind], _side: Side) -> SmallVec<[Place; 8]> {
+        self.registers().results.place(kinds)
+    }
+    /// Refuses a function that the machine cannot run.
+    fn accept(&self, _graph: &Graph) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Selects the instructions of a value, a store or a check.
+    fn select(selector: &mut Selector<'_, Self>, node: Node);
+    /// Puts a literal in a register.
+    fn select_literal(selector: &mut Selector<'_, Self>, node: Node, to: VReg);
+    /// Whether a literal is worth a register of its own throughout a loop.
+    fn is_costly(graph: &Graph, literal: Node) -> bool;
+    /// Selects a block's last instruction, a branch on whether `condition` is not zero.
+    fn select_branch(selector: &mut Selector<'_, Self>, condition: Node);
+
+    /// Emits an instruction whose operands got these registers.
+    fn emit(emitter: &mut Emitter<'_, Self>, op: &Self::Op, registers: &[PReg]);
+    /// Emits the out-of-line code that an instruction [asked for](Emitter::stub).
+    fn emit_stub(emitter: &mut Emitter<'_, Self>, op: &Self::Op, registers: &[PReg]);
+    /// Jumps to the label if the test's outcome is `when`.
+    fn branch(
+        emitter: &mut Emitter<'_, Self>,
+        test: &Self::Test,
+        registers: &[PReg],
+        when: bool,
+        to: Label,
+    );
+    /// Jumps.
+    fn jump(emitter: &mut Emitter<'_, Self>, to: Label);
+    /// Jumps by a table of 32-bit distances from `table`, given an index and two spare registers.
+    fn jump_through(emitter: &mut Emitter<'_, Self>, table: Label, registers: &[PReg]);
+    /// Copies a value of a kind. At least one of the places is a register.
+    fn copy(emitter: &mut Emitter<'_, Self>, to: Location, from: Location, kind: Kind);
+    /// Calls, with `floats` arguments in float registers.
+    fn call(emitter: &mut Emitter<'_, Self>, target: CallTarget, floats: u8);
+    /// Ends the run. The code is a trap's kind, with its line from bit 4 on.
+    fn trap(emitter: &mut Emitter<'_, Self>, code: u32);
+    /// Makes the frame. If there is a label, goes there when the stack has run out.
+    fn prologue(emitter: &mut Emitter<'_, Self>, overflow: Option<Label>);
+    /// Leaves the function.
+    fn epilogue(emitter: &mut Emitter<'_, Self>);
+    /// Refuses a frame that the machine cannot address.
+    fn accept_frame(&self, _frame: &Frame) -> Result<(), String> {
+        Ok(())
+    }
+    /// Writes the routine that starts a run, and binds `trap` where a trap ends it.
+    fn entry_routine(&self, buffer: &mut Buffer<'_, Self>, trap: Label);
+
+    /// The size of a jump that must reach this far from its own start.
+    fn jump_size(jump: Self::Jump, distance: i64) -> u8;
+    /// Writes a jump of a size that [`jump_size`](Self::jump_size) gave.
+    fn write_jump(&self, text: &mut Text, jump: Self::Jump, size: u8, distance: i64, label: &str);
+    /// Appends instructions that do nothing.
+    fn pad(&self, bytes: &mut Vec<u8>, count: usize);
+}
+
+/// Who looks at a call. With register windows the two name one register differently.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Caller,
+    Callee,
+}
+
+/// Where an argument or a result is passed.
+#[derive(Clone, Copy)]
+pub(crate) enum Place {
+    Register(PReg),
+    /// At this offset in the caller's area for arguments.
+    Stack(u32),
+}
+
+/// Where a value is.
+#[derive(Clone, Copy)]
+pub(crate) enum Location {
+    Register(PReg),
+    /// At this offset in the frame, whose first bytes are the arguments of calls.
+    Frame(u32),
+    /// At this offset among the arguments that the caller put on the stack.
+    Incoming(u32),
+}
+
+/// The registers of a machine, by what they are for.
+pub(crate) struct Registers {
+    /// Those that the allocator may use.
+    pub allocatable: MachineEnv,
+    /// Those that a call may change.
+    pub caller_saved: PRegSet,
+    /// Holds the target of an indirect call.
+    pub call_target: PReg,
+    pub arguments: Passing,
+    pub results: Passing,
+}
+
+impl Registers {
+    /// Prefers, among `all`, the registers that a function need not save.
+    pub fn environment(all: PRegSet, caller_saved: PRegSet) -> MachineEnv {
+        let by_class = |set: PRegSet| {
+            [0, 1, 2]
+                .map(|class| set.into_iter().filter(|reg| reg.class() as u8 == class).collect())
+        };
+        MachineEnv {
+            preferred_regs_by_class: by_class(all & caller_saved),
+            non_preferred_regs_by_class: by_class(all & caller_saved.invert()),
+            scratch_by_class: [None; 3],
+            fixed_stack_slots: Vec::new(),
+        }
+    }
+}
+
+/// The usual convention: integers and floats each fill their own registers, then the stack.
+pub(crate) struct Passing {
+    pub ints: Vec<PReg>,
+    pub floats: Vec<PReg>,
+}
+
+impl Passing {
+    fn place(&self, kinds: &[Kind]) -> SmallVec<[Place; 8]> {
+        let (mut ints, mut floats) = (self.ints.iter(), self.floats.iter());
+        let mut offsets = (0..).step_by(8);
+        let place = |&kind: &Kind| match if kind == Kind::Int { ints.next() } else { floats.next() }
+        {
+            Some(&register) => Place::Register(register),
+            None => Place::Stack(offsets.next().unwrap_or(0)),
+        };
+        kinds.iter().map(place).collect()
+    }
+}

@@ -1,0 +1,278 @@
+//! Collects a function's bytes and listing, and settles the sizes of its jumps.
+//!
+//! Whatever depends on a position is kept aside as an item. When all is there, jumps start in
+//! their shortest form and grow until each reaches its label.
+
+use std::fmt::{Display, Write};
+
+use cranelift_entity::{EntityRef, entity_impl};
+use seaway_ir::{Symbol, VectorBits};
+use seaway_object::dwarf::Cfi;
+
+use crate::backend::Backend;
+use crate::names::Names;
+
+/// After this many passes every jump gets its longest form, so that the work stays linear.
+const MAX_PASSES: usize = 12;
+
+/// A place in a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Label(u32);
+entity_impl!(Label);
+
+/// Something outside the function that an instruction names.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Reference {
+    Symbol(Symbol),
+    /// Read-only bytes that are aligned to their size: the function's constant of this number.
+    Constant(u32),
+    /// The routine that starts a run.
+    Enter,
+    /// The routine that ends a run with a trap.
+    Trap,
+}
+
+/// The first `size` bytes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Constant {
+    pub bytes: VectorBits,
+    pub size: u8,
+}
+
+/// A field that the linker fills in.
+#[derive(Clone, Copy)]
+pub(crate) struct Fixup {
+    pub offset: u32,
+    /// The ELF relocation type.
+    pub kind: u32,
+    pub target: Reference,
+    pub addend: i64,
+}
+
+/// Machine code, and its assembly if that is wanted.
+pub(crate) struct Text {
+    pub bytes: Vec<u8>,
+    pub listing: Option<String>,
+}
+
+impl Text {
+    /// Adds an indented line to the listing, if there is one.
+    #[inline]
+    pub fn list<T: Display>(&mut self, line: impl FnOnce() -> T) {
+        if let Some(listing) = &mut self.listing {
+            let _ = writeln!(listing, "\t{}", line());
+        }
+    }
+}
+
+/// A finished function.
+pub(crate) struct Routine {
+    pub text: Text,
+    pub fixups: Vec<Fixup>,
+    pub constants: Vec<Constant>,
+    /// Each offset at which a source line begins.
+    pub lines: Vec<(u32, u32)>,
+    pub unwinding: Vec<(u32, Cfi)>,
+    /// The offset of each label.
+    pub labels: Vec<u32>,
+    /// The base-2 logarithm of the alignment that it needs.
+    pub alignment: u8,
+}
+
+/// A function that is being written.
+pub(crate) struct Buffer<'a, B: Backend> {
+    pub text: Text,
+    pub names: &'a Names,
+    /// Makes the names of labels and constants unique in the module.
+    number: u32,
+    items: Vec<Item<B>>,
+    constants: Vec<Constant>,
+    label_count: usize,
+}
+
+struct Item<B: Backend> {
+    /// How many plain bytes, and how much of the listing, come before it.
+    after: (u32, u32),
+    size: u8,
+    kind: ItemKind<B>,
+}
+
+enum ItemKind<B: Backend> {
+    Label(Label),
+    Jump(B::Jump, Label),
+    /// The distance to a label from another, in 32 bits.
+    Distance {
+        to: Label,
+        from: Label,
+    },
+    Align(u8),
+    /// Its offset counts back from the item.
+    Fixup(Fixup),
+    Line(u32),
+    Unwind(Cfi),
+}
+
+impl<'a, B: Backend> Buffer<'a, B> {
+    /// A buffer in which the first `label_count` labels exist.
+    pub fn new(names: &'a Names, number: u32, label_count: usize, lists: bool) -> Self {
+        let text = Text { bytes: Vec::new(), listing: lists.then(String::new) };
+        Self { text, names, number, items: Vec::new(), constants: Vec::new(), label_count }
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.label_count += 1;
+        Label::new(self.label_count - 1)
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        self.add(0, ItemKind::Label(label));
+    }
+
+    /// Begins the routine that ends a run with a trap. Nothing unwinds from it.
+    pub fn bind_trap(&mut self, label: Label) {
+        self.bind(label);
+        let name = self.names.of(Reference::Trap);
+        self.text.listing.iter_mut().for_each(|listing| *listing += &format!("{name}:\n"));
+        self.unwind(Cfi::Undefined(B::FRAMES.return_register));
+    }
+
+    pub fn jump(&mut self, jump: B::Jump, to: Label) {
+        self.add(B::jump_size(jump, 0), ItemKind::Jump(jump, to));
+    }
+
+    pub fn distance(&mut self, to: Label, from: Label) {
+        self.add(4, ItemKind::Distance { to, from });
+    }
+
+    pub fn align(&mut self, log2: u8) {
+        self.add(0, ItemKind::Align(log2));
+    }
+
+    /// Asks for a relocation of the field that begins `back` bytes before the end so far.
+    pub fn relocate(&mut self, back: usize, kind: u32, target: Reference, addend: i64) {
+        self.add(0, ItemKind::Fixup(Fixup { offset: back as u32, kind, target, addend }));
+    }
+
+    pub fn line(&mut self, line: u32) {
+        self.add(0, ItemKind::Line(line));
+    }
+
+    pub fn unwind(&mut self, rule: Cfi) {
+        self.add(0, ItemKind::Unwind(rule));
+    }
+
+    /// Names bytes in read-only memory.
+    pub fn constant(&mut self, constant: Constant) -> Reference {
+        let recent = self.constants.iter().rev().take(32).position(|known| *known == constant);
+        self.constants.extend(recent.is_none().then_some(constant));
+        Reference::Constant((self.constants.len() - 1 - recent.unwrap_or(0)) as u32)
+    }
+
+    /// What the listing calls something.
+    pub fn name(&self, reference: Reference) -> String {
+        match reference {
+            Reference::Constant(at) => Names::constant(&self.constants[at as usize]),
+            _ => self.names.of(reference).to_owned(),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, size: u8, kind: ItemKind<B>) {
+        let listed = self.text.listing.as_ref().map_or(0, String::len);
+        self.items.push(Item { after: (self.text.bytes.len() as u32, listed as u32), size, kind });
+    }
+
+    /// Gives jumps and padding their sizes, and each label its offset.
+    fn relax(&mut self) -> Vec<u32> {
+        let mut labels = vec![0; self.label_count];
+        for pass in 0.. {
+            let mut inserted = 0;
+            for item in &mut self.items {
+                let offset: u32 = item.after.0 + inserted;
+                match item.kind {
+                    ItemKind::Label(label) => labels[label.index()] = offset,
+                    ItemKind::Align(log2) => {
+                        item.size = (offset.wrapping_neg() % (1 << log2)) as u8
+                    }
+                    _ => {}
+                }
+                inserted += u32::from(item.size);
+            }
+            let (mut inserted, mut has_grown) = (0, false);
+            for item in &mut self.items {
+                let offset = i64::from(item.after.0) + inserted;
+                inserted += i64::from(item.size);
+                if let ItemKind::Jump(jump, label) = item.kind {
+                    let distance = i64::from(labels[label.index()]) - offset;
+                    let size =
+                        B::jump_size(jump, if pass < MAX_PASSES { distance } else { 1 << 30 });
+                    has_grown |= size > item.size;
+                    item.size = item.size.max(size);
+                }
+            }
+            if !has_grown {
+                break;
+            }
+        }
+        labels
+    }
+
+    pub fn finish(mut self, backend: &B) -> Routine {
+        let labels = self.relax();
+        let Text { bytes, listing } = self.text;
+        let mut text = Text {
+            bytes: Vec::with_capacity(bytes.len() + 2 * self.items.len()),
+            listing: listing.as_ref().map(|_| String::new()),
+        };
+        let (mut fixups, mut lines, mut unwinding) = (Vec::new(), Vec::new(), Vec::new());
+        let name = |label: Label| match listing {
+            Some(_) => format!(".L{}_{}", self.number, label.0),
+            None => String::new(),
+        };
+        let mut alignment = B::ALIGNMENTS.0;
+        let mut copied = (0, 0);
+        let mut copy_until = |text: &mut Text, end: (usize, usize)| {
+            text.bytes.extend_from_slice(&bytes[copied.0..end.0]);
+            if let (Some(to), Some(from)) = (&mut text.listing, &listing) {
+                to.push_str(&from[copied.1..end.1]);
+            }
+            copied = end;
+        };
+        for Item { after, size, kind } in self.items {
+            copy_until(&mut text, (after.0 as usize, after.1 as usize));
+            let offset = text.bytes.len() as u32;
+            let between = |from: u32, to: Label| i64::from(labels[to.index()]) - i64::from(from);
+            match kind {
+                ItemKind::Label(label) => {
+                    text.listing.iter_mut().for_each(|listing| *listing += &(name(label) + ":\n"));
+                }
+                ItemKind::Jump(jump, to) => {
+                    backend.write_jump(&mut text, jump, size, between(offset, to), &name(to));
+                }
+                ItemKind::Distance { to, from } => {
+                    let distance = between(labels[from.index()], to) as u64;
+                    backend.format().endian.push(&mut text.bytes, distance, 4);
+                    text.list(|| format!(".long\t{}-{}", name(to), name(from)));
+                }
+                ItemKind::Align(log2) => {
+                    alignment = alignment.max(log2);
+                    backend.pad(&mut text.bytes, size.into());
+                    text.list(|| format!(".p2align\t{log2}"));
+                }
+                ItemKind::Fixup(fixup) => {
+                    fixups.push(Fixup { offset: offset - fixup.offset, ..fixup })
+                }
+                ItemKind::Line(line) => {
+                    lines.push((offset, line));
+                    text.list(|| format!(".loc\t1 {line}"));
+                }
+                ItemKind::Unwind(rule) => {
+                    unwinding.push((offset, rule));
+                    text.list(|| crate::listing::unwind_directive(rule));
+                }
+            }
+        }
+        copy_until(&mut text, (bytes.len(), listing.as_ref().map_or(0, String::len)));
+        Routine { text, fixups, constants: self.constants, lines, unwinding, labels, alignment }
+    }
+}

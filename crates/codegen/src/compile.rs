@@ -1,0 +1,81 @@
+//! The path from a module to an object, for any backend.
+
+use cranelift_entity::EntityRef;
+use regalloc2::RegallocOptions;
+use seaway_ir::{FunctionId, Module, Symbol};
+use seaway_object::Endian;
+use seaway_opt::Schedule;
+
+use crate::backend::Backend;
+use crate::buffer::{Buffer, Label, Reference, Routine};
+use crate::emit::{Allocated, Frame, emit};
+use crate::link::{Routines, link};
+use crate::listing::listing;
+use crate::names::Names;
+use crate::select::select;
+use crate::{Error, Options, Output};
+
+pub(crate) fn compile<B: Backend>(
+    backend: &B,
+    mut module: Module,
+    options: &Options,
+) -> Result<Output, Error> {
+    seaway_opt::lower(&mut module, options.level, &backend.machine());
+    let names = Names::new(&module);
+    let mut functions = seaway_opt::reachable_functions(&module);
+    functions.sort_by_key(|&id| (module.functions[id].is_cold, id));
+
+    let compiler = Compiler { backend, module: &module, names: &names, options };
+    let mut scratch = regalloc2::Ctx::default();
+    let mut all = Vec::with_capacity(functions.len() + 1);
+    for id in functions {
+        all.push((Reference::Symbol(Symbol::Function(id)), compiler.function(id, &mut scratch)?));
+    }
+    let mut buffer = Buffer::new(&names, module.functions.len() as u32, 1, options.listing);
+    backend.entry_routine(&mut buffer, Label::new(0));
+    if !buffer.text.bytes.is_empty() {
+        all.push((Reference::Enter, buffer.finish(backend)));
+    }
+
+    let routines = Routines { all, names };
+    let mut output = link(backend, &module, &routines, options)?;
+    let is_big_endian = backend.format().endian == Endian::Big;
+    output.listing = options.listing.then(|| listing(&module, &routines, options, is_big_endian));
+    Ok(output)
+}
+
+struct Compiler<'a, B> {
+    backend: &'a B,
+    module: &'a Module,
+    names: &'a Names,
+    options: &'a Options,
+}
+
+impl<B: Backend> Compiler<'_, B> {
+    fn function(&self, id: FunctionId, scratch: &mut regalloc2::Ctx) -> Result<Routine, Error> {
+        let (backend, function) = (self.backend, &self.module.functions[id]);
+        backend.accept(&function.graph)?;
+        let schedule = Schedule::new(&function.graph);
+        let code = select(backend, &function.graph, &schedule);
+
+        let registers = &backend.registers().allocatable;
+        let settings =
+            RegallocOptions { validate_ssa: cfg!(feature = "checker"), ..Default::default() };
+        let failure = |error: String| Error::Allocation(function.name.clone(), error);
+        let allocation = regalloc2::run_with_ctx(&code, registers, &settings, scratch);
+        let allocation = allocation.map_err(|error| failure(error.to_string()))?;
+        #[cfg(feature = "checker")]
+        {
+            let mut checker = regalloc2::checker::Checker::new(&code, registers);
+            checker.prepare(allocation);
+            checker.run().map_err(|errors| failure(format!("{errors:?}")))?;
+        }
+
+        let frame = Frame::new(backend, &code, allocation);
+        let line = function.graph.line(seaway_ir::Graph::START);
+        backend.accept_frame(&frame).map_err(|message| Error::Unsupported { line, message })?;
+        let buffer = Buffer::new(self.names, id.as_u32(), code.blocks.len(), self.options.listing);
+        let allocated = Allocated { function, cfg: &schedule.cfg, code: &code, allocation, frame };
+        Ok(emit(backend, allocated, buffer, self.options.debug_directory.is_some()).finish(backend))
+    }
+}

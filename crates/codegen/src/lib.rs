@@ -1,0 +1,103 @@
+//! Machine code from graphs: selection, register allocation, frames and layout.
+//!
+//! Each target is one module that describes a machine; the rest of the crate is shared by all.
+//! Instructions go straight to the encoder, and the result is a relocatable object that can be
+//! written as ELF or loaded into memory.
+//!
+//! This crate is internal to Seaway and may change in any release; use the crate `seaway`.
+//!
+//! ```
+//! use seaway_codegen::{Options, Target};
+//!
+//! let mut module = seaway_ir::parse(
+//!     "export @triple int {
+//!          %0 = start
+//!          %1 = param 0 %0
+//!          %2 = mul %1 3
+//!          %3 = return %0 %2
+//!      }",
+//! )?;
+//! let target = Target::new("x86_64", None)?;
+//! let options = Options { listing: true, ..Options::default() };
+//! seaway_opt::optimize(&mut module, options.level, &target.machine());
+//! assert!(target.compile(module, &options)?.listing.unwrap().contains("leaq\t(%rdi,%rdi,2), %rax"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backend;
+mod buffer;
+mod code;
+mod compile;
+mod emit;
+mod link;
+mod listing;
+mod names;
+mod select;
+mod target;
+
+mod x86_64;
+
+use cranelift_entity::SecondaryMap;
+use seaway_ir::{FunctionId, OptLevel};
+use seaway_object::Object;
+
+pub use names::ENTER;
+pub use target::Target;
+
+/// What to make besides the code.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The level at which the module was optimized.
+    pub level: OptLevel,
+    /// Whether to write assembly text.
+    pub listing: bool,
+    /// Whether to describe the frames, for debuggers and profilers.
+    pub unwind_tables: bool,
+    /// If a line table is wanted, the directory in which the source's name is to be found.
+    pub debug_directory: Option<String>,
+}
+
+/// A compiled module.
+pub struct Output {
+    /// Its code, which is the first section, and its data.
+    pub object: Object,
+    /// The offset of each function that was needed.
+    pub functions: SecondaryMap<FunctionId, Option<u64>>,
+    /// Its assembly text, if that was asked for.
+    pub listing: Option<String>,
+}
+
+/// Why there is no code.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// No target has the name.
+    #[error("unknown target `{name}`; the targets are {known}")]
+    UnknownTarget {
+        /// What was asked for.
+        name: String,
+        /// What there is.
+        known: String,
+    },
+    /// The target has no CPU of the name.
+    #[error("unknown CPU `{name}`; this target's are {known}")]
+    UnknownCpu {
+        /// What was asked for.
+        name: String,
+        /// What there is.
+        known: String,
+    },
+    /// The machine cannot do something that the module does.
+    #[error("{message}")]
+    Unsupported {
+        /// The source line, or zero.
+        line: u32,
+        /// What it is, and why not.
+        message: String,
+    },
+    /// The register allocator gave up on a function.
+    #[error("cannot allocate registers in `{0}`: {1}")]
+    Allocation(String, String),
+    /// A table could not be written.
+    #[error(transparent)]
+    Object(#[from] seaway_object::Error),
+}

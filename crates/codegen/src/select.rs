@@ -1,0 +1,351 @@
+//! Instruction selection: the walk over a schedule, and all that does not depend on the machine.
+//!
+//! The walk goes backward, so a node's users are selected before it. A node that they all folded
+//! into their own instructions was never asked for a register, and is passed over.
+
+use cranelift_entity::EntityRef;
+use regalloc2::{Operand, RegClass, VReg};
+use rustc_hash::FxHashMap;
+use seaway_ir::{Callee, Graph, Kind, Node, Op, Scalar, Width};
+use seaway_opt::{Block, Schedule, is_literal};
+use smallvec::SmallVec;
+
+use crate::backend::{Backend, Place, Side};
+use crate::buffer::Reference;
+use crate::code::{Action, CallTarget, Code, CodeBlock, Instruction};
+
+/// Selects the instructions of a function.
+pub(crate) fn select<B: Backend>(backend: &B, graph: &Graph, schedule: &Schedule) -> Code<B> {
+    let code = Code {
+        blocks: vec![CodeBlock::default(); schedule.cfg.blocks.len()],
+        instructions: Vec::with_capacity(graph.capacity()),
+        operands: Vec::with_capacity(2 * graph.capacity()),
+        register_count: 0,
+        float_bytes: 8,
+        argument_bytes: None,
+    };
+    let mut selector = Selector {
+        backend,
+        graph,
+        schedule,
+        code,
+        registers: vec![VReg::invalid(); graph.capacity()],
+        epochs: vec![0; graph.capacity()],
+        hoisted: FxHashMap::default(),
+        block: Block::new(0),
+        node: Graph::START,
+    };
+    schedule.cfg.order().rev().for_each(|block| selector.select_block(block));
+
+    let mut code = selector.code;
+    code.instructions.reverse();
+    let count = code.instructions.len() as u32;
+    for block in &mut code.blocks {
+        block.instructions = count - block.instructions.end..count - block.instructions.start;
+    }
+    code
+}
+
+/// The state of selection, and what a backend may ask of it.
+pub(crate) struct Selector<'a, B: Backend> {
+    pub backend: &'a B,
+    pub graph: &'a Graph,
+    schedule: &'a Schedule,
+    /// Its instructions are in reverse until the end.
+    code: Code<B>,
+    registers: Vec<VReg>,
+    /// How many stores and calls come before each node in its block.
+    epochs: Vec<u32>,
+    /// The literals that each block must set up for the loops that it leads to.
+    hoisted: FxHashMap<Block, Vec<(Node, VReg)>>,
+    block: Block,
+    node: Node,
+}
+
+/// For backends.
+impl<B: Backend> Selector<'_, B> {
+    /// Adds an instruction for the node that is being selected.
+    #[inline]
+    pub fn push(&mut self, action: Action<B>, operands: &[Operand]) {
+        let start = self.code.operands.len() as u32;
+        self.code.operands.extend_from_slice(operands);
+        let operands = start..self.code.operands.len() as u32;
+        self.code.instructions.push(Instruction {
+            action,
+            operands,
+            line: self.graph.line(self.node),
+        });
+    }
+
+    /// A new register.
+    pub fn temporary(&mut self, kind: Kind) -> VReg {
+        self.code.register_count += 1;
+        let class = if kind == Kind::Int { RegClass::Int } else { RegClass::Float };
+        VReg::new(self.code.register_count - 1, class)
+    }
+
+    /// The register of a value. For a literal this may add instructions.
+    #[inline]
+    pub fn register(&mut self, node: Node) -> VReg {
+        if is_literal(self.graph, node) {
+            return self.literal(node);
+        }
+        if !self.is_needed(node) {
+            self.registers[node.number()] = self.temporary(self.graph.kind(node));
+        }
+        self.registers[node.number()]
+    }
+
+    /// Whether a value may be computed inside its one user's instruction.
+    pub fn can_fold(&self, node: Node) -> bool {
+        let is_unchanged = match self.graph.op(node) {
+            Op::Load(access) => {
+                access.class.is_immutable()
+                    || self.epochs[node.number()] == self.epochs[self.node.number()]
+            }
+            _ => true,
+        };
+        is_unchanged && self.graph.use_count(node) == 1 && self.is_local(node)
+    }
+
+    /// Whether a value was scheduled in the current block.
+    pub fn is_local(&self, node: Node) -> bool {
+        self.schedule.home(node) == Some(self.block)
+    }
+
+    /// Whether a value is likely to be needed after the current node.
+    pub fn lives_on(&self, node: Node) -> bool {
+        let cfg = &self.schedule.cfg;
+        let is_outside_loop = |home| cfg.depth(home) < cfg.depth(self.block);
+        self.is_needed(node) || self.schedule.home(node).is_some_and(is_outside_loop)
+    }
+
+    /// A condition as a comparison: the operation, its operands, and whether its loads may be
+    /// folded. Any other value is compared with zero, which is then `None`.
+    pub fn comparison(&self, condition: Node) -> (Op, Node, Option<Node>, bool) {
+        let op = self.graph.op(condition);
+        if !op.compares_ints() && !op.compares_floats() {
+            return (Op::Ne, condition, None, true);
+        }
+        let (left, right) = (self.graph.input(condition, 0), self.graph.input(condition, 1));
+        let right = Some(right).filter(|&right| self.graph.as_int(right) != Some(0));
+        (op, left, right, condition == self.node || self.can_fold(condition))
+    }
+
+    /// The register of a literal that is kept for the whole of the innermost loop, if it is.
+    pub fn hoisted(&mut self, literal: Node) -> Option<VReg> {
+        let cfg = &self.schedule.cfg;
+        let info = &cfg.blocks[self.block];
+        let around = cfg.loops[info.in_loop?];
+        if !around.is_innermost || info.is_cold || !B::is_costly(self.graph, literal) {
+            return None;
+        }
+        let before = cfg.dominator(around.header);
+        let known = self.hoisted.entry(before).or_default();
+        if let Some(&(_, register)) = known.iter().find(|&&(other, _)| other == literal) {
+            return Some(register);
+        }
+        if known.len() >= 8 {
+            return None;
+        }
+        let register = self.temporary(self.graph.kind(literal));
+        self.hoisted.entry(before).or_default().push((literal, register));
+        Some(register)
+    }
+
+    fn literal(&mut self, node: Node) -> VReg {
+        self.note_width(node);
+        self.hoisted(node).unwrap_or_else(|| {
+            let register = self.temporary(self.graph.kind(node));
+            B::select_literal(self, node, register);
+            register
+        })
+    }
+
+    fn is_needed(&self, node: Node) -> bool {
+        self.registers[node.number()] != VReg::invalid()
+    }
+}
+
+/// The walk.
+impl<B: Backend> Selector<'_, B> {
+    fn select_block(&mut self, block: Block) {
+        let (graph, schedule) = (self.graph, self.schedule);
+        let (info, nodes) = (&schedule.cfg.blocks[block], schedule.nodes(block));
+        let mut epoch = 0;
+        for &node in nodes {
+            self.epochs[node.number()] = epoch;
+            epoch += u32::from(matches!(graph.op(node), Op::Store(_) | Op::Call(_)));
+        }
+        self.block = block;
+        let start = self.code.instructions.len() as u32;
+
+        let mut arguments = SmallVec::new();
+        let mut body = nodes;
+        match info.successors[..] {
+            [next] => self.in_order(schedule.cfg.tail(block), |selector| {
+                let values = selector.phis(next).map(|phi| graph.input(phi, info.edge + 1));
+                arguments = values.map(|value| selector.argument(value)).collect();
+                selector.push(Action::Jump, &[]);
+            }),
+            _ => body.split_off_last().into_iter().for_each(|&last| self.select_node(last)),
+        }
+        for (literal, register) in self.hoisted.remove(&block).unwrap_or_default() {
+            self.note_width(literal);
+            self.in_order(self.node, |selector| B::select_literal(selector, literal, register));
+        }
+        for &node in body.iter().rev() {
+            if graph.op(node).is_control() || self.is_needed(node) {
+                self.select_node(node);
+            }
+        }
+
+        let renumbered =
+            |blocks: &[Block]| blocks.iter().map(|b| regalloc2::Block(b.as_u32())).collect();
+        self.code.blocks[block.index()] = CodeBlock {
+            instructions: start..self.code.instructions.len() as u32,
+            predecessors: renumbered(&info.predecessors),
+            successors: renumbered(&info.successors),
+            params: self.phis(block).map(|phi| self.register(phi)).collect(),
+            arguments,
+            is_cold: info.is_cold,
+        };
+    }
+
+    /// The register in which a value goes to a phi. A literal gets a fresh one.
+    fn argument(&mut self, value: Node) -> VReg {
+        if !is_literal(self.graph, value) {
+            return self.register(value);
+        }
+        let register = self.temporary(self.graph.kind(value));
+        self.note_width(value);
+        B::select_literal(self, value, register);
+        register
+    }
+
+    fn select_node(&mut self, node: Node) {
+        let graph = self.graph;
+        self.note_width(node);
+        self.in_order(node, |selector| match graph.op(node) {
+            Op::Region | Op::Arm(_) | Op::Phi | Op::Param(_) | Op::Result(_) => {}
+            Op::Start => selector.select_params(),
+            Op::Call(callee) => selector.select_call(node, callee),
+            Op::Return => selector.select_return(node),
+            Op::Trap(kind) => selector.push(Action::Trap(kind), &[]),
+            Op::If(_) => B::select_branch(selector, graph.input(node, 1)),
+            Op::Switch(cases) => {
+                let index = Operand::reg_use(selector.register(graph.input(node, 1)));
+                let [a, b] = [(); 2].map(|()| Operand::reg_temp(selector.temporary(Kind::Int)));
+                selector.push(Action::Table(cases), &[index, a, b]);
+            }
+            _ => B::select(selector, node),
+        });
+    }
+
+    /// Lets the instructions of one node be added from first to last.
+    fn in_order(&mut self, node: Node, add: impl FnOnce(&mut Self)) {
+        let start = self.code.instructions.len();
+        self.node = node;
+        add(self);
+        self.code.instructions[start..].reverse();
+    }
+
+    fn note_width(&mut self, node: Node) {
+        let width = match self.graph.op(node) {
+            Op::Lanes(lanes) => lanes.width,
+            Op::Load(access) if access.scalar == Scalar::V128 => Width::V128,
+            Op::Load(access) if access.scalar == Scalar::V256 => Width::V256,
+            _ => return,
+        };
+        self.code.float_bytes = self.code.float_bytes.max(width.bytes());
+    }
+}
+
+/// Calls, and the two ends of a function.
+impl<'a, B: Backend> Selector<'a, B> {
+    fn phis(&self, block: Block) -> impl Iterator<Item = Node> + use<'a, B> {
+        let graph = self.graph;
+        self.schedule.nodes(block)[1..]
+            .iter()
+            .copied()
+            .take_while(|&node| graph.op(node) == Op::Phi)
+    }
+
+    fn kinds(&self, values: &[Node]) -> SmallVec<[Kind; 8]> {
+        values.iter().map(|&value| self.graph.kind(value)).collect()
+    }
+
+    fn select_params(&mut self) {
+        let graph = self.graph;
+        let kinds: Vec<Kind> = graph.params.iter().filter_map(|ty| ty.kind()).collect();
+        let places = self.backend.place_arguments(&kinds, Side::Callee);
+        let (mut in_registers, mut on_stack) = (Vec::new(), Vec::new());
+        for param in graph.users(Graph::START).filter(|&user| self.is_needed(user)) {
+            let Op::Param(index) = graph.op(param) else { continue };
+            let register = self.registers[param.number()];
+            match places[index as usize] {
+                Place::Register(fixed) => {
+                    in_registers.push(Operand::reg_fixed_def(register, fixed))
+                }
+                Place::Stack(offset) => on_stack.push((offset, graph.kind(param), register)),
+            }
+        }
+        self.push(Action::Params, &in_registers);
+        for (offset, kind, register) in on_stack {
+            self.push(Action::LoadParam(offset, kind), &[Operand::reg_def(register)]);
+        }
+    }
+
+    fn select_call(&mut self, call: Node, callee: Callee) {
+        let (graph, registers) = (self.graph, self.backend.registers());
+        let mut arguments = &graph.inputs(call)[1..];
+        let mut fixed = SmallVec::<[_; 8]>::new();
+        let target = match (graph.op(call).symbol(), callee) {
+            (Some(symbol), _) => CallTarget::Named(Reference::Symbol(symbol)),
+            (None, Callee::Enter) => CallTarget::Named(Reference::Enter),
+            (None, _) => {
+                fixed.extend(arguments.split_off_first().map(|&to| (to, registers.call_target)));
+                CallTarget::Register(registers.call_target)
+            }
+        };
+        let mut stack_bytes = self.code.argument_bytes.unwrap_or(0);
+        let places = self.backend.place_arguments(&self.kinds(arguments), Side::Caller);
+        for (&argument, place) in arguments.iter().zip(places) {
+            match place {
+                Place::Register(register) => fixed.push((argument, register)),
+                Place::Stack(offset) => {
+                    let value = Operand::reg_use(self.register(argument));
+                    self.push(Action::StoreArgument(offset, graph.kind(argument)), &[value]);
+                    stack_bytes = stack_bytes.max(offset + 8);
+                }
+            }
+        }
+        self.code.argument_bytes = Some(stack_bytes);
+        let floats = fixed.iter().filter(|(_, reg)| reg.class() != RegClass::Int).count() as u8;
+        let mut operands: SmallVec<[Operand; 8]> = (fixed.into_iter())
+            .map(|(value, register)| Operand::reg_fixed_use(self.argument(value), register))
+            .collect();
+
+        let mut clobbers = Box::new(registers.caller_saved);
+        for (number, result) in graph.results(call) {
+            // Either result is passed as if the other were of its kind.
+            let places = self.backend.place_results(&[graph.kind(result); 2], Side::Caller);
+            if let (true, Place::Register(register)) = (self.is_needed(result), places[number]) {
+                operands.push(Operand::reg_fixed_def(self.register(result), register));
+                clobbers.remove(register);
+            }
+        }
+        self.push(Action::Call { target, floats, clobbers }, &operands);
+    }
+
+    fn select_return(&mut self, node: Node) {
+        let mut operands = SmallVec::<[Operand; 2]>::new();
+        for (number, &value) in self.graph.inputs(node)[1..].iter().enumerate() {
+            let places = self.backend.place_results(&[self.graph.kind(value); 2], Side::Callee);
+            if let Place::Register(register) = places[number] {
+                operands.push(Operand::reg_fixed_use(self.argument(value), register));
+            }
+        }
+        self.push(Action::Return, &operands);
+    }
+}

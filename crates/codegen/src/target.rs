@@ -1,0 +1,106 @@
+//! The targets and their CPUs, by name.
+
+use std::sync::Arc;
+
+use seaway_ir::Module;
+use seaway_opt::Machine;
+
+use crate::backend::Backend;
+use crate::x86_64::X86;
+use crate::{Error, Options, Output};
+
+/// One architecture.
+struct Row {
+    name: &'static str,
+    /// Other names, and other first parts of triples.
+    aliases: &'static [&'static str],
+    /// The prefix of the GNU tools for it on Linux.
+    triple: Option<&'static str>,
+    /// The baseline first.
+    cpus: &'static [&'static str],
+    /// The backend for the CPU at a place in that list.
+    backend: fn(usize) -> Arc<dyn Compile>,
+    /// The place of the best CPU that this process can count on.
+    host_cpu: fn() -> usize,
+}
+
+static ROWS: &[Row] = &[Row {
+    name: "x86_64",
+    aliases: &["x86-64", "amd64"],
+    triple: Some("x86_64-linux-gnu"),
+    cpus: &["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"],
+    backend: |cpu| Arc::new(X86::new(cpu >= 2)),
+    host_cpu: || if X86::host_has_avx2() { 2 } else { 0 },
+}];
+
+/// A [`Backend`] whose type has been forgotten.
+trait Compile: Send + Sync {
+    fn abilities(&self) -> Machine;
+    fn compile(&self, module: Module, options: &Options) -> Result<Output, Error>;
+}
+
+impl<B: Backend + Send> Compile for B {
+    fn abilities(&self) -> Machine {
+        self.machine()
+    }
+
+    fn compile(&self, module: Module, options: &Options) -> Result<Output, Error> {
+        crate::compile::compile(self, module, options)
+    }
+}
+
+/// An architecture and a CPU that code can be generated for.
+#[derive(Clone)]
+pub struct Target {
+    row: &'static Row,
+    backend: Arc<dyn Compile>,
+}
+
+impl Target {
+    /// The target of a name or a triple, or `host`. Without a CPU it is the baseline; the CPU
+    /// `native` is this machine's.
+    pub fn new(name: &str, cpu: Option<&str>) -> Result<Self, Error> {
+        let wanted = if name == "host" { std::env::consts::ARCH } else { name };
+        let is_named = |known: &&str| {
+            wanted.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        };
+        let row = ROWS.iter().find(|row| is_named(&row.name) || row.aliases.iter().any(is_named));
+        let row = row.ok_or_else(|| {
+            let known: Vec<_> = ROWS.iter().map(|row| row.name).collect();
+            Error::UnknownTarget { name: wanted.to_owned(), known: known.join(", ") }
+        })?;
+        let cpu = match cpu {
+            None => 0,
+            Some("native") if row.name == std::env::consts::ARCH => (row.host_cpu)(),
+            Some(cpu) => (row.cpus.iter().position(|&known| known == cpu)).ok_or_else(|| {
+                Error::UnknownCpu { name: cpu.to_owned(), known: row.cpus.join(", ") }
+            })?,
+        };
+        Ok(Self { row, backend: (row.backend)(cpu) })
+    }
+
+    /// The usual name of the architecture.
+    pub fn name(&self) -> &'static str {
+        self.row.name
+    }
+
+    /// Whether this process runs on the architecture.
+    pub fn is_host(&self) -> bool {
+        self.row.name == std::env::consts::ARCH
+    }
+
+    /// The prefix of the GNU tools for the target, if it runs Linux programs.
+    pub fn triple(&self) -> Option<&'static str> {
+        self.row.triple
+    }
+
+    /// What the optimizer may count on.
+    pub fn machine(&self) -> Machine {
+        self.backend.abilities()
+    }
+
+    /// Compiles a module that has been [optimized](seaway_opt::optimize) for this machine.
+    pub fn compile(&self, module: Module, options: &Options) -> Result<Output, Error> {
+        self.backend.compile(module, options)
+    }
+}

@@ -1,0 +1,231 @@
+//! Instructions with their registers filled in, and the jumps between them.
+
+use regalloc2::PReg;
+use seaway_ir::{Kind, Symbol, context};
+use seaway_isa::x86_64::{self as isa, Cond, Inst, Mem, Operand, Reg, Row, Size};
+use seaway_object::elf;
+
+use super::operands::{Arg, Slot, Template};
+use super::{CONTEXT, Emitter, X86};
+use crate::backend::Location;
+use crate::buffer::{Buffer, Constant, Label, Reference, Text};
+use crate::code::CallTarget;
+use crate::emit::trap_code;
+
+/// An instruction that names a label.
+#[derive(Clone, Copy)]
+pub(crate) enum Jump {
+    Always,
+    If(Cond),
+    /// Puts the label's address in a register.
+    Address(Reg),
+}
+
+impl Jump {
+    pub(super) fn size(self, distance: i64) -> u8 {
+        match self {
+            Self::Address(_) => 7,
+            _ if i8::try_from(distance - 2).is_ok() => 2,
+            Self::Always => 5,
+            Self::If(_) => 6,
+        }
+    }
+
+    pub(super) fn write(self, text: &mut Text, size: u8, distance: i32, label: &str) {
+        let cond = match self {
+            Self::Always => None,
+            Self::If(cond) => Some(cond),
+            Self::Address(to) => {
+                let lea = Inst::new(&isa::LEA, Size::Quad, [to.into(), Operand::Relative]);
+                lea.encode(&mut text.bytes);
+                text.bytes.truncate(text.bytes.len() - 4);
+                text.bytes.extend((distance - i32::from(size)).to_le_bytes());
+                return text.list(|| lea.text(label));
+            }
+        };
+        isa::encode_jump(&mut text.bytes, cond, size, distance);
+        text.list(|| format!("j{}\t{label}", cond.map_or("mp", Cond::name)));
+    }
+}
+
+pub(super) fn context_field(offset: i32) -> Operand {
+    Mem::at(CONTEXT, offset).into()
+}
+
+impl Buffer<'_, X86> {
+    #[inline]
+    pub(super) fn put<const N: usize>(
+        &mut self,
+        row: &'static Row,
+        size: Size,
+        operands: [Operand; N],
+    ) {
+        self.put_inst(Inst::new(row, size, operands), None);
+    }
+
+    /// Writes an instruction. If it has a relative operand, that is at an offset from a reference.
+    fn put_inst(&mut self, inst: Inst, relative: Option<(Reference, i32)>) {
+        let field = inst.encode(&mut self.text.bytes);
+        let (Some(field), Some((target, offset))) = (field, relative) else {
+            return self.text.list(|| inst.text(""));
+        };
+        let is_import = matches!(target, Reference::Symbol(Symbol::Import(_)));
+        if self.text.listing.is_some() {
+            let suffix = if is_import { "@GOTPCREL".to_owned() } else { format!("{offset:+}") };
+            let name = self.name(target) + suffix.strip_suffix("+0").unwrap_or(&suffix);
+            self.text.list(|| inst.text(&name));
+        }
+        let kind = if is_import { elf::R_X86_64_GOTPCREL } else { elf::R_X86_64_PC32 };
+        let back = self.text.bytes.len() - field;
+        self.relocate(back, kind, target, i64::from(offset) - back as i64);
+    }
+
+    /// Writes a call or a jump to another routine of the module.
+    fn transfer(&mut self, (opcode, name): (u8, &str), target: Reference) {
+        self.text.bytes.extend([opcode, 0, 0, 0, 0]);
+        self.text.list(|| format!("{name}\t{}", self.names.of(target)));
+        self.relocate(4, elf::R_X86_64_PLT32, target, -4);
+    }
+}
+
+const DIRECT_CALL: (u8, &str) = (0xe8, "call");
+const DIRECT_JUMP: (u8, &str) = (0xe9, "jmp");
+
+fn reg(register: PReg) -> Reg {
+    Reg(register.hw_enc() as u8)
+}
+
+impl Emitter<'_> {
+    fn operand(
+        &mut self,
+        arg: Arg<Slot>,
+        registers: &[PReg],
+        relative: &mut Option<(Reference, i32)>,
+    ) -> Operand {
+        let filled = |slot| match slot {
+            Slot::Operand(at) => reg(registers[usize::from(at)]),
+            Slot::Fixed(reg) => reg,
+        };
+        let constant = match arg {
+            Arg::None => return Operand::None,
+            Arg::Reg(slot) => return filled(slot).into(),
+            Arg::Mem(mem) => return mem.map(filled).into(),
+            Arg::Imm(value) => return Operand::Imm(value),
+            Arg::At(symbol, offset) => {
+                *relative = Some((Reference::Symbol(symbol), offset));
+                return Operand::Relative;
+            }
+            Arg::Repeated(word, size) => {
+                Constant { bytes: std::array::from_fn(|at| word.to_le_bytes()[at % 8]), size }
+            }
+            Arg::Vector(lanes) => Constant {
+                bytes: lanes.evaluate(&[0; 32], &[0; 32]),
+                size: lanes.width.bytes() as u8,
+            },
+        };
+        *relative = Some((self.buffer.constant(constant), 0));
+        Operand::Relative
+    }
+
+    pub(super) fn emit_template(&mut self, template: &Template, registers: &[PReg]) {
+        let Template { row, size, cond, args, trap } = *template;
+        let mut relative = None;
+        let operands = args.map(|arg| self.operand(arg, registers, &mut relative));
+        let inst = shortened(Inst { row, size, cond, operands });
+        self.buffer.put_inst(inst, relative);
+        if trap.is_some() {
+            let stub = self.stub();
+            self.buffer.jump(Jump::If(cond), stub);
+        }
+    }
+
+    pub(super) fn emit_failed_check(&mut self, check: &Template, registers: &[PReg]) {
+        let [first, second, _] = check.args;
+        let (value, limit) =
+            if check.cond == Cond::ABOVE_EQUAL { (first, second) } else { (second, first) };
+        for (field, arg) in [(context::TRAP_VALUE, value), (context::TRAP_LIMIT, limit)] {
+            let mut relative = None;
+            let mut source = self.operand(arg, registers, &mut relative);
+            if matches!(source, Operand::Mem(_) | Operand::Relative) {
+                self.buffer.put_inst(
+                    Inst::new(&isa::MOV, Size::Quad, [Reg::RAX.into(), source]),
+                    relative,
+                );
+                source = Reg::RAX.into();
+            }
+            self.buffer.put(&isa::MOV, Size::Quad, [context_field(field), source]);
+        }
+        check.trap.into_iter().for_each(|kind| self.emit_trap(trap_code(kind, self.line)));
+    }
+
+    pub(super) fn emit_trap(&mut self, code: u32) {
+        self.buffer.put(&isa::MOV, Size::Long, [Reg::RAX.into(), Operand::Imm(code.into())]);
+        self.buffer.transfer(DIRECT_JUMP, Reference::Trap);
+    }
+
+    pub(super) fn emit_table_jump(&mut self, table: Label, registers: &[PReg]) {
+        let [index, base, target] = [0, 1, 2].map(|at| reg(registers[at]));
+        self.buffer.jump(Jump::Address(base), table);
+        let entry = Mem { index: Some(index), shift: 2, ..Mem::at(base, 0) };
+        self.buffer.put(&isa::MOVSL, Size::Quad, [target.into(), entry.into()]);
+        self.buffer.put(&isa::ADD, Size::Quad, [target.into(), base.into()]);
+        self.buffer.put(&isa::JMP, Size::Quad, [target.into()]);
+    }
+
+    pub(super) fn emit_copy(&mut self, to: Location, from: Location, kind: Kind) {
+        let operands = [to, from].map(|location| match location {
+            Location::Register(register) => reg(register).into(),
+            Location::Frame(offset) => Mem::at(Reg::RSP, offset as i32).into(),
+            Location::Incoming(offset) => {
+                Mem::at(Reg::RSP, (self.frame_size() + offset) as i32).into()
+            }
+        });
+        let bytes = if kind == Kind::Vector { self.frame.float_bytes } else { 8 };
+        let row = match (kind, operands) {
+            (Kind::Int, _) => return self.buffer.put(&isa::MOV, Size::Quad, operands),
+            (_, [Operand::Reg(_), Operand::Reg(_)]) => &isa::MOVAPS,
+            (Kind::Vector, [Operand::Reg(_), _]) => &isa::MOVUPS,
+            (Kind::Vector, _) => &isa::MOVUPS_TO,
+            (_, [Operand::Reg(_), _]) => &isa::MOVSD,
+            _ => &isa::MOVSD_TO,
+        };
+        self.buffer.put(row, self.backend.vector_size(bytes), operands);
+    }
+
+    pub(super) fn emit_call(&mut self, target: CallTarget, floats: u8) {
+        self.leave_wide_vectors();
+        let (operand, relative) = match target {
+            CallTarget::Register(register) => (reg(register).into(), None),
+            CallTarget::Named(import @ Reference::Symbol(Symbol::Import(_))) => {
+                (Operand::Relative, Some((import, 0)))
+            }
+            CallTarget::Named(routine) => return self.buffer.transfer(DIRECT_CALL, routine),
+        };
+        // A variadic function is told how many float registers hold arguments.
+        self.buffer.put(&isa::MOV, Size::Long, [Reg::RAX.into(), Operand::Imm(floats.into())]);
+        self.buffer.put_inst(Inst::new(&isa::CALL, Size::Quad, [operand]), relative);
+    }
+
+    /// SSE code in other functions is slow while the upper halves of the registers are in use.
+    pub(super) fn leave_wide_vectors(&mut self) {
+        if self.frame.float_bytes == 32 {
+            self.buffer.put(&isa::VZEROUPPER, Size::Avx, []);
+        }
+    }
+}
+
+/// A sum is selected as `lea`, which may go to any register. If that is an operand's, `add` does.
+fn shortened(inst: Inst) -> Inst {
+    let (true, [Operand::Reg(to), Operand::Mem(mem), _]) =
+        (std::ptr::eq(inst.row, &isa::LEA), inst.operands)
+    else {
+        return inst;
+    };
+    let other = match (mem.base, mem.index, mem.shift, mem.offset) {
+        (Some(base), None, _, offset) if base == to => Operand::Imm(offset.into()),
+        (Some(base), Some(index), 0, 0) if base == to => index.into(),
+        (Some(base), Some(index), 0, 0) if index == to => base.into(),
+        _ => return inst,
+    };
+    Inst::new(&isa::ADD, Size::Quad, [to.into(), other])
+}

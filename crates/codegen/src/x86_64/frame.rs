@@ -1,0 +1,115 @@
+//! Frames, and the routine that starts and ends a run.
+//!
+//! A frame is the return address, the saved registers, and then room that `rsp` points at.
+
+use seaway_ir::context;
+use seaway_isa::x86_64::{self as isa, Cond, Operand, Reg, Size};
+use seaway_object::dwarf::Cfi;
+
+use super::emit::{Jump, context_field};
+use super::{CONTEXT, Emitter, X86};
+use crate::buffer::{Buffer, Label};
+
+/// The number by which unwind tables know a register.
+fn dwarf(reg: Reg) -> u16 {
+    [0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(reg.0)).copied().unwrap_or(reg.0.into())
+}
+
+impl Emitter<'_> {
+    fn saved(&self) -> Vec<Reg> {
+        self.frame.saved.iter().map(|register| Reg(register.hw_enc() as u8)).collect()
+    }
+
+    /// The distance from `rsp` to the caller's, which must be a multiple of 16 for a call.
+    pub(super) fn frame_size(&self) -> u32 {
+        let size = 8 + 8 * self.frame.saved.len() as u32 + self.frame.bytes;
+        if self.frame.has_calls { size.next_multiple_of(16) } else { size }
+    }
+
+    pub(super) fn emit_prologue(&mut self, overflow: Option<Label>) {
+        let mut depth = 8;
+        for reg in self.saved() {
+            depth += 8;
+            self.buffer.put(&isa::PUSH, Size::Quad, [reg.into()]);
+            self.buffer.unwind(Cfi::DefCfaOffset(depth));
+            self.buffer.unwind(Cfi::Offset(dwarf(reg), -depth));
+        }
+        let size = i64::from(self.frame_size());
+        if size > depth {
+            self.buffer.put(&isa::SUB, Size::Quad, [Reg::RSP.into(), Operand::Imm(size - depth)]);
+            self.buffer.unwind(Cfi::DefCfaOffset(size));
+        }
+        if let Some(overflow) = overflow {
+            self.buffer.put(
+                &isa::CMP,
+                Size::Quad,
+                [Reg::RSP.into(), context_field(context::STACK_LIMIT)],
+            );
+            self.buffer.jump(Jump::If(Cond::BELOW), overflow);
+        }
+    }
+
+    pub(super) fn emit_epilogue(&mut self) {
+        self.leave_wide_vectors();
+        let size = i64::from(self.frame_size());
+        if size == 8 {
+            return self.buffer.put(&isa::RET, Size::Quad, []);
+        }
+        self.buffer.unwind(Cfi::RememberState);
+        let mut depth = 8 + 8 * self.frame.saved.len() as i64;
+        if size > depth {
+            self.buffer.put(&isa::ADD, Size::Quad, [Reg::RSP.into(), Operand::Imm(size - depth)]);
+            self.buffer.unwind(Cfi::DefCfaOffset(depth));
+        }
+        for reg in self.saved().into_iter().rev() {
+            depth -= 8;
+            self.buffer.put(&isa::POP, Size::Quad, [reg.into()]);
+            self.buffer.unwind(Cfi::DefCfaOffset(depth));
+        }
+        self.buffer.put(&isa::RET, Size::Quad, []);
+        self.buffer.unwind(Cfi::RestoreState);
+    }
+}
+
+/// Saves all that C expects to be kept, since a trap skips the epilogues that would restore it.
+/// A trap comes with its code in `eax`.
+pub(super) fn entry_routine(code: &mut Buffer<'_, X86>, trap: Label) {
+    let saved = [Reg::RBP, Reg::RBX, Reg(12), Reg(13), Reg(14), CONTEXT];
+    let [rax, rcx, rsp] = [Reg::RAX, Reg::RCX, Reg::RSP].map(Operand::Reg);
+    let mut depth = 8;
+    for reg in saved {
+        depth += 8;
+        code.put(&isa::PUSH, Size::Quad, [reg.into()]);
+        code.unwind(Cfi::DefCfaOffset(depth));
+        code.unwind(Cfi::Offset(dwarf(reg), -depth));
+    }
+    code.put(&isa::MOV, Size::Quad, [Reg::RBP.into(), rsp]);
+    code.unwind(Cfi::DefCfaRegister(dwarf(Reg::RBP)));
+    let incoming = [Reg::RDI, Reg::RSI, Reg::RDX, Reg::RCX, Reg(8), Reg(9)];
+    for (to, from) in [CONTEXT, Reg::RAX].into_iter().chain(incoming).zip(incoming) {
+        code.put(&isa::MOV, Size::Quad, [to.into(), from.into()]);
+    }
+    code.put(&isa::MOV, Size::Quad, [context_field(context::SAVED_STACK), rsp]);
+    code.put(&isa::MOV, Size::Quad, [rsp, context_field(context::STACK_TOP)]);
+    code.put(&isa::CALL, Size::Quad, [rax]);
+
+    let leave = code.label();
+    code.bind(leave);
+    code.put(&isa::MOV, Size::Quad, [rsp, context_field(context::SAVED_STACK)]);
+    code.unwind(Cfi::DefCfaRegister(dwarf(Reg::RSP)));
+    for reg in saved.into_iter().rev() {
+        depth -= 8;
+        code.put(&isa::POP, Size::Quad, [reg.into()]);
+        code.unwind(Cfi::DefCfaOffset(depth));
+    }
+    code.put(&isa::RET, Size::Quad, []);
+
+    code.bind_trap(trap);
+    code.put(&isa::MOV, Size::Long, [rcx, rax]);
+    code.put(&isa::AND, Size::Long, [rcx, Operand::Imm(15)]);
+    code.put(&isa::MOV, Size::Quad, [context_field(context::TRAP_KIND), rcx]);
+    code.put(&isa::SHR, Size::Long, [rax, Operand::Imm(4)]);
+    code.jump(Jump::If(Cond::EQUAL), leave);
+    code.put(&isa::MOV, Size::Quad, [context_field(context::TRAP_LINE), rax]);
+    code.jump(Jump::Always, leave);
+}

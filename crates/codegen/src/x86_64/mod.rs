@@ -1,0 +1,182 @@
+//! x86-64, with the System V calling convention. `r15` holds the context.
+
+mod conditions;
+mod emit;
+mod frame;
+mod operands;
+mod select;
+mod vectors;
+
+use regalloc2::{PReg, PRegSet, RegClass, VReg};
+use seaway_ir::{Graph, Kind, Node, Op, Width};
+use seaway_isa::x86_64::{self as isa, Cond, Reg, Size};
+use seaway_object::dwarf::{Cfi, FrameConventions};
+use seaway_object::{Datum, Endian, Format, elf};
+use seaway_opt::Machine;
+
+use crate::backend::{Backend, Location, Passing, Registers};
+use crate::buffer::{Buffer, Label, Text};
+use crate::code::{Action, CallTarget};
+
+const CONTEXT: Reg = Reg(15);
+
+type Selector<'a> = crate::select::Selector<'a, X86>;
+type Emitter<'a> = crate::emit::Emitter<'a, X86>;
+
+pub(crate) struct X86 {
+    /// Whether the CPU has AVX2, and the bit instructions that came with it.
+    has_avx2: bool,
+    registers: Registers,
+}
+
+impl X86 {
+    pub fn new(has_avx2: bool) -> Self {
+        let int = |reg: Reg| PReg::new(reg.0.into(), RegClass::Int);
+        let floats = |count| (0..count).map(|number| PReg::new(number, RegClass::Float));
+        let arguments = [Reg::RDI, Reg::RSI, Reg::RDX, Reg::RCX, Reg(8), Reg(9)];
+        let scratch = arguments.into_iter().chain([Reg::RAX, Reg(10), Reg(11)]);
+        let caller_saved: PRegSet = scratch.map(int).chain(floats(16)).collect();
+        let callee_saved = [Reg::RBX, Reg::RBP, Reg(12), Reg(13), Reg(14)].map(int);
+        let all = caller_saved | callee_saved.into_iter().collect();
+        let registers = Registers {
+            allocatable: Registers::environment(all, caller_saved),
+            caller_saved,
+            call_target: int(Reg(11)),
+            arguments: Passing { ints: arguments.map(int).into(), floats: floats(8).collect() },
+            results: Passing {
+                ints: [Reg::RAX, Reg::RDX].map(int).into(),
+                floats: floats(2).collect(),
+            },
+        };
+        Self { has_avx2, registers }
+    }
+
+    pub fn host_has_avx2() -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2");
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
+    /// The encoding of instructions on vectors of this many bytes, or on scalar floats.
+    fn vector_size(&self, bytes: u32) -> Size {
+        match (self.has_avx2, bytes) {
+            (false, _) => Size::Sse,
+            (true, 32) => Size::Avx256,
+            (true, _) => Size::Avx,
+        }
+    }
+}
+
+impl Backend for X86 {
+    type Op = operands::Template;
+    type Test = Cond;
+    type Jump = emit::Jump;
+
+    const FRAMES: FrameConventions = FrameConventions {
+        code_align: 1,
+        data_align: -8,
+        return_register: 16,
+        initial: &[Cfi::DefCfa(7, 8), Cfi::Offset(16, -8)],
+    };
+    const ALIGNMENTS: (u8, u8) = (4, 5);
+
+    fn machine(&self) -> Machine {
+        Machine {
+            vectors: Some(if self.has_avx2 { Width::V256 } else { Width::V128 }),
+            has_lanes: if self.has_avx2 { vectors::in_avx2 } else { vectors::in_sse2 },
+            ..Machine::PLAIN
+        }
+    }
+
+    fn format(&self) -> Format {
+        Format::new(elf::EM_X86_64, 8, Endian::Little, |Datum { size, relative, .. }| {
+            match (size, relative) {
+                (4, false) => Some(elf::R_X86_64_32),
+                (4, true) => Some(elf::R_X86_64_PC32),
+                (8, false) => Some(elf::R_X86_64_64),
+                _ => None,
+            }
+        })
+    }
+
+    fn registers(&self) -> &Registers {
+        &self.registers
+    }
+
+    fn select(selector: &mut Selector<'_>, node: Node) {
+        selector.select_operation(node);
+    }
+
+    fn select_literal(selector: &mut Selector<'_>, node: Node, to: VReg) {
+        selector.load_literal(node, to);
+    }
+
+    fn is_costly(graph: &Graph, literal: Node) -> bool {
+        matches!(graph.op(literal), Op::Lanes(lanes) if lanes.width == Width::V256)
+    }
+
+    fn select_branch(selector: &mut Selector<'_>, condition: Node) {
+        let flags = selector.prepare_flags(condition);
+        let cond = selector.set_flags(flags);
+        selector.push(Action::Branch(cond), &[]);
+    }
+
+    fn emit(emitter: &mut Emitter<'_>, op: &Self::Op, registers: &[PReg]) {
+        emitter.emit_template(op, registers);
+    }
+
+    fn emit_stub(emitter: &mut Emitter<'_>, op: &Self::Op, registers: &[PReg]) {
+        emitter.emit_failed_check(op, registers);
+    }
+
+    fn branch(emitter: &mut Emitter<'_>, cond: &Cond, _: &[PReg], when: bool, to: Label) {
+        emitter.buffer.jump(emit::Jump::If(if when { *cond } else { cond.negated() }), to);
+    }
+
+    fn jump(emitter: &mut Emitter<'_>, to: Label) {
+        emitter.buffer.jump(emit::Jump::Always, to);
+    }
+
+    fn jump_through(emitter: &mut Emitter<'_>, table: Label, registers: &[PReg]) {
+        emitter.emit_table_jump(table, registers);
+    }
+
+    fn copy(emitter: &mut Emitter<'_>, to: Location, from: Location, kind: Kind) {
+        emitter.emit_copy(to, from, kind);
+    }
+
+    fn call(emitter: &mut Emitter<'_>, target: CallTarget, floats: u8) {
+        emitter.emit_call(target, floats);
+    }
+
+    fn trap(emitter: &mut Emitter<'_>, code: u32) {
+        emitter.emit_trap(code);
+    }
+
+    fn prologue(emitter: &mut Emitter<'_>, overflow: Option<Label>) {
+        emitter.emit_prologue(overflow);
+    }
+
+    fn epilogue(emitter: &mut Emitter<'_>) {
+        emitter.emit_epilogue();
+    }
+
+    fn entry_routine(&self, buffer: &mut Buffer<'_, Self>, trap: Label) {
+        frame::entry_routine(buffer, trap);
+    }
+
+    fn jump_size(jump: Self::Jump, distance: i64) -> u8 {
+        jump.size(distance)
+    }
+
+    fn write_jump(&self, text: &mut Text, jump: Self::Jump, size: u8, distance: i64, label: &str) {
+        jump.write(text, size, distance as i32, label);
+    }
+
+    fn pad(&self, bytes: &mut Vec<u8>, count: usize) {
+        isa::push_nops(bytes, count);
+    }
+}

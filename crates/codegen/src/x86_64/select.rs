@@ -1,0 +1,357 @@
+//! Selection for integers, floats and memory.
+
+use regalloc2::{Operand, VReg};
+use seaway_ir::{Access, Kind, Node, Op, Range, Scalar, Symbol};
+use seaway_isa::x86_64::{self as isa, Mem, Reg, Row, Size};
+
+use super::Selector;
+use super::operands::{Arg, Draft, Want, defined, physical, size_of, tied, used};
+
+impl Selector<'_> {
+    pub(super) fn select_operation(&mut self, node: Node) {
+        let (op, inputs) = (self.graph.op(node), self.graph.inputs(node));
+        match op {
+            Op::Store(access) => return self.store(node, access),
+            Op::Check(kind) => return self.check(kind, inputs[1], inputs[2]),
+            _ => {}
+        }
+        let to = self.register(node);
+        let (a, b) = (inputs[0], inputs[inputs.len().min(2) - 1]);
+        match op {
+            Op::Load(access) => {
+                let address = self.address(node, access);
+                self.load(to, access.scalar, address);
+            }
+            Op::Extend(scalar) => {
+                let source = self.reg(a);
+                self.load(to, scalar, source);
+            }
+            Op::Add => self.sum(to, node),
+            Op::Sub if self.graph.as_int(a) == Some(0) => {
+                self.in_place(&isa::NEG, to, b, Arg::None)
+            }
+            Op::Sub => self.two_address(&isa::SUB, to, a, b),
+            Op::Mul => self.product(to, a, b),
+            Op::MulHigh | Op::Div | Op::Rem => self.wide_arithmetic(op, to, a, b),
+            Op::And => self.mask(to, a, b),
+            Op::Or => self.or(to, a, b),
+            Op::Xor if self.graph.as_int(b) == Some(-1) => {
+                self.in_place(&isa::NOT, to, a, Arg::None)
+            }
+            Op::Xor => self.commuting(&isa::XOR, to, a, b),
+            Op::Shl => self.shift([&isa::SHL, &isa::SHLX], to, a, b),
+            Op::Shr => self.shift([&isa::SHR, &isa::SHRX], to, a, b),
+            Op::Sar => self.shift([&isa::SAR, &isa::SARX], to, a, b),
+            Op::TrailingZeros => self.trailing_zeros(to, a),
+            Op::Select => self.choose(to, a, b, inputs[2]),
+            Op::Lanes(lanes) => self.lanes(to, lanes, a, b),
+            _ if op.compares_ints() || op.compares_floats() => self.truth_value(to, node),
+            _ => self.float(op, to, a, b),
+        }
+    }
+
+    pub(super) fn load_literal(&mut self, node: Node, to: VReg) {
+        let (row, source) = match (self.graph.op(node), self.pooled(node)) {
+            (Op::Int(value), _) => return self.load_int(to, value),
+            (_, Some(Arg::Repeated(0, _))) => return self.clear_float(to),
+            (Op::Lanes(lanes), Some(memory)) => return self.load(to, lanes.width.scalar(), memory),
+            (_, Some(memory)) => return self.load(to, Scalar::F64, memory),
+            (Op::Address(symbol @ Symbol::Import(_)), _) => (&isa::MOV, Arg::At(symbol, 0)),
+            (Op::Address(symbol), _) => (&isa::LEA, Arg::At(symbol, 0)),
+            _ => (&isa::MOV, Arg::Reg(Want::Context)),
+        };
+        self.add(row, Size::Quad, &[defined(to), source]);
+    }
+
+    /// This may change the flags.
+    pub(super) fn load_int(&mut self, to: VReg, value: i64) {
+        match u32::try_from(value) {
+            Ok(0) => self.add(&isa::XOR, Size::Long, &[defined(to), Arg::Reg(Want::Again)]),
+            Ok(_) => self.add(&isa::MOV, Size::Long, &[defined(to), Arg::Imm(value)]),
+            Err(_) => self.add(&isa::MOV, Size::Quad, &[defined(to), Arg::Imm(value)]),
+        }
+    }
+
+    pub(super) fn clear_float(&mut self, to: VReg) {
+        let again = Arg::Reg(Want::Again);
+        self.add(&isa::XORPS, self.backend.vector_size(16), &[defined(to), again, again]);
+    }
+
+    pub(super) fn load(&mut self, to: VReg, scalar: Scalar, source: Arg) {
+        let vector = self.backend.vector_size(scalar.bytes());
+        let (row, size) = match scalar {
+            Scalar::I8 => (&isa::MOVSB, Size::Quad),
+            Scalar::U8 => (&isa::MOVZB, Size::Long),
+            Scalar::I16 => (&isa::MOVSW, Size::Quad),
+            Scalar::U16 => (&isa::MOVZW, Size::Long),
+            Scalar::I32 => (&isa::MOVSL, Size::Quad),
+            Scalar::U32 => (&isa::MOV, Size::Long),
+            Scalar::I64 => (&isa::MOV, Size::Quad),
+            Scalar::F32 => (&isa::MOVSS, vector),
+            Scalar::F64 => (&isa::MOVSD, vector),
+            Scalar::V128 | Scalar::V256 => (&isa::MOVUPS, vector),
+        };
+        self.add(row, size, &[defined(to), source]);
+    }
+
+    fn store(&mut self, node: Node, access: Access) {
+        let (scalar, stored) = (access.scalar, self.graph.input(node, 3));
+        let vector = self.backend.vector_size(scalar.bytes());
+        let (row, size, value) = match scalar {
+            _ if self.graph.op(stored) == Op::Float(0) => (&isa::MOV, Size::Quad, Arg::Imm(0)),
+            Scalar::F32 => (&isa::MOVSS_TO, vector, self.reg(stored)),
+            Scalar::F64 => (&isa::MOVSD_TO, vector, self.reg(stored)),
+            Scalar::V128 | Scalar::V256 => (&isa::MOVUPS_TO, vector, self.reg(stored)),
+            _ => {
+                if let Some((row, lanes)) = self.first_lane(stored, scalar) {
+                    let args = [self.address(node, access), self.reg(lanes)];
+                    return self.add(row, vector, &args);
+                }
+                let (row, operand) = self.update(node, stored).unwrap_or((&isa::MOV, stored));
+                let constant = self.graph.as_int(operand).map(|value| signed(scalar).wrap(value));
+                let immediate = constant.filter(|&value| i32::try_from(value).is_ok());
+                (row, size_of(scalar), immediate.map_or_else(|| self.reg(operand), Arg::Imm))
+            }
+        };
+        let address = self.address(node, access);
+        self.add(row, size, &[address, value]);
+    }
+
+    /// A stored value as an operation on what the same place held, and the other operand.
+    fn update(&self, store: Node, value: Node) -> Option<(&'static Row, Node)> {
+        let graph = self.graph;
+        let row = match graph.op(value) {
+            Op::Add => &isa::ADD,
+            Op::Sub => &isa::SUB,
+            Op::And => &isa::AND,
+            Op::Or => &isa::OR,
+            Op::Xor => &isa::XOR,
+            _ => return None,
+        };
+        let is_old = |load: Node| {
+            self.foldable_load(load).is_some_and(|access| Op::Store(access) == graph.op(store))
+                && graph.inputs(load)[1..] == graph.inputs(store)[1..3]
+        };
+        match (graph.input(value, 0), graph.input(value, 1)) {
+            _ if !self.can_fold(value) => None,
+            (old, other) if is_old(old) => Some((row, other)),
+            (other, old) => (is_old(old) && graph.op(value).commutes()).then_some((row, other)),
+        }
+    }
+
+    fn in_place(&mut self, row: &'static Row, to: VReg, from: Node, operand: Arg) {
+        let from = self.register(from);
+        self.add(row, Size::Quad, &[tied(to, from), operand]);
+    }
+
+    fn two_address(&mut self, row: &'static Row, to: VReg, a: Node, b: Node) {
+        let b = if row == &isa::IMUL { self.reg_or_memory(b, Scalar::I64) } else { self.any(b) };
+        self.in_place(row, to, a, b);
+    }
+
+    fn commuting(&mut self, row: &'static Row, to: VReg, a: Node, b: Node) {
+        let (a, b) = self.overwritable_first(a, b);
+        self.two_address(row, to, a, b);
+    }
+
+    /// Orders operands so that the second is best left where it is: in memory, or still needed.
+    pub(super) fn overwritable_first(&self, a: Node, b: Node) -> (Node, Node) {
+        let reluctance = |node: Node| match self.graph.op(node) {
+            Op::Int(_) if self.immediate(node).is_some() => 4,
+            Op::Load(access) if access.scalar.bytes() >= 8 && self.can_fold(node) => 3,
+            _ if self.pooled(node).is_some() => 2,
+            _ => self.lives_on(node).into(),
+        };
+        if reluctance(a) > reluctance(b) { (b, a) } else { (a, b) }
+    }
+
+    fn sum(&mut self, to: VReg, node: Node) {
+        let graph = self.graph;
+        let (rest, offset) = graph.as_offset(node);
+        let (sum, offset) = match i32::try_from(offset) {
+            Ok(offset) if rest != node => (rest, offset),
+            _ => (node, 0),
+        };
+        let mut address = Mem { base: None, index: None, shift: 0, offset };
+        if sum == node || (graph.op(sum) == Op::Add && self.can_fold(sum)) {
+            let (base, index) = self.summands(sum);
+            let is_loaded = |value| {
+                self.foldable_load(value).is_some_and(|access| access.scalar == Scalar::I64)
+            };
+            if sum == node && self.scaled(index).is_none() && (is_loaded(base) || is_loaded(index))
+            {
+                return self.commuting(&isa::ADD, to, base, index);
+            }
+            let (index, shift) = self.scaled(index).unwrap_or((index, 0));
+            (address.base, address.index, address.shift) =
+                (Some(self.want(base)), Some(self.want(index)), shift);
+        } else if let Some((doubled, 1)) = self.scaled(sum) {
+            address.base = Some(self.want(doubled));
+            address.index = address.base;
+        } else {
+            address.base = Some(self.want(sum));
+        }
+        self.add(&isa::LEA, Size::Quad, &[defined(to), Arg::Mem(address)]);
+    }
+
+    fn product(&mut self, to: VReg, a: Node, b: Node) {
+        match self.immediate(b) {
+            Some(factor @ (3 | 5 | 9)) => {
+                let value = Some(self.want(a));
+                let address =
+                    Mem { base: value, index: value, shift: factor.ilog2() as u8, offset: 0 };
+                self.add(&isa::LEA, Size::Quad, &[defined(to), Arg::Mem(address)]);
+            }
+            // A shift and a sum take less time than a multiplication.
+            Some(factor @ 7..)
+                if (factor + 1).count_ones() == 1 || (factor - 1).count_ones() == 1 =>
+            {
+                let (value, shifted) = (self.register(a), self.scratch());
+                let count = (factor + 1).ilog2();
+                self.add(&isa::SHL, Size::Quad, &[tied(shifted, value), Arg::Imm(count.into())]);
+                let row = if factor > 1 << count { &isa::ADD } else { &isa::SUB };
+                self.add(row, Size::Quad, &[tied(to, shifted), used(value)]);
+            }
+            Some(factor) => {
+                let value = self.reg_or_memory(a, Scalar::I64);
+                self.add(&isa::IMUL_BY, Size::Quad, &[defined(to), value, Arg::Imm(factor)]);
+            }
+            None => self.commuting(&isa::IMUL, to, a, b),
+        }
+    }
+
+    /// The operations whose results come in `rdx` and `rax`.
+    fn wide_arithmetic(&mut self, op: Op, to: VReg, a: Node, b: Node) {
+        let (rax, rdx) = (physical(Reg::RAX), physical(Reg::RDX));
+        let (a, b) = if op == Op::MulHigh { (b, a) } else { (a, b) };
+        let (first, second) = (Operand::reg_fixed_use(self.register(a), rax), self.reg(b));
+        let mut draft = Draft::new(
+            if op == Op::MulHigh { &isa::IMUL_WIDE } else { &isa::IDIV },
+            Size::Quad,
+            &[second],
+        );
+        if op != Op::MulHigh {
+            let (sign, mut extension) = (self.scratch(), Draft::new(&isa::CQTO, Size::Quad, &[]));
+            extension.operands.extend([first, Operand::reg_fixed_def(sign, rdx)]);
+            self.add_draft(extension);
+            draft.operands.push(Operand::reg_fixed_use(sign, rdx));
+        }
+        let (low, high) = if op == Op::Div { (to, self.scratch()) } else { (self.scratch(), to) };
+        draft.operands.extend([
+            first,
+            Operand::reg_fixed_def(low, rax),
+            Operand::reg_fixed_def(high, rdx),
+        ]);
+        self.add_draft(draft);
+    }
+
+    fn mask(&mut self, to: VReg, a: Node, b: Node) {
+        let width = [Scalar::U8, Scalar::U16, Scalar::U32]
+            .into_iter()
+            .find(|s| self.graph.as_int(b) == Some(s.ty().range().hi));
+        match (width, self.graph.as_int(b)) {
+            (Some(scalar), _) => {
+                let source = self.reg(a);
+                self.load(to, scalar, source);
+            }
+            (None, Some(mask)) if Range::new(0, u32::MAX.into()).contains(mask) => {
+                let from = self.register(a);
+                self.add(&isa::AND, Size::Long, &[tied(to, from), Arg::Imm((mask as i32).into())]);
+            }
+            _ => self.commuting(&isa::AND, to, a, b),
+        }
+    }
+
+    fn or(&mut self, to: VReg, a: Node, b: Node) {
+        let rotation = |left: Node, right: Node| {
+            let (value, count) = self.graph.as_binary_with_int(left, Op::Shl)?;
+            let is_rest = self.graph.as_binary_with_int(right, Op::Shr)?
+                == (value, count.checked_neg()? & 63);
+            (is_rest && (1..64).contains(&count)).then_some((value, count))
+        };
+        match rotation(a, b).or_else(|| rotation(b, a)) {
+            Some((value, count)) => self.in_place(&isa::ROL, to, value, Arg::Imm(count)),
+            None => self.commuting(&isa::OR, to, a, b),
+        }
+    }
+
+    fn shift(&mut self, [classic, flexible]: [&'static Row; 2], to: VReg, a: Node, count: Node) {
+        match self.graph.as_int(count) {
+            Some(1) if classic == &isa::SHL => {
+                let value = Some(self.want(a));
+                let address = Mem { base: value, index: value, shift: 0, offset: 0 };
+                self.add(&isa::LEA, Size::Quad, &[defined(to), Arg::Mem(address)]);
+            }
+            Some(count) => self.in_place(classic, to, a, Arg::Imm(count & 63)),
+            None if self.backend.has_avx2 => {
+                let args = [defined(to), self.reg_or_memory(a, Scalar::I64), self.reg(count)];
+                self.add(flexible, Size::Quad, &args);
+            }
+            None => {
+                // One register cannot be both overwritten and fixed as the count.
+                let (count, copy) = (self.reg(count), self.scratch());
+                self.add(&isa::MOV, Size::Long, &[defined(copy), count]);
+                self.in_place(classic, to, a, Arg::Reg(Want::UseIn(copy, Reg::RCX)));
+            }
+        }
+    }
+
+    fn trailing_zeros(&mut self, to: VReg, value: Node) {
+        let value = self.reg(value);
+        if self.backend.has_avx2 {
+            return self.add(&isa::TZCNT, Size::Quad, &[defined(to), value]);
+        }
+        let (found, all) = (self.scratch(), self.scratch());
+        self.load_int(all, 64);
+        self.add(&isa::BSF, Size::Quad, &[defined(found), value]);
+        self.add_conditional(
+            &isa::CMOV,
+            Size::Quad,
+            isa::Cond::EQUAL,
+            &[tied(to, found), used(all)],
+        );
+    }
+
+    fn float(&mut self, op: Op, to: VReg, a: Node, b: Node) {
+        let size = self.backend.vector_size(16);
+        let (a, b) = if op.commutes() { self.overwritable_first(a, b) } else { (a, b) };
+        let row = match op {
+            Op::FAdd => &isa::ADDSD,
+            Op::FSub => &isa::SUBSD,
+            Op::FMul => &isa::MULSD,
+            Op::FDiv => &isa::DIVSD,
+            Op::FSqrt => &isa::SQRTSD,
+            Op::Narrow => &isa::CVTSD2SS,
+            Op::Widen => &isa::CVTSS2SD,
+            Op::FNeg => {
+                let value = self.register(a);
+                return self.binary(&isa::XORPS, size, to, value, Arg::Repeated(1 << 63, 16));
+            }
+            Op::ToInt => {
+                let value = self.reg(a);
+                return self.add(&isa::CVTTSD2SI, size, &[defined(to), value]);
+            }
+            _ => {
+                // The conversion keeps the register's upper half, so it would wait for that.
+                let (value, zero) = (self.reg(a), self.temporary(Kind::Float));
+                self.clear_float(zero);
+                return self.binary(&isa::CVTSI2SD, size, to, zero, value);
+            }
+        };
+        let left = self.register(a);
+        let right = if a == b { used(left) } else { self.reg_or_memory(b, Scalar::F64) };
+        self.binary(row, size, to, left, right);
+    }
+
+    /// An instruction that has three operands under AVX, and overwrites the first source in SSE.
+    pub(super) fn binary(&mut self, row: &'static Row, size: Size, to: VReg, a: VReg, b: Arg) {
+        match size {
+            Size::Sse => self.add(row, size, &[tied(to, a), Arg::None, b]),
+            _ => self.add(row, size, &[defined(to), used(a), b]),
+        }
+    }
+}
+
+fn signed(scalar: Scalar) -> Scalar {
+    [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64][usize::from(scalar.shift()).min(3)]
+}
