@@ -7,3 +7,31 @@
 pub mod x86_64;
 
 // Architectures that have an assembler and a disassembler.
+#[cfg(feature = "bpf")]
+pub mod bpf;
+#[cfg(feature = "nyuzi")]
+pub mod nyuzi;
+
+// What those share.
+#[cfg(feature = "assembler")]
+mod fixup;
+#[cfg(feature = "assembler")]
+mod machine;
+#[cfg(feature = "assembler")]
+pub mod syntax;
+#[cfg(feature = "assembler")]
+pub mod table;
+
+#[cfg(feature = "assembler")]
+pub use {fixup::*, machine::*};
+
+/// Every architecture that has an assembler in this build.
+#[cfg(feature = "assembler")]
+pub static ARCHITECTURES: &[&Architecture] = &[
+    #[cfg(feature = "bpf")]
+    &bpf::LITTLE,
+    #[cfg(feature = "bpf")]
+    &bpf::BIG,
+    #[cfg(feature = "nyuzi")]
+    &nyuzi::NYUZI,
+];

@@ -12,6 +12,8 @@ pub use error::{Diagnostic, Error, MessageFormat};
 // Raku regexes and grammars.
 
 // Assemblers and disassemblers.
+#[cfg(feature = "asm")]
+pub mod asm;
 
 // PTX module tools.
 #[cfg(feature = "ptx")]

@@ -14,6 +14,10 @@ mod report;
 // Raku regexes and grammars.
 
 // Assemblers and disassemblers.
+#[cfg(feature = "asm")]
+mod assemble;
+#[cfg(feature = "asm")]
+mod disassemble;
 
 // PTX module tools.
 #[cfg(feature = "ptx")]
@@ -42,6 +46,12 @@ enum Command {
     // Raku regexes and grammars.
 
     // Assemblers and disassemblers.
+    /// Assemble a file into an ELF object or a flat image
+    #[cfg(feature = "asm")]
+    As(assemble::Assemble),
+    /// List the instructions of an ELF file or of raw bytes
+    #[cfg(feature = "asm")]
+    Dis(disassemble::Disassemble),
 
     // PTX module tools.
     /// List, rename, extract, link and format NVIDIA PTX modules
@@ -58,6 +68,10 @@ impl Command {
             // Raku regexes and grammars.
 
             // Assemblers and disassemblers.
+            #[cfg(feature = "asm")]
+            Self::As(command) => command.execute(reporter),
+            #[cfg(feature = "asm")]
+            Self::Dis(command) => command.execute(),
 
             // PTX module tools.
             #[cfg(feature = "ptx")]
@@ -67,6 +81,9 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, reporter } = Cli::parse();
+    let arguments = std::env::args_os();
+    #[cfg(feature = "asm")]
+    let arguments = assemble::translate_gnu_arguments(arguments);
+    let Cli { command, reporter } = Cli::parse_from(arguments);
     reporter.conclude(command.execute(&reporter))
 }

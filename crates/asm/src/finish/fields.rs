@@ -1,0 +1,199 @@
+//! Fills each open field, or leaves it to a linker with a relocation.
+
+use seaway_isa::syntax::{Problem, fit_either};
+use seaway_isa::{DataReference, Machine, Patch, Takes};
+use seaway_object::{Binding, Datum, Object, Relocation, Section, SectionId, Target, elf};
+
+use super::symbols::Table;
+use crate::unit::{Anchor, Evaluator, ONLY_ZEROS, OpenField, Shape, Unit, Value};
+
+type Result<T = ()> = std::result::Result<T, Problem>;
+
+/// Settles the fields of an object.
+pub fn relocate(
+    unit: &mut Unit,
+    machine: &dyn Machine,
+    evaluator: &mut Evaluator,
+    table: &mut Table,
+    object: &mut Object,
+) {
+    for field in std::mem::take(&mut unit.fields) {
+        let value = evaluator.value(unit, field.value);
+        let settled =
+            value.and_then(|value| Linker { unit, machine, table, object }.settle(&field, value));
+        settled.unwrap_or_else(|problem| unit.sources.error(field.site, problem));
+    }
+}
+
+/// Fills the fields of a flat image, in which each section has an address.
+pub fn resolve(
+    unit: &mut Unit,
+    machine: &dyn Machine,
+    evaluator: &mut Evaluator,
+    addresses: &[u64],
+    sections: &mut [Section],
+) {
+    for field in std::mem::take(&mut unit.fields) {
+        let (section, offset) = unit.sections.resolve(field.place);
+        let filled = evaluator.value(unit, field.value).and_then(|value| {
+            let number = value.as_number().ok_or_else(|| unit.not_a_number(&value))?;
+            let takes = match field.shape {
+                Shape::Instruction(fixup) => fixup.takes,
+                Shape::Datum(_) if field.value.modifier == 0 => Takes::Address,
+                Shape::Datum(size) => {
+                    let datum = Datum { size, relative: false, aligned: true };
+                    let reference = DataReference {
+                        datum,
+                        modifier: field.value.modifier,
+                        private: false,
+                        section_flags: 0,
+                    };
+                    machine.data_relocation(reference).map_or(Takes::Slot, |(_, takes)| takes)
+                }
+            };
+            let origin = match takes {
+                Takes::Address => 0,
+                Takes::Slot | Takes::ThreadLocal => {
+                    return Err(Problem::Rule("this value needs a linker"));
+                }
+                _ => addresses[section as usize].wrapping_add(offset),
+            };
+            fill(unit, &field, &mut sections[section as usize], number.wrapping_sub(origin as i64))
+        });
+        filled.unwrap_or_else(|problem| unit.sources.error(field.site, problem));
+    }
+}
+
+#[inline]
+fn fill(unit: &Unit, field: &OpenField, section: &mut Section, value: i64) -> Result {
+    if section.kind == elf::SHT_NOBITS {
+        return Err(ONLY_ZEROS);
+    }
+    let bytes = &mut section.bytes[unit.sections.resolve(field.place).1 as usize..];
+    let mut patch = Patch { bytes, endian: unit.endian };
+    match field.shape {
+        Shape::Instruction(fixup) => (fixup.fill)(patch, value),
+        Shape::Datum(size) => patch.set(0, size.into(), fit_either(value, 8 * u32::from(size))?),
+    }
+}
+
+struct Linker<'a, 's> {
+    unit: &'a Unit<'s>,
+    machine: &'a dyn Machine,
+    table: &'a mut Table,
+    object: &'a mut Object,
+}
+
+impl Linker<'_, '_> {
+    #[inline]
+    fn settle(&mut self, field: &OpenField, mut value: Value) -> Result {
+        let (section, offset) = self.unit.sections.resolve(field.place);
+        let offset_here =
+            |anchor: Anchor| anchor.spot.filter(|spot| spot.0 == section).map(|spot| spot.1);
+        let (kind, takes) = match field.shape {
+            Shape::Instruction(fixup) if value.minus.is_none() => (fixup.relocation, fixup.takes),
+            Shape::Instruction(_) => return Err(self.unit.not_a_number(&value)),
+            Shape::Datum(_) if value.as_number().is_some() && field.value.modifier == 0 => {
+                (0, Takes::Address)
+            }
+            Shape::Datum(size) => {
+                // `a - b` is a distance from the datum, if `b` lies in the datum's section.
+                let from = value
+                    .minus
+                    .map(|minus| offset_here(minus).ok_or_else(|| self.unit.not_a_number(&value)));
+                let from = from.transpose()?;
+                value.number =
+                    value.number.wrapping_add(from.map_or(0, |from| offset as i64 - from));
+                let datum = Datum {
+                    size,
+                    relative: from.is_some(),
+                    aligned: offset.is_multiple_of(size.into()),
+                };
+                self.data_relocation(datum, field.value.modifier, value.plus)?
+            }
+        };
+        let known = match (takes, value.plus) {
+            (Takes::Address, None) => Some(value.number),
+            (Takes::Distance | Takes::NearDistance, Some(target))
+                if kind == 0 || self.stays(target, takes) =>
+            {
+                offset_here(target)
+                    .map(|to| to.wrapping_add(value.number).wrapping_sub(offset as i64))
+            }
+            _ => None,
+        };
+        let section = SectionId(section);
+        if let Some(known) = known {
+            return fill(self.unit, field, &mut self.object[section], known);
+        }
+        if kind == 0 {
+            return Err(match value.plus {
+                Some(Anchor { spot: None, .. }) => self.unit.not_a_number(&value),
+                _ if takes == Takes::Address => self.unit.not_a_number(&value),
+                _ => Problem::Rule("the target must be a label in the same section"),
+            });
+        }
+        let (target, addend) = self.target(value, takes)?;
+        if !self.object.format.explicit_addends {
+            fill(self.unit, field, &mut self.object[section], addend)?;
+        } else if self.object[section].kind == elf::SHT_NOBITS {
+            return Err(ONLY_ZEROS);
+        } else if self.object.format.address_size == 4 {
+            fit_either(addend, 32)?;
+        }
+        self.object[section].relocations.push(Relocation { offset, kind, target, addend });
+        Ok(())
+    }
+
+    fn data_relocation(
+        &self,
+        datum: Datum,
+        modifier: u8,
+        target: Option<Anchor>,
+    ) -> Result<(u32, Takes)> {
+        let private =
+            target.and_then(|target| target.symbol).is_none_or(|id| self.unit.symbols[id].private);
+        let section_flags = target
+            .and_then(|target| target.spot)
+            .map_or(0, |spot| self.object[SectionId(spot.0)].flags);
+        let found =
+            self.machine.data_relocation(DataReference { datum, modifier, private, section_flags });
+        found.ok_or_else(|| {
+            let marked = if modifier == 0 { "" } else { " with this modifier" };
+            Problem::new(format!("this target has no relocation for {datum}{marked}"))
+        })
+    }
+
+    /// Whether a target is sure to be the one in this file, whatever it is linked with.
+    #[inline]
+    fn stays(&self, target: Anchor, takes: Takes) -> bool {
+        let Some(symbol) = target.symbol.map(|id| &self.unit.symbols[id]) else { return true };
+        let is_near =
+            takes == Takes::NearDistance && symbol.attributes.binding != Some(Binding::Weak);
+        (is_near || !symbol.is_exported()) && symbol.attributes.kind != elf::STT_GNU_IFUNC
+    }
+
+    /// What a relocation names, and its addend. A local place is named by its section, unless
+    /// the linker must know which symbol was meant.
+    fn target(&mut self, value: Value, takes: Takes) -> Result<(Target, i64)> {
+        let Some(anchor) = value.plus else { return Ok((Target::Absolute, value.number)) };
+        if let Some((section, offset)) = anchor.spot {
+            let flags = self.object[SectionId(section)].flags;
+            let needs_symbol = matches!(takes, Takes::Slot | Takes::ThreadLocal)
+                || flags & elf::SHF_TLS != 0
+                || flags & elf::SHF_MERGE != 0 && value.number != 0
+                || !self.stays(anchor, Takes::Distance);
+            if !needs_symbol || anchor.symbol.is_none() {
+                return Ok((
+                    Target::Section(SectionId(section)),
+                    offset.wrapping_add(value.number),
+                ));
+            }
+        }
+        let symbol = self.table.refer(self.unit, anchor, self.object)?;
+        if takes == Takes::ThreadLocal {
+            self.object[symbol].kind = elf::STT_TLS;
+        }
+        Ok((Target::Symbol(symbol), value.number))
+    }
+}

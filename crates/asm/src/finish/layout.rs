@@ -1,0 +1,166 @@
+//! Gives each fragment its offset, and joins each section's fragments.
+
+use seaway_isa::syntax::Problem;
+use seaway_object::dwarf::{push_sleb128, push_uleb128};
+use seaway_object::{Section, elf};
+
+use crate::limits;
+use crate::unit::{
+    Evaluator, Fill, ONLY_ZEROS, Stage, Tail, Unit, Value, distance_on, padding, repeated,
+};
+
+/// The sections with their contents, unless some size is in error.
+pub fn lay_out(unit: &mut Unit) -> Option<Vec<Section>> {
+    let orders: Vec<Vec<u32>> = unit
+        .sections
+        .list
+        .iter()
+        .map(|section| section.chains.values().flatten().copied().collect())
+        .collect();
+    // A size may depend on places further on, so go round until nothing moves.
+    let mut rounds = 0..limits::LAYOUT_ROUNDS;
+    while let Some(moved) =
+        orders.iter().fold(None, |moved, order| place(unit, order, rounds.start == 0).or(moved))
+    {
+        if rounds.next().is_none() {
+            let site =
+                unit.sections.fragments[moved].tail.as_ref().map(|tail| tail.1).unwrap_or_default();
+            unit.sources.error(
+                site,
+                Problem::Rule("the size of this depends on itself, and does not settle"),
+            );
+            return None;
+        }
+    }
+    let errors = unit.sources.errors;
+    let sections =
+        orders.iter().enumerate().map(|(index, order)| join(unit, index, order)).collect();
+    (unit.sources.errors == errors).then_some(sections)
+}
+
+/// Places one section's fragments, and gives one whose tail changed or is yet to be sized.
+fn place(unit: &mut Unit, order: &[u32], first_round: bool) -> Option<usize> {
+    let (mut offset, mut moved) = (0u64, None);
+    let mut evaluator = Evaluator::new(Stage::LaidOut);
+    // Sizes are taken from the last round's places, so that no distance mixes old and new.
+    let sizes: Vec<_> = order
+        .iter()
+        .map(|&index| wanted(unit, index as usize, &mut evaluator).ok().filter(|_| !first_round))
+        .collect();
+    for (&index, wanted) in order.iter().zip(sizes) {
+        let fragment = &mut unit.sections.fragments[index as usize];
+        let shifted = std::mem::replace(&mut fragment.start, offset) != offset;
+        offset += u64::from(fragment.zeros) + fragment.bytes.len() as u64;
+        let size = match fragment.tail.as_deref() {
+            Some((tail, _)) => size_of(tail, wanted, offset, fragment.tail_size).unwrap_or(0),
+            None => 0,
+        };
+        if std::mem::replace(&mut fragment.tail_size, size) != size
+            || moved.is_none() && (shifted || first_round)
+        {
+            moved = Some(index as usize);
+        }
+        offset = offset.saturating_add(size).min(1 << 62);
+    }
+    moved
+}
+
+/// The value of the expression in a fragment's tail, or 0 if it has none.
+fn wanted(unit: &Unit, index: usize, evaluator: &mut Evaluator) -> Result<i64, Problem> {
+    let fragment = &unit.sections.fragments[index];
+    match fragment.tail.as_deref() {
+        Some(&(Tail::Repeat(value, _) | Tail::Leb128 { value, .. }, _)) => {
+            evaluator.number(unit, value)
+        }
+        Some(&(Tail::Origin(to, _), _)) => match evaluator.value(unit, to)? {
+            Value { plus: Some(anchor), minus: None, number } => match anchor.spot {
+                Some((section, offset)) if section == fragment.section => {
+                    Ok(offset.wrapping_add(number))
+                }
+                _ => Err(Problem::Rule("the place must be in the current section")),
+            },
+            _ => evaluator.number(unit, to),
+        },
+        _ => Ok(0),
+    }
+}
+
+/// The size of a tail at an offset, given its expression's value and its size so far.
+fn size_of(tail: &Tail, value: Option<i64>, offset: u64, old: u64) -> Result<u64, Problem> {
+    match (*tail, value) {
+        (Tail::Align { to, most, .. }, _) => Ok(padding(offset, to, most)),
+        (Tail::Repeat(_, fill), Some(count)) => repeated(count, fill),
+        (Tail::Origin(..), Some(to)) => distance_on(offset, to),
+        // It never shrinks, or two of them could take turns for ever.
+        (Tail::Leb128 { signed, .. }, value) => {
+            let value = value.unwrap_or(0);
+            let bits = if signed {
+                65 - (value ^ value >> 63).leading_zeros()
+            } else {
+                64 - value.leading_zeros()
+            };
+            Ok(old.max(bits.div_ceil(7).max(1).into()))
+        }
+        (_, None) => Ok(0),
+    }
+}
+
+fn join(unit: &mut Unit, section: usize, order: &[u32]) -> Section {
+    let mut joined = unit.sections.list[section].header.clone();
+    let mut evaluator = Evaluator::new(Stage::LaidOut);
+    for &index in order {
+        let fragment = &mut unit.sections.fragments[index as usize];
+        let (bytes, size) = (std::mem::take(&mut fragment.bytes), fragment.tail_size);
+        let offset = fragment.start + u64::from(fragment.zeros) + bytes.len() as u64;
+        if joined.kind == elf::SHT_NOBITS {
+            joined.zeros = offset + size;
+        } else if joined.bytes.is_empty() {
+            joined.bytes = bytes;
+        } else {
+            joined.bytes.extend_from_slice(&bytes);
+        }
+        let Some(&(tail, site)) = fragment.tail.as_deref() else { continue };
+        let written = wanted(unit, index as usize, &mut evaluator).and_then(|value| {
+            size_of(&tail, Some(value), offset, size)?;
+            write_tail(unit, &mut joined, tail, value, size)
+        });
+        written.unwrap_or_else(|problem| unit.sources.error(site, problem));
+    }
+    joined
+}
+
+fn write_tail(
+    unit: &mut Unit,
+    section: &mut Section,
+    tail: Tail,
+    value: i64,
+    size: u64,
+) -> Result<(), Problem> {
+    let (has_contents, in_code) = (section.kind != elf::SHT_NOBITS, section.is_code());
+    let bytes = &mut section.bytes;
+    match tail {
+        Tail::Align { fill, .. } | Tail::Repeat(_, fill) | Tail::Origin(_, fill) => match fill {
+            _ if has_contents => {
+                unit.claim(size).map(|()| unit.push_fill(bytes, size as usize, fill, in_code))
+            }
+            Fill::Nothing | Fill::Number(0, _) => Ok(()),
+            Fill::Number(..) => Err(ONLY_ZEROS),
+        },
+        Tail::Leb128 { .. } if !has_contents => Err(ONLY_ZEROS),
+        Tail::Leb128 { signed, .. } => {
+            let end = bytes.len() + size as usize;
+            if signed {
+                push_sleb128(bytes, value)
+            } else {
+                push_uleb128(bytes, value as u64)
+            }
+            while let length = bytes.len()
+                && length < end
+            {
+                bytes[length - 1] |= 0x80;
+                bytes.push(if signed && value < 0 { 0x7f } else { 0 });
+            }
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Chooses the symbols of an object, and its section groups.
+
+use rustc_hash::FxHashMap;
+use seaway_isa::syntax::{Attributes, Problem};
+use seaway_object::{self as object, Binding, Group, Object, Place, SectionId, Symbol, elf};
+
+use crate::unit::{Anchor, Definition, Evaluator, Meaning, SymbolId, Unit, Value};
+
+/// The object's id for each of the unit's symbols that it has.
+pub struct Table {
+    ids: Vec<Option<object::SymbolId>>,
+}
+
+impl Table {
+    /// Adds each symbol that is not private and is defined or described.
+    pub fn new(unit: &mut Unit, evaluator: &mut Evaluator, object: &mut Object) -> Self {
+        for name in &unit.file_names {
+            object.add_symbol(Symbol {
+                kind: elf::STT_FILE,
+                ..Symbol::new(name, Place::Absolute, 0)
+            });
+        }
+        check_assignments(unit, evaluator);
+        let mut table = Self { ids: vec![None; unit.symbols.ids().len()] };
+        let mut aliases = Vec::new();
+        for id in unit.symbols.ids() {
+            let symbol = &unit.symbols[id];
+            if symbol.private && !symbol.is_exported() {
+                continue;
+            }
+            let (place, value) = match symbol.definition {
+                Definition::Undefined if symbol.attributes == Attributes::default() => continue,
+                Definition::Undefined => (Place::Undefined, 0),
+                Definition::WeakReference(_) => continue,
+                Definition::Reserved(elf::SHN_COMMON, align) => (Place::Common, align),
+                Definition::Reserved(index, align) => (Place::Reserved(index), align),
+                Definition::Label(place) => in_section(unit.sections.resolve(place)),
+                Definition::Value(expr) => match evaluator.value(unit, expr) {
+                    Ok(Value { plus: None, minus: None, number }) => {
+                        (Place::Absolute, number as u64)
+                    }
+                    Ok(Value {
+                        plus: Some(Anchor { spot: Some((section, offset)), symbol, .. }),
+                        minus: None,
+                        number,
+                    }) => {
+                        aliases.extend(symbol.map(|original| (id, original)));
+                        in_section((section, offset.wrapping_add(number) as u64))
+                    }
+                    _ => continue,
+                },
+            };
+            table.add(unit, id, (place, value), object);
+        }
+        table.set_sizes(unit, evaluator, &aliases, object);
+        table
+    }
+
+    /// Sets sizes. An alias has the type and size of its original, unless it was given its own.
+    fn set_sizes(
+        &self,
+        unit: &mut Unit,
+        evaluator: &mut Evaluator,
+        aliases: &[(SymbolId, SymbolId)],
+        object: &mut Object,
+    ) {
+        let mut sizes = FxHashMap::default();
+        for (id, size, site) in std::mem::take(&mut unit.sizes) {
+            match evaluator.number(unit, size) {
+                Ok(size) => drop(sizes.insert(id, size as u64)),
+                Err(problem) => unit.sources.error(site, problem),
+            }
+        }
+        for &(alias, original) in aliases {
+            if let Some(&size) = sizes.get(&original) {
+                sizes.entry(alias).or_insert(size);
+            }
+            if let Some(id) = self.get(alias).filter(|&id| object[id].kind == elf::STT_NOTYPE) {
+                object[id].kind = unit.symbols[original].attributes.kind;
+            }
+        }
+        for (id, size) in sizes {
+            self.get(id).into_iter().for_each(|id| object[id].size = size);
+        }
+    }
+
+    fn get(&self, id: SymbolId) -> Option<object::SymbolId> {
+        self.ids[id.0 as usize]
+    }
+
+    fn add(
+        &mut self,
+        unit: &Unit,
+        id: SymbolId,
+        (place, value): (Place, u64),
+        object: &mut Object,
+    ) -> object::SymbolId {
+        let Attributes { binding, mut kind, visibility } = unit.symbols[id].attributes;
+        if matches!(place, Place::Section(section) if object[section].flags & elf::SHF_TLS != 0) {
+            kind = elf::STT_TLS;
+        }
+        let binding = match place {
+            Place::Undefined => {
+                binding.filter(|&binding| binding != Binding::Local).unwrap_or(Binding::Global)
+            }
+            _ => binding.unwrap_or(Binding::Local),
+        };
+        let added = object.add_symbol(Symbol {
+            binding,
+            kind,
+            visibility,
+            ..Symbol::new(unit.symbols.name(id), place, value)
+        });
+        *self.ids[id.0 as usize].insert(added)
+    }
+
+    /// The symbol that a relocation names, which is added if it is not there yet.
+    pub fn refer(
+        &mut self,
+        unit: &Unit,
+        anchor: Anchor,
+        object: &mut Object,
+    ) -> Result<object::SymbolId, Problem> {
+        let id = anchor.symbol.ok_or(Problem::Rule("this needs a named symbol"))?;
+        let symbol = &unit.symbols[id];
+        let (known, place) = (
+            self.get(id),
+            anchor.spot.map(|(section, offset)| in_section((section, offset as u64))),
+        );
+        if known.is_none() && place.is_none() && symbol.private {
+            return Err(unit.undefined(id));
+        }
+        let added = known
+            .unwrap_or_else(|| self.add(unit, id, place.unwrap_or((Place::Undefined, 0)), object));
+        // An outside symbol is weak if only `.weakref` leads to it.
+        if place.is_none()
+            && symbol.attributes.binding.is_none()
+            && (known.is_none() || !anchor.weakly)
+        {
+            object[added].binding = if anchor.weakly { Binding::Weak } else { Binding::Global };
+        }
+        Ok(added)
+    }
+
+    /// Puts sections in their groups, and links those that follow another's order.
+    pub fn add_groups(&mut self, unit: &Unit, object: &mut Object) {
+        let mut groups = FxHashMap::default();
+        let place_of = |id: SymbolId| match unit.symbols[id].definition {
+            Definition::Label(place) => Some(unit.sections.resolve(place)),
+            _ => None,
+        };
+        for (index, section) in unit.sections.list.iter().enumerate() {
+            object.sections[index].link =
+                section.identity.linked.and_then(place_of).map(|(section, _)| SectionId(section));
+            let Some((id, comdat)) = section.identity.group else { continue };
+            let group = groups.entry((id, comdat)).or_insert_with(|| {
+                let place = in_section(place_of(id).unwrap_or((index as u32, 0)));
+                let signature = self.get(id).unwrap_or_else(|| self.add(unit, id, place, object));
+                object.add_group(Group { signature, comdat })
+            });
+            object.sections[index].group = Some(*group);
+        }
+    }
+
+    /// Gives a defined symbol a second name with its version, and renames an outside one.
+    pub fn add_versions(&mut self, unit: &Unit, object: &mut Object) {
+        for (id, versioned) in &unit.versions {
+            let original = match (self.get(*id), unit.symbols[*id].definition) {
+                (Some(original), _) => original,
+                (None, Definition::Label(place)) => {
+                    self.add(unit, *id, in_section(unit.sections.resolve(place)), object)
+                }
+                (None, _) => continue,
+            };
+            let is_defined = object[original].place != Place::Undefined;
+            let name = versioned.replace("@@@", if is_defined { "@@" } else { "@" });
+            if is_defined && !versioned.contains("@@@") && !unit.symbols[*id].private {
+                object.add_symbol(Symbol { name, ..object[original].clone() });
+            } else {
+                object[original].name = name;
+            }
+        }
+    }
+}
+
+fn in_section((section, offset): (u32, u64)) -> (Place, u64) {
+    (Place::Section(SectionId(section)), offset)
+}
+
+/// Reports each symbol that was set to something that has no value.
+fn check_assignments(unit: &mut Unit, evaluator: &mut Evaluator) {
+    for (id, site) in std::mem::take(&mut unit.assignments) {
+        let problem = match evaluator.value(unit, Meaning::Symbol(id).expr()) {
+            Ok(value) if unit.symbols[id].is_exported() && !has_place(&value) => {
+                unit.not_a_number(&value)
+            }
+            Ok(_) => continue,
+            Err(problem) => problem,
+        };
+        unit.sources.error(site, problem);
+    }
+}
+
+fn has_place(value: &Value) -> bool {
+    value.minus.is_none() && value.plus.is_none_or(|anchor| anchor.spot.is_some())
+}
+
+/// The value of each symbol of a flat image that is not private.
+pub fn values(unit: &mut Unit, evaluator: &mut Evaluator) -> Vec<(String, u64)> {
+    check_assignments(unit, evaluator);
+    let is_listed = |&id: &SymbolId| {
+        !unit.symbols[id].private && unit.symbols[id].definition != Definition::Undefined
+    };
+    let valued = |id| {
+        Some((
+            unit.symbols.name(id).to_owned(),
+            evaluator.number(unit, Meaning::Symbol(id).expr()).ok()? as u64,
+        ))
+    };
+    unit.symbols.ids().filter(is_listed).filter_map(valued).collect()
+}

@@ -1,0 +1,74 @@
+//! The assembler and the disassembler, as far as all architectures share them.
+//!
+//! This crate is internal to Seaway and may change in any release; use the crate `seaway`.
+//!
+//! Text is read once, by `read`, into a `unit` of sections, symbols and open fields. `finish`
+//! then lays the sections out and fills each field or leaves it to a linker.
+//!
+//! ```
+//! use seaway_asm::{Options, Target, assemble};
+//! use seaway_source::SourceFile;
+//!
+//! let target = Target::find("bpfel", None).unwrap();
+//! let source = SourceFile::new("zero.s", "r0 = 0\nexit\n");
+//! let object = assemble(source, target, &Options::default()).into_object().unwrap().value;
+//! assert_eq!(object.sections[0].bytes[..2], [0xb7, 0]);
+//! ```
+
+mod finish;
+pub mod limits;
+mod list;
+mod read;
+mod sources;
+mod target;
+mod unit;
+
+use std::path::PathBuf;
+
+pub use finish::{Assembly, Finished, Image};
+pub use list::{list_elf, list_raw};
+use seaway_source::SourceFile;
+pub use target::Target;
+
+/// What a command line says about how to assemble.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Where `.include` and `.incbin` look after the working folder and the including file's.
+    /// With `None` they are errors, and no file is read.
+    pub include_folders: Option<Vec<PathBuf>>,
+    /// Symbols that are set before the first line.
+    pub definitions: Vec<(String, i64)>,
+    /// Whether plain references go through the GOT and the PLT, where the target has such a mode.
+    pub position_independent: bool,
+    /// The DWARF version of a line table, unless the text needs a later one.
+    pub dwarf_version: u16,
+    /// If set, the folder that is recorded with debug information about the assembly text itself.
+    /// That is made only for text that has none of its own.
+    pub debug_folder: Option<String>,
+    /// Whether the stack is marked as executable or as not, if it is marked at all.
+    pub executable_stack: Option<bool>,
+    /// Whether the extent of each instruction statement is kept, for [`Assembly::into_statements`].
+    pub keep_statements: bool,
+    /// Work stops at the first error after so many.
+    pub error_limit: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            include_folders: None,
+            definitions: Vec::new(),
+            position_independent: false,
+            dwarf_version: 4,
+            debug_folder: None,
+            executable_stack: None,
+            keep_statements: false,
+            error_limit: usize::MAX,
+        }
+    }
+}
+
+/// Reads a source. Errors are reported when the result is turned into its final form.
+pub fn assemble<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) -> Assembly<'a> {
+    read::read(source, target, options)
+}

@@ -1,0 +1,22 @@
+//! How much one run may ask for. docs/asm.md states these too.
+
+/// How deep macros, repeats and included files may nest.
+pub const NESTING: usize = 256;
+
+/// How many bytes of text macros, repeats and included files may give in all.
+pub const EXPANSION: u64 = 1 << 28;
+
+/// How many bytes the sections may hold in all.
+pub const CONTENTS: u64 = 1 << 30;
+
+/// How many bytes one directive may reserve in a section without contents, such as `.bss`.
+pub const RESERVED: u64 = 1 << 40;
+
+/// The largest alignment.
+pub const ALIGNMENT: u64 = 1 << 32;
+
+/// The largest number that `.file` may give a file.
+pub const FILE_NUMBER: u32 = 1 << 20;
+
+/// How often sections are laid out again while sizes depend on each other.
+pub const LAYOUT_ROUNDS: usize = 100;

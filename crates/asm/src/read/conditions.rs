@@ -1,0 +1,94 @@
+//! `.if` and its kin. A branch that is not taken is skipped without being assembled.
+
+use seaway_isa::syntax::{Cursor, Fault, Result};
+
+use super::{Reader, next_directive};
+
+/// A condition, one of whose branches is being assembled.
+pub struct Condition {
+    /// Where its `.if` is.
+    pub at: usize,
+    in_else: bool,
+}
+
+impl Reader<'_> {
+    /// Any of the `.if` directives.
+    pub(super) fn open_condition(&mut self, name: &str, at: usize, text: &mut Cursor) -> Result {
+        let mut holds = self.test(name, text);
+        loop {
+            // After a test that cannot be made, no branch is taken.
+            let any_branch = match holds {
+                Ok(true) => break self.conditions.push(Condition { at, in_else: false }),
+                Ok(false) => true,
+                Err(fault) => {
+                    self.unit.sources.fault(fault);
+                    false
+                }
+            };
+            match skip_branch(any_branch, at, text)?.as_str() {
+                ".elseif" => holds = self.test(".if", text),
+                ".else" => break self.conditions.push(Condition { at, in_else: true }),
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// `.else`, `.elseif` or `.endif`, at the end of a branch that was taken.
+    pub(super) fn end_branch(&mut self, name: &str, at: usize, text: &mut Cursor) -> Result {
+        let outer = self.conditions.len() == self.outer_conditions;
+        let Some(condition) = self.conditions.pop_if(|_| !outer) else {
+            return Err(Fault::new(at, format!("this `{name}` has no `.if`")));
+        };
+        if name != ".endif" {
+            skip_branch(false, condition.at, text)?;
+            if condition.in_else {
+                return Err(Fault::new(at, format!("this `{name}` comes after an `.else`")));
+            }
+        }
+        Ok(())
+    }
+
+    fn test(&mut self, name: &str, text: &mut Cursor) -> Result<bool> {
+        let holds = match name {
+            ".ifdef" | ".ifndef" | ".ifnotdef" => {
+                self.is_defined(text.name()?) == (name == ".ifdef")
+            }
+            ".ifb" | ".ifnb" => text.skip_statement().is_empty() == (name == ".ifb"),
+            ".ifc" | ".ifnc" => {
+                let missing = text.expected("two texts, parted by a comma");
+                let (left, right) = text.skip_statement().split_once(',').ok_or(missing)?;
+                (left.trim() == right.trim()) == (name == ".ifc")
+            }
+            ".ifeqs" | ".ifnes" => {
+                let left = text.string()?;
+                text.expect(b',')?;
+                (left == text.string()?) == (name == ".ifeqs")
+            }
+            _ => match (name, text.constant(&mut self.unit)?) {
+                (".ifeq", value) => value == 0,
+                (".ifgt", value) => value > 0,
+                (".ifge", value) => value >= 0,
+                (".iflt", value) => value < 0,
+                (".ifle", value) => value <= 0,
+                (_, value) => value != 0,
+            },
+        };
+        text.expect_end().map(|()| holds)
+    }
+}
+
+/// Goes past the `.endif` of the condition at `at`, or with `any_branch` past an `.else` or
+/// `.elseif` before that. Gives the directive at which it stopped.
+fn skip_branch(any_branch: bool, at: usize, text: &mut Cursor) -> Result<String> {
+    let mut depth = 0usize;
+    while let Some((_, name)) = next_directive(text) {
+        match name.as_str() {
+            ".endif" if depth > 0 => depth -= 1,
+            ".endif" => return Ok(name),
+            ".else" | ".elseif" if depth == 0 && any_branch => return Ok(name),
+            _ => depth += usize::from(name.starts_with(".if")),
+        }
+    }
+    Err(Fault::new(at, "this condition has no `.endif`"))
+}

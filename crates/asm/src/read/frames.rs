@@ -1,0 +1,164 @@
+//! The `.cfi_` directives, which say how to unwind the stack.
+
+use seaway_isa::syntax::{Cursor, Fault, Result};
+use seaway_object::dwarf::{Cfi, Pointer};
+
+use super::{Reader, each_item};
+use crate::unit::{OpenFrame, SymbolId};
+
+/// `DW_EH_PE_omit`
+const NO_POINTER: u8 = 0xff;
+
+impl Reader<'_> {
+    /// `.cfi_startproc [simple]`
+    pub(super) fn start_frame(&mut self, at: usize, text: &mut Cursor) -> Result {
+        if self.unit.frames.open.is_some() {
+            return Err(Fault::new(at, "the last `.cfi_startproc` has no `.cfi_endproc` yet"));
+        }
+        let (simple, start) = (text.eat_word("simple"), self.unit.sections.here());
+        let offset = match self.machine.frame_conventions().initial {
+            [Cfi::DefCfa(_, offset), ..] if !simple => *offset,
+            _ => 0,
+        };
+        self.unit.frames.open = Some(OpenFrame {
+            site: self.unit.sources.site(at),
+            start,
+            end: start,
+            program: Vec::new(),
+            offset,
+            remembered: Vec::new(),
+            personality: None,
+            lsda: None,
+            return_register: None,
+            signal: false,
+            simple,
+        });
+        Ok(())
+    }
+
+    /// `.cfi_sections .eh_frame, .debug_frame`
+    pub(super) fn frame_tables(&mut self, text: &mut Cursor) -> Result {
+        let (runtime, debug) = self.unit.frames.tables.insert((false, false));
+        each_item(text, |text| {
+            match text.peek_word() {
+                ".eh_frame" => *runtime = true,
+                ".debug_frame" => *debug = true,
+                _ => return Err(text.expected("`.eh_frame` or `.debug_frame`")),
+            }
+            text.name().map(drop)
+        })
+    }
+
+    /// Any directive inside a frame, by its name after `.cfi_`.
+    pub(super) fn frame_rule(&mut self, name: &str, at: usize, text: &mut Cursor) -> Result {
+        let outside = || Fault::new(at, "this must come after a `.cfi_startproc`");
+        let mut frame = self.unit.frames.open.take().ok_or_else(outside)?;
+        let sections = &self.unit.sections;
+        frame.end = sections.here();
+        let moved = sections.resolve(frame.end).0 != sections.resolve(frame.start).0;
+        let result = match name {
+            _ if moved => {
+                Err(Fault::new(at, "this must be in the section of its `.cfi_startproc`"))
+            }
+            "endproc" => Ok(()),
+            _ => self.add_rule(name, &mut frame, at, text),
+        };
+        match name {
+            "endproc" => self.unit.frames.closed.push(frame),
+            _ => self.unit.frames.open = Some(frame),
+        }
+        result
+    }
+
+    fn add_rule(
+        &mut self,
+        name: &str,
+        frame: &mut OpenFrame,
+        at: usize,
+        text: &mut Cursor,
+    ) -> Result {
+        let rule = match name {
+            "offset" => Cfi::Offset(self.register(text)?, self.saved_at(0, text)?),
+            "rel_offset" => Cfi::Offset(self.register(text)?, self.saved_at(frame.offset, text)?),
+            "val_offset" => Cfi::ValueOffset(self.register(text)?, self.saved_at(0, text)?),
+            "restore" => Cfi::Restore(self.register(text)?),
+            "undefined" => Cfi::Undefined(self.register(text)?),
+            "same_value" => Cfi::SameValue(self.register(text)?),
+            "register" => Cfi::Register(
+                self.register(text)?,
+                text.expect(b',').and_then(|()| self.register(text))?,
+            ),
+            "def_cfa" => Cfi::DefCfa(
+                self.register(text)?,
+                text.expect(b',').and_then(|()| text.constant(&mut self.unit))?,
+            ),
+            "def_cfa_register" => Cfi::DefCfaRegister(self.register(text)?),
+            "def_cfa_offset" => Cfi::DefCfaOffset(text.constant(&mut self.unit)?),
+            "adjust_cfa_offset" => {
+                Cfi::DefCfaOffset(frame.offset.wrapping_add(text.constant(&mut self.unit)?))
+            }
+            "window_save" => Cfi::WindowSave,
+            "remember_state" => {
+                frame.remembered.push(frame.offset);
+                Cfi::RememberState
+            }
+            "restore_state" => {
+                let unmatched = || Fault::new(at, "there was no `.cfi_remember_state`");
+                frame.offset = frame.remembered.pop().ok_or_else(unmatched)?;
+                Cfi::RestoreState
+            }
+            _ => return self.describe_frame(name, frame, text),
+        };
+        if let Cfi::DefCfa(_, offset) | Cfi::DefCfaOffset(offset) = rule {
+            frame.offset = offset;
+        }
+        frame.program.push((frame.end, rule));
+        Ok(())
+    }
+
+    fn describe_frame(&mut self, name: &str, frame: &mut OpenFrame, text: &mut Cursor) -> Result {
+        match name {
+            "personality" => frame.personality = self.pointer(text)?,
+            "lsda" => frame.lsda = self.pointer(text)?,
+            "return_column" => frame.return_register = Some(self.register(text)?),
+            "signal_frame" => frame.signal = true,
+            _ => each_item(text, |text| {
+                let byte = text.constant_in(&mut self.unit, -128, 255)?;
+                frame.program.push((frame.end, Cfi::Escape(byte as u8)));
+                Ok(())
+            })?,
+        }
+        Ok(())
+    }
+
+    fn register(&mut self, text: &mut Cursor) -> Result<u16> {
+        let start = *text;
+        if !text.peek().is_ascii_digit()
+            && let Ok(number) = self.machine.dwarf_register(text)
+        {
+            return Ok(number);
+        }
+        *text = start;
+        let number = text.constant_in(&mut self.unit, 0, u16::MAX.into());
+        number
+            .map(|number| number as u16)
+            .map_err(|_| start.expected("a register, or its DWARF number"))
+    }
+
+    /// Takes `, OFFSET`, and counts it from the CFA, which lies at `origin`.
+    fn saved_at(&mut self, origin: i64, text: &mut Cursor) -> Result<i64> {
+        text.expect(b',')?;
+        Ok(text.constant(&mut self.unit)?.wrapping_sub(origin))
+    }
+
+    /// Takes `ENCODING[, SYMBOL]`.
+    fn pointer(&mut self, text: &mut Cursor) -> Result<Option<(u8, SymbolId)>> {
+        let (at, encoding) = (text.offset(), text.constant_in(&mut self.unit, 0, 255)? as u8);
+        if encoding == NO_POINTER {
+            return Ok(None);
+        }
+        Pointer::size(encoding, 8).map_err(|error| Fault::new(at, error.to_string()))?;
+        text.expect(b',')?;
+        Ok(Some((encoding, self.unit.symbols.named(text.name()?))))
+    }
+}

@@ -1,0 +1,271 @@
+//! Reads statements: labels, instructions, directives and macro calls.
+
+mod conditions;
+mod data;
+mod directives;
+mod frames;
+mod include;
+mod lines;
+mod macros;
+mod sections;
+mod symbols;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use seaway_isa::Machine;
+use seaway_isa::syntax::{Cursor, Dialect, Fault, Host, Problem, Result};
+use seaway_source::{MAX_SOURCE_BYTES, SourceFile};
+
+use crate::sources::Sources;
+use crate::unit::{Place, Unit};
+use crate::{Assembly, Options, Target, limits};
+
+/// What a diagnostic inside an expansion counts as, against the limit on expanded text.
+const COST_OF_DIAGNOSTIC: u64 = 4096;
+
+struct Reader<'a> {
+    machine: Box<dyn Machine>,
+    dialect: &'static Dialect,
+    unit: Unit<'a>,
+    options: &'a Options,
+    macros: FxHashMap<String, Rc<macros::Macro>>,
+    /// How many macros were expanded, for `\@`.
+    expansions: u64,
+    /// How many macros are being expanded.
+    open_macros: usize,
+    conditions: Vec<conditions::Condition>,
+    /// How many of `conditions` belong to texts further out.
+    outer_conditions: usize,
+    depth: usize,
+    expanded_bytes: u64,
+    flow: Flow,
+    /// Whether each instruction must be noted, for its bytes or its line.
+    notes_instructions: bool,
+}
+
+/// Whether reading goes on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flow {
+    On,
+    /// `.exitm` was read.
+    LeaveMacro,
+    /// `.end` was read.
+    End,
+    /// A limit was met.
+    Abandon,
+}
+
+pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) -> Assembly<'a> {
+    let machine = target.assembler(options.position_independent);
+    let length = source.text().len();
+    let sources = Sources::new(source, options.error_limit);
+    let mut reader = Reader {
+        unit: Unit::new(
+            sources,
+            machine.format().endian,
+            machine.code_padding(),
+            target.cpu_or_default(),
+        ),
+        dialect: machine.dialect(),
+        machine,
+        options,
+        macros: FxHashMap::default(),
+        expansions: 0,
+        open_macros: 0,
+        conditions: Vec::new(),
+        outer_conditions: 0,
+        depth: 0,
+        expanded_bytes: 0,
+        flow: Flow::On,
+        notes_instructions: options.keep_statements || options.debug_folder.is_some(),
+    };
+    reader.machine.start(&mut reader.unit);
+    for (name, value) in &options.definitions {
+        reader
+            .unit
+            .assign(name, (*value).into(), 0)
+            .unwrap_or_else(|fault| reader.unit.report(fault));
+    }
+    if length > MAX_SOURCE_BYTES {
+        reader.unit.sources.error_anywhere("the source is larger than the limit of 2 GiB");
+    } else {
+        reader.run(0..length);
+    }
+    let Reader { machine, unit, flow, .. } = reader;
+    Assembly { machine, unit, options, abandoned: flow == Flow::Abandon }
+}
+
+impl Reader<'_> {
+    /// Reads part of the current text.
+    fn run(&mut self, range: Range<usize>) {
+        let file = self.unit.sources.file(self.unit.sources.current).clone();
+        let mut text = Cursor::new(&file.text()[..range.end], range.start, self.dialect);
+        let outer = std::mem::replace(&mut self.outer_conditions, self.conditions.len());
+        loop {
+            text.next_statement();
+            if text.is_exhausted() || self.flow != Flow::On {
+                break;
+            }
+            let start = text.offset();
+            if let Err(fault) = self.statement(&mut text) {
+                self.recover(fault, start, &mut text);
+            }
+        }
+        for open in self.conditions.split_off(self.outer_conditions) {
+            if self.flow == Flow::On {
+                self.unit.report(Fault::new(open.at, "this condition has no `.endif`"));
+            }
+        }
+        self.outer_conditions = outer;
+    }
+
+    /// Reports a fault, and goes to the end of its statement.
+    #[cold]
+    fn recover(&mut self, mut fault: Fault, start: usize, text: &mut Cursor) {
+        let bytes = text.text().as_bytes();
+        if let Some(rest) = bytes.get(fault.at.saturating_sub(1)..)
+            && (rest.starts_with(b"/*") || rest.get(1..3) == Some(b"/*"))
+        {
+            fault.problem = Problem::Rule("this comment is not closed");
+            self.flow = Flow::Abandon;
+        }
+        self.unit.report(fault);
+        if self.unit.sources.is_over_limit() {
+            self.flow = Flow::Abandon;
+        }
+        // The cursor may stand inside a string. After a directive of many lines it stays.
+        if !bytes[start..text.offset().clamp(start, bytes.len())].contains(&b'\n') {
+            text.rewind(start);
+        }
+        text.skip_statement();
+    }
+
+    /// Reads a label, or a statement up to its end.
+    #[inline]
+    fn statement(&mut self, text: &mut Cursor) -> Result {
+        let start = text.offset();
+        let word = if text.peek() == b'"' { text.name()? } else { text.word() };
+        match text.peek() {
+            b':' if !word.is_empty() => {
+                text.advance(1);
+                return self.label(word, start, text);
+            }
+            b'=' if self.dialect.assignments && !word.is_empty() => {
+                text.advance(1);
+                return self.assign(word, start, text);
+            }
+            _ => {}
+        }
+        if !self.macros.is_empty()
+            && let Some(called) = self.macros.get(word)
+        {
+            return self.call(&called.clone(), start, text);
+        }
+        let place = self.unit.sections.here();
+        if word.starts_with('.') {
+            self.directive(word, start, text)?;
+            text.expect_end()?;
+            if std::mem::take(&mut self.unit.statement_is_instruction) {
+                self.after_instruction(place, start);
+            }
+        } else {
+            self.machine.instruction(word, start, text, &mut self.unit)?;
+            self.after_instruction(place, start);
+        }
+        if self.unit.sections.in_zeros { self.unit.settle_zeros(start) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn label(&mut self, name: &str, start: usize, text: &Cursor) -> Result {
+        if !text.text().as_bytes()[start].is_ascii_digit() {
+            return self.unit.label(name, start);
+        }
+        let number =
+            name.parse().map_err(|_| Fault::new(start, "a name cannot start with a digit"))?;
+        self.unit.numbered_label_here(number);
+        Ok(())
+    }
+
+    #[inline]
+    fn after_instruction(&mut self, place: Place, start: usize) {
+        let unit = &mut self.unit;
+        unit.lines.settle(place);
+        if !self.notes_instructions {
+            return;
+        }
+        if self.options.keep_statements {
+            unit.statements.push((place, unit.sections.here().offset.saturating_sub(place.offset)));
+        }
+        if self.options.debug_folder.is_some() && unit.lines.files.is_empty() {
+            unit.lines.own.push((place, unit.sources.site(start)));
+        }
+    }
+
+    /// Reads part of the current text on behalf of a macro call, a repeat or an `.include`.
+    fn run_nested(&mut self, range: Range<usize>) {
+        let diagnostics = self.unit.sources.count();
+        self.depth += 1;
+        self.run(range);
+        self.depth -= 1;
+        self.expanded_bytes +=
+            COST_OF_DIAGNOSTIC * (self.unit.sources.count() - diagnostics) as u64;
+    }
+
+    /// Checks the limits before `bytes` of text are expanded for the statement at `at`.
+    fn charge(&mut self, bytes: u64, at: usize) -> Result {
+        self.expanded_bytes = self.expanded_bytes.saturating_add(bytes);
+        let message = if self.depth >= limits::NESTING {
+            format!("macros, repeats and included files nest at most {} deep", limits::NESTING)
+        } else if self.expanded_bytes > limits::EXPANSION {
+            format!(
+                "macros, repeats and included files give at most {} MiB of text",
+                limits::EXPANSION >> 20
+            )
+        } else {
+            return Ok(());
+        };
+        self.flow = Flow::Abandon;
+        Err(Fault::new(at, message))
+    }
+}
+
+/// Goes to the next statement that is a directive, past any labels, and takes its name in lower
+/// case. This is how the end of a block is found without assembling it.
+fn next_directive(text: &mut Cursor) -> Option<(usize, String)> {
+    loop {
+        text.skip_statement();
+        let (start, word) = loop {
+            text.next_statement();
+            let (start, word) = (text.offset(), text.word());
+            if !text.eat(b':') {
+                break (start, word);
+            }
+        };
+        if word.starts_with('.') {
+            return Some((start, word.to_ascii_lowercase()));
+        }
+        if text.is_exhausted() {
+            return None;
+        }
+    }
+}
+
+/// Takes a list of items between commas, which may be empty.
+#[inline]
+fn each_item(text: &mut Cursor, mut item: impl FnMut(&mut Cursor) -> Result) -> Result {
+    if text.at_end() {
+        return Ok(());
+    }
+    loop {
+        item(text)?;
+        if !text.eat(b',') {
+            return if text.at_end() {
+                Ok(())
+            } else {
+                Err(text.expected("`,` or the end of the statement"))
+            };
+        }
+    }
+}

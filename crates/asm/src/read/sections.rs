@@ -1,0 +1,219 @@
+//! Directives that choose the current section.
+
+use seaway_isa::syntax::{Cursor, Fault, Host, Problem, Result};
+use seaway_object::{Section, elf};
+
+use super::Reader;
+use crate::unit::Identity;
+
+const SHF_RETAIN: u32 = 1 << 21;
+
+/// Each flag's letter, its name after `#`, and its bit.
+const FLAGS: [(u8, &str, u32); 10] = [
+    (b'a', "alloc", elf::SHF_ALLOC),
+    (b'w', "write", elf::SHF_WRITE),
+    (b'x', "execinstr", elf::SHF_EXECINSTR),
+    (b'M', "merge", elf::SHF_MERGE),
+    (b'S', "strings", elf::SHF_STRINGS),
+    (b'T', "tls", elf::SHF_TLS),
+    (b'G', "group", elf::SHF_GROUP),
+    (b'o', "ordered", elf::SHF_LINK_ORDER),
+    (b'e', "exclude", elf::SHF_EXCLUDE),
+    (b'R', "retain", SHF_RETAIN),
+];
+
+const TYPES: [(&str, u32); 6] = [
+    ("progbits", elf::SHT_PROGBITS),
+    ("nobits", elf::SHT_NOBITS),
+    ("note", elf::SHT_NOTE),
+    ("init_array", elf::SHT_INIT_ARRAY),
+    ("fini_array", elf::SHT_FINI_ARRAY),
+    ("preinit_array", elf::SHT_PREINIT_ARRAY),
+];
+
+impl Reader<'_> {
+    /// `.text [SUBSECTION]` and its kin.
+    pub(super) fn usual_section(&mut self, name: &str, text: &mut Cursor) -> Result {
+        let subsection = self.subsection_number(text)?;
+        let section = self.unit.sections.find_or_add(Section::named(name), Identity::default());
+        self.unit.sections.switch((section, subsection));
+        Ok(())
+    }
+
+    /// `.subsection NUMBER`
+    pub(super) fn subsection(&mut self, text: &mut Cursor) -> Result {
+        let subsection = self.subsection_number(text)?;
+        self.unit.sections.switch((self.unit.sections.position().0, subsection));
+        Ok(())
+    }
+
+    fn subsection_number(&mut self, text: &mut Cursor) -> Result<u32> {
+        Ok(if text.at_end() {
+            0
+        } else {
+            text.constant_in(&mut self.unit, 0, i32::MAX.into())? as u32
+        })
+    }
+
+    /// `.section NAME[, "FLAGS"[, @TYPE[, ENTRY SIZE][, LINKED][, GROUP[, comdat]][, unique, N]]]`
+    pub(super) fn section(&mut self, push: bool, text: &mut Cursor) -> Result {
+        let at = text.offset();
+        let mut header = Section::named(&section_name(text)?);
+        let (mut identity, mut subsection) = (Identity::default(), 0);
+        let mut described = text.eat(b',');
+        if push && described && text.peek().is_ascii_digit() {
+            subsection = self.subsection_number(text)?;
+            described = text.eat(b',');
+        }
+        if described {
+            self.describe_section(&mut header, &mut identity, text)?;
+        }
+        let sections = &mut self.unit.sections;
+        if push {
+            sections.push();
+        }
+        let wanted = (header.kind, header.flags, header.entry_size);
+        let section = sections.find_or_add(header, identity);
+        sections.switch((section, subsection));
+        let header = sections.header();
+        if described && wanted != (header.kind, header.flags, header.entry_size) {
+            let message =
+                format!("`{}` keeps the type and flags that it was first given", header.name);
+            self.unit.sources.warn(at, message);
+        }
+        Ok(())
+    }
+
+    fn describe_section(
+        &mut self,
+        header: &mut Section,
+        identity: &mut Identity,
+        text: &mut Cursor,
+    ) -> Result {
+        if text.peek() == b'#' {
+            return named_flags(header, text);
+        }
+        let at = text.offset();
+        for letter in text.string()?.bytes() {
+            match FLAGS.iter().find(|flag| flag.0 == letter) {
+                Some((_, _, bit)) => header.flags |= bit,
+                None if letter == b'?' => {
+                    let sections = &self.unit.sections;
+                    identity.group = sections.list[sections.position().0 as usize].identity.group;
+                }
+                None => {
+                    let problem =
+                        Problem::new(format!("unknown section flag `{}`", letter.escape_ascii()));
+                    return Err(problem
+                        .with_help("the flags are a w x M S T G o e R ?".to_owned())
+                        .at(at));
+                }
+            }
+        }
+        if text.eat(b',') {
+            header.kind = section_type(text)?;
+        }
+        if header.flags & elf::SHF_MERGE != 0 {
+            text.expect(b',')
+                .map_err(|_| text.expected("a type and an entry size, for the flag `M`"))?;
+            header.entry_size = text.constant_in(&mut self.unit, 0, u32::MAX.into())? as u64;
+        }
+        if header.flags & elf::SHF_LINK_ORDER != 0 && text.eat(b',') && !text.eat_word("0") {
+            identity.linked = Some(self.unit.symbols.named(text.name()?));
+        }
+        if header.flags & elf::SHF_GROUP != 0 {
+            text.expect(b',').map_err(|_| text.expected("a type and a group, for the flag `G`"))?;
+            let signature = self.unit.symbols.named(&section_name(text)?);
+            identity.group = Some((signature, eat_option(text, "comdat")));
+        }
+        header.flags &= !elf::SHF_GROUP;
+        if eat_option(text, "unique") {
+            text.expect(b',')?;
+            identity.unique = Some(text.constant(&mut self.unit)?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn pop_section(&mut self, at: usize) -> Result {
+        let popped = self.unit.sections.pop();
+        if popped { Ok(()) } else { Err(Fault::new(at, "there was no `.pushsection`")) }
+    }
+
+    pub(super) fn previous_section(&mut self, at: usize) -> Result {
+        let previous = self.unit.sections.previous;
+        self.unit
+            .sections
+            .switch(previous.ok_or_else(|| Fault::new(at, "no section came before"))?);
+        Ok(())
+    }
+
+    /// `.ident "TEXT"`
+    pub(super) fn ident(&mut self, text: &mut Cursor) -> Result {
+        let comment = text.string()?;
+        let flags = elf::SHF_MERGE | elf::SHF_STRINGS;
+        self.unit.push_section(Section { flags, entry_size: 1, ..Section::named(".comment") });
+        let bytes = self.unit.bytes();
+        if bytes.is_empty() {
+            bytes.push(0);
+        }
+        bytes.extend(comment.bytes().chain([0]));
+        let settled = if self.unit.sections.in_zeros {
+            self.unit.settle_zeros(text.offset())
+        } else {
+            Ok(())
+        };
+        self.unit.pop_section();
+        settled
+    }
+}
+
+/// Takes a name that may hold any punctuation but a comma.
+fn section_name(text: &mut Cursor) -> Result<String> {
+    if text.peek() == b'"' {
+        return text.string();
+    }
+    let start = text.offset();
+    let mut end = start;
+    while text.offset() == end && !text.at_end() && !matches!(text.peek(), b',' | 0) {
+        end += text.lexeme_length();
+        text.advance(end - text.offset());
+    }
+    if end == start { Err(text.expected("a name")) } else { Ok(text.text()[start..end].to_owned()) }
+}
+
+/// Takes `#alloc,#write` and the like.
+fn named_flags(header: &mut Section, text: &mut Cursor) -> Result {
+    loop {
+        text.expect(b'#')?;
+        if let Some((_, _, bit)) = FLAGS.iter().find(|flag| text.eat_word(flag.1)) {
+            header.flags |= bit;
+        } else {
+            header.kind =
+                section_type(text).map_err(|_| text.expected("a flag such as `#alloc`"))?;
+        }
+        if !text.eat(b',') {
+            return Ok(());
+        }
+    }
+}
+
+fn section_type(text: &mut Cursor) -> Result<u32> {
+    let unknown =
+        text.expected("a type: `@progbits`, `@nobits`, `@note`, `@init_array` or the like");
+    let _ = text.eat(b'@') || text.eat(b'%');
+    if text.peek().is_ascii_digit() {
+        return text.integer()?.try_into().map_err(|_| unknown);
+    }
+    let name = text.name().unwrap_or_default();
+    TYPES.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind).ok_or(unknown)
+}
+
+/// Takes `, word` if that is next.
+fn eat_option(text: &mut Cursor, word: &str) -> bool {
+    let mut ahead = *text;
+    let found = ahead.eat(b',') && ahead.eat_word(word);
+    if found {
+        *text = ahead;
+    }
+    found
+}

@@ -1,0 +1,169 @@
+//! The texts that statements come from, and the diagnostics that point into them.
+
+use std::rc::Rc;
+
+use seaway_isa::syntax::{Fault, Problem};
+use seaway_source::{Diagnostic, Location, Severity, SourceFile, Span};
+
+/// How many of the expansions that led to an error are listed, at each end of the chain.
+const CALLS_SHOWN: usize = 3;
+
+/// A place in one of the texts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub source: u32,
+    pub offset: u32,
+}
+
+/// How a text came to be read.
+pub enum Origin {
+    Main,
+    Included {
+        by: Site,
+    },
+    /// It is a copy of the body that starts at `body`, with arguments put in.
+    Expanded {
+        name: Rc<str>,
+        body: Site,
+        by: Site,
+    },
+}
+
+/// Every text that is being read, or that something still points into.
+pub struct Sources<'a> {
+    texts: Vec<(Rc<SourceFile<'a>>, Origin)>,
+    /// The text that is being read.
+    pub current: u32,
+    /// How many texts must stay, since a [`Site`] in the last of them was handed out.
+    kept: u32,
+    /// Each with the offset in the main file that led to it.
+    diagnostics: Vec<(u32, Diagnostic)>,
+    pub errors: usize,
+    error_limit: usize,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(main: SourceFile<'a>, error_limit: usize) -> Self {
+        let texts = vec![(Rc::new(main), Origin::Main)];
+        Self { texts, current: 0, kept: 1, diagnostics: Vec::new(), errors: 0, error_limit }
+    }
+
+    pub fn file(&self, source: u32) -> &Rc<SourceFile<'a>> {
+        &self.texts[source as usize].0
+    }
+
+    /// Makes a new text the current one.
+    pub fn enter(&mut self, file: SourceFile<'a>, origin: Origin) {
+        self.current = self.texts.len() as u32;
+        self.texts.push((Rc::new(file), origin));
+    }
+
+    /// Goes back to an earlier text. The current one is dropped if nothing points into it.
+    pub fn leave(&mut self, earlier: u32) {
+        self.texts.truncate(self.current.max(self.kept) as usize);
+        self.current = earlier;
+    }
+
+    /// A place in the current text, good only while that is being read.
+    #[inline]
+    pub fn passing_site(&self, offset: usize) -> Site {
+        Site { source: self.current, offset: offset as u32 }
+    }
+
+    /// A place in the current text, good until the end.
+    #[inline]
+    pub fn site(&mut self, offset: usize) -> Site {
+        self.kept = self.kept.max(self.current + 1);
+        self.passing_site(offset)
+    }
+
+    /// Whether more errors would be of no use.
+    pub fn is_over_limit(&self) -> bool {
+        self.errors > self.error_limit
+    }
+
+    /// Reports a fault in the current text.
+    pub fn fault(&mut self, fault: Fault) {
+        self.error(self.passing_site(fault.at), fault.problem);
+    }
+
+    pub fn error(&mut self, site: Site, problem: Problem) {
+        let diagnostic = Diagnostic::error(problem.to_string());
+        self.report(site, Diagnostic { help: problem.help().map(str::to_owned), ..diagnostic });
+    }
+
+    pub fn warn(&mut self, offset: usize, message: impl Into<String>) {
+        self.report(self.passing_site(offset), Diagnostic::warning(message));
+    }
+
+    /// Reports an error that has no place.
+    pub fn error_anywhere(&mut self, message: impl Into<String>) {
+        self.errors += 1;
+        self.diagnostics.push((u32::MAX, Diagnostic::error(message)));
+    }
+
+    fn report(&mut self, site: Site, diagnostic: Diagnostic) {
+        if self.is_over_limit() {
+            return;
+        }
+        self.errors += usize::from(diagnostic.severity == Severity::Error);
+        let mut diagnostic = diagnostic.at(self.locate(site));
+        let steps: Vec<_> =
+            std::iter::successors(self.step_out(site), |&(_, by)| self.step_out(by)).collect();
+        for (index, &(name, by)) in steps.iter().enumerate() {
+            if index < CALLS_SHOWN || index + CALLS_SHOWN >= steps.len() {
+                let note = name.map_or("included here".to_owned(), |name| {
+                    format!("in `{name}`, expanded here")
+                });
+                diagnostic = diagnostic.with_note(note, self.locate(by));
+            }
+        }
+        self.diagnostics.push((steps.last().map_or(site, |&(_, by)| by).offset, diagnostic));
+    }
+
+    /// How many diagnostics there are.
+    pub fn count(&self) -> usize {
+        self.diagnostics.len()
+    }
+
+    /// The macro that a site lies in, if it is one, and the statement that led there.
+    fn step_out(&self, site: Site) -> Option<(Option<&str>, Site)> {
+        match &self.texts[site.source as usize].1 {
+            Origin::Main => None,
+            Origin::Included { by } => Some((None, *by)),
+            Origin::Expanded { name, by, .. } => Some((Some(name), *by)),
+        }
+    }
+
+    /// The file and the line on which a site's text was written.
+    pub fn written_at(&self, mut site: Site) -> (&str, u32) {
+        let mut line = 1;
+        loop {
+            let (file, origin) = &self.texts[site.source as usize];
+            line += file.line_of(site.offset) - 1;
+            match origin {
+                Origin::Expanded { body, .. } => site = *body,
+                _ => return (file.name(), line),
+            }
+        }
+    }
+
+    fn locate(&self, site: Site) -> Location {
+        let (file, start) = (self.file(site.source), site.offset as usize);
+        let rest = file.text().as_bytes().get(start..).unwrap_or_default();
+        let ends_operand = |byte: &u8| *byte == b',' || byte.is_ascii_whitespace();
+        let length = rest.iter().take(200).take_while(|byte| !ends_operand(byte)).count();
+        let (name, line) = self.written_at(site);
+        Location {
+            file: name.to_owned(),
+            line,
+            ..file.locate(Span::new(start, start + length.max(1)))
+        }
+    }
+
+    /// All that was reported, in the order of the main file.
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        self.diagnostics.sort_by_key(|&(offset, _)| offset);
+        self.diagnostics.drain(..).map(|(_, diagnostic)| diagnostic).collect()
+    }
+}

@@ -1,0 +1,65 @@
+//! Unwind rules and line numbers, as they are gathered before the layout.
+
+use seaway_object::dwarf::{Cfi, LineFile, LineRow};
+
+use super::{Place, SymbolId};
+use crate::sources::Site;
+
+#[derive(Default)]
+pub struct Frames {
+    pub closed: Vec<OpenFrame>,
+    pub open: Option<OpenFrame>,
+    /// Whether `.eh_frame` and `.debug_frame` are made, if `.cfi_sections` said so.
+    pub tables: Option<(bool, bool)>,
+}
+
+/// What lies between `.cfi_startproc` and `.cfi_endproc`.
+pub struct OpenFrame {
+    pub site: Site,
+    pub start: Place,
+    pub end: Place,
+    pub program: Vec<(Place, Cfi)>,
+    /// The offset of the CFA, and those that `.cfi_remember_state` saved.
+    pub offset: i64,
+    pub remembered: Vec<i64>,
+    /// Each with its encoding.
+    pub personality: Option<(u8, SymbolId)>,
+    pub lsda: Option<(u8, SymbolId)>,
+    pub return_register: Option<u16>,
+    pub signal: bool,
+    pub simple: bool,
+}
+
+#[derive(Default)]
+pub struct Lines {
+    /// The files that `.file` numbered.
+    pub files: Vec<Option<LineFile>>,
+    /// The rows, whose offsets count from the fragment given.
+    pub rows: Vec<(u32, LineRow)>,
+    /// A `.loc` that waits for the code that it describes.
+    pub pending: Option<LineRow>,
+    /// Whether `is_stmt 0` is in force.
+    pub not_statement: bool,
+    /// The last row's number among those at its address.
+    pub view: i64,
+    /// The start of each instruction and where it was written, if the text itself is described.
+    pub own: Vec<(Place, Site)>,
+}
+
+impl Lines {
+    /// Gives the waiting row, if there is one, its place.
+    #[inline]
+    pub fn settle(&mut self, place: Place) {
+        if let Some(row) = self.pending.take() {
+            self.view = if self.has_row_at(place) { self.view + 1 } else { 0 };
+            self.rows.push((place.fragment, LineRow { offset: place.offset.into(), ..row }));
+        }
+    }
+
+    fn has_row_at(&self, place: Place) -> bool {
+        let is_here = |(fragment, row): &(u32, LineRow)| {
+            (*fragment, row.offset) == (place.fragment, place.offset.into())
+        };
+        self.rows.last().is_some_and(is_here)
+    }
+}

@@ -1,0 +1,143 @@
+//! Writes rows as the Rust expression of a `Table`.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use crate::hash::hash;
+use crate::read::{Piece, Row, Slot};
+
+/// A list in which each item, or each run of items, stands once.
+struct Pool<K> {
+    places: HashMap<K, usize>,
+    items: Vec<String>,
+}
+
+impl<K: Hash + Eq> Pool<K> {
+    fn new() -> Self {
+        Self { places: HashMap::new(), items: Vec::new() }
+    }
+
+    fn add(&mut self, key: K, items: Vec<String>) -> usize {
+        *self.places.entry(key).or_insert_with(|| {
+            self.items.extend_from_slice(&items);
+            self.items.len() - items.len()
+        })
+    }
+
+    fn list(&self) -> String {
+        format!("&[{}]", self.items.join(",\n"))
+    }
+}
+
+struct Writer {
+    slots: Pool<Slot>,
+    words: Pool<String>,
+}
+
+/// What is left of a row's pieces, and the row's distance from its mnemonic's first.
+type Path<'a> = (&'a [&'a Piece], usize);
+
+impl Writer {
+    fn piece(&mut self, piece: &Piece) -> String {
+        match piece {
+            Piece::Space => "Piece::Space".to_owned(),
+            Piece::Symbol(symbol) => format!("Piece::Symbol(b{symbol:?})"),
+            Piece::Word(word) => {
+                format!("Piece::Word({})", self.words.add(word.clone(), vec![format!("{word:?}")]))
+            }
+            Piece::Slot(slot) => {
+                let Slot { name, kind, fields, tied } = slot;
+                let run = |field: usize, part: usize| {
+                    fields.get(field).and_then(|runs| runs.get(part)).copied().unwrap_or((0, 0))
+                };
+                let field = |n| format!("Field {{ low: {:?}, high: {:?} }}", run(n, 0), run(n, 1));
+                let fields = [0, 1, 2].map(field).join(", ");
+                let text = format!(
+                    "Slot {{ name: {name:?}, kind: {kind}, fields: [{fields}], tied: {tied} }}"
+                );
+                format!("Piece::Slot({})", self.slots.add(slot.clone(), vec![text]))
+            }
+        }
+    }
+
+    /// The nodes of the tree of some paths, each before its children.
+    fn tree(&mut self, paths: &[Path]) -> Vec<String> {
+        let mut children: Vec<(Option<&Piece>, Vec<Path>)> = Vec::new();
+        for &(pieces, row) in paths {
+            let (head, rest) = (pieces.first().copied(), pieces.get(1..).unwrap_or_default());
+            match children.iter_mut().find(|(known, _)| head.is_some() && *known == head) {
+                Some((_, group)) => group.push((rest, row)),
+                None => children.push((head, vec![(rest, row)])),
+            }
+        }
+        let mut nodes = Vec::new();
+        for (index, (head, group)) in children.iter().enumerate() {
+            let (piece, below) = match head {
+                Some(piece) => (self.piece(piece), self.tree(group)),
+                None => (format!("Piece::End({})", group[0].1), Vec::new()),
+            };
+            let other = if index + 1 == children.len() { 0 } else { below.len() + 1 };
+            nodes.push(format!("Branch {{ piece: {piece}, other: {other} }}"));
+            nodes.extend(below);
+        }
+        nodes
+    }
+
+    fn tree_of(&mut self, rows: &[Row]) -> Vec<String> {
+        let solid =
+            |row| Vec::from_iter(<&Vec<Piece>>::into_iter(row).filter(|&p| *p != Piece::Space));
+        let pieces: Vec<_> = rows.iter().map(|row| solid(&row.pieces)).collect();
+        self.tree(&pieces.iter().map(Vec::as_slice).zip(0..).collect::<Vec<_>>())
+    }
+}
+
+/// Without `mnemonics`, one tree holds all the rows, and the first row has it.
+pub fn table(mut rows: Vec<Row>, mnemonics: bool) -> String {
+    let mut order = HashMap::new();
+    for (index, row) in rows.iter().enumerate() {
+        order.entry(row.mnemonic.clone()).or_insert(index);
+    }
+    rows.sort_by_key(|row| order[&row.mnemonic]);
+
+    let mut writer = Writer { slots: Pool::new(), words: Pool::new() };
+    let (mut pieces, mut branches) = (Pool::new(), Pool::new());
+    let mut index = vec![0; (order.len() * 3).next_power_of_two()];
+    let mut lines = Vec::new();
+    for group in rows.chunk_by(|a, b| a.mnemonic == b.mnemonic) {
+        let mut name = [0; 16];
+        name[..group[0].mnemonic.len()].copy_from_slice(group[0].mnemonic.as_bytes());
+        let buckets = (hash(u128::from_le_bytes(name))..).map(|bucket| bucket % index.len());
+        let free = buckets.into_iter().find(|&bucket| index[bucket] == 0).expect("most are free");
+        index[free] = lines.len() + 1;
+
+        let nodes = match (mnemonics, lines.is_empty()) {
+            (true, _) => writer.tree_of(group),
+            (false, true) => writer.tree_of(&rows),
+            (false, false) => Vec::new(),
+        };
+        let tree = branches.add(nodes.clone(), nodes);
+        for row in group {
+            // A modifier such as `,a` follows its mnemonic without a gap.
+            let glued = |piece: &Piece| matches!(piece, Piece::Slot(s) if s.name.starts_with(','));
+            let gap = row.pieces.first().filter(|first| mnemonics && !glued(first));
+            let all = gap.map(|_| &Piece::Space).into_iter().chain(&row.pieces);
+            let run: Vec<_> = all.map(|piece| writer.piece(piece)).collect();
+            let (length, start) = (run.len(), pieces.add(run.clone(), run));
+            let Row { bits, size, feature, status, .. } = row;
+            lines.push(format!(
+                "Row {{ name: *b\"{}\", bits: {bits:#x}, size: {size}, feature: {feature}, \
+                 status: Status::{status}, pieces: ({start}, {length}), tree: {tree} }}",
+                name.escape_ascii()
+            ));
+        }
+    }
+    format!(
+        "{{ use crate::table::{{Branch, Field, Piece, Row, Slot, Status, Table}};\n\
+         Table {{ rows: &[{}], slots: {}, words: {}, pieces: {}, branches: {}, index: &{index:?} }} }}",
+        lines.join(",\n"),
+        writer.slots.list(),
+        writer.words.list(),
+        pieces.list(),
+        branches.list(),
+    )
+}

@@ -1,0 +1,32 @@
+//! Turns each architecture's `opcodes.txt` into static data. docs/internals/asm.md describes the
+//! language of those files.
+
+mod emit;
+#[path = "../src/table/hash.rs"]
+mod hash;
+mod read;
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+/// The architectures that have a table, and whether their statements start with a mnemonic.
+const TABLES: &[(&str, bool)] =
+    &[("bpf", false), ("nyuzi", true), ("s390x", true), ("sparc", true)];
+
+fn main() {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo names a folder for output"));
+    println!("cargo::rerun-if-changed=build");
+    for &(name, mnemonics) in TABLES {
+        if env::var_os(format!("CARGO_FEATURE_{}", name.to_uppercase())).is_none() {
+            continue;
+        }
+        let path = format!("src/{name}/opcodes.txt");
+        println!("cargo::rerun-if-changed={path}");
+        let text = fs::read_to_string(&path).expect("the table is readable");
+        match read::rows(&text) {
+            Ok(rows) => fs::write(out.join(format!("{name}.rs")), emit::table(rows, mnemonics))
+                .expect("the folder for output is writable"),
+            Err((line, message)) => println!("cargo::error={path}:{line}: {message}"),
+        }
+    }
+}

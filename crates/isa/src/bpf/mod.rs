@@ -1,0 +1,176 @@
+//! BPF, versions 1 to 4, in both byte orders.
+
+mod operand;
+
+use seaway_object::dwarf::FrameConventions;
+use seaway_object::elf::{self, R_BPF_64_32, R_BPF_64_64, R_BPF_NONE};
+use seaway_object::{Datum, Endian, Format};
+
+pub use operand::BpfOperand;
+
+use crate::syntax::{Cursor, Dialect, Host, Problem, Result};
+use crate::table::{Decoder, Pending, Reader, Row, Table, Word};
+use crate::{Architecture, DataReference, Decoded, GnuOption, Machine, Takes, relocation_name};
+
+/// The instructions.
+pub static TABLE: Table<BpfOperand> = {
+    use BpfOperand::*;
+    const ANY: u8 = 0;
+    include!(concat!(env!("OUT_DIR"), "/bpf.rs"))
+};
+static DECODER: Decoder<BpfOperand> = Decoder::new(&TABLE);
+
+/// Little-endian BPF.
+pub static LITTLE: Architecture = Architecture {
+    names: &["bpfel", "bpf"],
+    cpus: || vec!["v1", "v2", "v3", "v4", "generic"],
+    default_cpu: "v4",
+    fullest_cpu: "v4",
+    open: |_| Box::new(Bpf { endian: Endian::Little, pending: Vec::new() }),
+    recognise: |file| {
+        (file.machine == elf::EM_BPF && file.endian == Endian::Little).then_some("v4")
+    },
+    gnu_option: |option| match option {
+        "-EL" => Some(GnuOption::Target("bpfel")),
+        "-EB" => Some(GnuOption::Target("bpfeb")),
+        "-mdialect=pseudoc" | "-mno-relax" => Some(GnuOption::Harmless),
+        _ => option.strip_prefix("-misa-spec=").map(GnuOption::Cpu),
+    },
+};
+
+/// Big-endian BPF.
+pub static BIG: Architecture = Architecture {
+    names: &["bpfeb"],
+    open: |_| Box::new(Bpf { endian: Endian::Big, pending: Vec::new() }),
+    recognise: |file| (file.machine == elf::EM_BPF && file.endian == Endian::Big).then_some("v4"),
+    ..LITTLE
+};
+
+const R_BPF_64_ABS64: u32 = 2;
+const R_BPF_64_ABS32: u32 = 3;
+const R_BPF_64_NODYLD32: u32 = 4;
+
+static DIALECT: Dialect = {
+    let mut dialect = Dialect::new(b'#');
+    dialect.assignments = false;
+    dialect
+};
+
+/// BPF's flavour of ELF.
+pub fn format(endian: Endian) -> Format {
+    let data_relocation = |datum| match datum {
+        Datum { size: 8, relative: false, .. } => Some(R_BPF_64_ABS64),
+        Datum { size: 4, relative: false, .. } => Some(R_BPF_64_ABS32),
+        _ => None,
+    };
+    Format { explicit_addends: false, ..Format::new(elf::EM_BPF, 8, endian, data_relocation) }
+}
+
+/// Appends an instruction's bytes.
+#[inline]
+pub fn emit(row: &Row, word: Word, endian: Endian, bytes: &mut Vec<u8>) {
+    if row.size == 16 {
+        bytes.extend_from_slice(&reorder((word >> 64) as u64, endian).to_be_bytes());
+    }
+    bytes.extend_from_slice(&reorder(word as u64, endian).to_be_bytes());
+}
+
+/// Turns eight bytes from the table's big-endian order into `endian`, or back.
+#[inline]
+fn reorder(bits: u64, endian: Endian) -> u64 {
+    let [op, registers, a, b, c, d, e, f] = bits.to_be_bytes();
+    match endian {
+        Endian::Big => bits,
+        Endian::Little => u64::from_be_bytes([op, registers.rotate_left(4), b, a, f, e, d, c]),
+    }
+}
+
+struct Bpf {
+    endian: Endian,
+    pending: Vec<Pending>,
+}
+
+impl Machine for Bpf {
+    fn dialect(&self) -> &'static Dialect {
+        &DIALECT
+    }
+
+    fn format(&self) -> Format {
+        format(self.endian)
+    }
+
+    fn instruction(
+        &mut self,
+        word: &str,
+        start: usize,
+        text: &mut Cursor,
+        host: &mut dyn Host,
+    ) -> Result {
+        text.rewind(start);
+        let mut reader = Reader::new(text, host, 1, &mut self.pending);
+        let (row, bits) = TABLE.parse_from(0, start, &mut reader).map_err(|fault| {
+            let is_about_the_start =
+                fault.at == start && fault.problem.to_string().starts_with("expected");
+            if is_about_the_start { unknown_start(word).at(start) } else { fault }
+        })?;
+        reader.commit(row.size);
+        emit(row, bits, self.endian, host.bytes());
+        Ok(())
+    }
+
+    fn data_relocation(&self, reference: DataReference) -> Option<(u32, Takes)> {
+        // BTF names code and variables by their offsets, which a loader must leave alone.
+        let wanted =
+            elf::SHF_ALLOC | if reference.private { elf::SHF_EXECINSTR } else { elf::SHF_WRITE };
+        match reference.plain(self.format())? {
+            (R_BPF_64_ABS32, takes) if reference.section_flags & wanted == wanted => {
+                Some((R_BPF_64_NODYLD32, takes))
+            }
+            plain => Some(plain),
+        }
+    }
+
+    fn code_padding(&self) -> fn(&mut [u8]) {
+        // `goto +0`
+        |gap| gap.rchunks_exact_mut(8).for_each(|instruction| instruction[0] = 0x05)
+    }
+
+    fn frame_conventions(&self) -> FrameConventions {
+        FrameConventions { code_align: 8, data_align: -4, return_register: 0, initial: &[] }
+    }
+
+    fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
+        operand::register(text, b'r').map(u16::from)
+    }
+
+    fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool {
+        let (halves, _) = bytes.as_chunks::<8>();
+        let half = |bytes: &[u8; 8]| Word::from(reorder(u64::from_be_bytes(*bytes), self.endian));
+        if let [first @ [0x18, ..], second, ..] = halves {
+            out.size = 16;
+            if DECODER.decode(half(first) << 64 | half(second), 1, out) {
+                return true;
+            }
+        }
+        out.size = 8;
+        halves.first().is_some_and(|first| DECODER.decode(half(first), 1, out))
+    }
+
+    fn relocation_name(&self, kind: u32) -> Option<&'static str> {
+        relocation_name!(kind; R_BPF_NONE R_BPF_64_64 R_BPF_64_ABS64 R_BPF_64_ABS32 R_BPF_64_NODYLD32 R_BPF_64_32)
+    }
+}
+
+fn unknown_start(word: &str) -> Problem {
+    let keywords = "if goto gotol gotox may_goto call callx exit lock store_release ld_pseudo";
+    let help = match seaway_source::nearest_name(word, keywords.split(' ')) {
+        Some(keyword) => format!("did you mean `{keyword}`?"),
+        None => format!("a statement starts with a register, with `*` or with one of: {keywords}"),
+    };
+    let message = if word.is_empty() {
+        "expected an instruction".to_owned()
+    } else {
+        format!("`{word}` is neither a register nor a keyword")
+    };
+    Problem::new(message).with_help(help)
+}

@@ -1,0 +1,71 @@
+//! What an architecture's parsers may ask of the assembler that runs them.
+
+use seaway_object::{Binding, Section};
+
+use super::{Expr, Fault, Function, Operator, Problem};
+use crate::Fixup;
+
+/// What directives have said about a symbol.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Attributes {
+    /// Who can see it, if that was said.
+    pub binding: Option<Binding>,
+    /// One of `elf::STT_*`.
+    pub kind: u8,
+    /// One of `elf::STV_*`.
+    pub visibility: u8,
+}
+
+/// The symbols and sections of the file that is being assembled.
+///
+/// The first five methods leave no trace in the output, so a parser may try an operand and go
+/// back. Offsets named `at` are places in the text, for errors that show only later.
+pub trait Host {
+    /// The value of a symbol, which need not be defined yet.
+    fn symbol(&mut self, name: &str) -> Expr;
+    /// The next label `number:`, or the last if there is one.
+    fn numbered_label(&mut self, number: u64, ahead: bool) -> Option<Expr>;
+    /// The current place, `.`.
+    fn here(&mut self) -> Expr;
+    /// Puts off an operation whose operands are not both known. Use [`Operator::combine`].
+    fn binary(&mut self, operator: Operator, left: Expr, right: Expr) -> Expr;
+    /// Calls a function, now or when its arguments are known.
+    fn call(&mut self, function: &Function, arguments: &[Expr]) -> Result<Expr, Problem>;
+
+    /// The value of an expression, if all that it depends on is known by now.
+    fn constant(&mut self, value: Expr) -> Option<i64>;
+    /// The end of the current section, to append to.
+    fn bytes(&mut self) -> &mut Vec<u8>;
+    /// Asks for a field to be filled in, `offset` bytes past the last byte appended.
+    fn fix(&mut self, offset: usize, fixup: &'static Fixup, value: Expr, at: usize);
+    /// Appends a number or an address of 1, 2, 4 or 8 bytes.
+    fn datum(&mut self, size: u8, value: Expr, at: usize) -> Result<(), Fault>;
+    /// Pads the current section to a multiple of a power of two.
+    fn align(&mut self, bytes: u64, at: usize) -> Result<(), Fault>;
+    /// Counts the current statement as an instruction, though it is spelled as a directive.
+    fn mark_instruction(&mut self);
+    /// Enters the section of this name, as `.pushsection` does; it is made if there is none.
+    fn push_section(&mut self, section: Section);
+    /// Leaves the section that [`push_section`](Self::push_section) entered.
+    fn pop_section(&mut self);
+
+    /// Defines a label at the current place.
+    fn label(&mut self, name: &str, at: usize) -> Result<(), Fault>;
+    /// Gives a symbol a value, as `.set` does.
+    fn assign(&mut self, name: &str, value: Expr, at: usize) -> Result<(), Fault>;
+    /// Defines a symbol of `size` bytes at a section index that the architecture reserves.
+    fn reserve(
+        &mut self,
+        name: &str,
+        index: u16,
+        size: u64,
+        align: u64,
+        at: usize,
+    ) -> Result<(), Fault>;
+    /// The binding, type and visibility of a symbol.
+    fn attributes(&mut self, name: &str) -> &mut Attributes;
+    /// Gives a symbol its size.
+    fn set_size(&mut self, name: &str, size: Expr, at: usize);
+    /// Reports an error and goes on, for a directive of several lines.
+    fn report(&mut self, fault: Fault);
+}

@@ -1,0 +1,1 @@
+//! Checks that every table must pass.

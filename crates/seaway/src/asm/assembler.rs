@@ -1,0 +1,159 @@
+//! From text to bytes.
+
+use std::path::{Path, PathBuf};
+
+use seaway_asm::{Assembly, Finished, Options};
+use seaway_source::SourceFile;
+
+use super::Target;
+use crate::{Diagnostic, Error};
+
+/// Assembles text for one target. It keeps nothing from one text to the next.
+///
+/// A source is UTF-8, or UTF-16 with a byte-order mark.
+#[derive(Clone, Debug)]
+pub struct Assembler {
+    target: Target,
+    file_name: String,
+    options: Options,
+}
+
+impl Assembler {
+    /// An assembler that reads no files: `.include` and `.incbin` are errors.
+    pub fn new(target: Target) -> Self {
+        Self { target, file_name: "<text>".to_owned(), options: Options::default() }
+    }
+
+    /// Sets the name that diagnostics give the source.
+    pub fn file_name(mut self, name: impl Into<String>) -> Self {
+        self.file_name = name.into();
+        self
+    }
+
+    /// Lets `.include` and `.incbin` read any file. A relative name is looked for in the working
+    /// folder, then in these, then beside the including file.
+    pub fn read_files(mut self, folders: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.options.include_folders.get_or_insert_default().extend(folders);
+        self
+    }
+
+    /// Sets a symbol before the first line.
+    pub fn define(mut self, name: impl Into<String>, value: i64) -> Self {
+        self.options.definitions.push((name.into(), value));
+        self
+    }
+
+    /// On SPARC, sends `%hi`, `%lo` and `call` through the GOT and the PLT, as `-K PIC` does.
+    pub fn position_independent(mut self, on: bool) -> Self {
+        self.options.position_independent = on;
+        self
+    }
+
+    /// Sets the DWARF version of the line table, which is kept between 2 and 5. The default is
+    /// 4, or 5 for a source with `.file 0`.
+    pub fn dwarf_version(mut self, version: u16) -> Self {
+        self.options.dwarf_version = version.clamp(2, 5);
+        self
+    }
+
+    /// Adds debug information about the assembly text itself, unless the text has its own. A
+    /// debugger looks for the source in `folder`.
+    pub fn debug_lines(mut self, folder: &Path) -> Self {
+        self.options.debug_folder = Some(folder.display().to_string());
+        self
+    }
+
+    /// Tells the linker whether the code needs an executable stack.
+    pub fn executable_stack(mut self, needed: bool) -> Self {
+        self.options.executable_stack = Some(needed);
+        self
+    }
+
+    /// Stops at the first error after so many. By default every bad line is reported.
+    pub fn error_limit(mut self, limit: usize) -> Self {
+        self.options.error_limit = limit;
+        self
+    }
+
+    /// An ELF relocatable object.
+    pub fn object(&self, source: impl AsRef<[u8]>) -> Result<Output, Error> {
+        let Finished { value, warnings } =
+            self.read(source.as_ref(), &self.options).into_object()?;
+        let bytes =
+            value.to_elf().map_err(|error| seaway_source::Diagnostic::error(error.to_string()))?;
+        Ok(Output::new(bytes, warnings))
+    }
+
+    /// The bytes as they lie in memory from `address` on: `.text`, and then the other loaded
+    /// sections in the order of the source. Every symbol that is used must be defined.
+    pub fn image(&self, source: impl AsRef<[u8]>, address: u64) -> Result<Output, Error> {
+        self.image_with(source, address, |_| None)
+    }
+
+    /// Like [`image`](Self::image), asking `outside` for the symbols that the source lacks.
+    pub fn image_with(
+        &self,
+        source: impl AsRef<[u8]>,
+        address: u64,
+        mut outside: impl FnMut(&str) -> Option<u64>,
+    ) -> Result<Output, Error> {
+        let Finished { value, warnings } =
+            self.read(source.as_ref(), &self.options).into_image(address, &mut outside)?;
+        Ok(Output { symbols: value.symbols, ..Output::new(value.bytes, warnings) })
+    }
+
+    /// The instructions alone, for [`Output::statements`]. What a linker would fill in is zero.
+    pub fn encodings(&self, source: impl AsRef<[u8]>) -> Result<Output, Error> {
+        let options = Options { keep_statements: true, ..self.options.clone() };
+        let Finished { value, warnings } =
+            self.read(source.as_ref(), &options).into_statements()?;
+        let sizes = value.iter().map(Vec::len).collect();
+        Ok(Output { sizes, ..Output::new(value.concat(), warnings) })
+    }
+
+    fn read<'a>(&self, source: &'a [u8], options: &'a Options) -> Assembly<'a> {
+        seaway_asm::assemble(SourceFile::decode(&self.file_name, source), self.target.0, options)
+    }
+}
+
+/// What an [`Assembler`] made.
+#[derive(Clone, Debug)]
+pub struct Output {
+    bytes: Vec<u8>,
+    warnings: Vec<Diagnostic>,
+    symbols: Vec<(String, u64)>,
+    sizes: Vec<usize>,
+}
+
+impl Output {
+    fn new(bytes: Vec<u8>, warnings: Vec<seaway_source::Diagnostic>) -> Self {
+        let warnings = warnings.into_iter().map(Diagnostic::from).collect();
+        Self { bytes, warnings, symbols: Vec::new(), sizes: Vec::new() }
+    }
+
+    /// The bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The bytes, without a copy.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    /// What was odd about the source.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// For an image, each symbol that the source defines and its value, but for `.L` labels.
+    pub fn symbols(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.symbols.iter().map(|(name, value)| (name.as_str(), *value))
+    }
+
+    /// For [`Assembler::encodings`], the bytes of each instruction statement.
+    pub fn statements(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest = self.bytes();
+        self.sizes.iter().filter_map(move |&size| rest.split_off(..size))
+    }
+}

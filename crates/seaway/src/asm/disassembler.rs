@@ -1,0 +1,175 @@
+//! From bytes to instructions.
+
+use std::fmt;
+
+use seaway_isa::{Decoded, Machine};
+
+use super::Target;
+use crate::Error;
+
+/// Decodes one target's instructions.
+pub struct Disassembler {
+    target: Target,
+    machine: Box<dyn Machine>,
+}
+
+impl Disassembler {
+    /// A disassembler for a target.
+    pub fn new(target: Target) -> Self {
+        Self { target, machine: target.0.disassembler() }
+    }
+
+    /// The instruction that `bytes` starts with, if it is one. `address` is where it lies.
+    pub fn decode(&self, bytes: &[u8], address: u64) -> Option<Instruction> {
+        let mut decoded = Decoded::default();
+        if !self.machine.decode(bytes, &mut decoded) {
+            return None;
+        }
+        let Decoded { size, mnemonic, text, operands } = decoded;
+        let operands = operands
+            .into_iter()
+            .map(|(operand, range)| Operand::new(operand, &text[range], address));
+        Some(Instruction { address, size, operands: operands.collect(), mnemonic, text })
+    }
+
+    /// The instructions that `bytes` holds, up to its end or to the first bytes that are none.
+    pub fn instructions<'a>(
+        &'a self,
+        bytes: &'a [u8],
+        address: u64,
+    ) -> impl Iterator<Item = Instruction> + 'a {
+        let mut offset = 0;
+        std::iter::from_fn(move || {
+            let next = self.decode(&bytes[offset..], address.wrapping_add(offset as u64));
+            next.inspect(|instruction| offset += instruction.size)
+        })
+    }
+
+    /// A listing of all the bytes, with addresses. It goes on past those that are no instruction.
+    pub fn listing(&self, bytes: &[u8], address: u64) -> String {
+        seaway_asm::list_raw(bytes, address, self.target.0)
+    }
+}
+
+impl fmt::Debug for Disassembler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Disassembler").field(&self.target).finish()
+    }
+}
+
+/// A listing of an ELF object or executable, with addresses, bytes, labels and relocations.
+///
+/// The file's header gives the architecture and the CPU, unless `cpu` names another.
+pub fn list_elf(file_name: &str, bytes: &[u8], cpu: Option<&str>) -> Result<String, Error> {
+    Ok(seaway_asm::list_elf(file_name, bytes, cpu)?)
+}
+
+/// One instruction. It displays as text that assembles to the same bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    address: u64,
+    size: usize,
+    mnemonic: String,
+    text: String,
+    operands: Vec<Operand>,
+}
+
+impl Instruction {
+    /// Where it lies.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// Its size in bytes.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Its mnemonic. BPF's text has none, so there it is a name such as `add32` or `ldxw`.
+    pub fn mnemonic(&self) -> &str {
+        &self.mnemonic
+    }
+
+    /// Its operands, in the order of its text.
+    pub fn operands(&self) -> &[Operand] {
+        &self.operands
+    }
+}
+
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+/// An operand of an [`Instruction`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Operand {
+    /// A register.
+    Register(Register),
+    /// A number, a mask or a flag.
+    Immediate(i64),
+    /// The address that a relative operand leads to.
+    Target(u64),
+    /// An address that the instruction computes.
+    Memory(Address),
+}
+
+impl Operand {
+    fn new(operand: seaway_isa::Operand, text: &str, address: u64) -> Self {
+        use seaway_isa::Operand as Raw;
+        match operand {
+            Raw::Register(number) => Self::Register(Register { number, name: text.to_owned() }),
+            Raw::Number(value) => Self::Immediate(value),
+            Raw::Target(distance) => Self::Target(address.wrapping_add_signed(distance)),
+            Raw::Address(parts) => Self::Memory(Address(parts)),
+        }
+    }
+}
+
+/// A register operand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Register {
+    number: u8,
+    name: String,
+}
+
+impl Register {
+    /// Its number among the registers of its kind.
+    pub fn number(&self) -> u32 {
+        self.number.into()
+    }
+
+    /// Its name, as the instruction's text has it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// The parts of a computed address. Registers have the numbers that the instruction holds, so on
+/// SystemZ a 0 stands for no register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Address(seaway_isa::Address);
+
+impl Address {
+    /// The base register.
+    pub fn base(&self) -> u32 {
+        self.0.base.into()
+    }
+
+    /// The second register, if the instruction has one.
+    pub fn index(&self) -> Option<u32> {
+        self.0.index.map(u32::from)
+    }
+
+    /// The number that is added.
+    pub fn displacement(&self) -> i64 {
+        self.0.offset.into()
+    }
+
+    /// How many bytes lie there, if the operand says so.
+    pub fn length(&self) -> Option<u32> {
+        (self.0.length > 0).then_some(self.0.length.into())
+    }
+}
