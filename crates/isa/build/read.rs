@@ -131,11 +131,12 @@ impl Reader {
         if opcode != "-" {
             bits |= format.put("op", value(opcode, 16)?)?;
         }
-        let (mut status, mut feature) = ("Primary", self.feature.clone());
+        let (mut status, mut feature, mut shown) = ("Primary", self.feature.clone(), false);
         for note in notes.iter().flat_map(|column| column.split_whitespace()) {
             match (note, note.split_once('=')) {
                 (_, Some((field, text))) => bits |= format.put(field, value(text, 10)?)?,
                 ("alias", _) => status = "Alias",
+                ("shown", _) => shown = true,
                 ("spelling", _) => status = "Spelling",
                 _ => feature = note.to_owned(),
             }
@@ -146,8 +147,8 @@ impl Reader {
         let size = format.size / 8;
         let mut forms = vec![(self.pieces(operands.trim_end_matches('?'), format)?, status)];
         if operands.ends_with('?') {
-            let without = operands.rsplit_once(',').map_or("-", |(most, _)| most);
-            let status = if status == "Spelling" { status } else { "Alias" };
+            let without = operands.rsplit_once(", ").map_or("-", |(most, _)| most);
+            let status = if status == "Spelling" || shown { "Spelling" } else { "Alias" };
             forms.insert(0, (self.pieces(without, format)?, status));
         }
         for (pieces, status) in forms {
@@ -174,9 +175,9 @@ impl Reader {
                 let tied = pieces.iter().any(|p| matches!(p, Piece::Slot(s) if s.fields == fields));
                 let (name, kind) = (words[0].clone(), words[1].clone());
                 (Piece::Slot(Slot { name, kind, fields, tied }), words[0].len())
-            } else if in_word(first) {
-                let word = text.split(|c| !in_word(c)).next().unwrap_or(text);
-                (Piece::Word(word.to_owned()), word.len())
+            } else if in_word(first) || first == '%' && text[1..].starts_with(in_word) {
+                let length = text[1..].find(|c| !in_word(c)).map_or(text.len(), |rest| rest + 1);
+                (Piece::Word(text[..length].to_owned()), length)
             } else {
                 (if first == ' ' { Piece::Space } else { Piece::Symbol(first) }, 1)
             };
@@ -226,10 +227,12 @@ fn format(runs: &[&str]) -> Result<Format> {
     for (name, place) in high_runs {
         format.fields.entry(name.to_owned()).or_default().push(place);
     }
+    format.fields.insert("all".to_owned(), vec![(0, format.size)]);
     if format.size % 8 == 0 { Ok(format) } else { Err(format!("it has {} bits", format.size)) }
 }
 
-/// Reads `text=value`, or `text:other=value` for a member with two texts. A `~` before it marks a spelling that is never printed.
+/// Reads `text=value`, or `text:other=value` for a member with two texts. A `~` before it marks a
+/// spelling that is never printed.
 fn member(text: &str) -> Result<Member> {
     let (text, value) = text.rsplit_once('=').ok_or("a member is `text=value`")?;
     let (printed, value) = (!text.starts_with('~'), number(value, 10)?);

@@ -29,7 +29,9 @@ pub enum Takes {
     LinkedDistance,
     /// Something that only a linker knows, such as the place of the symbol's GOT slot.
     Slot,
-    /// The like, for a thread-local symbol.
+    /// A number, or else as `Slot`.
+    NumberOrSlot,
+    /// As `Slot`, for a thread-local symbol.
     ThreadLocal,
 }
 

@@ -11,6 +11,10 @@ pub mod x86_64;
 pub mod bpf;
 #[cfg(feature = "nyuzi")]
 pub mod nyuzi;
+#[cfg(feature = "s390x")]
+pub mod s390x;
+#[cfg(feature = "sparc")]
+pub mod sparc;
 
 // What those share.
 #[cfg(feature = "assembler")]
@@ -34,4 +38,10 @@ pub static ARCHITECTURES: &[&Architecture] = &[
     &bpf::BIG,
     #[cfg(feature = "nyuzi")]
     &nyuzi::NYUZI,
+    #[cfg(feature = "s390x")]
+    &s390x::S390X,
+    #[cfg(feature = "sparc")]
+    &sparc::SPARC32,
+    #[cfg(feature = "sparc")]
+    &sparc::SPARC64,
 ];

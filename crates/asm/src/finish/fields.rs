@@ -53,7 +53,7 @@ pub fn resolve(
             };
             let origin = match takes {
                 Takes::Address => 0,
-                Takes::Slot | Takes::ThreadLocal => {
+                Takes::Slot | Takes::NumberOrSlot | Takes::ThreadLocal => {
                     return Err(Problem::Rule("this value needs a linker"));
                 }
                 _ => addresses[section as usize].wrapping_add(offset),
@@ -113,7 +113,7 @@ impl Linker<'_, '_> {
             }
         };
         let known = match (takes, value.plus) {
-            (Takes::Address, None) => Some(value.number),
+            (Takes::Address | Takes::NumberOrSlot, None) => Some(value.number),
             (Takes::Distance | Takes::NearDistance, Some(target))
                 if kind == 0 || self.stays(target, takes) =>
             {
@@ -179,10 +179,11 @@ impl Linker<'_, '_> {
         let Some(anchor) = value.plus else { return Ok((Target::Absolute, value.number)) };
         if let Some((section, offset)) = anchor.spot {
             let flags = self.object[SectionId(section)].flags;
-            let needs_symbol = matches!(takes, Takes::Slot | Takes::ThreadLocal)
-                || flags & elf::SHF_TLS != 0
-                || flags & elf::SHF_MERGE != 0 && value.number != 0
-                || !self.stays(anchor, Takes::Distance);
+            let needs_symbol =
+                matches!(takes, Takes::Slot | Takes::NumberOrSlot | Takes::ThreadLocal)
+                    || flags & elf::SHF_TLS != 0
+                    || flags & elf::SHF_MERGE != 0 && value.number != 0
+                    || !self.stays(anchor, Takes::Distance);
             if !needs_symbol || anchor.symbol.is_none() {
                 return Ok((
                     Target::Section(SectionId(section)),

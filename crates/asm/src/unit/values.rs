@@ -205,12 +205,13 @@ impl<'a> Evaluator<'a> {
         let symbol = &unit.symbols[id];
         let value = match (symbol.definition, &mut self.stage) {
             (Definition::Value(expr), _) => match self.sum(unit, expr, depth)? {
-                // Another object may define an exported name too, so a relocation must name it.
+                // A relocation must name an exported symbol, which another object may define too.
+                // It may also need a name for `.`, which has none of its own.
                 Value {
-                    plus: Some(Anchor { spot: Some((home, offset)), .. }),
+                    plus: Some(Anchor { spot: Some((home, offset)), symbol: original, .. }),
                     minus: None,
                     number,
-                } if symbol.is_exported() => {
+                } if symbol.is_exported() || original.is_none() => {
                     Value::at(Some(id), Some((home, offset.wrapping_add(number))))
                 }
                 value => value,

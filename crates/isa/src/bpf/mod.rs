@@ -136,7 +136,7 @@ impl Machine for Bpf {
     }
 
     fn frame_conventions(&self) -> FrameConventions {
-        FrameConventions { code_align: 8, data_align: -4, return_register: 0, initial: &[] }
+        FrameConventions { code_align: 8, data_align: -4, return_register: 11, initial: &[] }
     }
 
     fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {

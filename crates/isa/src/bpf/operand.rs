@@ -3,7 +3,7 @@
 use seaway_object::elf::{R_BPF_64_32, R_BPF_64_64};
 
 use crate::syntax::{Cursor, Expr, Problem, Result, fit_either, fit_signed, fit_unsigned, scaled};
-use crate::table::{Encoded, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
+use crate::table::{Encoded, Hole, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
 use crate::{Fixup, Operand, Takes};
 
 /// The kinds of operand that the table names.
@@ -90,6 +90,7 @@ fn number(reader: &mut Reader, fixup: &'static Fixup) -> Result<i64> {
 
 impl Kind for BpfOperand {
     const MNEMONICS: bool = false;
+    const OPEN_TARGET: Operand = Operand::Target(8);
 
     #[inline]
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
@@ -119,7 +120,7 @@ impl Kind for BpfOperand {
                     (None, Self::Function) => reader.fix(&CALL, target, at),
                     (None, _) => reader.fix(if bits == 16 { &JUMP } else { &FAR_JUMP }, target, at),
                 }
-                Operand::Target(8)
+                Self::OPEN_TARGET
             }
         })
     }
@@ -157,6 +158,18 @@ impl Kind for BpfOperand {
             Self::Unsigned => Operand::Number(field.get(word) as i64),
             Self::Jump | Self::Function => Operand::Target(8 * (field.get_signed(word) + 1)),
         }
+    }
+
+    fn hole(slot: &Slot<Self>, _size: u8, _modifier: u8) -> Option<Hole> {
+        Some(Hole::at_start(match (slot.kind, slot.fields[0].width()) {
+            (Self::Memory, _) => &OFFSET,
+            (Self::Immediate, _) => &IMMEDIATE,
+            (Self::Constant, _) => &CONSTANT,
+            (Self::Jump, 16) => &JUMP,
+            (Self::Jump, _) => &FAR_JUMP,
+            (Self::Function, _) => &CALL,
+            _ => return None,
+        }))
     }
 
     fn print(slot: &Slot<Self>, operand: Operand, out: &mut String) {

@@ -52,15 +52,15 @@ fn split<T: Ord>(
 }
 
 impl<K: Kind> Table<K> {
-    /// The bits that no operand of a row fills.
+    /// The bits that no operand of a row fills, and those that the row sets inside an operand.
     pub fn fixed_bits(&self, row: &Row) -> Word {
-        self.slots(row).fold(Word::MAX, |fixed, slot| fixed & !slot.mask())
+        self.slots(row).fold(Word::MAX, |fixed, slot| fixed & !slot.mask()) | row.bits
     }
 
     /// Whether some operands give a row these bits.
     pub fn claims(&self, row: &Row, word: Word) -> bool {
         let again = self.slots(row).try_fold(row.bits, |again, slot| {
-            super::add_operand(again, slot, K::decode(slot, word)).ok()
+            super::add_operand(again, slot, K::decode(slot, word & !row.bits)).ok()
         });
         again == Some(word)
     }

@@ -69,8 +69,7 @@ impl<'a, 't> Reader<'a, 't> {
         value: Expr,
         at: usize,
     ) {
-        let bit = (field.low.0 + field.low.1).max(field.high.0 + field.high.1) - 1;
-        self.pending.push(Pending { bit, relative, fixup, value, at });
+        self.pending.push(Pending { bit: field.top_bit(), relative, fixup, value, at });
     }
 
     /// Hands the fixups to the host, before an instruction of this size is appended.

@@ -2,17 +2,43 @@
 //!
 //! The build script turns an architecture's `opcodes.txt` into a [`Table`]. The architecture adds
 //! an enum that implements [`Kind`], which says how each kind of operand is written and encoded.
+//!
+//! A code generator finds each row once, and then encodes it from numbers:
+//!
+//! ```
+//! # #[cfg(feature = "s390x")] {
+//! use seaway_isa::Operand::{self, Register, Target};
+//! use seaway_isa::s390x::{FORMAT, TABLE, emit, modifier};
+//!
+//! let load = TABLE.row("lg", "R1, D2(X2,B2)").unwrap();
+//! let call = TABLE.row("brasl", "R1, RI2").unwrap();
+//! let callee = TABLE.hole(call, 1, modifier::NONE).unwrap();
+//!
+//! let (mut code, mut text) = (Vec::new(), String::new());
+//! let operands = [Register(1), Operand::offset(15, 8)];
+//! emit(load, TABLE.encode(load, &operands).unwrap(), &mut code);
+//! TABLE.print(load, &operands, &mut text);
+//! assert_eq!(text, "lg %r1, 8(%r15)");
+//!
+//! // The callee turns out to lie 6 bytes before the call. `Hole::relocate` would ask a linker.
+//! emit(call, TABLE.encode(call, &[Register(14), Target(0)]).unwrap(), &mut code);
+//! callee.fill(&mut code[6..], FORMAT.endian, -6).unwrap();
+//! assert_eq!(code, [0xe3, 0x10, 0xf0, 8, 0, 4, 0xc0, 0xe5, 0xff, 0xff, 0xff, 0xfd]);
+//! # }
+//! ```
 
 #[cfg(test)]
 pub(crate) mod checks;
 mod decoder;
 mod explain;
 mod hash;
+mod hole;
 mod matcher;
 
 use std::fmt::Debug;
 
 pub use decoder::Decoder;
+pub use hole::Hole;
 pub use matcher::{Matched, Pending, Reader};
 
 use crate::syntax::{Problem, Result};
@@ -28,6 +54,8 @@ pub type Encoded<T = Word> = std::result::Result<T, Problem>;
 pub trait Kind: Copy + Debug + Sized + 'static {
     /// Whether an instruction's text starts with its mnemonic.
     const MNEMONICS: bool = true;
+    /// The target whose bits are all zero, to encode in place of one that is not known yet.
+    const OPEN_TARGET: Operand = Operand::Target(0);
 
     /// Takes the operand from the text.
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand>;
@@ -37,6 +65,10 @@ pub trait Kind: Copy + Debug + Sized + 'static {
     fn decode(slot: &Slot<Self>, word: Word) -> Operand;
     /// Appends the operand's text.
     fn print(slot: &Slot<Self>, operand: Operand, out: &mut String);
+    /// How the operand is filled in later, in an instruction of `size` bytes.
+    fn hole(_slot: &Slot<Self>, _size: u8, _modifier: u8) -> Option<Hole> {
+        None
+    }
     /// Says which CPUs have a feature, to end "`lg` needs ...".
     fn describe_feature(_feature: u8) -> String {
         "another CPU".to_owned()
@@ -133,6 +165,11 @@ impl Field {
     #[inline]
     pub fn width(self) -> u32 {
         u32::from(self.low.1 + self.high.1)
+    }
+
+    /// The number of its highest bit in an instruction.
+    pub(crate) fn top_bit(self) -> u8 {
+        (self.low.0 + self.low.1).max(self.high.0 + self.high.1) - 1
     }
 
     /// The low bits of a value, in their places.
@@ -284,7 +321,7 @@ impl<K: Kind> Table<K> {
             text.push_str(mnemonic);
         }
         self.spell(row, text, |slot, text| {
-            let (start, operand) = (text.len(), K::decode(slot, word));
+            let (start, operand) = (text.len(), K::decode(slot, word & !row.bits));
             K::print(slot, operand, text);
             if text.len() > start {
                 operands.push((operand, start..text.len()));

@@ -1,0 +1,261 @@
+//! SystemZ, from z10 to z17.
+
+mod fixups;
+mod operand;
+
+use seaway_object::dwarf::{Cfi, FrameConventions, push_uleb128};
+use seaway_object::{Datum, Endian, Format, Object, Section, elf};
+
+pub use fixups::modifier;
+pub use operand::SystemZOperand;
+
+use crate::syntax::{Cursor, Dialect, Fault, Host, Problem, Result};
+use crate::table::{Decoder, Pending, Reader, Row, Table, Word};
+use crate::{Architecture, DataReference, Decoded, GnuOption, Machine, Takes};
+
+/// The instructions.
+pub static TABLE: Table<SystemZOperand> = {
+    use SystemZOperand::*;
+    const Z10: u8 = 0;
+    const Z196: u8 = 1;
+    const ZEC12: u8 = 2;
+    const Z13: u8 = 3;
+    const Z14: u8 = 4;
+    const Z15: u8 = 5;
+    const Z16: u8 = 6;
+    const Z17: u8 = 7;
+    include!(concat!(env!("OUT_DIR"), "/s390x.rs"))
+};
+static DECODER: Decoder<SystemZOperand> = Decoder::new(&TABLE);
+
+/// The names of each CPU, from the oldest. Each has the instructions of those before it, and its
+/// place here is the feature of its own.
+const CPUS: [&[&str]; 8] = [
+    &["z10", "arch8", "generic", "z900", "z990", "z9-109", "z9-ec", "arch5", "arch6", "arch7"],
+    &["z196", "arch9"],
+    &["zEC12", "arch10"],
+    &["z13", "arch11"],
+    &["z14", "arch12"],
+    &["z15", "arch13"],
+    &["z16", "arch14"],
+    &["z17", "arch15"],
+];
+
+/// The architecture.
+pub static S390X: Architecture = Architecture {
+    names: &["s390x", "systemz"],
+    cpus: || CPUS.concat(),
+    default_cpu: "z17",
+    fullest_cpu: "z17",
+    open: |settings| {
+        Box::new(SystemZ { features: features(settings.cpu).unwrap_or(1), ..SystemZ::default() })
+    },
+    recognise: |file| (file.machine == elf::EM_S390).then_some("z17"),
+    gnu_option: |option| match option {
+        "-m64" | "-mzarch" | "-mno-regnames" | "-mwarn-areg-zero" => Some(GnuOption::Harmless),
+        "-m31" | "-mesa" => Some(GnuOption::Unsupported("31-bit code")),
+        _ => option.strip_prefix("-march=").map(|cpu| match cpu.split('+').next() {
+            Some("all") => GnuOption::Cpu("z17"),
+            name => GnuOption::Cpu(name.unwrap_or(cpu)),
+        }),
+    },
+};
+
+/// SystemZ's flavour of ELF.
+pub const FORMAT: Format =
+    Format::new(elf::EM_S390, 8, Endian::Big, |Datum { size, relative, .. }| {
+        Some(match (size, relative) {
+            (1, false) => elf::R_390_8,
+            (2, false) => elf::R_390_16,
+            (4, false) => elf::R_390_32,
+            (8, false) => elf::R_390_64,
+            (2, true) => elf::R_390_PC16,
+            (4, true) => elf::R_390_PC32,
+            (8, true) => elf::R_390_PC64,
+            _ => return None,
+        })
+    });
+
+/// What its unwind tables share.
+pub const FRAMES: FrameConventions = FrameConventions {
+    code_align: 1,
+    data_align: -8,
+    return_register: 14,
+    initial: &[Cfi::DefCfa(15, 160)],
+};
+
+static DIALECT: Dialect = {
+    let mut dialect = Dialect::new(b'#');
+    dialect.data = &[(".word", 2)];
+    dialect.suffixes = fixups::SUFFIXES;
+    dialect
+};
+
+/// The features of a CPU, for [`Row::is_in`].
+pub fn features(cpu: &str) -> Option<u64> {
+    let is_it = |names: &&[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(cpu));
+    CPUS.iter().position(is_it).map(|level| (2 << level) - 1)
+}
+
+/// Appends an instruction's bytes.
+#[inline]
+pub fn emit(row: &Row, word: Word, bytes: &mut Vec<u8>) {
+    Endian::Big.push(bytes, word as u64, row.size.into());
+}
+
+#[derive(Default)]
+struct SystemZ {
+    features: u64,
+    /// What `.machine push` saved.
+    saved: Vec<u64>,
+    /// The tags and values of `.gnu_attribute`, encoded.
+    attributes: Vec<u8>,
+    pending: Vec<Pending>,
+}
+
+impl SystemZ {
+    /// `.insn FORMAT, OPCODE, OPERAND...`
+    fn raw_instruction(&mut self, text: &mut Cursor, host: &mut dyn Host) -> Result {
+        let (start, unknown) = (text.offset(), text.expected("a format such as `rre` or `rxy`"));
+        let format = format!(".{}", text.word());
+        TABLE.find(&format).ok_or(unknown)?;
+        text.expect(b',')?;
+        host.mark_instruction();
+        self.instruction(&format, start, text, host)
+    }
+
+    /// `.machine CPU[+FACILITY...]`, `.machine push` or `.machine pop`
+    fn choose_cpu(&mut self, text: &mut Cursor) -> Result {
+        let at = text.offset();
+        let mut parts = text.skip_statement().trim_matches('"').split('+');
+        self.features = match parts.next().unwrap_or_default() {
+            "push" => {
+                self.saved.push(self.features);
+                self.features
+            }
+            "pop" => {
+                self.saved.pop().ok_or_else(|| Fault::new(at, "there was no `.machine push`"))?
+            }
+            "all" => u64::MAX,
+            cpu => features(cpu)
+                .ok_or(Problem::Expected("`push`, `pop` or a CPU from `z10` to `z17`").at(at))?,
+        };
+        for facility in parts {
+            self.features |= match facility {
+                "htm" => features("zEC12"),
+                "vx" => features("z13"),
+                "nohtm" | "novx" => Some(0),
+                _ => None,
+            }
+            .ok_or_else(|| Fault::new(at, format!("unknown facility `{facility}`")))?;
+        }
+        Ok(())
+    }
+
+    /// `.gnu_attribute TAG, VALUE`
+    fn attribute(&mut self, text: &mut Cursor, host: &mut dyn Host) -> Result {
+        push_uleb128(&mut self.attributes, text.constant_in(host, 0, i64::MAX)? as u64);
+        text.expect(b',')?;
+        push_uleb128(&mut self.attributes, text.constant_in(host, 0, i64::MAX)? as u64);
+        Ok(())
+    }
+}
+
+impl Machine for SystemZ {
+    fn dialect(&self) -> &'static Dialect {
+        &DIALECT
+    }
+
+    fn format(&self) -> Format {
+        FORMAT
+    }
+
+    fn instruction(
+        &mut self,
+        word: &str,
+        start: usize,
+        text: &mut Cursor,
+        host: &mut dyn Host,
+    ) -> Result {
+        let mut reader = Reader::new(text, host, self.features, &mut self.pending);
+        let (row, bits) = TABLE.parse(word, start, &mut reader)?;
+        reader.commit(row.size);
+        emit(row, bits, host.bytes());
+        Ok(())
+    }
+
+    fn directive(&mut self, name: &str, text: &mut Cursor, host: &mut dyn Host) -> Option<Result> {
+        Some(match name {
+            ".insn" => self.raw_instruction(text, host),
+            ".machine" => self.choose_cpu(text),
+            ".machinemode" => {
+                let unknown = text.expected("`zarch`: there is no 31-bit mode here");
+                let known = ["zarch", "zarch_nohighgprs", "push", "pop"];
+                text.name().ok().filter(|mode| known.contains(mode)).map(drop).ok_or(unknown)
+            }
+            ".gnu_attribute" => self.attribute(text, host),
+            _ => return None,
+        })
+    }
+
+    fn data_relocation(&self, reference: DataReference) -> Option<(u32, Takes)> {
+        reference
+            .plain(FORMAT)
+            .or_else(|| fixups::marked_datum(reference.datum, reference.modifier))
+    }
+
+    fn code_padding(&self) -> fn(&mut [u8]) {
+        // `nopr %r7`
+        |gap| gap.fill(0x07)
+    }
+
+    fn frame_conventions(&self) -> FrameConventions {
+        FRAMES
+    }
+
+    fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
+        let (group, number) =
+            operand::named_register(text).ok_or_else(|| text.expected("a register"))?;
+        // Of each eight floating-point registers, the even ones come first.
+        let shuffled = number & 8 | (number & 1) << 2 | (number & 6) >> 1;
+        Ok(u16::from(match group {
+            b'r' => number,
+            b'c' => 32 + number,
+            b'a' => 48 + number,
+            _ if number < 16 => 16 + shuffled,
+            _ => 68 + shuffled,
+        }))
+    }
+
+    fn finish(&mut self, object: &mut Object) {
+        if self.attributes.is_empty() {
+            return;
+        }
+        // One vendor, with one list of attributes for the whole file; each counts its own size.
+        let size = self.attributes.len() as u32 + 5;
+        let bytes = [
+            b"A",
+            &(size + 8).to_be_bytes()[..],
+            b"gnu\0\x01",
+            &size.to_be_bytes(),
+            &self.attributes,
+        ]
+        .concat();
+        object.add_section(Section {
+            kind: elf::SHT_GNU_ATTRIBUTES,
+            bytes,
+            ..Section::named(".gnu.attributes")
+        });
+    }
+
+    fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool {
+        out.size = [2, 4, 4, 6][usize::from(bytes.first().map_or(0, |first| first >> 6))];
+        bytes
+            .get(..out.size)
+            .is_some_and(|bytes| DECODER.decode(Endian::Big.read(bytes).into(), self.features, out))
+    }
+
+    fn relocation_name(&self, kind: u32) -> Option<&'static str> {
+        fixups::relocation_name(kind)
+    }
+}

@@ -1,0 +1,343 @@
+//! SystemZ's operands.
+
+use super::{CPUS, fixups};
+use crate::syntax::{
+    Cursor, Expr, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned, scaled,
+};
+use crate::table::{Encoded, Field, Hole, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
+use crate::{Address, Fixup, Operand};
+
+/// The kinds of operand that the table names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SystemZOperand {
+    /// `%r0` to `%r15`.
+    General,
+    /// One of those, where 0 stands for none.
+    Pointer,
+    /// An even one of those, with the next.
+    Pair,
+    /// `%f0` to `%f15`.
+    Float,
+    /// One of those, with the next but one.
+    FloatPair,
+    /// `%a0` to `%a15`.
+    Access,
+    /// `%c0` to `%c15`.
+    Control,
+    /// `%v0` to `%v31`.
+    Vector,
+    /// One of those that holds a single number, and so is printed as `%fN` if it can be.
+    Scalar,
+    /// A register of any group.
+    Any,
+    /// A mask or a number without a sign.
+    Unsigned,
+    /// A number with a sign.
+    Signed,
+    /// A number with or without a sign.
+    Either,
+    /// One of so many elements of a vector.
+    Lane(u8),
+    /// A label, or a distance in bytes.
+    Relative,
+    /// `D(B)`
+    Based,
+    /// `D(X,B)`
+    Indexed,
+    /// `D(L,B)`, with a length.
+    Counted,
+    /// `D(R,B)`, with the length in a register.
+    Measured,
+    /// `D(V,B)`, with a vector of indices.
+    Scattered,
+}
+
+use SystemZOperand::*;
+
+impl SystemZOperand {
+    /// The letter in the names of its registers, and how messages describe them.
+    #[inline]
+    fn group(self) -> (u8, &'static str) {
+        match self {
+            Float | FloatPair => (b'f', "a floating-point register, `%f0` to `%f15`"),
+            Access => (b'a', "an access register, `%a0` to `%a15`"),
+            Control => (b'c', "a control register, `%c0` to `%c15`"),
+            Vector | Scalar | Scattered => (b'v', "a vector register, `%v0` to `%v31`"),
+            Any => (b'r', "a register"),
+            _ => (b'r', "a general register, `%r0` to `%r15`"),
+        }
+    }
+}
+
+/// Takes `%r1` or the like, and gives its letter and its number.
+#[inline]
+pub(super) fn named_register(text: &mut Cursor) -> Option<(u8, u8)> {
+    let (group, (number, length)) = (text.peek_ahead(1) | 0x20, text.peek_index(2)?);
+    let exists = match group {
+        b'r' | b'f' | b'a' | b'c' => number < 16,
+        b'v' => number < 32,
+        _ => false,
+    };
+    (exists && text.peek() == b'%').then(|| {
+        text.advance(length);
+        (group, number)
+    })
+}
+
+/// Takes a register by its name or its number.
+#[inline]
+fn register(kind: SystemZOperand, reader: &mut Reader) -> Result<u8> {
+    let ((wanted, description), at) = (kind.group(), reader.text.offset());
+    match named_register(reader.text) {
+        // The floating-point registers are the first sixteen vector registers.
+        Some((group, number))
+            if group == wanted || kind == Any || (group, wanted) == (b'f', b'v') =>
+        {
+            Ok(number)
+        }
+        Some(_) => Err(Problem::Expected(description).at(at)),
+        None => numbered_register(description, if wanted == b'v' { 31 } else { 15 }, reader),
+    }
+}
+
+#[inline(never)]
+fn numbered_register(description: &'static str, last: i64, reader: &mut Reader) -> Result<u8> {
+    let unknown = reader.text.expected(description);
+    reader.text.constant_in(reader.host, 0, last).map(|number| number as u8).map_err(|_| unknown)
+}
+
+/// Takes a number, or leaves its field to a fixup and gives 0.
+#[inline]
+fn number(field: Field, is_signed: bool, reader: &mut Reader) -> Result<i64> {
+    let (at, value) = (reader.text.offset(), reader.expression()?);
+    value.as_constant().map_or_else(|| open_number(field, is_signed, value, at, reader), Ok)
+}
+
+#[inline(never)]
+fn open_number(
+    field: Field,
+    is_signed: bool,
+    value: Expr,
+    at: usize,
+    reader: &mut Reader,
+) -> Result<i64> {
+    match number_fixup(field, is_signed, value.modifier) {
+        Some(fixup) => reader.fix_field(field, false, fixup, value, at),
+        None if value.modifier != 0 => return Err(WRONG_MODIFIER.at(at)),
+        None => {
+            return reader
+                .host
+                .constant(value)
+                .ok_or(Problem::Rule("the value must be a number that is known here").at(at));
+        }
+    }
+    Ok(0)
+}
+
+fn number_fixup(field: Field, is_signed: bool, modifier: u8) -> Option<&'static Fixup> {
+    let (shift, width) = field.low;
+    let ends_a_byte = shift % 8 == 0 && width > 4;
+    fixups::number(field.width(), is_signed, modifier).filter(|_| ends_a_byte)
+}
+
+const WRONG_MODIFIER: Problem = Problem::Rule("this modifier does not go with this operand");
+
+fn relative(field: Field, reader: &mut Reader) -> Result<Operand> {
+    let (at, target) = (reader.text.offset(), reader.expression()?);
+    if target.as_constant().is_none() {
+        let fixup =
+            fixups::relative(field.width(), target.modifier).ok_or(WRONG_MODIFIER.at(at))?;
+        reader.fix_field(field, true, fixup, target, at);
+    }
+    mark(reader)?;
+    Ok(Operand::Target(target.as_constant().unwrap_or(0)))
+}
+
+/// Takes `:tls_gdcall:symbol` or the like, if that is next.
+#[inline]
+fn mark(reader: &mut Reader) -> Result {
+    if !reader.text.eat(b':') {
+        return Ok(());
+    }
+    let found = fixups::MARKS.iter().find(|(name, _)| reader.text.eat_word(name));
+    let (_, fixup) =
+        found.ok_or_else(|| reader.text.expected("`tls_gdcall`, `tls_ldcall` or `tls_load`"))?;
+    reader.text.expect(b':')?;
+    let (at, symbol) = (reader.text.offset(), reader.host.symbol(reader.text.name()?));
+    reader.fix(fixup, symbol, at);
+    Ok(())
+}
+
+#[inline]
+fn address(slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<Operand> {
+    let ([displacement, _, middle], start) = (slot.fields, reader.text.offset());
+    let is_long = displacement.width() == 20;
+    let offset = number(displacement, is_long, reader)?;
+    fit_displacement(offset, displacement).map_err(|problem| problem.at(start))?;
+    let mut address = Address { offset: offset as i32, ..Address::default() };
+    let (bracket, at) = (reader.text.eat(b'('), reader.text.offset());
+    match slot.kind {
+        Counted if !bracket || matches!(reader.text.peek(), b'%' | b',') => {
+            return Err(Problem::Rule("this address needs a length: write `D(L,B)`").at(at));
+        }
+        Measured | Scattered if !bracket => return Err(reader.text.expected("`(`")),
+        _ if !bracket => return Ok(Operand::Address(address)),
+        Counted => address.length = length(middle, reader)?,
+        Measured | Scattered => address.index = Some(register(slot.kind, reader)?),
+        _ if reader.text.peek() == b',' => {}
+        _ => {
+            let is_number = reader.text.peek() != b'%';
+            let first = register(General, reader);
+            match (slot.kind, reader.text.peek() == b',') {
+                (_, false) => address.base = first?,
+                (Indexed, true) if first.is_ok() || !is_number => address.index = Some(first?),
+                _ if is_number => return Err(Problem::Rule("this address takes no length").at(at)),
+                _ => return Err(Problem::Rule("this address takes no index: write `D(B)`").at(at)),
+            }
+        }
+    }
+    if slot.kind == Scattered && reader.text.peek() != b',' {
+        return Err(Problem::Rule("a vector index needs a base: write `D(V,B)` or `D(V,0)`").at(at));
+    }
+    if reader.text.eat(b',') {
+        address.base = register(General, reader)?;
+    }
+    reader.text.expect(b')')?;
+    mark(reader).map(|()| Operand::Address(address))
+}
+
+fn length(field: Field, reader: &mut Reader) -> Result<u16> {
+    let (at, start) = (reader.text.offset(), *reader.text);
+    let value = reader.expression()?;
+    if value.term.is_some() && value.modifier == 0 && field.width() == 8 {
+        reader.fix_field(field, false, &fixups::LENGTH, value, at);
+        return Ok(1);
+    }
+    *reader.text = start;
+    reader.text.constant_in(reader.host, 1, 1 << field.width()).map(|length| length as u16)
+}
+
+#[inline]
+fn fit_displacement(offset: i64, field: Field) -> Encoded<u64> {
+    if field.width() == 20 { fit_signed(offset, 20) } else { fit_unsigned(offset, 12) }
+}
+
+impl Kind for SystemZOperand {
+    #[inline]
+    fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
+        match slot.kind {
+            General | Pointer | Pair | Float | FloatPair | Access | Control | Vector | Scalar
+            | Any => register(slot.kind, reader).map(Operand::Register),
+            Unsigned | Signed | Either | Lane(_) => {
+                number(slot.fields[0], slot.kind == Signed, reader).map(Operand::Number)
+            }
+            Relative => relative(slot.fields[0], reader),
+            Based | Indexed | Counted | Measured | Scattered => address(slot, reader),
+        }
+    }
+
+    #[inline]
+    fn encode(slot: &Slot<Self>, operand: Operand) -> Encoded {
+        let [field, second, middle] = slot.fields;
+        let bits = field.width();
+        Ok(field.put(match (slot.kind, operand) {
+            (Pair, Operand::Register(number)) if number & 1 != 0 => {
+                return Err(Problem::Rule("a pair starts with an even register"));
+            }
+            (FloatPair, Operand::Register(number)) if number & 2 != 0 => {
+                return Err(Problem::Rule(
+                    "a floating-point pair starts with register 0, 1, 4, 5, 8, 9, 12 or 13",
+                ));
+            }
+            (
+                General | Pointer | Pair | Float | FloatPair | Access | Control | Vector | Scalar
+                | Any,
+                Operand::Register(number),
+            ) => {
+                return Ok(
+                    field.put(fit_unsigned(number.into(), bits)?) | second.put(number.into())
+                );
+            }
+            (Unsigned, Operand::Number(value)) => fit_unsigned(value, bits)?,
+            (Signed, Operand::Number(value)) => fit_signed(value, bits)?,
+            (Either, Operand::Number(value)) => fit_either(value, bits)?,
+            (Lane(count), Operand::Number(value)) => {
+                fit_range(value, 0, i64::from(count) - 1)? as u64
+            }
+            (Relative, Operand::Target(distance)) => scaled(distance, 1, bits)?,
+            (Based | Indexed | Counted | Measured | Scattered, Operand::Address(address)) => {
+                let third = if slot.kind == Counted {
+                    i64::from(address.length) - 1
+                } else {
+                    address.index.unwrap_or(0).into()
+                };
+                let registers = second.put(fit_unsigned(address.base.into(), 4)?)
+                    | middle.put(fit_unsigned(third, middle.width())?);
+                return Ok(registers | field.put(fit_displacement(address.offset.into(), field)?));
+            }
+            _ => return Err(WRONG_OPERAND),
+        }))
+    }
+
+    fn decode(slot: &Slot<Self>, word: Word) -> Operand {
+        let [field, base, middle] = slot.fields;
+        match slot.kind {
+            General | Pointer | Pair | Float | FloatPair | Access | Control | Vector | Scalar
+            | Any => Operand::Register(field.get(word) as u8),
+            Unsigned | Either | Lane(_) => Operand::Number(field.get(word) as i64),
+            Signed => Operand::Number(field.get_signed(word)),
+            Relative => Operand::Target(2 * field.get_signed(word)),
+            Based | Indexed | Counted | Measured | Scattered => {
+                let third = middle.get(word) as u8;
+                Operand::Address(Address {
+                    base: base.get(word) as u8,
+                    index: (matches!(slot.kind, Measured | Scattered)
+                        || slot.kind == Indexed && third != 0)
+                        .then_some(third),
+                    offset: if field.width() == 20 {
+                        field.get_signed(word) as i32
+                    } else {
+                        field.get(word) as i32
+                    },
+                    length: if slot.kind == Counted { u16::from(third) + 1 } else { 0 },
+                })
+            }
+        }
+    }
+
+    fn print(slot: &Slot<Self>, operand: Operand, out: &mut String) {
+        let letter = char::from(slot.kind.group().0);
+        match operand {
+            Operand::Register(0) if slot.kind == Pointer => out.push('0'),
+            Operand::Register(number @ ..16) if slot.kind == Scalar => append!(out, "%f{number}"),
+            Operand::Register(number) => append!(out, "%{letter}{number}"),
+            Operand::Number(value) | Operand::Target(value) => append!(out, "{value}"),
+            Operand::Address(Address { base, index, offset, length }) => {
+                match (slot.kind, index, base) {
+                    (Counted, _, 0) => append!(out, "{offset}({length})"),
+                    (Counted, ..) => append!(out, "{offset}({length},%r{base})"),
+                    (Measured, Some(index), 0) => append!(out, "{offset}(%r{index})"),
+                    (_, Some(index), 0) => append!(out, "{offset}(%{letter}{index},0)"),
+                    (_, Some(index), _) => append!(out, "{offset}(%{letter}{index},%r{base})"),
+                    (_, None, 0) => append!(out, "{offset}"),
+                    (_, None, _) => append!(out, "{offset}(%r{base})"),
+                }
+            }
+        }
+    }
+
+    fn hole(slot: &Slot<Self>, size: u8, modifier: u8) -> Option<Hole> {
+        let field = slot.fields[0];
+        let fixup = match slot.kind {
+            Relative => fixups::relative(field.width(), modifier),
+            Signed | Unsigned => number_fixup(field, slot.kind == Signed, modifier),
+            Based | Indexed | Counted => number_fixup(field, field.width() == 20, modifier),
+            _ => None,
+        };
+        fixup.map(|fixup| Hole::at_field(field, size, slot.kind == Relative, fixup))
+    }
+
+    fn describe_feature(feature: u8) -> String {
+        format!("the CPU {} or a later one", CPUS[usize::from(feature)][0])
+    }
+}

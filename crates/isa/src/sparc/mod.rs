@@ -1,0 +1,245 @@
+//! SPARC V8 and V9, with LEON, VIS and the Niagaras.
+
+mod cpus;
+mod fixups;
+mod names;
+mod operand;
+mod synthetic;
+mod value;
+
+use seaway_object::dwarf::{Cfi, FrameConventions};
+use seaway_object::{Endian, Format, Object, elf};
+
+pub use cpus::features;
+use cpus::{PIC, V8ONLY, V9, VIS, VIS2, WIDE, has};
+pub use fixups::modifier;
+pub use operand::SparcOperand;
+
+use crate::syntax::{Cursor, Dialect, Expr, Host, Result};
+use crate::table::{Decoder, Pending, Reader, Table, Word};
+use crate::{Architecture, DataReference, Decoded, GnuOption, Machine, Operand, Settings, Takes};
+
+/// The instructions.
+pub static TABLE: Table<SparcOperand> = {
+    use SparcOperand::*;
+    use cpus::*;
+    include!(concat!(env!("OUT_DIR"), "/sparc.rs"))
+};
+static DECODER: Decoder<SparcOperand> = Decoder::new(&TABLE);
+
+/// `%icc`, the condition codes of 32 bits.
+pub const ICC: Operand = Operand::Register(0);
+/// `%xcc`, the condition codes of 64 bits.
+pub const XCC: Operand = Operand::Register(2);
+
+/// SPARC with addresses of 32 bits.
+pub static SPARC32: Architecture = Architecture {
+    names: &["sparc"],
+    cpus: || cpus::CPUS.iter().flat_map(|(_, names)| names.iter().copied()).collect(),
+    default_cpu: "v8",
+    fullest_cpu: "gr740",
+    open: |settings| Box::new(Sparc::new(settings, false)),
+    recognise: |file| match file.machine {
+        elf::EM_SPARC => Some("gr740"),
+        elf::EM_SPARC32PLUS => Some("niagara4"),
+        _ => None,
+    },
+    gnu_option: |option| match option {
+        "-32" | "--32" => Some(GnuOption::Target("sparc")),
+        "-64" | "--64" => Some(GnuOption::Target("sparcv9")),
+        "-s"
+        | "-sq"
+        | "-q"
+        | "-relax"
+        | "-no-relax"
+        | "-undeclared-regs"
+        | "-no-undeclared-regs"
+        | "-bump"
+        | "-EB"
+        | "-TSO"
+        | "--enforce-aligned-data"
+        | "--dcti-couples-detect" => Some(GnuOption::Harmless),
+        "-EL" | "--little-endian-data" => Some(GnuOption::Unsupported("little-endian SPARC")),
+        _ => option.strip_prefix("-A").or(option.strip_prefix("-xarch=")).map(GnuOption::Cpu),
+    },
+};
+
+/// SPARC with addresses of 64 bits.
+pub static SPARC64: Architecture = Architecture {
+    names: &["sparcv9", "sparc64"],
+    default_cpu: "v9",
+    fullest_cpu: "niagara4",
+    open: |settings| Box::new(Sparc::new(settings, true)),
+    recognise: |file| (file.machine == elf::EM_SPARCV9).then_some("niagara4"),
+    ..SPARC32
+};
+
+/// The flavour of ELF of 64-bit SPARC.
+pub const FORMAT: Format = Format::new(elf::EM_SPARCV9, 8, Endian::Big, fixups::datum);
+
+/// What its unwind tables share. The stack pointer lies 2047 bytes below the stack.
+pub const FRAMES: FrameConventions = FrameConventions {
+    code_align: 1,
+    data_align: -8,
+    return_register: 15,
+    initial: &[Cfi::DefCfa(14, 2047)],
+};
+
+const NOP: u32 = 0x0100_0000;
+
+const fn dialect(data: &'static [(&'static str, u8)]) -> Dialect {
+    let mut dialect = Dialect::new(b'!');
+    dialect.data = data;
+    dialect
+}
+
+#[rustfmt::skip]
+static DIALECTS: [Dialect; 2] = [
+    dialect(&[(".word", 4), (".half", 2), (".xword", 8), (".uaword", 4), (".uahalf", 2), (".uaxword", 8), (".nword", 4)]),
+    dialect(&[(".word", 4), (".half", 2), (".xword", 8), (".uaword", 4), (".uahalf", 2), (".uaxword", 8), (".nword", 8)]),
+];
+
+/// Appends an instruction's bytes.
+#[inline]
+pub fn emit(word: Word, bytes: &mut Vec<u8>) {
+    bytes.extend_from_slice(&(word as u32).to_be_bytes());
+}
+
+struct Sparc {
+    features: u64,
+    pending: Vec<Pending>,
+}
+
+impl Sparc {
+    fn new(Settings { cpu, position_independent }: Settings, is_wide: bool) -> Self {
+        let least = features(if is_wide { "v9" } else { "v8" });
+        let features = features(cpu).unwrap_or(0) | least.unwrap_or(0);
+        let switches = u64::from(is_wide) << WIDE | u64::from(position_independent) << PIC;
+        Self { features: features | switches, pending: Vec::new() }
+    }
+
+    fn has(&self, feature: u8) -> bool {
+        has(self.features, feature)
+    }
+}
+
+/// `.register %gN, #scratch`, `#ignore` or a name. Linkers do without the symbol that it stands for.
+fn declare_register(text: &mut Cursor) -> Result {
+    let unknown = text.expected("`%g2`, `%g3`, `%g6` or `%g7`");
+    names::integer_register(text)
+        .filter(|number| matches!(number, 2 | 3 | 6 | 7))
+        .ok_or(unknown)?;
+    text.expect(b',')?;
+    if text.eat_word("#scratch") || text.eat_word("#ignore") {
+        Ok(())
+    } else {
+        text.name().map(drop)
+    }
+}
+
+impl Machine for Sparc {
+    fn dialect(&self) -> &'static Dialect {
+        &DIALECTS[usize::from(self.has(WIDE))]
+    }
+
+    fn format(&self) -> Format {
+        let flag = |feature, flag| if self.has(feature) { flag } else { 0 };
+        let flags = flag(VIS, elf::EF_SPARC_SUN_US1) | flag(VIS2, elf::EF_SPARC_SUN_US3);
+        let narrow = Format { machine: elf::EM_SPARC, address_size: 4, ..FORMAT };
+        match (self.has(WIDE), self.has(V9)) {
+            (true, _) => Format { flags, ..FORMAT },
+            (false, true) => Format {
+                machine: elf::EM_SPARC32PLUS,
+                flags: flags | elf::EF_SPARC_32PLUS,
+                ..narrow
+            },
+            (false, false) => narrow,
+        }
+    }
+
+    fn instruction(
+        &mut self,
+        word: &str,
+        start: usize,
+        text: &mut Cursor,
+        host: &mut dyn Host,
+    ) -> Result {
+        let mut reader = Reader::new(text, host, self.features, &mut self.pending);
+        let Some(first) = TABLE.find(word) else {
+            return match synthetic::MNEMONICS.iter().find(|known| known.eq_ignore_ascii_case(word))
+            {
+                Some(mnemonic) => synthetic::assemble(mnemonic, start, &mut reader),
+                None => Err(TABLE.unknown(word, synthetic::MNEMONICS).at(start)),
+            };
+        };
+        let (_, bits) = TABLE.parse_from(first, start, &mut reader)?;
+        reader.commit(4);
+        emit(bits, host.bytes());
+        Ok(())
+    }
+
+    fn directive(&mut self, name: &str, text: &mut Cursor, _host: &mut dyn Host) -> Option<Result> {
+        match name {
+            ".register" => Some(declare_register(text)),
+            // These are hints to Sun's optimizing assembler.
+            ".proc" | ".empty" => {
+                text.skip_statement();
+                Some(Ok(()))
+            }
+            _ => None,
+        }
+    }
+
+    fn data_item(&self, text: &mut Cursor, host: &mut dyn Host) -> Result<Expr> {
+        if text.peek() != b'%' {
+            return text.expression(host);
+        }
+        match fixups::DATA_MODIFIERS.iter().position(|(name, ..)| text.eat_word(name)) {
+            Some(index) => value::bracketed(index as u8 + 1, text, host),
+            None => Err(text.expected("an expression, or a modifier such as `%r_disp32`")),
+        }
+    }
+
+    fn data_relocation(&self, reference: DataReference) -> Option<(u32, Takes)> {
+        let Some(index) = usize::from(reference.modifier).checked_sub(1) else {
+            return reference.plain(FORMAT);
+        };
+        let &(_, size, relocation, takes) = fixups::DATA_MODIFIERS.get(index)?;
+        (size == reference.datum.size && !reference.datum.relative).then_some((relocation, takes))
+    }
+
+    fn code_padding(&self) -> fn(&mut [u8]) {
+        |gap| gap.rchunks_exact_mut(4).for_each(|word| word.copy_from_slice(&NOP.to_be_bytes()))
+    }
+
+    fn frame_conventions(&self) -> FrameConventions {
+        match self.has(WIDE) {
+            true => FRAMES,
+            false => FrameConventions { data_align: -4, initial: &[Cfi::DefCfa(14, 0)], ..FRAMES },
+        }
+    }
+
+    fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
+        match names::numbered_register("%f", 64, text) {
+            Some(number @ ..32) => Ok(32 + u16::from(number)),
+            Some(number) => Ok(56 + u16::from(number) / 2),
+            None => value::register(text).map(u16::from),
+        }
+    }
+
+    fn finish(&mut self, object: &mut Object) {
+        fixups::move_offsets(object);
+    }
+
+    fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool {
+        out.size = 4;
+        let features = self.features & !(u64::from(self.has(V9)) << V8ONLY);
+        bytes
+            .first_chunk()
+            .is_some_and(|&word| DECODER.decode(u32::from_be_bytes(word).into(), features, out))
+    }
+
+    fn relocation_name(&self, kind: u32) -> Option<&'static str> {
+        fixups::relocation_name(kind)
+    }
+}
