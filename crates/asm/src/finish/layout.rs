@@ -11,6 +11,7 @@ use crate::unit::{
 
 /// The sections with their contents, unless some size is in error.
 pub fn lay_out(unit: &mut Unit) -> Option<Vec<Section>> {
+    unit.sections.align_after_negative_subsections();
     let orders: Vec<Vec<u32>> = unit
         .sections
         .list

@@ -98,9 +98,9 @@ impl Assembly<'_> {
                 && let symbol = &mut unit.symbols[id]
                 && symbol.definition == Definition::Undefined
                 && !symbol.is_exported()
+                && let Some(&fragment) = section.chains.values().flatten().next()
             {
-                symbol.definition =
-                    Definition::Label(Place { fragment: section.chains[&0][0], offset: 0 });
+                symbol.definition = Definition::Label(Place { fragment, offset: 0 });
                 symbol.private = true;
             }
         }

@@ -47,11 +47,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn subsection_number(&mut self, text: &mut Cursor) -> Result<u32> {
+    fn subsection_number(&mut self, text: &mut Cursor) -> Result<i32> {
         Ok(if text.at_end() {
             0
         } else {
-            text.constant_in(&mut self.unit, 0, i32::MAX.into())? as u32
+            text.constant_in(&mut self.unit, i32::MIN.into(), i32::MAX.into())? as i32
         })
     }
 

@@ -22,12 +22,12 @@ pub struct Place {
 #[derive(Default)]
 pub struct Fragment {
     pub section: u32,
-    pub subsection: u32,
+    pub subsection: i32,
     /// How many zeros come before `bytes`, in a section without contents.
     pub zeros: u32,
     pub bytes: Vec<u8>,
     pub tail: Option<Box<(Tail, Site)>>,
-    /// Whether it is known to start its section.
+    /// Whether it starts subsection 0, which is as aligned as its section.
     pub is_first: bool,
     /// Its offset in its section and the size of its tail, once laid out.
     pub start: u64,
@@ -83,11 +83,11 @@ pub struct OpenSection {
     pub header: Section,
     pub identity: Identity,
     /// The fragments of each subsection.
-    pub chains: BTreeMap<u32, Vec<u32>>,
+    pub chains: BTreeMap<i32, Vec<u32>>,
 }
 
 /// A section and a subsection.
-pub type Position = (u32, u32);
+pub type Position = (u32, i32);
 
 #[derive(Default)]
 pub struct Sections {
@@ -171,6 +171,16 @@ impl Sections {
         self.current = self.fragments.len() as u32;
         self.fragments.push(Fragment { section, subsection, ..Fragment::default() });
         self.list[section as usize].chains.entry(subsection).or_default().push(self.current);
+    }
+
+    /// Pads what comes before each subsection 0, which was assembled as if it started its section.
+    pub fn align_after_negative_subsections(&mut self) {
+        for OpenSection { header, chains, .. } in &self.list {
+            if let Some(&last) = chains.range(..0).next_back().and_then(|(_, chain)| chain.last()) {
+                let tail = Tail::Align { to: header.align, most: u64::MAX, fill: Fill::Nothing };
+                self.fragments[last as usize].tail = Some(Box::new((tail, Site::default())));
+            }
+        }
     }
 
     /// The section of a place and its offset there, once laid out.

@@ -4,9 +4,10 @@ mod operand;
 
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::elf::{self, R_BPF_64_32, R_BPF_64_64, R_BPF_NONE};
-use seaway_object::{Datum, Endian, Format};
+use seaway_object::{Datum, Format};
 
 pub use operand::BpfOperand;
+pub use seaway_object::Endian;
 
 use crate::syntax::{Cursor, Dialect, Host, Problem, Result};
 use crate::table::{Decoder, Pending, Reader, Row, Table, Word};

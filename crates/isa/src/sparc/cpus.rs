@@ -11,6 +11,7 @@ pub const VIS2: u8 = 6;
 pub const UA2005: u8 = 7;
 pub const VIS3: u8 = 8;
 pub const OSA2011: u8 = 9;
+pub const VIS4: u8 = 10;
 
 // Two settings travel with the features: whether the code has 64 bits, and `-K PIC`.
 pub const WIDE: u8 = 62;
@@ -23,9 +24,9 @@ const fn up_to(feature: u8) -> u64 {
     OLD | ((2 << feature) - (1 << V9))
 }
 
-/// Each set of features with LLVM's names for its CPUs, and then those of GNU as.
+/// Each set of features with LLVM's names for its CPUs, and then those of gcc and GNU as.
 #[rustfmt::skip]
-pub const CPUS: [(u64, &[&str]); 9] = [
+pub const CPUS: [(u64, &[&str]); 10] = [
     (OLD, &[
         "v8", "v7", "generic", "supersparc", "hypersparc", "sparclite", "sparclite86x", "f934",
         "sparclet", "tsc701", "leon2", "leon3", "at697e", "at697f", "ut699", "v6",
@@ -41,11 +42,17 @@ pub const CPUS: [(u64, &[&str]); 9] = [
     (up_to(UA2005), &["niagara", "niagara2", "v9c", "v8plusc"]),
     (up_to(VIS3), &["niagara3", "v9d", "v8plusd"]),
     (up_to(OSA2011), &["niagara4", "v9e", "v8pluse", "v9v", "v8plusv", "sparc4"]),
+    (up_to(VIS4), &["niagara7", "m8", "v9m", "v8plusm", "v9m8", "v8plusm8", "sparc5", "sparc6"]),
 ];
 
 /// The features of a CPU, for [`Row::is_in`](crate::table::Row::is_in).
 pub fn features(cpu: &str) -> Option<u64> {
     CPUS.iter().find(|(_, names)| names.contains(&cpu)).map(|&(features, _)| features)
+}
+
+/// The features of the rows that a CPU's disassembler prints.
+pub fn printed(features: u64) -> u64 {
+    features & !(u64::from(has(features, V9)) << V8ONLY)
 }
 
 #[inline]

@@ -10,8 +10,8 @@ mod value;
 use seaway_object::dwarf::{Cfi, FrameConventions};
 use seaway_object::{Endian, Format, Object, elf};
 
-pub use cpus::features;
-use cpus::{PIC, V8ONLY, V9, VIS, VIS2, WIDE, has};
+use cpus::{PIC, V9, VIS, VIS2, WIDE, has};
+pub use cpus::{features, printed};
 pub use fixups::modifier;
 pub use operand::SparcOperand;
 
@@ -41,7 +41,7 @@ pub static SPARC32: Architecture = Architecture {
     open: |settings| Box::new(Sparc::new(settings, false)),
     recognise: |file| match file.machine {
         elf::EM_SPARC => Some("gr740"),
-        elf::EM_SPARC32PLUS => Some("niagara4"),
+        elf::EM_SPARC32PLUS => Some("niagara7"),
         _ => None,
     },
     gnu_option: |option| match option {
@@ -57,6 +57,8 @@ pub static SPARC32: Architecture = Architecture {
         | "-bump"
         | "-EB"
         | "-TSO"
+        | "-PSO"
+        | "-RMO"
         | "--enforce-aligned-data"
         | "--dcti-couples-detect" => Some(GnuOption::Harmless),
         "-EL" | "--little-endian-data" => Some(GnuOption::Unsupported("little-endian SPARC")),
@@ -68,9 +70,9 @@ pub static SPARC32: Architecture = Architecture {
 pub static SPARC64: Architecture = Architecture {
     names: &["sparcv9", "sparc64"],
     default_cpu: "v9",
-    fullest_cpu: "niagara4",
+    fullest_cpu: "niagara7",
     open: |settings| Box::new(Sparc::new(settings, true)),
-    recognise: |file| (file.machine == elf::EM_SPARCV9).then_some("niagara4"),
+    recognise: |file| (file.machine == elf::EM_SPARCV9).then_some("niagara7"),
     ..SPARC32
 };
 
@@ -233,7 +235,7 @@ impl Machine for Sparc {
 
     fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool {
         out.size = 4;
-        let features = self.features & !(u64::from(self.has(V9)) << V8ONLY);
+        let features = printed(self.features);
         bytes
             .first_chunk()
             .is_some_and(|&word| DECODER.decode(u32::from_be_bytes(word).into(), features, out))

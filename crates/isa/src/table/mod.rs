@@ -27,8 +27,6 @@
 //! # }
 //! ```
 
-#[cfg(test)]
-pub(crate) mod checks;
 mod decoder;
 mod explain;
 mod hash;

@@ -1,0 +1,96 @@
+"""The assemblers, beside GNU as and llvm-mc: on compiler output, and on an empty file."""
+
+import re
+import statistics
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from timing import Bench, Command, peak_megabytes, require, run, table
+
+LINES = 500_000
+STARTS = 200
+# llvm-mc reads neither gcc's location views nor the subsection of its SPARC jump tables.
+GCC_OPTIONS = ["-fno-pic", "-fno-jump-tables", "-gno-variable-location-views"]
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A target, the compiler that writes for it, and GNU as if that reads its syntax."""
+
+    target: str
+    cpu: str
+    compiler: list[str]
+    gnu: list[str] | None
+
+    def commands(self, bench: Bench, source: Path) -> list[Command]:
+        """Seaway, llvm-mc and perhaps GNU as."""
+        files: list[str | Path] = [source, "-o", bench.scratch / "out.o"]
+        ours: Command = [bench.seaway, "as", "--target", self.target, "--cpu", self.cpu, *files]
+        llvm = ["llvm-mc-22", f"-triple={self.target}", f"-mcpu={self.cpu}", "-filetype=obj"]
+        return [ours, *([*peer, *files] for peer in [llvm, self.gnu] if peer)]
+
+
+MACHINES = [
+    Machine("bpfel", "v4", ["clang-22", "--target=bpfel", "-mcpu=v3"], None),
+    Machine(
+        "sparcv9",
+        "v9",
+        ["sparc64-linux-gnu-gcc", "-mcpu=v9", *GCC_OPTIONS],
+        ["sparc64-linux-gnu-as", "-64", "-Av9"],
+    ),
+    Machine(
+        "s390x",
+        "z15",
+        ["s390x-linux-gnu-gcc", "-march=z15", *GCC_OPTIONS],
+        ["s390x-linux-gnu-as", "-march=z15"],
+    ),
+]
+
+
+def write_source(path: Path, compiler: list[str]) -> Path:
+    """Copies of the compiled sample, each with its own names, that make up `LINES` lines."""
+    command = [*compiler, "-S", "-o", "-", str(Path(__file__).parent / "sample.c")]
+    text = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    text = re.sub(r"(?m)^\t\.(machinemode|addrsig).*\n", "", text)
+    defined = {*re.findall(r"(?m)^([\w.]+)(?::| =)", text)}
+    defined |= {*re.findall(r"\.(?:comm|common|set)\s+([\w.]+)", text)}
+    template = re.sub(r"[\w.]+", lambda name: name[0] + "\0" * (name[0] in defined), text)
+    copies = range(LINES // text.count("\n") + 1)
+    path.write_text("".join(template.replace("\0", f"_{copy}") for copy in copies))
+    return path
+
+
+def compiler_output(bench: Bench) -> None:
+    rows: list[list[str | float]] = []
+    for machine in MACHINES:
+        for options in ["-O0", "-O2", "-O2 -g"]:
+            if not bench.wants(case := f"{machine.target} {options}"):
+                continue
+            source = write_source(bench.scratch / "large.s", machine.compiler + options.split())
+            commands = machine.commands(bench, source)
+            ours, *peers = (cost.seconds for cost in bench.race(*commands))
+            memory = " / ".join(f"{peak_megabytes(command):.0f}" for command in commands)
+            gnu = peers[1] if machine.gnu else ""
+            rows.append([case, ours, peers[0], gnu, ours / min(peers), memory])
+    head = ["input", "seconds", "llvm-mc", "GNU as", "ratio to the faster", "megabytes"]
+    table(f"Assembling {LINES:,} lines of compiler output", head, rows)
+
+
+def start_up(bench: Bench) -> None:
+    empty = bench.scratch / "empty.s"
+    empty.touch()
+    rows: list[list[str | float]] = []
+    for machine in filter(lambda machine: machine.gnu, MACHINES):
+        ours, _, gnu = machine.commands(bench, empty)
+        rounds = [(run(ours).seconds, run(gnu).seconds) for _ in range(STARTS)]
+        our_time, their_time = (1000 * statistics.median(times) for times in zip(*rounds))
+        rows.append([machine.target, our_time, their_time, our_time / their_time])
+    table("Assembling an empty file", ["target", "milliseconds", "GNU as", "ratio"], rows)
+
+
+def measure(bench: Bench) -> None:
+    require("llvm-mc-22", *(machine.compiler[0] for machine in MACHINES))
+    compiler_output(bench)
+    if bench.wants("empty"):
+        start_up(bench)
