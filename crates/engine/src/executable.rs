@@ -99,6 +99,11 @@ impl Executable {
         self.entries.iter().find(|(known, _)| known == name).map(|&(_, entry)| entry)
     }
 
+    /// All such functions, with their names.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, Entry)> {
+        self.entries.iter().map(|(name, entry)| (name.as_str(), *entry))
+    }
+
     /// Calls an entry with at most four integers, and gives its first result.
     ///
     /// # Safety

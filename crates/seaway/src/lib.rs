@@ -8,6 +8,10 @@ mod error;
 pub use error::{Diagnostic, Error, MessageFormat};
 
 // The Simple compiler.
+#[cfg(feature = "simple")]
+pub mod build;
+#[cfg(feature = "simple")]
+pub mod simple;
 
 // Raku regexes and grammars.
 

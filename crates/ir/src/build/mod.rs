@@ -66,22 +66,22 @@ impl Builder {
 
     /// Seals the labels that are still open, and gives the graph. If the end is reachable, the
     /// function returns nothing there.
-    pub fn finish(self) -> Graph {
-        self.finish_with_timeline().0
-    }
-
-    /// Like [`finish`](Self::finish), for a front end with flow analyses of its own.
-    pub fn finish_with_timeline(mut self) -> (Graph, Timeline) {
+    pub fn finish(mut self) -> Graph {
         self.ret(&[]);
         for label in self.labels.keys().rev() {
             self.seal(label);
         }
-        (self.graph, self.timeline)
+        self.graph
     }
 
     /// The block that is being built, unless it is unreachable. It does not depend on the level.
     pub fn moment(&self) -> Option<Moment> {
         self.cursor.map(|cursor| cursor.block)
+    }
+
+    /// The blocks so far, for a front end with flow analyses of its own.
+    pub fn timeline(&self) -> &Timeline {
+        &self.timeline
     }
 
     /// Sets the source line of the nodes that follow. The first line set is the function's own.

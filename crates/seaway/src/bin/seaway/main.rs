@@ -10,6 +10,10 @@ mod files;
 mod report;
 
 // The Simple compiler.
+#[cfg(feature = "simple")]
+mod build;
+#[cfg(feature = "simple")]
+mod run;
 
 // Raku regexes and grammars.
 
@@ -42,6 +46,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     // The Simple compiler.
+    /// Compile a Simple program into memory and run it
+    #[cfg(feature = "simple")]
+    Run(run::Run),
+    /// Report the errors of a Simple program
+    #[cfg(feature = "simple")]
+    Check(run::Check),
+    /// Compile a Simple program to an executable, an object or assembly
+    #[cfg(feature = "simple")]
+    Build(build::Command),
 
     // Raku regexes and grammars.
 
@@ -64,6 +77,12 @@ impl Command {
     fn execute(self, reporter: &Reporter) -> Outcome {
         match self {
             // The Simple compiler.
+            #[cfg(feature = "simple")]
+            Self::Run(command) => command.execute(),
+            #[cfg(feature = "simple")]
+            Self::Check(command) => command.execute(),
+            #[cfg(feature = "simple")]
+            Self::Build(command) => command.execute(),
 
             // Raku regexes and grammars.
 

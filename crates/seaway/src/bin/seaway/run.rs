@@ -1,0 +1,128 @@
+//! `seaway run` and `seaway check`, and the options that `build` shares with them.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+use seaway::simple::{Cause, Compiler};
+
+use crate::files;
+use crate::report::{Failure, Outcome};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  seaway run primes.smp 1000
+  seaway run wordfreq.smp book.txt
+  seaway run tool.smp -- --flag-of-the-program")]
+pub struct Run {
+    /// The program
+    file: PathBuf,
+    /// The program's `arg`, a 64-bit integer; then what `sys.os.args` gives
+    #[arg(allow_negative_numbers = true, value_name = "ARG")]
+    arguments: Vec<OsString>,
+    /// What runs the program
+    #[arg(long, value_enum, default_value_t)]
+    engine: Engine,
+    /// Write /tmp/perf-PID.map, from which `perf` names the functions
+    #[arg(long)]
+    perf_map: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Engine {
+    /// Machine code
+    #[default]
+    Native,
+    /// The graph interpreter
+    Interp,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// 0 turns the optimizer off
+    #[arg(short = 'O', default_value_t = 2, value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3), overrides_with = "level")]
+    level: u8,
+    /// Look for C functions in this library too
+    #[arg(short = 'l', value_name = "NAME")]
+    pub libraries: Vec<String>,
+    /// Look for libraries in this folder too
+    #[arg(short = 'L', value_name = "FOLDER")]
+    pub library_folders: Vec<PathBuf>,
+}
+
+impl Options {
+    pub fn compiler(&self) -> Compiler {
+        Compiler::new().optimize(self.level > 0)
+    }
+
+    /// The shared libraries to load. A linker takes the parts of the C library by name too.
+    fn shared_libraries(&self) -> Vec<PathBuf> {
+        let find = |name: &String| {
+            let file =
+                name.strip_prefix(':').map_or_else(|| format!("lib{name}.so"), str::to_owned);
+            let mut nearby = self.library_folders.iter().map(|folder| folder.join(&file));
+            nearby.find(|path| path.exists()).unwrap_or_else(|| file.into())
+        };
+        let is_standard =
+            |name: &&String| ["c", "m", "dl", "pthread", "rt"].contains(&name.as_str());
+        self.libraries.iter().filter(|name| !is_standard(name)).map(find).collect()
+    }
+}
+
+impl Run {
+    pub fn execute(self) -> Outcome {
+        let libraries = self.options.shared_libraries();
+        let libraries: Vec<&Path> = libraries.iter().map(PathBuf::as_path).collect();
+        let compiler =
+            self.options.compiler().interpret(self.engine == Engine::Interp).top_level_only(true);
+        #[allow(unsafe_code, reason = "running a program is what the command is for")]
+        // SAFETY: the user vouches for the program, as for any executable.
+        let compiler = unsafe { compiler.allow_c(&libraries) }?;
+        let program = compiler.compile(&files::input_name(&self.file), files::read(&self.file)?)?;
+        if self.perf_map {
+            files::write(
+                Path::new(&format!("/tmp/perf-{}.map", std::process::id())),
+                program.perf_map().as_bytes(),
+            )?;
+        }
+
+        let arg = self.arguments.first().and_then(|first| first.to_str()?.parse().ok());
+        let further = &self.arguments[usize::from(arg.is_some())..];
+        if let (Some(first), false) = (further.first(), program.takes_arguments()) {
+            let message = format!(
+                "unexpected argument '{}'; the program takes one 64-bit integer",
+                first.display()
+            );
+            return Err(Failure::usage(message));
+        }
+        // The heap goes with the process, which is quicker than freeing it.
+        let mut instance = std::mem::ManuallyDrop::new(program.instance()?);
+        instance.set_arguments(further);
+        let Err(trap) = instance.run_and_print(arg.unwrap_or(0)) else {
+            return Ok(ExitCode::SUCCESS);
+        };
+        match trap.cause() {
+            Cause::Exit(status) => Ok(status.into()),
+            Cause::ClosedPipe => Err(Failure::ClosedPipe),
+            _ => Err(Failure::Trap(trap.into())),
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:
+  seaway check primes.smp --message-format short")]
+pub struct Check {
+    /// The program
+    file: PathBuf,
+}
+
+impl Check {
+    pub fn execute(self) -> Outcome {
+        Compiler::new().check(&files::input_name(&self.file), files::read(&self.file)?)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,70 @@
+//! Linking an object with the C library, through the target's C compiler driver.
+
+use std::ffi::OsString;
+use std::process::Command;
+use std::{fs, io};
+
+use seaway_codegen::Target;
+use seaway_source::{Diagnostic, SourceFile, Span};
+
+use super::{Build, plain};
+use crate::Error;
+
+/// The bytes of the executable.
+pub(super) fn link(
+    build: &Build,
+    target: &Target,
+    object: &[u8],
+    source: &SourceFile<'_>,
+    c_functions: &[(&str, Span)],
+) -> Result<Vec<u8>, Error> {
+    let triple = target.triple().filter(|_| !target.is_host());
+    let usual = || OsString::from(triple.map_or("cc".to_owned(), |triple| format!("{triple}-gcc")));
+    let linker = build.linker.clone().unwrap_or_else(usual);
+    let no_room =
+        |error: io::Error| plain(format!("cannot use a temporary file for linking: {error}"));
+
+    let folder = tempfile::tempdir().map_err(no_room)?;
+    let (input, output) = (folder.path().join("program.o"), folder.path().join("program"));
+    fs::write(&input, object).map_err(no_room)?;
+    let mut command = Command::new(&linker);
+    command
+        .arg(&input)
+        .arg("-o")
+        .arg(&output)
+        .args(&build.link_arguments)
+        .arg("-lm")
+        .env("LC_ALL", "C");
+    let outcome = command.output().map_err(|error| {
+        let package = triple.map_or("gcc".to_owned(), |triple| format!("gcc-{}", triple.replace('_', "-")));
+        Diagnostic::error(format!("cannot run the linker `{}`: {error}", linker.display())).with_help(format!(
+            "install a C compiler (on Debian, the package {package}), name one with `--linker`, or stop at `--emit obj`"
+        ))
+    })?;
+    if outcome.status.success() {
+        return fs::read(&output).map_err(no_room);
+    }
+
+    let said = String::from_utf8_lossy(&outcome.stderr);
+    let is_missed = |name: &str| said.contains(&format!("undefined reference to `{name}'"));
+    let missing = c_functions.iter().filter(|(name, _)| is_missed(name));
+    let mut diagnostics: Vec<Diagnostic> =
+        missing.map(|&(name, span)| missing_function(name, source, span)).collect();
+    if diagnostics.is_empty() {
+        let failure = Diagnostic::error(format!(
+            "the linker `{}` failed: {}",
+            linker.display(),
+            said.lines().next().unwrap_or_default()
+        ));
+        diagnostics.push(
+            said.lines().skip(1).take(20).fold(failure, |all, line| all.with_note(line, None)),
+        );
+    }
+    Err(diagnostics.into())
+}
+
+pub(crate) fn missing_function(name: &str, source: &SourceFile<'_>, span: Span) -> Diagnostic {
+    Diagnostic::error(format!("There is no C function '{name}'"))
+        .at(source.locate(span))
+        .with_help("check the spelling, or name its library with `-l`")
+}

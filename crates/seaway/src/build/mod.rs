@@ -1,0 +1,197 @@
+//! Compiling ahead of time: the target, and what to make for it.
+//!
+//! ```
+//! use seaway::build::{Build, Emit};
+//! use seaway::simple::Compiler;
+//!
+//! let build = Build::new(Emit::Assembly).target("x86_64").library("maths");
+//! let artifact = Compiler::new().build("maths.smp", "val cube = { int x -> x * x * x; };", &build)?;
+//! assert!(String::from_utf8_lossy(artifact.bytes()).contains("imulq"));
+//! assert!(artifact.header().unwrap().contains("int64_t cube(maths_context *, int64_t);"));
+//! # Ok::<(), seaway::Error>(())
+//! ```
+
+mod link;
+
+use std::ffi::OsString;
+
+use seaway_codegen::{Options, Target};
+use seaway_ir::{Module, OptLevel};
+use seaway_source::{Diagnostic, SourceFile, Span};
+
+use crate::Error;
+pub(crate) use link::missing_function;
+
+/// What a build makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Emit {
+    /// A Linux executable, linked by a C compiler driver.
+    Executable,
+    /// A relocatable ELF object.
+    Object,
+    /// Assembly text.
+    Assembly,
+    /// The optimized graph as text. The form may change in any release.
+    Ir,
+    /// The optimized graph, for Graphviz.
+    Dot,
+}
+
+/// The options of a build. By default it is for the host's architecture, at its baseline CPU.
+#[derive(Clone, Debug)]
+pub struct Build {
+    emit: Emit,
+    target: String,
+    cpu: Option<String>,
+    has_line_table: bool,
+    library: Option<String>,
+    linker: Option<OsString>,
+    link_arguments: Vec<OsString>,
+}
+
+impl Build {
+    /// A build with the default options.
+    pub fn new(emit: Emit) -> Self {
+        Self {
+            emit,
+            target: "host".to_owned(),
+            cpu: None,
+            has_line_table: false,
+            library: None,
+            linker: None,
+            link_arguments: Vec::new(),
+        }
+    }
+
+    /// Sets the target, by its name or its triple.
+    pub fn target(self, name: impl Into<String>) -> Self {
+        Self { target: name.into(), ..self }
+    }
+
+    /// Lets the code use all that this CPU has. `native` is the CPU of this machine.
+    pub fn cpu(self, name: impl Into<String>) -> Self {
+        Self { cpu: Some(name.into()), ..self }
+    }
+
+    /// Adds a DWARF line table.
+    pub fn line_table(self, is_wanted: bool) -> Self {
+        Self { has_line_table: is_wanted, ..self }
+    }
+
+    /// Makes a library for C, with a header. The library's own functions get this prefix.
+    pub fn library(self, prefix: impl Into<String>) -> Self {
+        Self { library: Some(prefix.into()), ..self }
+    }
+
+    /// Sets the C compiler driver that links an executable.
+    pub fn linker(self, program: impl Into<OsString>) -> Self {
+        Self { linker: Some(program.into()), ..self }
+    }
+
+    /// Adds an argument for the linker, such as `-lz`.
+    pub fn link_argument(mut self, argument: impl Into<OsString>) -> Self {
+        self.link_arguments.push(argument.into());
+        self
+    }
+
+    /// The target, once the options are known to suit it.
+    pub(crate) fn checked_target(&self) -> Result<Target, Error> {
+        let target = Target::new(&self.target, self.cpu.as_deref()).map_err(plain)?;
+        let is_c_name = |name: &str| {
+            name.starts_with(|first: char| !first.is_ascii_digit())
+                && name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_')
+        };
+        match (self.emit, &self.library) {
+            (_, Some(prefix)) if !is_c_name(prefix) => {
+                Err(plain(format!("the prefix `{prefix}` is not a name in C")))
+            }
+            (Emit::Executable, Some(_)) => {
+                Err(plain("a library is built as an object, with `--emit obj`"))
+            }
+            (Emit::Executable, _) if target.triple().is_none() => Err(plain(format!(
+                "{} has no executables; build an object, with `--emit obj`",
+                target.name()
+            ))),
+            _ => Ok(target),
+        }
+    }
+
+    pub(crate) fn prefix(&self) -> Option<&str> {
+        self.library.as_deref()
+    }
+
+    /// Takes a front end's module the rest of the way. Errors may point at its C functions.
+    pub(crate) fn finish(
+        &self,
+        target: &Target,
+        mut module: Module,
+        level: OptLevel,
+        source: &SourceFile<'_>,
+        c_functions: &[(&str, Span)],
+    ) -> Result<Vec<u8>, Error> {
+        seaway_opt::optimize(&mut module, level, &target.machine());
+        match self.emit {
+            Emit::Ir => return Ok(module.to_string().into()),
+            Emit::Dot => return Ok(seaway_ir::dot(&module).into()),
+            _ => {}
+        }
+        let directory =
+            self.has_line_table.then(std::env::current_dir).transpose().map_err(plain)?;
+        let options = Options {
+            level,
+            listing: self.emit == Emit::Assembly,
+            unwind_tables: target.triple().is_some(),
+            debug_directory: directory.map(|path| path.display().to_string()),
+        };
+        let output = target.compile(module, &options).map_err(|error| match error {
+            seaway_codegen::Error::Unsupported { line, message } => {
+                at_line(message, source, line).into()
+            }
+            other => plain(other),
+        })?;
+        if let Some(listing) = output.listing {
+            return Ok(listing.into());
+        }
+        let object = output.object.to_elf().map_err(plain)?;
+        match self.emit {
+            Emit::Executable => link::link(self, target, &object, source, c_functions),
+            _ => Ok(object),
+        }
+    }
+}
+
+/// What a build has made.
+#[derive(Clone, Debug)]
+pub struct Artifact {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) header: Option<String>,
+}
+
+impl Artifact {
+    /// The contents of the output file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The C header, for a library.
+    pub fn header(&self) -> Option<&str> {
+        self.header.as_deref()
+    }
+}
+
+/// An error without a place.
+pub(crate) fn plain(message: impl ToString) -> Error {
+    Diagnostic::error(message.to_string()).into()
+}
+
+/// An error that points at the text of a line, unless the line is zero.
+pub(crate) fn at_line(message: String, source: &SourceFile<'_>, line: u32) -> Diagnostic {
+    let diagnostic = Diagnostic::error(message);
+    let Some(&start) = source.line_starts().get((line as usize).wrapping_sub(1)) else {
+        return diagnostic;
+    };
+    let text = source.text()[start as usize..].lines().next().unwrap_or_default();
+    let end = start as usize + text.len();
+    diagnostic.at(source.locate(Span::new(end - text.trim_start().len(), end)))
+}

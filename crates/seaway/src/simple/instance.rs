@@ -1,0 +1,230 @@
+//! One heap and one stack, and the runs and calls that use them.
+
+#![allow(unsafe_code, reason = "compiled Simple is safe to run, which Rust cannot see")]
+
+use std::ffi::{CStr, OsStr};
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+
+use seaway_engine::{Context, Entry};
+use seaway_ir::context::TRAP_LINE;
+use seaway_simple::{entry, state};
+
+use super::host::Host;
+use super::value::Encoded;
+use super::{Cause, Program, Trap, Value};
+use crate::Error;
+use crate::build::{at_line, plain};
+
+/// The bits of [`state::REDIRECTED`].
+const INPUT: u64 = 1;
+const OUTPUT: u64 = 2;
+const ERRORS: u64 = 4;
+
+/// A [`Program`] with its memory. Nothing on its heap is freed until it is dropped.
+///
+/// Unless told otherwise, the program uses the process's standard streams. It can always read and
+/// write the files that the process can.
+pub struct Instance {
+    program: Program,
+    context: Context,
+    host: Box<Host>,
+    /// C strings, and the array of their addresses.
+    arguments: (Vec<Vec<u8>>, Vec<usize>),
+}
+
+impl Instance {
+    pub(super) fn new(program: Program) -> Result<Self, Error> {
+        let mut context = Context::new(&program.0.executable).map_err(plain)?;
+        context.set(state::HOOK, (Host::hook as *const ()).expose_provenance() as u64);
+        Ok(Self {
+            host: Box::new(Host::new(program.clone())),
+            program,
+            context,
+            arguments: Default::default(),
+        })
+    }
+
+    /// Makes it a trap for the heap to grow beyond this many bytes.
+    pub fn limit_memory(&mut self, bytes: usize) {
+        self.context.set(state::MEMORY_LIMIT, bytes.clamp(1, isize::MAX as usize) as u64);
+    }
+
+    /// Sets what `sys.os.args` gives. Each ends at its first zero byte, if it has one.
+    pub fn set_arguments(&mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) {
+        let strings: Vec<Vec<u8>> =
+            arguments.into_iter().map(|text| [text.as_ref().as_bytes(), &[0]].concat()).collect();
+        let addresses: Vec<usize> =
+            strings.iter().map(|text| text.as_ptr().expose_provenance()).collect();
+        self.context.set(state::ARGUMENT_COUNT, addresses.len() as u64);
+        self.context.set(state::ARGUMENTS, addresses.as_ptr().expose_provenance() as u64);
+        self.arguments = (strings, addresses);
+    }
+
+    /// Sets what `sys.io.stdin` reads.
+    pub fn set_input(&mut self, bytes: impl Into<Vec<u8>>) {
+        self.host.input = std::io::Cursor::new(bytes.into());
+        self.redirect(INPUT);
+    }
+
+    /// From now on, keeps what `sys` writes to standard output and standard error.
+    pub fn capture_output(&mut self) {
+        self.redirect(OUTPUT | ERRORS);
+    }
+
+    /// Takes what has been captured of standard output.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.host.output)
+    }
+
+    /// Takes what has been captured of standard error.
+    pub fn take_errors(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.host.errors)
+    }
+
+    /// Runs the top level with this `arg`. There is no result if it has no `return` statement.
+    pub fn run(&mut self, arg: i64) -> Result<Option<Value>, Trap> {
+        self.flushed(|instance| {
+            instance.run_top_level(arg)?;
+            (instance.context.get(state::RESULT_TYPE) != 0).then(|| instance.result()).transpose()
+        })
+    }
+
+    /// Runs the top level, and writes its result to its output as `seaway run` does.
+    pub fn run_and_print(&mut self, arg: i64) -> Result<(), Trap> {
+        self.flushed(|instance| {
+            instance.run_top_level(arg)?;
+            instance.enter_runtime(entry::PRINT_RESULT, &[]).map(drop)
+        })
+    }
+
+    /// Calls a `val` of the top level that holds a function literal.
+    ///
+    /// The top level need not have run, unless the function makes a struct whose defaults are not
+    /// all constants.
+    pub fn call(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Trap> {
+        let program = self.program.clone();
+        let (entry, function) =
+            program.0.functions.get(name).ok_or_else(|| {
+                Trap::bad_call(format!("the program offers no function '{name}'"))
+            })?;
+        let encoded = arguments.iter().zip(&function.params).map(|(value, &ty)| value.encode(ty));
+        let encoded = encoded
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| arguments.len() == function.params.len());
+        let encoded = encoded.ok_or_else(|| {
+            Trap::bad_call(format!(
+                "the arguments do not suit '{name}', which is {}",
+                function.text
+            ))
+        })?;
+        self.flushed(|instance| {
+            let words = encoded
+                .into_iter()
+                .map(|argument| instance.pass(argument))
+                .collect::<Result<Vec<u64>, _>>()?;
+            instance.enter(*entry, &[words.as_ptr().expose_provenance() as u64])?;
+            instance.result()
+        })
+    }
+
+    fn run_top_level(&mut self, arg: i64) -> Result<u64, Trap> {
+        self.context.set(state::RESULT_TYPE, 0);
+        self.enter_runtime(entry::PROGRAM, &[arg as u64])
+    }
+
+    fn redirect(&mut self, streams: u64) {
+        self.context.set(state::REDIRECTED, self.context.get(state::REDIRECTED) | streams);
+    }
+
+    /// What a run wrote stays written, even if it trapped.
+    fn flushed<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Trap>) -> Result<T, Trap> {
+        match (work(self), self.enter_runtime(entry::FLUSH, &[])) {
+            (Ok(_) | Err(Trap { cause: Cause::Exit(_), .. }), Err(trap)) => Err(trap),
+            (outcome, _) => outcome,
+        }
+    }
+
+    /// The word for an argument. An array is copied to the heap.
+    fn pass(&mut self, argument: Encoded) -> Result<u64, Trap> {
+        match argument {
+            Encoded::Word(word) => Ok(word),
+            Encoded::Null => Ok(0),
+            Encoded::Array(elements, size) => {
+                let array = self.enter_runtime(
+                    entry::NEW_ARRAY,
+                    &[(elements.len() / size) as u64, size as u64],
+                )?;
+                let start = std::ptr::with_exposed_provenance_mut::<u8>(array as usize);
+                // SAFETY: the new array has room for just these elements.
+                unsafe { start.copy_from(elements.as_ptr(), elements.len()) };
+                Ok(array)
+            }
+        }
+    }
+
+    fn result(&mut self) -> Result<Value, Trap> {
+        let ty = self.program.0.result_types[self.context.get(state::RESULT_TYPE) as usize];
+        // SAFETY: the program sets a result and its type together, and its heap is still there.
+        if let Some(value) = unsafe { Value::decode(self.context.get(state::RESULT), ty) } {
+            return Ok(value);
+        }
+        let (redirected, earlier) = (self.context.get(state::REDIRECTED), self.take_output());
+        self.redirect(OUTPUT);
+        let printed = self.enter_runtime(entry::PRINT_RESULT, &[]);
+        self.context.set(state::REDIRECTED, redirected);
+        let text = std::mem::replace(&mut self.host.output, earlier);
+        printed.map(|_| Value::Json(String::from_utf8_lossy(text.trim_ascii_end()).into_owned()))
+    }
+
+    fn enter_runtime(&mut self, name: &str, arguments: &[u64]) -> Result<u64, Trap> {
+        let entry = self.program.0.executable.entry(name);
+        self.enter(
+            entry.ok_or_else(|| Trap::bad_call(format!("the runtime has no '{name}'")))?,
+            arguments,
+        )
+    }
+
+    fn enter(&mut self, entry: Entry, arguments: &[u64]) -> Result<u64, Trap> {
+        self.context.set(state::HOST, (&raw mut *self.host).expose_provenance() as u64);
+        self.context.set(TRAP_LINE, 0);
+        // SAFETY: Simple checks its own accesses, each caller passes what its entry takes, and the
+        // host has vouched for any C functions.
+        let outcome =
+            unsafe { self.program.0.executable.call(&mut self.context, entry, arguments) };
+        if let Some(panic) = self.host.panic.take() {
+            std::panic::resume_unwind(panic);
+        }
+        outcome.map_err(|trap| {
+            let message = self.host.failure.take().unwrap_or_else(|| self.describe(trap));
+            Trap {
+                cause: Cause::of(trap),
+                diagnostic: Box::new(at_line(message, &self.program.0.source, trap.line)),
+            }
+        })
+    }
+
+    /// The runtime words traps, so that executables say the same.
+    fn describe(&mut self, trap: seaway_ir::Trap) -> String {
+        let Ok(text) = self.enter_runtime(entry::DESCRIBE_TRAP, &[trap.kind as u64]) else {
+            return trap.kind.name().into();
+        };
+        // SAFETY: that entry gives a C string in the context.
+        unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(text as usize)) }
+            .to_string_lossy()
+            .into_owned()
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // Freeing cannot trap.
+        let _ = self.enter_runtime(entry::RELEASE, &[]);
+    }
+}
+
+impl fmt::Debug for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Instance").field(&self.program).finish()
+    }
+}

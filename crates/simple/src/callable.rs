@@ -1,0 +1,106 @@
+//! Whatever a program can call: function literals, methods, and functions of C or of the host.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::entity_impl;
+use seaway_ir::{AliasClass, FunctionId};
+
+use crate::problem::Problem;
+use crate::scope::ScopeId;
+use crate::types::Type;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct CallableId(u32);
+entity_impl!(CallableId);
+
+/// A method is compiled once for each access that `self` is seen to have.
+#[derive(Clone, Copy)]
+pub(crate) struct Method {
+    pub read_only: CallableId,
+    pub writable: CallableId,
+}
+
+pub(crate) struct Callable {
+    pub function: FunctionId,
+    pub origin: Origin,
+    /// The token that errors about it as a whole point at.
+    pub token: usize,
+    pub progress: Progress,
+    /// Without `self`. A literal's are known once its compilation has begun.
+    pub params: Vec<Type>,
+    pub summary: Summary,
+    /// What recursive callers were first told in this round.
+    pub assumed: Option<Summary>,
+    /// What its last compilation found, and what that declared or called.
+    pub problems: Vec<Problem>,
+    pub uses: Vec<CallableId>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    Literal(Literal),
+    /// The C function of its name.
+    C,
+    /// The host's function of this number.
+    Host(usize),
+    /// Another function, with conversions of numbers on the way in and out.
+    Adapter(CallableId),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Literal {
+    /// Its opening brace.
+    pub open: usize,
+    pub scope: ScopeId,
+    /// How deeply it is nested in the text.
+    pub depth: usize,
+    /// The type of `self`, for a method.
+    pub receiver: Option<Type>,
+    /// Whether the parser has come as far as the literal, and so knows all that it can see.
+    pub is_reached: bool,
+    /// The call that asked for a method's read-only form.
+    pub read_only_call: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Progress {
+    Waiting,
+    /// Being compiled, or part of a cycle of calls that is. Later ones have greater numbers.
+    Active(u32),
+    Done,
+}
+
+/// What callers need to know of a body.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Summary {
+    pub result: Type,
+    pub stores: Stores,
+}
+
+/// The classes of memory in which some code may store references.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Stores {
+    is_any: bool,
+    classes: BTreeSet<AliasClass>,
+}
+
+impl Stores {
+    pub const ANY: Self = Self { is_any: true, classes: BTreeSet::new() };
+
+    pub fn insert(&mut self, class: AliasClass) {
+        self.classes.insert(class);
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.is_any |= other.is_any;
+        self.classes.extend(&other.classes);
+    }
+
+    pub fn contains(&self, class: AliasClass) -> bool {
+        self.is_any || self.classes.contains(&class)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.is_any && self.classes.is_empty()
+    }
+}

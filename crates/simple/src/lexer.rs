@@ -1,0 +1,256 @@
+//! Text to tokens, with each opening bracket linked to its partner so that the parser can leap.
+
+use rustc_hash::FxHashMap;
+use seaway_source::Span;
+
+use crate::token::{Bracket, Kind, Name, Operator, RESERVED, Token, Tokens};
+
+/// The words of one text.
+pub(crate) struct Vocabulary<'a>(FxHashMap<&'a str, Kind>);
+
+impl<'a> Vocabulary<'a> {
+    /// The name with this text, if the text has it.
+    pub fn find(&self, word: &str) -> Option<Name> {
+        if let Kind::Name(name) = self.0.get(word)? { Some(*name) } else { None }
+    }
+
+    /// The name with this text.
+    pub fn name(&mut self, word: &'a str, tokens: &mut Tokens<'a>) -> Name {
+        self.find(word).unwrap_or_else(|| {
+            let name = tokens.names.push(word);
+            self.0.insert(word, Kind::Name(name));
+            name
+        })
+    }
+}
+
+/// Appends the tokens of a text. The first line has the number given, and zero is never counted up.
+pub(crate) fn lex<'a>(text: &'a str, first_line: u32, tokens: &mut Tokens<'a>) -> Vocabulary<'a> {
+    let words = Vocabulary(RESERVED.into_iter().collect());
+    let mut lexer = Lexer { text, at: 0, line: first_line, step: first_line.min(1), tokens, words };
+    let mut open: Vec<usize> = Vec::new();
+    lexer.tokens.list.reserve(text.len() / 3);
+    loop {
+        let blank = lexer.skip_blanks();
+        let (start, line) = (lexer.at, lexer.line);
+        let kind = blank.and_then(|()| lexer.token()).unwrap_or_else(Kind::Invalid);
+        let list = &mut lexer.tokens.list;
+        match kind {
+            Kind::Open(..) => open.push(list.len()),
+            Kind::Close(_) => link(open.pop(), list),
+            _ => {}
+        }
+        list.push(Token { kind, span: Span::new(start, lexer.at), line });
+        if let Kind::Invalid(_) = kind {
+            list.push(Token { kind: Kind::End, span: Span::new(lexer.at, lexer.at), line });
+        }
+        if let Kind::Invalid(_) | Kind::End = kind {
+            let end = list.pop();
+            open.into_iter().for_each(|unclosed| link(Some(unclosed), list));
+            list.extend(end);
+            return lexer.words;
+        }
+    }
+}
+
+/// Links an opening bracket to the token that comes next.
+fn link(open: Option<usize>, list: &mut [Token]) {
+    let next = list.len() as u32;
+    if let Some(Kind::Open(_, partner)) = open.map(|at| &mut list[at].kind) {
+        *partner = next;
+    }
+}
+
+type Lexed<T> = Result<T, &'static str>;
+
+struct Lexer<'a, 'b> {
+    text: &'a str,
+    at: usize,
+    line: u32,
+    step: u32,
+    tokens: &'b mut Tokens<'a>,
+    words: Vocabulary<'a>,
+}
+
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+impl<'a> Lexer<'a, '_> {
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    fn take_while(&mut self, accepts: impl Fn(u8) -> bool) -> &'a str {
+        let start = self.at;
+        self.at += self.rest().iter().take_while(|&&byte| accepts(byte)).count();
+        &self.text[start..self.at]
+    }
+
+    fn skip_blanks(&mut self) -> Lexed<()> {
+        loop {
+            let length = match self.rest() {
+                [b'\n', ..] => {
+                    self.line += self.step;
+                    1
+                }
+                [..=b' ', ..] => 1,
+                rest @ [b'/', b'/', ..] => {
+                    memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
+                }
+                [b'/', b'*', rest @ ..] => {
+                    let inside = memchr::memmem::find(rest, b"*/").ok_or("Unclosed comment")?;
+                    self.line +=
+                        self.step * memchr::memchr_iter(b'\n', &rest[..inside]).count() as u32;
+                    inside + 4
+                }
+                _ => return Ok(()),
+            };
+            self.at += length;
+        }
+    }
+
+    fn token(&mut self) -> Lexed<Kind> {
+        use Operator::*;
+        let follows_minus = self.text[..self.at].ends_with('-');
+        let (kind, length) = match self.rest() {
+            [] => (Kind::End, 0),
+            [b'0'..=b'9', ..] => return self.number(),
+            [first, ..] if is_word_byte(*first) => return Ok(self.word()),
+            [quote @ (b'"' | b'\''), ..] => return self.quoted(*quote),
+            [b'(', ..] => (Kind::Open(Bracket::Round, 0), 1),
+            [b'[', ..] => (Kind::Open(Bracket::Square, 0), 1),
+            [b'{', ..] => (Kind::Open(Bracket::Curly, 0), 1),
+            [b')', ..] => (Kind::Close(Bracket::Round), 1),
+            [b']', ..] => (Kind::Close(Bracket::Square), 1),
+            [b'}', ..] => (Kind::Close(Bracket::Curly), 1),
+            [b';', ..] => (Kind::Semicolon, 1),
+            [b',', ..] => (Kind::Comma, 1),
+            [b'.', ..] => (Kind::Dot, 1),
+            [b'#', ..] => (Kind::Hash, 1),
+            [b'?', ..] => (Kind::Question, 1),
+            [b':', ..] => (Kind::Colon, 1),
+            [b'~', ..] => (Kind::Tilde, 1),
+            [b'=', b'=', ..] => (Kind::Binary(Equal), 2),
+            [b'=', ..] => (Kind::Assign, 1),
+            [b'!', b'=', ..] => (Kind::Binary(NotEqual), 2),
+            [b'!', ..] => (Kind::Bang, 1),
+            [b'&', b'&', ..] => (Kind::AndAnd, 2),
+            [b'|', b'|', ..] => (Kind::OrOr, 2),
+            // `n-->0` counts down.
+            [b'-', b'>', ..] if !follows_minus => (Kind::Arrow, 2),
+            [b'<', b'<', ..] => self.operator(ShiftLeft),
+            [b'<', b'=', ..] => (Kind::Binary(LessEqual), 2),
+            [b'<', ..] => (Kind::Binary(Less), 1),
+            [b'>', b'>', b'>', ..] => self.operator(ShiftRightZeros),
+            [b'>', b'>', ..] => self.operator(ShiftRight),
+            [b'>', b'=', ..] => (Kind::Binary(GreaterEqual), 2),
+            [b'>', ..] => (Kind::Binary(Greater), 1),
+            [b'&', ..] => self.operator(And),
+            [b'|', ..] => self.operator(Or),
+            [b'^', ..] => self.operator(Xor),
+            [b'+', ..] => self.operator(Plus),
+            [b'-', ..] => self.operator(Minus),
+            [b'*', ..] => self.operator(Times),
+            [b'/', ..] => self.operator(Divide),
+            [b'%', ..] => self.operator(Remainder),
+            [first, ..] => {
+                self.at += self.text[self.at..].chars().next().map_or(1, char::len_utf8);
+                return Err(match first.is_ascii() {
+                    true => "Unexpected character",
+                    false => "Only comments and strings may hold characters outside ASCII",
+                });
+            }
+        };
+        self.at += length;
+        Ok(kind)
+    }
+
+    fn operator(&self, operator: Operator) -> (Kind, usize) {
+        let length = operator.text().len();
+        match self.rest()[length..] {
+            // `n++==0` compares.
+            [b'=', b'=', ..] => (Kind::Binary(operator), length),
+            [b'=', ..] => (Kind::Update(operator), length + 1),
+            _ => (Kind::Binary(operator), length),
+        }
+    }
+
+    fn word(&mut self) -> Kind {
+        let word = self.take_while(is_word_byte);
+        *self.words.0.entry(word).or_insert_with(|| Kind::Name(self.tokens.names.push(word)))
+    }
+
+    fn number(&mut self) -> Lexed<Kind> {
+        let start = self.at;
+        if self.rest().starts_with(b"0x") {
+            let bits = u64::from_str_radix(&self.take_while(is_word_byte)[2..], 16);
+            return bits
+                .map(|bits| Kind::Int(bits as i64))
+                .or(Err("Expected at most 16 hexadecimal digits"));
+        }
+        let is_digit = |byte: u8| byte.is_ascii_digit();
+        let whole = self.take_while(is_digit);
+        if self.rest().starts_with(b".") {
+            self.at += 1;
+            self.take_while(is_digit);
+        }
+        if let [b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] =
+            self.rest()
+        {
+            self.at += 2;
+            self.take_while(is_digit);
+        }
+        match &self.text[start..self.at] {
+            _ if !self.take_while(is_word_byte).is_empty() => {
+                Err("A letter cannot follow a number")
+            }
+            float if float != whole => float.parse().map(Kind::Float).or(Err("Expected a number")),
+            _ if whole.len() > 1 && whole.starts_with('0') => Err("An integer cannot start with 0"),
+            _ => {
+                whole.parse().map(Kind::Int).or(Err("An integer cannot exceed 9223372036854775807"))
+            }
+        }
+    }
+
+    fn quoted(&mut self, quote: u8) -> Lexed<Kind> {
+        let (start, mut bytes) = (self.at, Vec::new());
+        self.at += 1;
+        loop {
+            let (byte, length) = match *self.rest() {
+                [closing, ..] if closing == quote => break,
+                [b'\\', escaped, ..] => {
+                    let known = memchr::memchr(escaped, b"ntr0\\'\"");
+                    (
+                        b"\n\t\r\0\\'\""[known
+                            .ok_or("Unknown escape; there are \\n \\t \\r \\0 \\\\ \\' \\\"")?],
+                        2,
+                    )
+                }
+                // A string means the same however the file ends its lines.
+                [b'\r', b'\n', ..] => (b'\n', 2),
+                [byte, ..] => (byte, 1),
+                [] => {
+                    self.at = start + 1;
+                    return Err(if quote == b'"' {
+                        "Unclosed string"
+                    } else {
+                        "Unclosed character"
+                    });
+                }
+            };
+            self.at += length;
+            self.line += self.step * u32::from(self.text.as_bytes()[self.at - 1] == b'\n');
+            bytes.push(byte);
+        }
+        self.at += 1;
+        match (quote, &bytes[..]) {
+            (b'\'', &[byte]) => Ok(Kind::Int(byte.into())),
+            (b'\'', _) => Err("A character literal holds exactly one byte"),
+            _ => {
+                self.tokens.strings.push(bytes);
+                Ok(Kind::String(self.tokens.strings.len() as u32 - 1))
+            }
+        }
+    }
+}

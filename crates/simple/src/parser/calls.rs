@@ -1,0 +1,121 @@
+//! Calls of functions and methods.
+
+use seaway_ir::{Callee, Node};
+use smallvec::SmallVec;
+
+use super::{Parsed, Parser};
+use crate::callable::{CallableId, Method, Origin, Progress, Stores};
+use crate::problem::Problem;
+use crate::token::{Bracket, Kind};
+use crate::types::{Shape, Type};
+use crate::value::{Constant, Value};
+
+pub(super) type Arguments = SmallVec<[Value; 4]>;
+
+impl Parser<'_> {
+    /// A call, from the opening bracket on.
+    pub(super) fn call(&mut self, function: Value) -> Parsed<Value> {
+        let open = self.at;
+        let Shape::Function(signature) = function.ty.shape else {
+            if !function.ty.is_unknown() {
+                self.report(Problem::at(
+                    open,
+                    format!("Expected a function, but found {}", self.types.show(function.ty)),
+                ));
+            }
+            return self.arguments(None).map(|_| self.unknown());
+        };
+        self.oblige(function.is_present, |_| {
+            Problem::at(open, "Might be null calling a function").help("test it for null first")
+        });
+        let signature = self.types.signature(signature).clone();
+        let arguments = self.arguments(Some(&signature.params))?;
+        if arguments.len() != signature.params.len() {
+            return Ok(self.unknown());
+        }
+        self.mark(open);
+        if let Some(Constant::Function(id)) = function.constant {
+            self.blame_line(id, open);
+            return Ok(self.call_known(id, &arguments, signature.result));
+        }
+        let nodes: SmallVec<[Node; 8]> =
+            [function].iter().chain(&arguments).map(|value| value.node).collect();
+        self.note_stores(&Stores::ANY);
+        Ok(self.emit_call(Callee::Indirect, &nodes, signature.result))
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        object: Value,
+        method: Method,
+        token: usize,
+    ) -> Parsed<Value> {
+        if !self.opens(self.at, Bracket::Round) {
+            return Ok(self.wrong(Problem::at(
+                token,
+                format!("The method '{}' can only be called", self.text_of(token)),
+            )));
+        }
+        let id = if object.ty.is_writable { method.writable } else { method.read_only };
+        let callable = &mut self.callables[id];
+        if let (Origin::Literal(literal), Progress::Waiting) =
+            (&mut callable.origin, callable.progress)
+        {
+            literal.read_only_call = (!object.ty.is_writable).then_some(token);
+        }
+        let signature = self.signature_of(id);
+        let mut arguments =
+            self.arguments(signature.as_ref().map(|signature| &signature.params[..]))?;
+        let Some(signature) = signature else { return Ok(self.unknown()) };
+        arguments.insert(0, object);
+        self.mark(token);
+        Ok(self.call_known(id, &arguments, signature.result))
+    }
+
+    /// Arguments in brackets, converted to the parameters' types if those are known.
+    pub(super) fn arguments(&mut self, params: Option<&[Type]>) -> Parsed<Arguments> {
+        let open = self.at;
+        self.open(Bracket::Round)?;
+        let mut arguments = Arguments::new();
+        while !self.eat(Kind::Close(Bracket::Round)) {
+            if !arguments.is_empty() {
+                self.expect(Kind::Comma, "',' or ')'")?;
+            }
+            let (start, value) = (self.at, self.value_expression()?);
+            let ty = params.and_then(|params| params.get(arguments.len())).copied();
+            arguments.push(self.convert(value, ty.unwrap_or(Type::UNKNOWN), start..self.at));
+        }
+        if let Some(params) = params.filter(|params| params.len() != arguments.len()) {
+            let message =
+                format!("Expecting {} arguments, but found {}", params.len(), arguments.len());
+            self.report(Problem::new(open..self.at, message));
+        }
+        Ok(arguments)
+    }
+
+    pub(super) fn call_known(
+        &mut self,
+        id: CallableId,
+        arguments: &[Value],
+        result: Type,
+    ) -> Value {
+        if let Origin::C = self.callables[id].origin {
+            return self.call_c(id, arguments);
+        }
+        let stores = self.summary_of(id).stores.clone();
+        self.note_stores(&stores);
+        let nodes: SmallVec<[Node; 8]> = arguments.iter().map(|value| value.node).collect();
+        self.emit_call(Callee::Function(self.callables[id].function), &nodes, result)
+    }
+
+    fn emit_call(&mut self, callee: Callee, arguments: &[Node], result: Type) -> Value {
+        Value::new(self.body.build.call(callee, arguments, &[result.in_graph()])[0], result)
+    }
+
+    fn note_stores(&mut self, stores: &Stores) {
+        if !stores.is_empty() {
+            self.body.stores.extend(stores);
+            self.body.places.forget(self.now(), |class| stores.contains(class));
+        }
+    }
+}

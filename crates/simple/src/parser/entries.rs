@@ -1,0 +1,267 @@
+//! The ways into a finished program: entries for a host, `main`, and the functions of a library.
+
+use seaway_ir::{
+    self as ir, Access, Callee, Function, FunctionId, Linkage, Node, Op, Symbol, context,
+};
+
+use super::calls::Arguments;
+use super::foreign::{c_type, word};
+use super::{Parser, Role};
+use crate::callable::CallableId;
+use crate::problem::Problem;
+use crate::runtime::{KnownSymbol, entry, state};
+use crate::scope::{Meaning, ScopeId};
+use crate::types::{Shape, Signature, Type};
+use crate::value::Value;
+use crate::{Compiled, Interface, Passed, Prototype};
+
+/// What a library exports for its contexts, after its prefix. The runtime has each as `library_*`.
+const LIBRARY_FUNCTIONS: [&str; 5] = ["open", "close", "trap", "trap_line", "new_array"];
+
+/// A top-level function with its name.
+type Named = (String, CallableId);
+
+impl Parser<'_> {
+    /// Adds what the interface calls for, and gives the top-level functions that it offers.
+    pub(super) fn add_interface(
+        &mut self,
+        interface: &Interface,
+        program: FunctionId,
+        outermost: ScopeId,
+    ) -> Result<Vec<Named>, Vec<Problem>> {
+        let mut functions = self.top_level_functions(outermost);
+        self.runtime.symbols[KnownSymbol::Program as usize] = Some(Symbol::Function(program));
+        if let (Some(&host), false) =
+            (self.foreign.host.first(), matches!(interface, Interface::Hosted { .. }))
+        {
+            return Err(vec![Problem::at(
+                self.callables[host].token,
+                "A built program has no host to supply this function",
+            )]);
+        }
+        match interface {
+            Interface::Hosted { has_functions } => {
+                functions.retain(|_| *has_functions);
+                functions.iter().for_each(|function| _ = self.add_entry(function));
+                let printer = self.printer();
+                self.expose(printer, entry::PRINT_RESULT, Linkage::Entry);
+                for name in [entry::DESCRIBE_TRAP, entry::FLUSH, entry::RELEASE]
+                    .into_iter()
+                    .chain(has_functions.then_some(entry::NEW_ARRAY))
+                {
+                    let function = self.runtime_function(name.trim_start_matches("seaway."));
+                    self.expose(function, name, Linkage::Entry);
+                }
+            }
+            Interface::Executable => {
+                functions.clear();
+                // The linker must miss a C function even if the optimizer drops its calls.
+                for &id in &self.foreign.c {
+                    self.module.functions[self.callables[id].function].linkage = Linkage::Entry;
+                }
+                let name = self.module.add_bytes([self.source.name().as_bytes(), &[0]].concat());
+                self.runtime.symbols[KnownSymbol::SourceName as usize] = Some(Symbol::Data(name));
+                self.runtime.symbols[KnownSymbol::Printer as usize] =
+                    Some(Symbol::Function(self.printer()));
+                let main = self.runtime_function("main");
+                self.expose(main, "main", Linkage::Export);
+            }
+            Interface::Library { prefix } => {
+                let most_params =
+                    functions.iter().map(|(_, id)| self.callables[*id].params.len()).max();
+                let words = self.reserve_words(most_params.unwrap_or(0));
+                functions.iter().for_each(|function| self.add_c_function(function, words));
+                for name in LIBRARY_FUNCTIONS {
+                    let function = self.runtime_function(&format!("library_{name}"));
+                    self.expose(function, &format!("{prefix}_{name}"), Linkage::Export);
+                }
+                self.refuse_clashes(&functions, prefix)?;
+            }
+            Interface::Bare => {
+                self.module.functions[program].linkage = Linkage::Local;
+                functions.iter().for_each(|function| self.add_bare_function(function));
+            }
+        }
+        Ok(functions)
+    }
+
+    pub(super) fn into_compiled(mut self, functions: Vec<Named>) -> Compiled {
+        let prototype = |parser: &mut Self, name: String, id: CallableId| {
+            let callable = &parser.callables[id];
+            let (params, result) = (callable.params.clone(), callable.summary.result);
+            let span = parser.tokens.list[callable.token].span;
+            let passed = params.iter().map(|&ty| Passed::of(ty, &parser.types)).collect();
+            let ty = parser.types.function(Signature { params, result });
+            Prototype {
+                name,
+                span,
+                params: passed,
+                result: Passed::of(result, &parser.types),
+                text: parser.types.show(ty),
+            }
+        };
+        let bound = std::mem::take(&mut self.foreign);
+        let [c_functions, host_functions] = [bound.c, bound.host].map(|ids| {
+            let named = |id: CallableId| {
+                let name = self.module.functions[self.callables[id].function].name.clone();
+                prototype(&mut self, name, id)
+            };
+            ids.into_iter().map(named).collect()
+        });
+        Compiled {
+            functions: functions
+                .into_iter()
+                .map(|(name, id)| prototype(&mut self, name, id))
+                .collect(),
+            c_functions,
+            host_functions,
+            result_types: self
+                .runtime
+                .descriptors
+                .shapes()
+                .map(|shape| Passed::of(Type::of(shape).nullable(true), &self.types))
+                .collect(),
+            takes_arguments: self.runtime.takes_arguments,
+            module: self.module,
+        }
+    }
+
+    fn top_level_functions(&self, outermost: ScopeId) -> Vec<Named> {
+        let bindings =
+            self.scopes.scopes[outermost].bindings.iter().map(|&id| &self.scopes.bindings[id]);
+        let function = |binding: &crate::scope::Binding| match binding.meaning {
+            Meaning::Function(id) => Some((self.spelling(binding.name).to_owned(), id)),
+            _ => None,
+        };
+        bindings.filter_map(function).collect()
+    }
+
+    fn expose(&mut self, id: FunctionId, name: &str, linkage: Linkage) {
+        let function = &mut self.module.functions[id];
+        (function.name, function.linkage) = (name.to_owned(), linkage);
+    }
+
+    /// The function that prints the result. Most programs need only the one for integers.
+    fn printer(&mut self) -> FunctionId {
+        if self.runtime.descriptors.shapes().all(|shape| shape == Type::INT.shape) {
+            return self.runtime_function("print_int_result");
+        }
+        let table = self.runtime.descriptors.table(&self.types, &self.tokens);
+        self.runtime.symbols[KnownSymbol::Descriptors as usize] =
+            Some(Symbol::Data(self.module.data.push(table)));
+        self.runtime_function("print_result")
+    }
+
+    fn add_function(
+        &mut self,
+        name: String,
+        linkage: Linkage,
+        params: &[ir::Type],
+        id: CallableId,
+        fill: impl FnOnce(&mut Self),
+    ) -> FunctionId {
+        let (body, token) =
+            (self.new_body(Role::Function(id), params, self.body.scope), self.callables[id].token);
+        let ((), body) = self.within(body, token, fill);
+        self.module.functions.push(Function { linkage, ..Function::new(name, body.build.finish()) })
+    }
+
+    /// An entry that takes the address of a word for each argument, and sets the result.
+    fn add_entry(&mut self, (name, id): &Named) -> FunctionId {
+        self.add_function(
+            entry::of_function(name),
+            Linkage::Entry,
+            &[ir::Type::INT],
+            *id,
+            |parser| {
+                let (class, build) = (parser.runtime.raw_class, &mut parser.body.build);
+                let load = |(index, &ty)| {
+                    Value::new(build.load(word(class, ty, index), build.param(0)), ty)
+                };
+                let arguments: Arguments =
+                    parser.callables[*id].params.iter().enumerate().map(load).collect();
+                let result = parser.call_converting(*id, &arguments);
+                parser.set_result(result);
+            },
+        )
+    }
+
+    /// A function for C, which takes a context and passes its arguments on in words of that.
+    fn add_c_function(&mut self, function @ (name, id): &Named, words: i32) {
+        let entry = self.add_entry(function);
+        let (params, result) =
+            (self.callables[*id].params.clone(), self.callables[*id].summary.result);
+        let types: Vec<ir::Type> =
+            [Type::INT].iter().chain(&params).map(|&ty| c_type(ty)).collect();
+        self.add_function(name.clone(), Linkage::Export, &types, *id, |parser| {
+            let context = parser.body.build.param(0);
+            let words = parser.body.build.op_int(Op::Add, context, words.into());
+            for (index, &ty) in params.iter().enumerate() {
+                let value = parser.take_from_c(parser.body.build.param(index + 1), ty);
+                parser.body.build.store(
+                    word(parser.runtime.raw_class, ty, index),
+                    words,
+                    value.node,
+                );
+            }
+            let [trap_kind, result_word] =
+                [context::TRAP_KIND, state::RESULT].map(|offset| parser.state_access(offset));
+            let build = &mut parser.body.build;
+            let (zero, entry) = (build.int(0), build.address(Symbol::Function(entry)));
+            build.store(trap_kind, context, zero);
+            build.store(result_word, context, zero);
+            build.call(Callee::Enter, &[context, entry, words], &[]);
+            let value = build.load(Access { scalar: result.scalar(), ..result_word }, context);
+            build.ret(&[value]);
+        });
+    }
+
+    /// A function whose array parameters each stand for two: the address and the length.
+    fn add_bare_function(&mut self, (name, id): &Named) {
+        let params = self.callables[*id].params.clone();
+        let parts =
+            |ty: &Type| vec![c_type(*ty); if let Shape::Array(_) = ty.shape { 2 } else { 1 }];
+        let types: Vec<ir::Type> = params.iter().flat_map(parts).collect();
+        self.add_function(name.clone(), Linkage::Export, &types, *id, |parser| {
+            parser.mark(parser.at);
+            let mut nodes = (0..types.len())
+                .map(|index| parser.body.build.param(index))
+                .collect::<Vec<Node>>()
+                .into_iter();
+            let mut arguments = Arguments::new();
+            for &ty in &params {
+                let Some(node) = nodes.next() else { break };
+                if let Shape::Array(_) = ty.shape {
+                    nodes
+                        .next()
+                        .into_iter()
+                        .for_each(|length| parser.body.build.store(Access::LENGTH, node, length));
+                }
+                arguments.push(parser.take_from_c(node, ty));
+            }
+            let result = parser.call_converting(*id, &arguments);
+            parser.body.build.ret(&[result.node]);
+        });
+    }
+
+    /// An exported name must not be one that C, the runtime or the header has another use for.
+    fn refuse_clashes(&self, functions: &[Named], prefix: &str) -> Result<(), Vec<Problem>> {
+        const C_WORDS: &str = "auto case char const default do double enum extern float goto inline long main register restrict short signed sizeof static switch typedef union unsigned void volatile";
+        let is_taken = |name: &str| {
+            let own = name.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('_'));
+            own.is_some_and(|rest| {
+                LIBRARY_FUNCTIONS.contains(&rest) || rest == "length" || rest == "context"
+            }) || C_WORDS.split(' ').any(|word| word == name)
+                || self.module.imports.values().any(|import| import == name)
+        };
+        let clash = |(name, id): &Named| {
+            let message = format!(
+                "Cannot export '{name}', since C or the library needs that name for itself"
+            );
+            Problem::at(self.callables[*id].token, message).help("rename the function")
+        };
+        let problems: Vec<Problem> =
+            functions.iter().filter(|(name, _)| is_taken(name)).map(clash).collect();
+        if problems.is_empty() { Ok(()) } else { Err(problems) }
+    }
+}

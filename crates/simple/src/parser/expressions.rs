@@ -1,0 +1,199 @@
+//! The grammar of expressions, from assignment down to literals.
+
+use super::conditions::Chain;
+use super::members::Place;
+use super::{Parsed, Parser};
+use crate::problem::Problem;
+use crate::scope::Meaning;
+use crate::token::{Bracket, Keyword, Kind, Name, Operator};
+use crate::types::Type;
+use crate::value::{Constant, Value};
+
+/// An expression whose use is not known yet. It must be used before anything else is parsed.
+pub(super) enum Operand {
+    Value(Value),
+    Place(Place),
+    Chain(Box<Chain>),
+}
+
+impl Parser<'_> {
+    pub(super) fn value_expression(&mut self) -> Parsed<Value> {
+        let operand = self.expression()?;
+        Ok(self.value(operand))
+    }
+
+    #[inline]
+    pub(super) fn value(&mut self, operand: Operand) -> Value {
+        match operand {
+            Operand::Value(value) => value,
+            Operand::Place(place) => self.read(&place),
+            Operand::Chain(chain) => self.chain_value(*chain),
+        }
+    }
+
+    pub(super) fn expression(&mut self) -> Parsed<Operand> {
+        self.nested(|parser| {
+            let (Kind::Name(name), Kind::Assign) = (parser.peek(), parser.kind(parser.at + 1))
+            else {
+                return parser.conditional();
+            };
+            match parser.named(name)? {
+                Operand::Place(place) => parser.assignment(&place).map(Operand::Value),
+                _ => parser.unexpected("an operator"),
+            }
+        })
+    }
+
+    /// Operands joined by operators of at least this precedence.
+    pub(super) fn binary(&mut self, precedence: u8) -> Parsed<Operand> {
+        let mut left = self.unary()?;
+        while let Kind::Binary(operator) = self.peek()
+            && operator.precedence() >= precedence
+        {
+            let (a, token) = (self.value(left), self.advance());
+            let right = self.binary(operator.precedence() + 1)?;
+            let b = self.value(right);
+            left = Operand::Value(self.operate(operator, a, b, token));
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self) -> Parsed<Operand> {
+        let start = self.at;
+        let is_before_name = matches!(self.kind(start + 2), Kind::Name(_));
+        if let Some(operator) =
+            self.doubled_sign(start).filter(|&sign| sign == Operator::Plus || is_before_name)
+        {
+            self.at += 2;
+            let Operand::Place(place) = self.nested(Self::postfix)? else {
+                return self.stop(Problem::new(
+                    start..self.at,
+                    "Expected a variable, field or element to change",
+                ));
+            };
+            return Ok(Operand::Value(self.step(&place, operator, start).1));
+        }
+        if self.eat(Kind::Binary(Operator::Minus)) {
+            let operand = self.nested(Self::unary)?;
+            let value = self.value(operand);
+            return Ok(Operand::Value(self.negate(value, start)));
+        }
+        if self.eat(Kind::Bang) {
+            let operand = self.nested(Self::unary)?;
+            return Ok(self.invert(operand));
+        }
+
+        let operand = self.postfix()?;
+        let Operand::Place(place) = &operand else { return Ok(operand) };
+        let value = match (self.peek(), self.postfix_sign(self.at)) {
+            (Kind::Update(operator), _) => self.update(place, operator)?,
+            (Kind::Assign, _) if self.at > start + 1 => self.assignment(place)?,
+            (_, Some(operator)) => {
+                self.at += 2;
+                self.step(place, operator, self.at - 2).0
+            }
+            _ => return Ok(operand),
+        };
+        Ok(Operand::Value(value))
+    }
+
+    /// `place = e` yields `e` unconverted.
+    fn assignment(&mut self, place: &Place) -> Parsed<Value> {
+        let start = self.advance() + 1;
+        let value = self.value_expression()?;
+        let stored = self.convert(value, self.place_type(place), start..self.at);
+        self.write(place, stored, false);
+        Ok(Value {
+            constant: None,
+            path: self.path_of(place).filter(|_| value.ty.is_reference()),
+            ..value
+        })
+    }
+
+    fn update(&mut self, place: &Place, operator: Operator) -> Parsed<Value> {
+        let (old, token) = (self.read(place), self.advance());
+        let operand = self.value_expression()?;
+        let new = self.operate(operator, old, operand, token);
+        let stored = self.convert(new, self.place_type(place), token..self.at);
+        self.write(place, stored, false);
+        Ok(stored)
+    }
+
+    /// Adds or takes one, and gives the old and the new value.
+    fn step(&mut self, place: &Place, operator: Operator, token: usize) -> (Value, Value) {
+        let (old, one) = (self.read(place), self.int(1));
+        let new = self.operate(operator, old, one, token);
+        let stored = self.convert(new, self.place_type(place), token..token + 2);
+        self.write(place, stored, true);
+        (old, stored)
+    }
+
+    fn postfix(&mut self) -> Parsed<Operand> {
+        let mut operand = self.primary()?;
+        while let suffix @ (Kind::Dot
+        | Kind::Hash
+        | Kind::Open(Bracket::Square | Bracket::Round, _)) = self.peek()
+        {
+            let (value, token) = (self.value(operand), self.at);
+            operand = match suffix {
+                Kind::Open(Bracket::Round, _) => Operand::Value(self.call(value)?),
+                Kind::Open(..) => Operand::Place(self.element(value)?),
+                Kind::Hash => {
+                    self.advance();
+                    Operand::Place(self.length(value, token))
+                }
+                _ => {
+                    self.advance();
+                    let name = self.name()?;
+                    self.member(value, name, token + 1)?
+                }
+            };
+        }
+        Ok(operand)
+    }
+
+    fn primary(&mut self) -> Parsed<Operand> {
+        let (constant, ty) = match self.peek() {
+            Kind::Name(name) => return self.named(name),
+            Kind::Int(value) => (Constant::Bits(value as u64), Type::INT),
+            Kind::Float(value) => (Constant::Bits(value.to_bits()), Type::FLT),
+            Kind::String(index) => {
+                (Constant::String(index), self.types.array_of(Type::BYTE, false))
+            }
+            Kind::Keyword(Keyword::Null) => (Constant::Bits(0), Type::NULL),
+            Kind::Keyword(Keyword::New) => return self.new_expression().map(Operand::Value),
+            Kind::Open(Bracket::Curly, _) => return Ok(Operand::Value(self.function_literal())),
+            Kind::Open(Bracket::Round, _) => {
+                self.advance();
+                let inner = match self.expression()? {
+                    Operand::Place(place) => Operand::Value(self.read(&place)),
+                    other => other,
+                };
+                return self.close(Bracket::Round).map(|()| inner);
+            }
+            _ => return self.unexpected("an expression"),
+        };
+        self.advance();
+        Ok(Operand::Value(self.constant(constant, ty)))
+    }
+
+    fn named(&mut self, name: Name) -> Parsed<Operand> {
+        let token = self.advance();
+        let Some(id) = self.find(name, token) else {
+            if name == self.words.sys && self.peek() == Kind::Dot {
+                return self.system_function().map(Operand::Value);
+            }
+            self.undefined(name, token);
+            return Ok(Operand::Place(Place::Unknown));
+        };
+        let binding = &self.scopes.bindings[id];
+        match (binding.meaning, self.body.receiver) {
+            (Meaning::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, token),
+            (_, Some((of, this))) if self.scopes.scopes[binding.scope].of_struct == Some(of) => {
+                let object = self.load_variable(this);
+                self.member(object, name, token)
+            }
+            _ => Ok(Operand::Place(Place::Binding(id, token))),
+        }
+    }
+}

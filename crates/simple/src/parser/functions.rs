@@ -1,0 +1,211 @@
+//! Function literals: their parameters, their exits, and the result type that those give.
+
+use seaway_ir::{self as ir, Label};
+
+use super::type_syntax::MAX_TYPE_NESTING;
+use super::{Body, Parsed, Parser, Role};
+use crate::callable::{Callable, CallableId, Literal, Origin, Progress, Stores, Summary};
+use crate::problem::Problem;
+use crate::token::{Bracket, Kind, Name};
+use crate::types::{Shape, Signature, Type};
+use crate::value::{Constant, Value};
+
+/// A way out of a function. It waits at its label until the result type is known.
+pub(super) struct Exit {
+    label: Label,
+    /// Without one, it is the zero of the result type.
+    value: Option<Value>,
+    token: usize,
+}
+
+struct Param {
+    name: Name,
+    token: usize,
+    ty: Type,
+    is_fixed: bool,
+}
+
+impl Parser<'_> {
+    pub(super) fn new_callable(
+        &mut self,
+        name: String,
+        token: usize,
+        origin: Origin,
+    ) -> CallableId {
+        self.callables.push(Callable {
+            function: self.module.declare(name),
+            origin,
+            token,
+            progress: Progress::Waiting,
+            params: Vec::new(),
+            summary: Summary { result: Type::UNKNOWN, stores: Stores::default() },
+            assumed: None,
+            problems: Vec::new(),
+            uses: Vec::new(),
+        })
+    }
+
+    pub(super) fn literal_at(&self, open: usize) -> Literal {
+        let Body { scope, depth, .. } = self.body;
+        Literal { open, scope, depth, receiver: None, is_reached: true, read_only_call: None }
+    }
+
+    pub(super) fn function_literal(&mut self) -> Value {
+        let open = self.at;
+        let name = match (self.kind(open.saturating_sub(2)), self.kind(open.saturating_sub(1))) {
+            (Kind::Name(name), Kind::Assign) => self.spelling(name).to_owned(),
+            _ => format!("function.{}", self.tokens.list[open].line),
+        };
+        let id = self.new_callable(name, open, Origin::Literal(self.literal_at(open)));
+        self.at = self.past(open);
+        self.function_value(id)
+    }
+
+    pub(super) fn function_value(&mut self, id: CallableId) -> Value {
+        let ty = match self.signature_of(id) {
+            Some(signature) => self.types.function(signature),
+            None => Type::UNKNOWN,
+        };
+        self.constant(Constant::Function(id), ty)
+    }
+
+    /// The type of a function, unless an error or a preview hides it.
+    pub(super) fn signature_of(&mut self, id: CallableId) -> Option<Signature> {
+        let result = self.summary_of(id).result;
+        let callable = &self.callables[id];
+        let is_known = matches!(callable.progress, Progress::Active(_)) || !result.is_unknown();
+        is_known.then(|| Signature { params: callable.params.clone(), result })
+    }
+
+    pub(super) fn leave_function(&mut self, value: Option<Value>, token: usize) {
+        let (Some(_), Role::Function(id)) = (self.now(), self.body.role) else { return };
+        let label = self.body.build.label();
+        self.body.build.goto(label);
+        self.body.exits.push(Exit { label, value, token });
+
+        // A good guess at the result often saves compiling a recursive function twice.
+        let guess = &mut self.callables[id].summary.result;
+        if let Some(value) = value.filter(|_| guess.is_unknown()) {
+            *guess = value.ty.nullable(value.ty.shape == Shape::Null);
+        }
+    }
+
+    /// Compiles a literal once, and gives its result type with the finished body.
+    pub(super) fn compile_literal(
+        &mut self,
+        id: CallableId,
+        literal: Literal,
+    ) -> (Type, Box<Body>) {
+        let outer = if literal.is_reached {
+            literal.scope
+        } else {
+            self.preview(literal.scope, literal.depth)
+        };
+        let scope = self.scopes.open(Some(outer), None);
+        let body = Body { depth: literal.depth, ..self.new_body(Role::Function(id), &[], scope) };
+        let (result, mut body) =
+            self.within(body, literal.open, |parser| parser.function_body(id, literal));
+        if let Some(call) = literal.read_only_call {
+            let note = Some(("the method is called through a read-only reference here", call));
+            body.problems.iter_mut().for_each(|problem| problem.note = note);
+        }
+        (result.unwrap_or(Type::UNKNOWN), body)
+    }
+
+    fn function_body(&mut self, id: CallableId, literal: Literal) -> Parsed<Type> {
+        self.open(Bracket::Curly)?;
+        let params = self.params()?;
+        self.callables[id].params = params.iter().map(|param| param.ty).collect();
+        let types = literal.receiver.iter().chain(params.iter().map(|param| &param.ty));
+        let types: Vec<ir::Type> = types.map(|ty| ty.in_graph()).collect();
+        self.body.build = ir::Builder::new(&types, self.level);
+        self.mark(literal.open);
+
+        if let Some(ty @ Type { shape: Shape::Struct(of), .. }) = literal.receiver {
+            let object = Value::new(self.body.build.param(0), ty);
+            self.body.receiver =
+                Some((of, self.declare(self.words.this, literal.open, ty, true, Some(object))));
+            self.body.scope = self.scopes.open(Some(self.body.scope), None);
+        }
+        for (index, Param { name, token, ty, is_fixed }) in
+            (types.len() - params.len()..).zip(params)
+        {
+            let value = Value::new(self.body.build.param(index), ty);
+            self.declare(name, token, ty, is_fixed, Some(value));
+        }
+        self.statements(true)?;
+        let end = self.at;
+        self.close(Bracket::Curly)?;
+        self.mark(end);
+        let zero = self.int(0);
+        self.leave_function(Some(zero), end);
+
+        self.body.discharge();
+        Ok(self.join_exits(id))
+    }
+
+    fn params(&mut self) -> Parsed<Vec<Param>> {
+        let mut params = Vec::new();
+        while !self.eat(Kind::Arrow) {
+            if !params.is_empty() {
+                self.expect(Kind::Comma, "',' or '->'")?;
+            }
+            let ty = self.parse_type()?;
+            let is_fixed = self.binding_mark(ty.is_reference());
+            params.push(Param { token: self.at, name: self.name()?, ty, is_fixed });
+        }
+        Ok(params)
+    }
+
+    /// Finds the result type, and makes each exit return a value of it.
+    fn join_exits(&mut self, id: CallableId) -> Type {
+        let exits = std::mem::take(&mut self.body.exits);
+        let mut result = Type::UNKNOWN;
+        for exit in &exits {
+            let Some(value) = exit.value else { continue };
+            let ty = value.ty.nullable(value.ty.is_nullable && !self.body.holds(value.is_present));
+            let Some(joined) = self.types.join(result, ty) else {
+                let (earlier, this) = (self.types.show(result), self.types.show(ty));
+                let problem = Problem::at(
+                    exit.token,
+                    format!("The function returns {this} here, but {earlier} before"),
+                );
+                return self
+                    .wrong(
+                        problem
+                            .help("reaching the end returns the last statement's value, or else 0"),
+                    )
+                    .ty;
+            };
+            result = joined;
+        }
+        if exits.is_empty() || exits.iter().any(|exit| exit.value.is_none()) {
+            result = if result.is_unknown() {
+                Type::INT
+            } else {
+                result.nullable(result.is_reference())
+            };
+        }
+        if self.types.depth(result) > MAX_TYPE_NESTING {
+            return self
+                .wrong(Problem::at(
+                    self.callables[id].token,
+                    "The function's result type is nested too deeply",
+                ))
+                .ty;
+        }
+        for Exit { label, value, token } in exits {
+            self.body.build.bind(label);
+            self.mark(token);
+            let value = match value {
+                Some(value) if result.is_float() && value.ty.is_int() => {
+                    self.convert_number(value, result)
+                }
+                Some(value) => value,
+                None => self.zero(result),
+            };
+            self.body.build.ret(&[value.node]);
+        }
+        result
+    }
+}

@@ -1,0 +1,258 @@
+//! Places: variables, fields, elements and lengths, with their null, access and bounds checks.
+
+use seaway_ir::{Access, Node, Op, TrapKind};
+use seaway_source::nearest_name;
+
+use super::expressions::Operand;
+use super::{Parsed, Parser};
+use crate::places::{PathUse, Slot, Step};
+use crate::problem::Problem;
+use crate::scope::{BindingId, Meaning};
+use crate::structs::{Field, Member};
+use crate::token::{Bracket, Name};
+use crate::types::{Shape, Type};
+use crate::value::Value;
+
+/// Something that can be read or assigned, with the token that errors point at.
+pub(super) enum Place {
+    Binding(BindingId, usize),
+    Field {
+        object: Value,
+        field: Field,
+        token: usize,
+    },
+    Element {
+        array: Value,
+        index: Node,
+        step: Step,
+        ty: Type,
+        access: Access,
+        token: usize,
+    },
+    Length {
+        array: Value,
+        token: usize,
+    },
+    /// One about which an error has been reported.
+    Unknown,
+}
+
+impl Parser<'_> {
+    /// `object.name`, with its arguments if it is a method.
+    pub(super) fn member(&mut self, object: Value, name: Name, token: usize) -> Parsed<Operand> {
+        let text = self.spelling(name);
+        self.dereference(&object, text, token);
+        let definition = if let Shape::Struct(id) = object.ty.shape {
+            Some(&self.types.structs[id])
+        } else {
+            None
+        };
+        let place = match definition.and_then(|of| Some((of, *of.members.get(&name)?))) {
+            Some((of, Member::Field(index))) => {
+                Place::Field { object, field: of.fields[index], token }
+            }
+            Some((_, Member::Method(method))) => {
+                return self.method_call(object, method, token).map(Operand::Value);
+            }
+            None => self.no_such_member(&object, text, token),
+        };
+        Ok(Operand::Place(place))
+    }
+
+    /// `array[index]`, from the opening bracket on.
+    pub(super) fn element(&mut self, array: Value) -> Parsed<Place> {
+        let token = self.advance();
+        self.dereference(&array, "[]", token);
+        let index = self.value_expression()?;
+        if !index.ty.is_int() && !index.ty.is_unknown() {
+            let message = format!("An index must be an integer, not {}", self.types.show(index.ty));
+            self.report(Problem::new(token + 1..self.at, message));
+        }
+        self.close(Bracket::Square)?;
+        let Shape::Array(id) = array.ty.shape else {
+            return Ok(self.no_such_member(&array, "[]", token));
+        };
+        let (ty, class) = self.types.element(id);
+        let step =
+            index.bits().map(Step::At).or(index.path.map(Step::Indexed)).unwrap_or(Step::Anywhere);
+        Ok(Place::Element {
+            array,
+            index: index.node,
+            step,
+            ty,
+            access: Access::element(class, ty.scalar()),
+            token,
+        })
+    }
+
+    pub(super) fn length(&mut self, array: Value, token: usize) -> Place {
+        self.dereference(&array, "#", token);
+        match array.ty.shape {
+            Shape::Array(_) => Place::Length { array, token },
+            _ => self.no_such_member(&array, "#", token),
+        }
+    }
+
+    pub(super) fn place_type(&self, place: &Place) -> Type {
+        match *place {
+            Place::Binding(id, _) => self.binding_type(id),
+            Place::Field { field: Field { ty, .. }, .. } | Place::Element { ty, .. } => ty,
+            Place::Length { .. } | Place::Unknown => Type::UNKNOWN,
+        }
+    }
+
+    /// The path of a variable, so that `while (p = p.next)` tests it.
+    pub(super) fn path_of(&self, place: &Place) -> Option<PathUse> {
+        let &Place::Binding(id, _) = place else { return None };
+        match self.scopes.bindings[id].meaning {
+            Meaning::Variable(variable) if variable.owner == self.body.number => {
+                Some(self.body.places.current(variable.path))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn read(&mut self, place: &Place) -> Value {
+        let (object, index, step, ty, access) = match *place {
+            Place::Binding(id, token) => return self.read_binding(id, token),
+            Place::Length { array, .. } => return Value::new(self.length_of(&array), Type::INT),
+            Place::Unknown => return self.unknown(),
+            Place::Field { ref object, field, .. } => {
+                (object, self.body.build.int(0), Step::At(0), field.ty, field.access)
+            }
+            Place::Element { ref array, index, step, ty, access, token } => {
+                self.check_index(array, index, token);
+                (array, index, step, ty, access)
+            }
+        };
+        let ty = if object.ty.is_writable { ty } else { self.types.read_only(ty) };
+        let mut value = self.load(access, object.node, index, ty);
+        if ty.is_reference() {
+            self.body.places.load(
+                Slot { object, class: access.class, step },
+                self.now(),
+                &mut value,
+            );
+        }
+        value
+    }
+
+    /// Stores a value that has been converted to the place's type. `++` and `--` are steps.
+    pub(super) fn write(&mut self, place: &Place, value: Value, is_step: bool) {
+        let (object, index, step, ty, access) = match *place {
+            Place::Binding(id, token) => return self.write_binding(id, token, value),
+            Place::Length { token, .. } => {
+                return self.report(Problem::at(token, "Cannot modify final field '#'"));
+            }
+            Place::Unknown => return,
+            Place::Field { ref object, field, token } => {
+                let name = self.spelling(field.name);
+                if field.is_fixed {
+                    let phrase =
+                        if is_step { "Cannot reassign final" } else { "Cannot modify final field" };
+                    let help = format!(
+                        "declare the field as `!{name}` to assign it outside a constructor"
+                    );
+                    return self
+                        .report(Problem::at(token, format!("{phrase} '{name}'")).help(help));
+                }
+                self.check_writable(object, name, token);
+                (object, self.body.build.int(0), Step::At(0), field.ty, field.access)
+            }
+            Place::Element { ref array, index, step, ty, access, token } => {
+                self.check_writable(array, "[]", token);
+                self.check_index(array, index, token);
+                (array, index, step, ty, access)
+            }
+        };
+        self.store(access, object.node, index, value, ty);
+        if ty.is_reference() {
+            self.body.stores.insert(access.class);
+            self.body.places.store(Slot { object, class: access.class, step }, self.now(), &value);
+        }
+    }
+
+    pub(super) fn load(&mut self, access: Access, base: Node, index: Node, ty: Type) -> Value {
+        let build = &mut self.body.build;
+        let node = build.load_indexed(access, base, index);
+        if ty.shape == Shape::Single {
+            return Value::new(build.op(Op::Widen, &[node]), ty);
+        }
+        build.assume_loaded(node, ty.in_graph());
+        Value::new(node, ty)
+    }
+
+    pub(super) fn store(
+        &mut self,
+        access: Access,
+        base: Node,
+        index: Node,
+        value: Value,
+        ty: Type,
+    ) {
+        let build = &mut self.body.build;
+        let node = if ty.shape == Shape::Single {
+            build.op(Op::Narrow, &[value.node])
+        } else {
+            value.node
+        };
+        build.store_indexed(access, base, index, node);
+    }
+
+    fn length_of(&mut self, array: &Value) -> Node {
+        match array.constant {
+            Some(crate::value::Constant::String(index)) => {
+                self.body.build.int(self.tokens.strings[index as usize].len() as i64)
+            }
+            _ => self.body.build.load(Access::LENGTH, array.node),
+        }
+    }
+
+    fn check_index(&mut self, array: &Value, index: Node, token: usize) {
+        self.mark(token);
+        let length = self.length_of(array);
+        self.body.build.check(TrapKind::Index, index, length);
+    }
+
+    fn check_writable(&mut self, object: &Value, member: &str, token: usize) {
+        if !object.ty.is_writable {
+            let help =
+                format!("the reference has the read-only type {}", self.types.show(object.ty));
+            self.report(
+                Problem::at(token, format!("Cannot modify final field '{member}'")).help(help),
+            );
+        }
+    }
+
+    fn dereference(&mut self, object: &Value, member: &str, token: usize) {
+        self.oblige(object.is_present, |_| {
+            Problem::at(token, format!("Might be null accessing '{member}'"))
+                .help("test the reference for null first")
+        });
+    }
+
+    fn no_such_member(&mut self, object: &Value, member: &str, token: usize) -> Place {
+        let shown = self.types.show(object.ty);
+        let unknown = Problem::at(token, format!("Accessing unknown field '{member}' of {shown}"));
+        let problem = match object.ty.shape {
+            Shape::Unknown | Shape::Null => return Place::Unknown,
+            _ if object.ty.is_number() => {
+                Problem::at(token, format!("Expected reference, but found {shown}"))
+            }
+            Shape::Struct(id) if self.types.structs[id].defined_at.is_none() => {
+                unknown.help("the struct is not defined yet")
+            }
+            Shape::Struct(id) => {
+                let names = self.types.structs[id].members.keys().map(|&name| self.spelling(name));
+                Problem {
+                    help: nearest_name(member, names).map(|name| format!("did you mean '{name}'?")),
+                    ..unknown
+                }
+            }
+            Shape::Array(_) => unknown.help("an array has only its elements and its length, `#`"),
+            _ => unknown,
+        };
+        self.report(problem);
+        Place::Unknown
+    }
+}

@@ -1,0 +1,291 @@
+//! The parser's state, and the order in which a program is compiled.
+//!
+//! Each submodule adds the methods for one part of the language. A syntax error ends the body that
+//! it is in; any other error is noted, and its expression gets a type that suits every use.
+
+mod calls;
+mod conditions;
+mod convert;
+mod cursor;
+mod declarations;
+mod entries;
+mod expressions;
+mod foreign;
+mod functions;
+mod lookahead;
+mod members;
+mod objects;
+mod operators;
+mod recursion;
+mod statements;
+mod system;
+mod type_syntax;
+mod variables;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+use seaway_ir::{self as ir, Builder, DataId, Label, Linkage, Module, Moment, OptLevel};
+use seaway_source::{Diagnostic, SourceFile};
+
+use crate::callable::{Callable, CallableId, Method, Stores};
+use crate::facts::Fact;
+use crate::lexer::lex;
+use crate::places::Places;
+use crate::problem::{Problem, diagnostics};
+use crate::runtime::{Runtime, entry};
+use crate::scope::{BindingId, ScopeId, Scopes};
+use crate::structs::StructId;
+use crate::token::{Kind, Name, Tokens};
+use crate::types::{Type, Types};
+use crate::value::Value;
+use crate::{Compiled, Interface};
+
+/// Says that a syntax error has been noted.
+pub(crate) struct Stop;
+type Parsed<T> = Result<T, Stop>;
+
+pub(crate) struct Parser<'a> {
+    source: &'a SourceFile<'a>,
+    level: OptLevel,
+    tokens: Tokens<'a>,
+    /// The next token.
+    at: usize,
+    words: Words,
+    runtime: Runtime<'a>,
+    types: Types,
+    struct_names: FxHashMap<Name, StructId>,
+    scopes: Scopes,
+    callables: PrimaryMap<CallableId, Callable>,
+    methods: Vec<Method>,
+    foreign: foreign::Bindings,
+    cycles: recursion::Cycles,
+    module: Module,
+    strings: FxHashMap<u32, DataId>,
+    /// The body that is being compiled. Those that wait for it are on the call stack.
+    body: Body,
+    body_count: u32,
+}
+
+/// The names that mean something special in some places.
+struct Words {
+    arg: Name,
+    this: Name,
+    sys: Name,
+    /// `var` and `val`, in the program and in the runtime.
+    var: [Name; 2],
+    val: [Name; 2],
+}
+
+/// One compilation of the top level or of a function.
+struct Body {
+    number: u32,
+    role: Role,
+    build: Builder,
+    places: Places,
+    scope: ScopeId,
+    /// The struct and the variable `self`, in a method.
+    receiver: Option<(StructId, BindingId)>,
+    /// How deeply the text is nested here.
+    depth: usize,
+    /// How many branches, loops and structs are around this place.
+    enclosures: usize,
+    loops: Vec<LoopLabels>,
+    exits: Vec<functions::Exit>,
+    stores: Stores,
+    /// Facts that must hold, each with what to say if it does not.
+    obligations: Vec<(Fact, Problem)>,
+    problems: Vec<Problem>,
+    uses: Vec<CallableId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    TopLevel,
+    Function(CallableId),
+    /// Parsed only for what it declares. It compiles no function, and its errors are dropped.
+    Preview,
+}
+
+#[derive(Clone, Copy)]
+struct LoopLabels {
+    next: Label,
+    exit: Label,
+}
+
+impl Body {
+    fn new(number: u32, role: Role, build: Builder, scope: ScopeId) -> Self {
+        Self {
+            number,
+            role,
+            build,
+            places: Places::default(),
+            scope,
+            receiver: None,
+            depth: 0,
+            enclosures: 0,
+            loops: Vec::new(),
+            exits: Vec::new(),
+            stores: Stores::default(),
+            obligations: Vec::new(),
+            problems: Vec::new(),
+            uses: Vec::new(),
+        }
+    }
+
+    /// Whether a fact holds. No loop may be open.
+    fn holds(&mut self, fact: Fact) -> bool {
+        self.places.facts.holds(fact, self.build.timeline())
+    }
+
+    /// Turns the obligations that are not met into problems.
+    fn discharge(&mut self) {
+        for (fact, problem) in std::mem::take(&mut self.obligations) {
+            if !self.holds(fact) {
+                self.problems.push(problem);
+            }
+        }
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(source: &'a SourceFile<'a>, level: OptLevel) -> Self {
+        let mut tokens = Tokens::default();
+        let mut vocabulary = lex(source.text(), 1, &mut tokens);
+        let (mut scopes, mut types) = (Scopes::default(), Types::default());
+        let mut module = Module { source_name: source.name().to_owned(), ..Module::default() };
+        let mut runtime = Runtime::new(&mut tokens, &mut scopes, &mut types, &mut module);
+        let [arg, this, sys] =
+            ["arg", "self", "sys"].map(|word| vocabulary.name(word, &mut tokens));
+        let [var, val] = ["var", "val"].map(|word| {
+            [&mut vocabulary, &mut runtime.vocabulary].map(|words| words.name(word, &mut tokens))
+        });
+        let build = Builder::new(&[ir::Type::INT], level);
+        Self {
+            source,
+            level,
+            tokens,
+            at: 0,
+            words: Words { arg, this, sys, var, val },
+            body: Body::new(0, Role::TopLevel, build, scopes.open(None, None)),
+            runtime,
+            types,
+            struct_names: FxHashMap::default(),
+            scopes,
+            callables: PrimaryMap::new(),
+            methods: Vec::new(),
+            foreign: foreign::Bindings::default(),
+            cycles: recursion::Cycles::default(),
+            module,
+            strings: FxHashMap::default(),
+            body_count: 0,
+        }
+    }
+
+    pub fn compile(mut self, interface: &Interface) -> Result<Compiled, Vec<Diagnostic>> {
+        self.declare_runtime();
+        let program = self.module.declare(entry::PROGRAM);
+        let outermost = self.top_level();
+        let placeholder = self.new_body(Role::Preview, &[], outermost);
+        let Body { build, mut problems, uses, .. } = std::mem::replace(&mut self.body, placeholder);
+        problems.extend(self.finish_functions(uses));
+        if problems.is_empty() {
+            self.module.functions[program].graph = build.finish();
+            self.module.functions[program].linkage = Linkage::Entry;
+            match self.add_interface(interface, program, outermost) {
+                Ok(functions) => return Ok(self.into_compiled(functions)),
+                Err(refusals) => problems = refusals,
+            }
+        }
+        Err(diagnostics(problems, &self.tokens.list, self.source))
+    }
+
+    /// Parses the program, and gives the scope of its outermost block.
+    fn top_level(&mut self) -> ScopeId {
+        self.mark(0);
+        let arg = Value::new(self.body.build.param(0), Type::INT);
+        self.declare(self.words.arg, 0, Type::INT, false, Some(arg));
+        let outermost = self.scopes.open(Some(self.body.scope), None);
+        self.body.scope = outermost;
+        let parsed = self.statements(false).and_then(|()| self.expect(Kind::End, "a statement"));
+        if parsed.is_ok() {
+            self.end_program();
+            self.body.discharge();
+        }
+        outermost
+    }
+
+    /// Compiles the functions that nothing has called, and gives the problems of all.
+    fn finish_functions(&mut self, mut pending: Vec<CallableId>) -> Vec<Problem> {
+        let mut seen = SecondaryMap::<CallableId, bool>::new();
+        let mut problems = Vec::new();
+        pending.reverse();
+        while let Some(id) = pending.pop().or_else(|| self.next_unused_method(&seen)) {
+            if !std::mem::replace(&mut seen[id], true) {
+                self.require(id);
+                problems.append(&mut self.callables[id].problems);
+                pending.append(&mut self.callables[id].uses);
+            }
+        }
+        problems
+    }
+
+    /// A method that nothing calls is right if it suits either access of `self`.
+    fn next_unused_method(&mut self, seen: &SecondaryMap<CallableId, bool>) -> Option<CallableId> {
+        let mut methods = std::iter::from_fn(|| self.methods.pop());
+        let Method { read_only, writable } =
+            methods.find(|m| !seen[m.read_only] && !seen[m.writable])?;
+        let is_right = |&id: &CallableId| {
+            self.require(id);
+            self.callables[id].problems.is_empty()
+        };
+        [writable, read_only].into_iter().find(is_right).or(Some(writable))
+    }
+
+    fn new_body(&mut self, role: Role, params: &[ir::Type], scope: ScopeId) -> Body {
+        self.body_count += 1;
+        Body::new(self.body_count, role, Builder::new(params, self.level), scope)
+    }
+
+    /// Sets the current body aside while another is compiled, and gives that one back.
+    fn within<T>(
+        &mut self,
+        body: Body,
+        at: usize,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Box<Body>) {
+        let mut other = Box::new(body);
+        std::mem::swap(&mut self.body, &mut other);
+        let resume = std::mem::replace(&mut self.at, at);
+        let result = cursor::with_room(|| work(self));
+        self.at = resume;
+        std::mem::swap(&mut self.body, &mut other);
+        (result, other)
+    }
+
+    /// The block that is being built, unless the code is unreachable.
+    fn now(&self) -> Option<Moment> {
+        self.body.build.moment()
+    }
+
+    fn report(&mut self, problem: Problem) {
+        self.body.problems.push(problem);
+    }
+
+    /// Reports a problem, and gives a value to go on with.
+    fn wrong(&mut self, problem: Problem) -> Value {
+        self.report(problem);
+        self.unknown()
+    }
+
+    fn unknown(&mut self) -> Value {
+        Value::new(self.body.build.int(0), Type::UNKNOWN)
+    }
+
+    /// Makes it an error if a fact turns out not to hold.
+    fn oblige(&mut self, fact: Fact, problem: impl FnOnce(&Self) -> Problem) {
+        if fact != Fact::Proven && self.now().is_some() {
+            let problem = problem(self);
+            self.body.obligations.push((fact, problem));
+        }
+    }
+}

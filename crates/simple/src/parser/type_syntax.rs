@@ -1,0 +1,106 @@
+//! Types, as they are written.
+
+use super::{Parsed, Parser};
+use crate::problem::Problem;
+use crate::structs::{Struct, StructId};
+use crate::token::{Bracket, Kind, Name};
+use crate::types::{Shape, Signature, Type};
+
+/// How many array and function types may lie within one another.
+pub(super) const MAX_TYPE_NESTING: usize = 100;
+
+impl Parser<'_> {
+    pub(super) fn parse_type(&mut self) -> Parsed<Type> {
+        self.type_within(0)
+    }
+
+    /// The struct of a name, which may be defined later or never.
+    pub(super) fn struct_named(&mut self, name: Name) -> StructId {
+        let text = self.spelling(name);
+        let declare =
+            || self.types.structs.push(Struct { name: text.to_owned(), ..Struct::default() });
+        *self.struct_names.entry(name).or_insert_with(declare)
+    }
+
+    /// The array of an element type that was written from `start` on.
+    pub(super) fn array_type(&mut self, element: Type, is_writable: bool, start: usize) -> Type {
+        if element.is_reference() && !element.is_nullable {
+            let problem =
+                Problem::new(start..self.at, "Arrays of reference types must always be nullable");
+            let help = format!("elements start as null, so write `{}?`", self.types.show(element));
+            self.report(problem.help(help));
+        }
+        self.types.array_of(element.nullable(element.is_reference()), is_writable)
+    }
+
+    fn type_within(&mut self, mut depth: usize) -> Parsed<Type> {
+        let start = self.at;
+        self.check_type_depth(depth)?;
+        let mut ty = self.base_type(depth)?;
+        loop {
+            if let Some((end, is_writable)) = self.past_array_suffix(self.at) {
+                depth += 1;
+                self.check_type_depth(depth)?;
+                ty = self.array_type(ty, is_writable, start);
+                self.at = end;
+            } else if self.eat(Kind::Question) {
+                if ty.is_number() || ty.is_nullable {
+                    let reason =
+                        if ty.is_number() { "cannot be null" } else { "already allows null" };
+                    self.report(Problem::new(
+                        start..self.at,
+                        format!("Type {} {reason}", self.types.show(ty)),
+                    ));
+                }
+                ty = ty.nullable(ty.is_reference());
+            } else {
+                return Ok(ty);
+            }
+        }
+    }
+
+    fn base_type(&mut self, depth: usize) -> Parsed<Type> {
+        if self.eat_open(Bracket::Curly) {
+            return self.function_type(depth + 1);
+        }
+        let (start, is_writable) = (self.at, self.peek() == Kind::Bang);
+        self.at = self.past_mark(start);
+        let ty = match self.peek() {
+            Kind::Name(name) => {
+                Type { is_writable, ..Type::of(Shape::Struct(self.struct_named(name))) }
+            }
+            Kind::Primitive(shape) => Type::of(shape),
+            _ => return self.unexpected("a type"),
+        };
+        if self.advance() != start && ty.is_number() {
+            let problem = Problem::at(start, "A number takes no access mark");
+            self.report(
+                problem.help("the mark of a binding stands before its name, as in `int ~x`"),
+            );
+        }
+        Ok(ty)
+    }
+
+    fn function_type(&mut self, depth: usize) -> Parsed<Type> {
+        let (mut params, mut result) = (Vec::new(), self.type_within(depth)?);
+        if !self.eat(Kind::Close(Bracket::Curly)) {
+            params.push(result);
+            while !self.eat(Kind::Arrow) {
+                params.push(self.type_within(depth)?);
+            }
+            result = self.type_within(depth)?;
+            self.close(Bracket::Curly)?;
+        }
+        Ok(self.types.function(Signature { params, result }))
+    }
+
+    fn check_type_depth(&mut self, depth: usize) -> Parsed<()> {
+        if depth <= MAX_TYPE_NESTING {
+            return Ok(());
+        }
+        self.stop(Problem::at(
+            self.at,
+            format!("The type is nested more than {MAX_TYPE_NESTING} levels deep"),
+        ))
+    }
+}

@@ -1,0 +1,192 @@
+//! Variables: finding, declaring, reading and assigning them.
+
+use seaway_source::nearest_name;
+
+use super::Parser;
+use crate::facts::Fact;
+use crate::problem::{Problem, Sort};
+use crate::scope::{BindingId, Meaning, Unset, Variable};
+use crate::token::Name;
+use crate::types::Type;
+use crate::value::{Constant, Value};
+
+impl Parser<'_> {
+    /// What a name means at a token.
+    pub(super) fn find(&self, name: Name, token: usize) -> Option<BindingId> {
+        self.scopes.find(self.body.scope, name, token, self.body.receiver.map(|(id, _)| id))
+    }
+
+    pub(super) fn undefined(&mut self, name: Name, token: usize) -> Value {
+        let text = self.spelling(name);
+        let mut problem = Problem {
+            sort: Sort::Undefined,
+            ..Problem::at(token, format!("Undefined name '{text}'"))
+        };
+        // Only the first few are ever read, and the search is not cheap.
+        if self.body.problems.len() < 20 {
+            let nearby = self.scopes.nearby(self.body.scope).map(|name| self.spelling(name));
+            let nearest = nearest_name(text, nearby.filter(|&other| other != text));
+            problem.help = nearest.map(|name| format!("did you mean '{name}'?"));
+        }
+        self.wrong(problem)
+    }
+
+    /// Declares a variable that holds a value of its type, or else is unset.
+    pub(super) fn declare(
+        &mut self,
+        name: Name,
+        token: usize,
+        ty: Type,
+        is_fixed: bool,
+        value: Option<Value>,
+    ) -> BindingId {
+        let (now, body) = (self.now(), &mut self.body);
+        let mut variable = Variable {
+            ty,
+            is_fixed,
+            owner: body.number,
+            storage: body.build.variable(ty.kind()),
+            path: body.places.variable(),
+            initial: None,
+            unset: None,
+            identity: None,
+        };
+        match value {
+            Some(value) => {
+                self.store_variable(&mut variable, value);
+                variable.initial = value.constant;
+                if is_fixed && ty.is_reference() {
+                    let identity =
+                        value.identity.unwrap_or_else(|| self.body.places.identity(false));
+                    variable.identity = Some((identity, None));
+                }
+            }
+            None => {
+                let facts = &mut body.places.facts;
+                let (is_assigned, is_untouched) = (facts.track(), facts.track());
+                facts.write(is_untouched, now, Fact::Proven);
+                variable.unset =
+                    Some(Unset { is_assigned, is_untouched, loop_depth: body.loops.len() });
+            }
+        }
+        self.bind(name, token, self.at, Meaning::Variable(variable))
+    }
+
+    /// That a variable has a value here.
+    pub(super) fn is_assigned(&self, variable: &Variable) -> Fact {
+        variable.unset.map_or(Fact::Proven, |unset| {
+            self.body.places.facts.read(unset.is_assigned, self.now())
+        })
+    }
+
+    pub(super) fn read_binding(&mut self, id: BindingId, token: usize) -> Value {
+        let name = self.spelling(self.scopes.bindings[id].name);
+        match self.scopes.bindings[id].meaning {
+            Meaning::Variable(variable) if variable.owner == self.body.number => {
+                let problem = |_: &Self| {
+                    Problem::at(token, format!("Cannot read uninitialized field '{name}'"))
+                        .help("assign it on every path that leads here")
+                };
+                self.oblige(self.is_assigned(&variable), problem);
+                self.load_variable(id)
+            }
+            Meaning::Variable(variable) => match self.outer_constant(id, &variable) {
+                Some(Constant::Function(function)) if variable.ty.is_unknown() => {
+                    self.function_value(function)
+                }
+                Some(constant) => self.constant(constant, variable.ty),
+                None => self.wrong(out_of_scope(name, token)),
+            },
+            Meaning::Function(function) => self.function_value(function),
+            Meaning::Method(_) | Meaning::Intrinsic(_) => {
+                self.wrong(Problem::at(token, format!("The method '{name}' needs an object")))
+            }
+        }
+    }
+
+    /// The value of one of this body's variables, whether or not it has been assigned.
+    pub(super) fn load_variable(&mut self, id: BindingId) -> Value {
+        let now = self.now();
+        let Meaning::Variable(variable) = &mut self.scopes.bindings[id].meaning else {
+            return self.unknown();
+        };
+        let places = &mut self.body.places;
+        let mut value = Value::new(self.body.build.get(variable.storage), variable.ty);
+        value.constant = variable.initial.filter(|_| variable.is_fixed);
+        value.path = Some(places.current(variable.path));
+        if variable.ty.is_nullable {
+            value.is_present = places.is_present(variable.path, now);
+        }
+        if variable.ty.is_reference() {
+            let known = variable.identity.filter(|&(_, block)| block.is_none() || block == now);
+            let identity = known.unwrap_or_else(|| (places.identity(false), now));
+            (variable.identity, value.identity) = (Some(identity), Some(identity.0));
+        }
+        value
+    }
+
+    /// The declared type of what a binding holds.
+    pub(super) fn binding_type(&self, id: BindingId) -> Type {
+        match self.scopes.bindings[id].meaning {
+            Meaning::Variable(variable) => variable.ty,
+            _ => Type::UNKNOWN,
+        }
+    }
+
+    /// Assigns a value that has been converted to the binding's type.
+    pub(super) fn write_binding(&mut self, id: BindingId, token: usize, value: Value) {
+        let binding = &self.scopes.bindings[id];
+        let (name, declared_at) = (self.spelling(binding.name), binding.declared_at);
+        let is_final = |_: &Self| {
+            Problem::at(token, format!("Cannot reassign final '{name}'"))
+                .note("it is declared here", declared_at)
+                .help(format!("declare it as `!{name}` to assign it again"))
+        };
+        let Meaning::Variable(mut variable) = binding.meaning else {
+            return self.report(is_final(self));
+        };
+        if variable.owner != self.body.number {
+            return self.report(if variable.is_fixed {
+                is_final(self)
+            } else {
+                out_of_scope(name, token)
+            });
+        }
+        let now = self.now();
+        if variable.is_fixed {
+            match variable.unset.filter(|unset| unset.loop_depth == self.body.loops.len()) {
+                Some(unset) => {
+                    self.oblige(self.body.places.facts.read(unset.is_untouched, now), is_final)
+                }
+                None => return self.report(is_final(self)),
+            }
+        }
+        if let Some(unset) = variable.unset {
+            self.body.places.facts.write(unset.is_assigned, now, Fact::Proven);
+            self.body.places.facts.write(unset.is_untouched, now, Fact::Unproven);
+        }
+        variable.initial = None;
+        self.store_variable(&mut variable, value);
+        self.scopes.bindings[id].meaning = Meaning::Variable(variable);
+    }
+
+    fn store_variable(&mut self, variable: &mut Variable, value: Value) {
+        let now = self.now();
+        self.body.build.set(variable.storage, value.node);
+        let is_present = if variable.ty.is_nullable { value.is_present } else { Fact::Unproven };
+        self.body.places.assign(variable.path, now, is_present);
+        variable.identity =
+            value.identity.filter(|_| now.is_some()).map(|identity| (identity, now));
+    }
+
+    /// What a function sees of a variable outside it. A constructor may change any field.
+    fn outer_constant(&self, id: BindingId, variable: &Variable) -> Option<Constant> {
+        let is_field = self.scopes.scopes[self.scopes.bindings[id].scope].of_struct.is_some();
+        variable.initial.filter(|_| variable.is_fixed && !is_field)
+    }
+}
+
+fn out_of_scope(name: &str, token: usize) -> Problem {
+    Problem::at(token, format!("Variable '{name}' is out of function scope"))
+        .help("a function sees only fixed constants from outside; pass this as an argument")
+}

@@ -1,0 +1,248 @@
+//! Which variables and members are known not to be null.
+//!
+//! A *path* is a variable, or a member of what a path holds, such as `p.next`. Tests and stores
+//! prove it, across branches and loops, until something may change a part of it. In straight-line
+//! code, what was stored is also remembered by the object's *identity*, so any copy sees it.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use seaway_ir::{AliasClass, Moment};
+
+use crate::facts::{Fact, Facts, Track};
+use crate::value::Value;
+
+/// How many stores to one class of memory a straight run of code remembers.
+const MAX_REMEMBERED: usize = 512;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Path(u32);
+entity_impl!(Path);
+
+/// A path, as it was when a value was read from it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct PathUse {
+    path: Path,
+    changes: u32,
+}
+
+/// References with one identity are one object. Two that were both made by `new` are not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Identity {
+    number: u32,
+    is_new: bool,
+}
+
+/// Which member of an object, among those of its class.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Step {
+    /// A field, or the element at a constant index.
+    At(u64),
+    /// The element at the index that a variable holds.
+    Indexed(PathUse),
+    Anywhere,
+}
+
+/// A member of one object that holds a reference.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot<'a> {
+    pub object: &'a Value,
+    pub class: AliasClass,
+    pub step: Step,
+}
+
+struct PathState {
+    is_present: Track,
+    changes: u32,
+    /// The variable that it starts from.
+    root: Path,
+    is_in_scope: bool,
+    /// The paths that change when this one does.
+    dependents: Vec<Path>,
+}
+
+struct Stored {
+    object: Identity,
+    at: u64,
+    is_present: Fact,
+    identity: Option<Identity>,
+}
+
+/// The knowledge about one function.
+#[derive(Default)]
+pub(crate) struct Places {
+    pub facts: Facts,
+    paths: PrimaryMap<Path, PathState>,
+    members: FxHashMap<(Path, AliasClass, Step), Path>,
+    by_class: FxHashMap<AliasClass, Vec<Path>>,
+    /// The stores of one block.
+    stored: (Option<Moment>, FxHashMap<AliasClass, Vec<Stored>>),
+    identities: u32,
+}
+
+impl Places {
+    pub fn identity(&mut self, is_new: bool) -> Identity {
+        self.identities += 1;
+        Identity { number: self.identities, is_new }
+    }
+
+    /// The path of a new variable.
+    pub fn variable(&mut self) -> Path {
+        self.add_path(self.paths.next_key())
+    }
+
+    pub fn leave_scope(&mut self, variable: Path) {
+        self.paths[variable].is_in_scope = false;
+    }
+
+    pub fn current(&self, path: Path) -> PathUse {
+        PathUse { path, changes: self.paths[path].changes }
+    }
+
+    pub fn is_present(&self, path: Path, now: Option<Moment>) -> Fact {
+        self.facts.read(self.paths[path].is_present, now)
+    }
+
+    /// Notes that a test has found what was read from a path not to be null.
+    pub fn prove(&mut self, read: PathUse, now: Option<Moment>) {
+        if self.current(read.path) == read {
+            self.facts.write(self.paths[read.path].is_present, now, Fact::Proven);
+        }
+    }
+
+    /// Notes that a path holds something else now.
+    pub fn assign(&mut self, path: Path, now: Option<Moment>, is_present: Fact) {
+        let state = &mut self.paths[path];
+        state.changes += 1;
+        self.facts.write(state.is_present, now, is_present);
+        let mut stale = state.dependents.clone();
+        while let Some(path) = stale.pop() {
+            let state = &mut self.paths[path];
+            state.changes += 1;
+            self.facts.write(state.is_present, now, Fact::Unproven);
+            stale.extend_from_slice(&state.dependents);
+        }
+    }
+
+    /// Adds what is known to a value that has been loaded from a slot.
+    pub fn load(&mut self, slot: Slot<'_>, now: Option<Moment>, value: &mut Value) {
+        let path = self.member(slot);
+        value.path = path.map(|path| self.current(path));
+        let mut is_present = path.map_or(Fact::Unproven, |path| self.is_present(path, now));
+        if let (Some(object), Step::At(at)) = (slot.object.identity, slot.step) {
+            let fresh = self.identity(false);
+            let stores = self.stores(slot.class, now);
+            match stores.iter_mut().rev().find(|store| (store.object, store.at) == (object, at)) {
+                Some(store) => {
+                    (is_present, value.identity) =
+                        (store.is_present, Some(*store.identity.get_or_insert(fresh)))
+                }
+                None => {
+                    remember(stores, Stored { object, at, is_present, identity: Some(fresh) });
+                    value.identity = Some(fresh);
+                }
+            }
+        }
+        if value.ty.is_nullable {
+            value.is_present = is_present;
+        }
+    }
+
+    /// Notes a store to a slot, which may be any other of its class too.
+    pub fn store(&mut self, slot: Slot<'_>, now: Option<Moment>, value: &Value) {
+        let own = self.member(slot);
+        let chain = own.map(|path| self.paths[path].changes);
+        let mut stores = std::mem::take(self.stores(slot.class, now));
+        for store in &mut stores {
+            let is_other_object = slot
+                .object
+                .identity
+                .is_some_and(|id| id.is_new && store.object.is_new && id != store.object);
+            if !is_other_object && !matches!(slot.step, Step::At(at) if at != store.at) {
+                (store.is_present, store.identity) =
+                    (self.facts.both(store.is_present, value.is_present), None);
+            }
+        }
+        *self.stores(slot.class, now) = stores;
+        self.initialize(slot, now, value);
+
+        self.weaken(slot.class, now, value.is_present);
+        // In `p.next.next = q` the store may change `p.next` itself, and so what the path means.
+        if let Some(path) = own.filter(|&path| Some(self.paths[path].changes - 1) == chain) {
+            self.facts.write(self.paths[path].is_present, now, value.is_present);
+        }
+    }
+
+    /// Notes a store that can touch no other slot, because the object is new.
+    pub fn initialize(&mut self, slot: Slot<'_>, now: Option<Moment>, value: &Value) {
+        if let (Some(object), Step::At(at)) = (slot.object.identity, slot.step) {
+            let stored =
+                Stored { object, at, is_present: value.is_present, identity: value.identity };
+            remember(self.stores(slot.class, now), stored);
+        }
+    }
+
+    /// Notes that anything may have been stored in the classes that `is_written` picks.
+    pub fn forget(&mut self, now: Option<Moment>, is_written: impl Fn(AliasClass) -> bool) {
+        self.stored.1.retain(|&class, _| !is_written(class));
+        let classes: Vec<AliasClass> =
+            self.by_class.keys().copied().filter(|&class| is_written(class)).collect();
+        classes.into_iter().for_each(|class| self.weaken(class, now, Fact::Unproven));
+    }
+
+    /// Each path that ends in the class now holds what it did, or a value of which this is known.
+    fn weaken(&mut self, class: AliasClass, now: Option<Moment>, is_present: Fact) {
+        let mut paths = self.by_class.remove(&class).unwrap_or_default();
+        paths.retain(|&path| self.paths[self.paths[path].root].is_in_scope);
+        for &path in &paths {
+            let either = self.facts.both(self.is_present(path, now), is_present);
+            self.assign(path, now, either);
+        }
+        self.by_class.insert(class, paths);
+    }
+
+    fn stores(&mut self, class: AliasClass, now: Option<Moment>) -> &mut Vec<Stored> {
+        if std::mem::replace(&mut self.stored.0, now) != now {
+            self.stored.1.clear();
+        }
+        self.stored.1.entry(class).or_default()
+    }
+
+    /// The path of a slot, if its object and index are still what their paths hold.
+    fn member(&mut self, slot: Slot<'_>) -> Option<Path> {
+        let fresh = |read: PathUse| (self.current(read.path) == read).then_some(read.path);
+        let parent = fresh(slot.object.path?)?;
+        let (step, index) = match slot.step {
+            Step::At(_) => (slot.step, None),
+            Step::Indexed(read) => {
+                (Step::Indexed(PathUse { changes: 0, ..read }), Some(fresh(read)?))
+            }
+            Step::Anywhere => return None,
+        };
+        if let Some(&known) = self.members.get(&(parent, slot.class, step)) {
+            return Some(known);
+        }
+        let path = self.add_path(self.paths[parent].root);
+        index.into_iter().chain([parent]).for_each(|part| self.paths[part].dependents.push(path));
+        self.members.insert((parent, slot.class, step), path);
+        self.by_class.entry(slot.class).or_default().push(path);
+        Some(path)
+    }
+
+    fn add_path(&mut self, root: Path) -> Path {
+        let is_present = self.facts.track();
+        self.paths.push(PathState {
+            is_present,
+            changes: 0,
+            root,
+            is_in_scope: true,
+            dependents: Vec::new(),
+        })
+    }
+}
+
+fn remember(stores: &mut Vec<Stored>, stored: Stored) {
+    if stores.len() == MAX_REMEMBERED {
+        stores.drain(..MAX_REMEMBERED / 4);
+    }
+    stores.push(stored);
+}

@@ -1,0 +1,79 @@
+//! Errors as the parser records them, and their way to diagnostics.
+
+use std::ops::Range;
+
+use seaway_source::{Diagnostic, SourceFile, Span};
+
+use crate::token::{Kind, Token};
+
+/// More errors than this are not worth placing.
+const MAX_ERRORS: usize = 1000;
+
+#[derive(Clone)]
+pub(crate) struct Problem {
+    /// The tokens at fault.
+    pub tokens: Range<usize>,
+    pub message: String,
+    pub help: Option<String>,
+    pub note: Option<(&'static str, usize)>,
+    pub sort: Sort,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sort {
+    Meaning,
+    /// A name that may be defined in text which a syntax error has hidden.
+    Undefined,
+    /// Nothing after it can be trusted.
+    Syntax,
+}
+
+impl Problem {
+    pub fn new(tokens: Range<usize>, message: impl Into<String>) -> Self {
+        Self { tokens, message: message.into(), help: None, note: None, sort: Sort::Meaning }
+    }
+
+    /// A problem with one token.
+    pub fn at(token: usize, message: impl Into<String>) -> Self {
+        Self::new(token..token + 1, message)
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn note(self, message: &'static str, token: usize) -> Self {
+        Self { note: Some((message, token)), ..self }
+    }
+}
+
+/// The problems in the order of the text, up to the first syntax error.
+pub(crate) fn diagnostics(
+    mut problems: Vec<Problem>,
+    tokens: &[Token],
+    source: &SourceFile<'_>,
+) -> Vec<Diagnostic> {
+    problems.sort_by_key(|problem| (problem.tokens.start, problem.sort));
+    problems.dedup_by(|a, b| a.tokens == b.tokens && a.message == b.message);
+    if let Some(first) = problems.iter().position(|problem| problem.sort == Sort::Syntax) {
+        problems.truncate(first + 1);
+        problems.retain(|problem| problem.sort != Sort::Undefined);
+    }
+    let end = tokens.iter().position(|token| token.kind == Kind::End).unwrap_or(0);
+    let locate = |range: Range<usize>| {
+        // The end of the file is shown just after its last token.
+        let last = tokens[end.saturating_sub(1)].span.end as usize;
+        let [first, last] = [range.start, range.end.max(range.start + 1) - 1]
+            .map(|at| if at < end { tokens[at].span } else { Span::new(last, last) });
+        source.locate(first.to(last))
+    };
+    let diagnostic = |problem: Problem| {
+        let mut diagnostic = Diagnostic::error(problem.message).at(locate(problem.tokens));
+        diagnostic.help = problem.help;
+        match problem.note.filter(|&(_, token)| token < end) {
+            Some((note, token)) => diagnostic.with_note(note, Some(locate(token..token + 1))),
+            None => diagnostic,
+        }
+    };
+    problems.into_iter().take(MAX_ERRORS).map(diagnostic).collect()
+}

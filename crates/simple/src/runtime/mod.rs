@@ -1,0 +1,199 @@
+//! The runtime: allocation, `sys`, the printer of results, and the start of an executable.
+//!
+//! It is Simple text in the `.smp` files beside this one, so it is the same for every engine and
+//! target. It calls only the C library, and may use the [intrinsics](Intrinsic) listed here.
+
+mod descriptors;
+pub mod state;
+
+use seaway_ir::{AliasClass, Callee, Module, Op, Scalar, Symbol, TrapKind, context};
+
+use crate::lexer::{Vocabulary, lex};
+use crate::scope::{Binding, Meaning, ScopeId, Scopes};
+use crate::token::Tokens;
+use crate::types::Types;
+use descriptors::Descriptors;
+
+const TEXT: &str = concat!(
+    include_str!("memory.smp"),
+    include_str!("numbers.smp"),
+    include_str!("system.smp"),
+    include_str!("printer.smp"),
+    include_str!("start.smp"),
+);
+
+/// The names of the functions that a host can enter.
+pub mod entry {
+    /// `(arg)` Runs the top level.
+    pub const PROGRAM: &str = "program";
+    /// `()` Writes the result to standard output, if there is one.
+    pub const PRINT_RESULT: &str = "seaway.print_result";
+    /// `()` Writes out what the C library has buffered.
+    pub const FLUSH: &str = "seaway.flush";
+    /// `(kind)` Gives a C string that says why the run trapped.
+    pub const DESCRIBE_TRAP: &str = "seaway.describe_trap";
+    /// `(length, element size)` Gives a new array.
+    pub const NEW_ARRAY: &str = "seaway.new_array";
+    /// `()` Frees the heap.
+    pub const RELEASE: &str = "seaway.release";
+
+    /// `(words)` Calls a top-level function with a word for each argument, and sets the result.
+    pub fn of_function(name: &str) -> String {
+        format!("call.{name}")
+    }
+}
+
+/// What the runtime asks of the host's [hook](state::HOOK), with the three arguments that follow.
+pub mod request {
+    /// `(stream, address, length)` Takes output.
+    pub const WRITE: i64 = 0;
+    /// `(stream, address, length)` Supplies input, and answers how many bytes.
+    pub const READ: i64 = 1;
+    /// `(number, words, _)` Calls a host function, and answers zero if it did not fail. The result
+    /// replaces the first word; for an array that is its length, or -1 for null.
+    pub const CALL: i64 = 2;
+    /// `(number, array, _)` Copies in the elements of that result.
+    pub const FILL: i64 = 3;
+}
+
+/// What the runtime can do and a program cannot. Those with brackets are called.
+#[derive(Clone, Copy)]
+pub(crate) enum Intrinsic {
+    /// A word of the context, as a variable.
+    State(i32),
+    Number(i64),
+    ContextBytes,
+    TakesArguments,
+    Symbol(KnownSymbol),
+    /// `(address)`
+    Peek(Scalar),
+    /// `(address, value)`
+    Poke(Scalar),
+    /// `(reference)` It as an integer.
+    Address,
+    /// `()` The context's address.
+    Context,
+    /// `(operand)`
+    Operation(Op),
+    /// `(kind, value, limit)` Traps unless the value is below the limit, both unsigned.
+    Check,
+    /// `(arguments...)`
+    Call(Callee),
+    /// `()` The value of a variable of the C library.
+    CVariable(&'static str),
+    /// `()` Says that the function is rarely called.
+    Cold,
+}
+
+/// What has an address only once the program has been parsed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum KnownSymbol {
+    Program,
+    Printer,
+    Descriptors,
+    SourceName,
+}
+
+const INTRINSICS: &[(&str, Intrinsic)] = {
+    use Intrinsic::*;
+    &[
+        ("peek", Peek(Scalar::I64)),
+        ("peek_i8", Peek(Scalar::I8)),
+        ("peek_u8", Peek(Scalar::U8)),
+        ("peek_i16", Peek(Scalar::I16)),
+        ("peek_u16", Peek(Scalar::U16)),
+        ("peek_i32", Peek(Scalar::I32)),
+        ("peek_u32", Peek(Scalar::U32)),
+        ("peek_f32", Peek(Scalar::F32)),
+        ("peek_f64", Peek(Scalar::F64)),
+        ("poke", Poke(Scalar::I64)),
+        ("poke_u8", Poke(Scalar::U8)),
+        ("address", Address),
+        ("own_context", Context),
+        ("to_int", Operation(Op::ToInt)),
+        ("square_root", Operation(Op::FSqrt)),
+        ("check", Check),
+        ("enter", Call(Callee::Enter)),
+        ("call_c", Call(Callee::Foreign)),
+        ("stdin", CVariable("stdin")),
+        ("stdout", CVariable("stdout")),
+        ("stderr", CVariable("stderr")),
+        ("cold", Cold),
+        ("CONTEXT_BYTES", ContextBytes),
+        ("TAKES_ARGUMENTS", TakesArguments),
+        ("PROGRAM", Symbol(KnownSymbol::Program)),
+        ("PRINTER", Symbol(KnownSymbol::Printer)),
+        ("DESCRIPTORS", Symbol(KnownSymbol::Descriptors)),
+        ("SOURCE_NAME", Symbol(KnownSymbol::SourceName)),
+        ("STACK_BYTES", Number(context::STACK_BYTES as i64)),
+        ("STACK_RESERVE", Number(context::STACK_RESERVE as i64)),
+        ("STACK_LIMIT_AT", Number(context::STACK_LIMIT as i64)),
+        ("STACK_TOP_AT", Number(context::STACK_TOP as i64)),
+        ("TRAP_KIND_AT", Number(context::TRAP_KIND as i64)),
+        ("TRAP_LINE_AT", Number(context::TRAP_LINE as i64)),
+        ("RESULT_AT", Number(state::RESULT as i64)),
+        ("TEXT_AT", Number(state::TEXT as i64)),
+        ("TEXT_BYTES", Number(state::TEXT_BYTES as i64)),
+        ("BAD_INDEX", Number(TrapKind::Index as i64)),
+        ("BAD_LENGTH", Number(TrapKind::Length as i64)),
+        ("NO_MEMORY", Number(TrapKind::Memory as i64)),
+        ("NO_STACK", Number(TrapKind::Stack as i64)),
+        ("UNSET", Number(TrapKind::Unset as i64)),
+        ("BAD_OUTPUT", Number(TrapKind::Output as i64)),
+        ("EXIT", Number(TrapKind::Exit as i64)),
+        ("WRITE", Number(request::WRITE)),
+        ("READ", Number(request::READ)),
+    ]
+};
+
+/// The runtime's part in one compilation.
+pub(crate) struct Runtime<'a> {
+    pub vocabulary: Vocabulary<'a>,
+    pub first_token: usize,
+    pub scope: ScopeId,
+    pub state_class: AliasClass,
+    /// The class of memory that is peeked and poked. Such code never sees a program's own stores
+    /// but across an entry or a call of C.
+    pub raw_class: AliasClass,
+    pub symbols: [Option<Symbol>; 4],
+    pub descriptors: Descriptors,
+    /// Whether the top level has a `return`.
+    pub has_result: bool,
+    pub takes_arguments: bool,
+}
+
+impl<'a> Runtime<'a> {
+    pub fn new(
+        tokens: &mut Tokens<'a>,
+        scopes: &mut Scopes,
+        types: &mut Types,
+        module: &mut Module,
+    ) -> Self {
+        let (first_token, scope) = (tokens.list.len(), scopes.open(None, None));
+        let mut vocabulary = lex(TEXT, 0, tokens);
+        let variables =
+            state::VARIABLES.iter().map(|&(name, offset)| (name, Intrinsic::State(offset)));
+        for (name, intrinsic) in INTRINSICS.iter().copied().chain(variables) {
+            let (name, meaning) = (vocabulary.name(name, tokens), Meaning::Intrinsic(intrinsic));
+            scopes.bind(Binding {
+                name,
+                declared_at: first_token,
+                visible_from: 0,
+                scope,
+                meaning,
+            });
+        }
+        module.state_bytes = (state::END - context::HEADER_BYTES) as u32;
+        Self {
+            vocabulary,
+            first_token,
+            scope,
+            state_class: types.new_class(),
+            raw_class: types.new_class(),
+            symbols: [None; 4],
+            descriptors: Descriptors::default(),
+            has_result: false,
+            takes_arguments: false,
+        }
+    }
+}
