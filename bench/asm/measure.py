@@ -41,9 +41,9 @@ MACHINES = [
     ),
     Machine(
         "s390x",
-        "z15",
-        ["s390x-linux-gnu-gcc", "-march=z15", *GCC_OPTIONS],
-        ["s390x-linux-gnu-as", "-march=z15"],
+        "zEC12",
+        ["s390x-linux-gnu-gcc", "-march=zEC12", *GCC_OPTIONS],
+        ["s390x-linux-gnu-as", "-march=zEC12"],
     ),
 ]
 
@@ -52,19 +52,22 @@ def write_source(path: Path, compiler: list[str]) -> Path:
     """Copies of the compiled sample, each with its own names, that make up `LINES` lines."""
     command = [*compiler, "-S", "-o", "-", str(Path(__file__).parent / "sample.c")]
     text = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    text = re.sub(r"(?m)^\t\.(machinemode|addrsig).*\n", "", text)
+    # llvm-mc refuses clang's `r1 = w2` and gcc's `.machinemode` and `.uaxword`.
+    text = re.sub(r"(?m)^\tr(\d+ = w\d+)", r"\tw\1", text)
+    text = re.sub(r"(?m)^\t\.machinemode.*\n", "", text).replace(".uaxword", ".xword")
     defined = {*re.findall(r"(?m)^([\w.]+)(?::| =)", text)}
     defined |= {*re.findall(r"\.(?:comm|common|set)\s+([\w.]+)", text)}
     template = re.sub(r"[\w.]+", lambda name: name[0] + "\0" * (name[0] in defined), text)
-    copies = range(LINES // text.count("\n") + 1)
-    path.write_text("".join(template.replace("\0", f"_{copy}") for copy in copies))
+    later = re.sub(r"(?m)^\t\.file\s.*\n", "", template)
+    copies = [template, *[later] * (LINES // later.count("\n"))]
+    path.write_text("".join(copy.replace("\0", f"_{n}") for n, copy in enumerate(copies)))
     return path
 
 
 def compiler_output(bench: Bench) -> None:
     rows: list[list[str | float]] = []
     for machine in MACHINES:
-        for options in ["-O0", "-O2", "-O2 -g"]:
+        for options in ["-O0", "-O2", "-O2 -gdwarf-4"]:
             if not bench.wants(case := f"{machine.target} {options}"):
                 continue
             source = write_source(bench.scratch / "large.s", machine.compiler + options.split())

@@ -216,6 +216,9 @@ fn format(runs: &[&str]) -> Result<Format> {
             continue;
         };
         let place = (format.size, number(width, 10)? as u32);
+        if place.0 / 64 != (place.0 + place.1 - 1) / 64 {
+            return Err(format!("`{run}` crosses a multiple of 64 bits"));
+        }
         format.size += place.1;
         for name in names.split('/') {
             match name.strip_prefix('^') {

@@ -92,7 +92,7 @@ impl Kind for BpfOperand {
     const MNEMONICS: bool = false;
     const OPEN_TARGET: Operand = Operand::Target(8);
 
-    #[inline]
+    #[inline(always)]
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
         let at = reader.text.offset();
         Ok(match slot.kind {
@@ -125,7 +125,7 @@ impl Kind for BpfOperand {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode(slot: &Slot<Self>, operand: Operand) -> Encoded {
         let [field, second, _] = slot.fields;
         let register =

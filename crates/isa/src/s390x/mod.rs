@@ -41,6 +41,10 @@ const CPUS: [&[&str]; 8] = [
     &["z17", "arch15"],
 ];
 
+/// Set among the features once `.machinemode`, which LLVM lacks, shows that the text is written for
+/// GNU as. There `%v0` to `%v15` also name the floating-point registers, and gcc relies on it.
+const GNU_DIALECT: u64 = 1 << 63;
+
 /// The architecture.
 pub static S390X: Architecture = Architecture {
     names: &["s390x", "systemz"],
@@ -108,6 +112,8 @@ struct SystemZ {
     features: u64,
     /// What `.machine push` saved.
     saved: Vec<u64>,
+    /// [`GNU_DIALECT`] or 0.
+    dialect: u64,
     /// The tags and values of `.gnu_attribute`, encoded.
     attributes: Vec<u8>,
     pending: Vec<Pending>,
@@ -136,7 +142,7 @@ impl SystemZ {
             "pop" => {
                 self.saved.pop().ok_or_else(|| Fault::new(at, "there was no `.machine push`"))?
             }
-            "all" => u64::MAX,
+            "all" => (1 << CPUS.len()) - 1,
             cpu => features(cpu)
                 .ok_or(Problem::Expected("`push`, `pop` or a CPU from `z10` to `z17`").at(at))?,
         };
@@ -177,7 +183,7 @@ impl Machine for SystemZ {
         text: &mut Cursor,
         host: &mut dyn Host,
     ) -> Result {
-        let mut reader = Reader::new(text, host, self.features, &mut self.pending);
+        let mut reader = Reader::new(text, host, self.features | self.dialect, &mut self.pending);
         let (row, bits) = TABLE.parse(word, start, &mut reader)?;
         reader.commit(row.size);
         emit(row, bits, host.bytes());
@@ -189,6 +195,7 @@ impl Machine for SystemZ {
             ".insn" => self.raw_instruction(text, host),
             ".machine" => self.choose_cpu(text),
             ".machinemode" => {
+                self.dialect = GNU_DIALECT;
                 let unknown = text.expected("`zarch`: there is no 31-bit mode here");
                 let known = ["zarch", "zarch_nohighgprs", "push", "pop"];
                 text.name().ok().filter(|mode| known.contains(mode)).map(drop).ok_or(unknown)

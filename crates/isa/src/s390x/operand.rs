@@ -1,6 +1,6 @@
 //! SystemZ's operands.
 
-use super::{CPUS, fixups};
+use super::{CPUS, GNU_DIALECT, fixups};
 use crate::syntax::{
     Cursor, Expr, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned, scaled,
 };
@@ -85,7 +85,7 @@ pub(super) fn named_register(text: &mut Cursor) -> Option<(u8, u8)> {
 }
 
 /// Takes a register by its name or its number.
-#[inline]
+#[inline(always)]
 fn register(kind: SystemZOperand, reader: &mut Reader) -> Result<u8> {
     let ((wanted, description), at) = (kind.group(), reader.text.offset());
     match named_register(reader.text) {
@@ -95,6 +95,7 @@ fn register(kind: SystemZOperand, reader: &mut Reader) -> Result<u8> {
         {
             Ok(number)
         }
+        Some((b'v', number @ ..16)) if wanted == b'f' && reader.features & GNU_DIALECT != 0 => Ok(number),
         Some(_) => Err(Problem::Expected(description).at(at)),
         None => numbered_register(description, if wanted == b'v' { 31 } else { 15 }, reader),
     }
@@ -223,7 +224,7 @@ fn fit_displacement(offset: i64, field: Field) -> Encoded<u64> {
 }
 
 impl Kind for SystemZOperand {
-    #[inline]
+    #[inline(always)]
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
         match slot.kind {
             General | Pointer | Pair | Float | FloatPair | Access | Control | Vector | Scalar
@@ -236,7 +237,7 @@ impl Kind for SystemZOperand {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode(slot: &Slot<Self>, operand: Operand) -> Encoded {
         let [field, second, middle] = slot.fields;
         let bits = field.width();

@@ -73,7 +73,7 @@ pub fn name_of(names: Names, number: u8) -> Option<&'static str> {
 }
 
 /// Takes an integer register, if one is next.
-#[inline]
+#[inline(always)]
 pub fn integer_register(text: &mut Cursor) -> Option<u8> {
     if text.peek() != b'%' {
         return None;

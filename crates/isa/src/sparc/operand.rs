@@ -198,7 +198,7 @@ fn print_number(kind: SparcOperand, value: i64, out: &mut String) {
 }
 
 impl Kind for SparcOperand {
-    #[inline]
+    #[inline(always)]
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
         let field = slot.fields[0];
         Ok(match slot.kind {
@@ -260,7 +260,7 @@ impl Kind for SparcOperand {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode(slot: &Slot<Self>, operand: Operand) -> Encoded {
         let [field, second, third] = slot.fields;
         let bits = field.width();

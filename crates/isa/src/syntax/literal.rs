@@ -17,6 +17,19 @@ impl Cursor<'_> {
             self.advance(length);
             return Ok(value);
         }
+        self.other_integer()
+    }
+
+    fn other_integer(&mut self) -> Result<u64> {
+        // Debug information is mostly short hexadecimal numbers.
+        if let [b'0', b'x', digits @ ..] = self.rest() {
+            let digits = digits.iter().take(16).map_while(|&digit| char::from(digit).to_digit(16));
+            let (value, length) = digits.fold((0, 2), |(value, length), digit| (value << 4 | u64::from(digit), length + 1));
+            if length > 2 && !self.name_continues(length) {
+                self.advance(length);
+                return Ok(value);
+            }
+        }
         let start = self.at;
         let too_large = |_| Problem::Rule("this number has more than 64 bits").at(start);
         self.wide_integer()?.try_into().map_err(too_large)

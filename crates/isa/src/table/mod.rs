@@ -173,8 +173,10 @@ impl Field {
     /// The low bits of a value, in their places.
     #[inline]
     pub fn put(self, value: u64) -> Word {
+        // No run crosses the middle of a word, and so the shifts need only 64 bits.
         let part = |value: u64, (shift, width): (u8, u8)| {
-            Word::from(value & ((1 << width) - 1)) << (shift & 127)
+            let half = Word::from((value & ((1 << width) - 1)) << (shift & 63));
+            if shift < 64 { half } else { half << 64 }
         };
         let low = part(value, self.low);
         if self.high.1 == 0 { low } else { low | part(value >> self.low.1, self.high) }
@@ -232,8 +234,10 @@ impl<K: Kind> Table<K> {
         if mnemonic.len() > 16 {
             return None;
         }
-        let shift_in = |key, byte: u8| key << 8 | u128::from(byte.to_ascii_lowercase());
-        let key = mnemonic.bytes().rev().fold(0, shift_in);
+        let shift_in = |key: u64, byte: &u8| key << 8 | u64::from(byte.to_ascii_lowercase());
+        let half = |bytes: &[u8]| u128::from(bytes.iter().rev().fold(0, shift_in));
+        let (low, high) = mnemonic.as_bytes().split_at(mnemonic.len().min(8));
+        let key = half(low) | half(high) << 64;
         let mut bucket = hash::hash(key);
         loop {
             bucket &= self.index.len() - 1;
@@ -328,7 +332,7 @@ impl<K: Kind> Table<K> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn add_operand<K: Kind>(word: Word, slot: &Slot<K>, operand: Operand) -> Encoded {
     let bits = K::encode(slot, operand)?;
     if slot.tied && word & slot.mask() != bits {
