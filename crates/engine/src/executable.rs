@@ -20,6 +20,17 @@ pub enum Engine {
     Interpreter,
 }
 
+impl Engine {
+    /// The widest vectors that its code can use.
+    pub fn vectors(self) -> Option<seaway_ir::Width> {
+        self.target()?.machine().vectors
+    }
+
+    fn target(self) -> Option<Target> {
+        Target::new("host", Some("native")).ok().filter(|_| self == Self::Native)
+    }
+}
+
 /// A function that the host may call.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
@@ -55,7 +66,7 @@ impl Executable {
         level: OptLevel,
         libraries: &Libraries,
     ) -> Result<Self, Error> {
-        let target = Target::new("host", Some("native")).ok().filter(|_| engine == Engine::Native);
+        let target = engine.target();
         seaway_opt::optimize(
             &mut module,
             level,

@@ -14,6 +14,8 @@ pub mod build;
 pub mod simple;
 
 // Raku regexes and grammars.
+#[cfg(feature = "grammar")]
+pub mod grammar;
 
 // Assemblers and disassemblers.
 #[cfg(feature = "asm")]

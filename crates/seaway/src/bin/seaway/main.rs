@@ -16,6 +16,10 @@ mod build;
 mod run;
 
 // Raku regexes and grammars.
+#[cfg(feature = "grammar")]
+mod grammar;
+#[cfg(feature = "grammar")]
+mod grep;
 
 // Assemblers and disassemblers.
 #[cfg(feature = "asm")]
@@ -57,6 +61,15 @@ enum Command {
     Build(build::Command),
 
     // Raku regexes and grammars.
+    /// Find a Raku regex in a text, and print the match with its captures
+    #[cfg(feature = "grammar")]
+    Match(grammar::Match),
+    /// Parse files with a Raku grammar, and print their trees
+    #[cfg(feature = "grammar")]
+    Parse(grammar::Parse),
+    /// Print the lines of files that match a Raku regex
+    #[cfg(feature = "grammar")]
+    Grep(grep::Grep),
 
     // Assemblers and disassemblers.
     /// Assemble a file into an ELF object or a flat image
@@ -85,6 +98,12 @@ impl Command {
             Self::Build(command) => command.execute(),
 
             // Raku regexes and grammars.
+            #[cfg(feature = "grammar")]
+            Self::Match(command) => command.execute(),
+            #[cfg(feature = "grammar")]
+            Self::Parse(command) => command.execute(reporter),
+            #[cfg(feature = "grammar")]
+            Self::Grep(command) => command.execute(reporter),
 
             // Assemblers and disassemblers.
             #[cfg(feature = "asm")]

@@ -1,0 +1,355 @@
+//! What a search looks for before it tries to match.
+//!
+//! Every match goes through each step of the pattern's outermost sequence. From one such step on,
+//! the next few bytes each come from a known set; the rarest of these are the probes, which
+//! vectors test at many places at once. The step is chosen by a rough model of cost.
+
+use seaway_ir::ByteSet;
+
+use super::{Facts, Next};
+use crate::class::Class;
+use crate::program::{Anchor, Expr, Goal, Program, Repeat};
+use crate::syntax::Greed;
+
+/// How many bytes from a step on are worked out.
+const WINDOW: usize = 24;
+/// How many steps of the pattern are looked at, and how many of them closely.
+const MAX_STEPS: usize = 64;
+const MAX_CANDIDATES: usize = 4;
+/// How many expressions are visited for one window.
+const MAX_VISITS: usize = 20_000;
+/// A probe's set is widened until it has no more runs than this.
+const MAX_RUNS: usize = 8;
+/// What a false alarm costs, in vector operations for each byte of text.
+const ATTEMPT_COST: f32 = 4000.0;
+
+#[derive(Debug)]
+pub struct Clue {
+    /// The rarest first.
+    pub probes: Vec<Probe>,
+    /// How far the probes' place is from the start of the match, in bytes.
+    pub min_distance: i64,
+    pub max_distance: Option<i64>,
+    /// The bytes that can lie between the two.
+    pub before: ByteSet,
+    /// Whether a match can start only where the text does.
+    pub is_anchored: bool,
+    /// Bytes of the unbounded run that the pattern starts with.
+    pub leading_run: Option<ByteSet>,
+}
+
+/// The byte at an offset from a place is in a set.
+#[derive(Clone, Copy, Debug)]
+pub struct Probe {
+    pub offset: i64,
+    pub set: ByteSet,
+}
+
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    One(&'a Expr),
+    /// The rounds of a loop after this many.
+    Rest(&'a Repeat, u32),
+}
+
+/// No clue: a match may start anywhere.
+impl Default for Clue {
+    fn default() -> Self {
+        Self {
+            probes: Vec::new(),
+            min_distance: 0,
+            max_distance: Some(0),
+            before: ByteSet::default(),
+            is_anchored: false,
+            leading_run: None,
+        }
+    }
+}
+
+impl Clue {
+    pub fn of(program: &Program, facts: &Facts) -> Self {
+        let root = &program.rules[Program::ROOT].body;
+        let dies = |expr: &Expr| expr.descendants().any(|part| matches!(part, Expr::Die(_)));
+        if program.rules.values().any(|rule| dies(&rule.body)) {
+            return Self::default();
+        }
+        let mut steps = Vec::new();
+        flatten(root, &mut steps);
+        let rarity = |step: &Step| match step {
+            Step::One(expr) if !facts.first(expr).is_nullable() => {
+                Some(frequency(facts.first(expr).takes))
+            }
+            _ => None,
+        };
+        let mut inner: Vec<_> =
+            (0..).zip(&steps).filter_map(|(at, step)| Some((rarity(step)?, at))).collect();
+        inner.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let candidates =
+            [0].into_iter().chain(inner.iter().take(MAX_CANDIDATES).map(|step| step.1));
+        let is_by_lines = program.goal == Goal::SearchLines;
+        let clues = candidates.map(|at| Self::at_step(&steps, at, is_by_lines));
+        let (_, clue) = clues.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        let is_anchored = matches!(steps.first(), Some(Step::One(Expr::Anchor(Anchor::Start))));
+        Self { is_anchored: is_anchored && !is_by_lines, leading_run: leading_run(root), ..clue }
+    }
+
+    pub fn is_at_fixed_distance(&self) -> bool {
+        self.max_distance == Some(self.min_distance)
+    }
+
+    /// The clue from one step on, and what a search with it costs.
+    fn at_step(steps: &[Step], at: usize, is_by_lines: bool) -> (f32, Self) {
+        let extent =
+            steps[..at].iter().fold(Extent::EMPTY, |all, &step| all.then(Extent::of(step)));
+        let mut window = Window { sets: [Next::NONE; WINDOW], length: WINDOW, visits: 0 };
+        let ends = steps[at..].iter().fold(1, |offsets, &step| window.add(step, offsets));
+        window.stop_at(ends);
+        let behind = steps[at..].iter().map_while(|&step| byte_behind(step, is_by_lines));
+        let behind = behind.fold(Next::ALL, |all, one| all & one);
+        let sets = (0..).zip(&window.sets[..window.length]).chain([(-1, &behind)]);
+        let mut probes: Vec<_> = sets.map(|(offset, &set)| (frequency(set), offset, set)).collect();
+        probes.sort_by(|a, b| a.0.total_cmp(&b.0));
+
+        let attempts = if extent.max == Some(extent.min) { 1.0 } else { 3.0 };
+        let (mut alarms, mut operations, mut chosen) = (ATTEMPT_COST * attempts, 0.0, Vec::new());
+        for (frequency, offset, set) in probes {
+            // Bytes near each other go together, so a later probe tells less than it would alone.
+            let passes = if chosen.is_empty() { frequency } else { frequency.powf(0.7) };
+            if alarms * (1.0 - passes) < 2.0 {
+                break;
+            }
+            let set = widened(set);
+            let cost = set.runs().iter().map(|run| 1 + run.len().min(2)).sum::<usize>() as f32;
+            if alarms * (1.0 - passes) > cost {
+                (alarms, operations) = (alarms * passes, operations + cost);
+                chosen.push(Probe { offset, set });
+            }
+        }
+        let (min_distance, max_distance, before) = (extent.min, extent.max, extent.bytes.bytes);
+        let clue = Self { probes: chosen, min_distance, max_distance, before, ..Self::default() };
+        (alarms + operations, clue)
+    }
+}
+
+fn flatten<'a>(expr: &'a Expr, steps: &mut Vec<Step<'a>>) {
+    use Expr::*;
+    crate::with_stack(|| match expr {
+        _ if steps.len() >= MAX_STEPS => steps.push(Step::One(expr)),
+        Sequence(_) | Atomic(_) | Scope(..) | Span(..) | Inspected(..) | Noted(..) => {
+            expr.children().for_each(|child| flatten(child, steps));
+        }
+        Repeat(repeat) => {
+            let rounds = repeat.min.min(2);
+            for round in 0..rounds {
+                repeat.separator.iter().filter(|_| round > 0).for_each(|s| flatten(s, steps));
+                flatten(&repeat.body, steps);
+            }
+            steps.push(Step::Rest(repeat, rounds));
+        }
+        _ => steps.push(Step::One(expr)),
+    });
+}
+
+fn leading_run(expr: &Expr) -> Option<ByteSet> {
+    match expr {
+        Expr::Sequence(_) | Expr::Atomic(_) | Expr::Scope(..) | Expr::Span(..) => {
+            leading_run(expr.children().next()?)
+        }
+        Expr::Repeat(repeat) if repeat.max.is_none() && repeat.greed != Greed::Frugal => {
+            Some(Next::of(repeat.class()?.ascii_bytes()).minus(Next::bytes(*b"\r")).bytes)
+        }
+        _ => None,
+    }
+}
+
+/// What a step that takes no text allows the byte before it to be.
+fn byte_behind(step: Step, is_by_lines: bool) -> Option<Next> {
+    Some(match step {
+        Step::One(Expr::Look(look, body)) => match &**body {
+            Expr::ClassBehind(class) if look.is_negated => {
+                Next::ALL.minus(Next::of(class.ascii_bytes()))
+            }
+            Expr::ClassBehind(class) => Next::of(class.ascii_bytes()) | Next::BEYOND_ASCII,
+            _ => Next::ALL,
+        },
+        Step::One(Expr::Anchor(Anchor::Start)) if is_by_lines => Next::bytes(*b"\n"),
+        _ => return None,
+    })
+}
+
+/// How many bytes something can take, and which.
+#[derive(Clone, Copy)]
+struct Extent {
+    min: i64,
+    max: Option<i64>,
+    bytes: Next,
+}
+
+impl Extent {
+    const EMPTY: Self = Self { min: 0, max: Some(0), bytes: Next::NONE };
+    /// Lengths beyond this count as unknown.
+    const LONG: i64 = 1 << 20;
+
+    fn of(step: Step) -> Self {
+        let of = |expr| crate::with_stack(|| Self::of(Step::One(expr)));
+        match step {
+            Step::Rest(repeat, done) => {
+                let body = of(&repeat.body);
+                let round =
+                    repeat.separator.as_ref().map_or(body, |separator| of(separator).then(body));
+                let least = if done == 0 { body.min } else { round.min };
+                let max = round.max.zip(repeat.max).map(|(each, max)| each * i64::from(max - done));
+                Self::EMPTY.then(Self { min: least * i64::from(repeat.min - done), max, ..round })
+            }
+            Step::One(Expr::Repeat(repeat)) => Self::of(Step::Rest(repeat, 0)),
+            Step::One(Expr::Text(text)) => {
+                let length = text.len() as i64;
+                Self { min: length, max: Some(length), bytes: Next::bytes(text.bytes()) }
+            }
+            Step::One(Expr::Class(class)) => {
+                let wide = if class.is_ascii() { Next::NONE } else { Next::BEYOND_ASCII };
+                let max = if class.is_ascii() { 1 + i64::from(class.takes_crlf()) } else { 4 };
+                Self { min: 1, max: Some(max), bytes: Next::of(class.ascii_bytes()) | wide }
+            }
+            Step::One(Expr::Look(..)) => Self::EMPTY,
+            Step::One(Expr::Call(..) | Expr::Interpolate(_)) => {
+                Self { min: 0, max: None, bytes: Next::ALL }
+            }
+            Step::One(expr @ (Expr::Choice(_) | Expr::Ranked(..) | Expr::Conjunction(_))) => {
+                expr.children().map(of).reduce(Self::or).unwrap_or(Self::EMPTY)
+            }
+            Step::One(expr) => expr.children().map(of).fold(Self::EMPTY, Self::then),
+        }
+    }
+
+    fn then(self, next: Self) -> Self {
+        let max = self.max.zip(next.max).map(|(a, b)| a + b).filter(|&max| max < Self::LONG);
+        Self { min: (self.min + next.min).min(Self::LONG), max, bytes: self.bytes | next.bytes }
+    }
+
+    fn or(self, other: Self) -> Self {
+        let max = self.max.zip(other.max).map(|(a, b)| a.max(b));
+        Self { min: self.min.min(other.min), max, bytes: self.bytes | other.bytes }
+    }
+}
+
+/// The bytes that can be at each offset from a place. Sets of offsets are bit masks.
+struct Window {
+    sets: [Next; WINDOW],
+    /// How many of the sets hold for every match.
+    length: usize,
+    visits: usize,
+}
+
+impl Window {
+    /// Adds a step that can begin at some offsets, and gives those where it can end.
+    fn add(&mut self, step: Step, offsets: u32) -> u32 {
+        let offsets = offsets & ((1 << self.length) - 1);
+        self.visits += 1;
+        crate::with_stack(|| match step {
+            _ if offsets == 0 || self.visits > MAX_VISITS => self.stop_at(offsets),
+            Step::Rest(repeat, done) => self.add_rounds(repeat, done, offsets),
+            Step::One(Expr::Repeat(repeat)) => self.add_rounds(repeat, 0, offsets),
+            Step::One(Expr::Text(text)) => text
+                .bytes()
+                .take(WINDOW)
+                .fold(offsets, |at, byte| self.add_byte(Next::bytes([byte]), at)),
+            Step::One(Expr::Class(class)) => self.add_class(class, offsets),
+            Step::One(Expr::Look(..)) => offsets,
+            Step::One(Expr::Call(..) | Expr::Interpolate(_)) => self.stop_at(offsets),
+            Step::One(Expr::Conjunction(operands)) => self.add(Step::One(&operands[0]), offsets),
+            Step::One(expr @ (Expr::Choice(_) | Expr::Ranked(..))) => {
+                expr.children().fold(0, |ends, branch| ends | self.add(Step::One(branch), offsets))
+            }
+            Step::One(expr) => {
+                expr.children().fold(offsets, |at, child| self.add(Step::One(child), at))
+            }
+        })
+    }
+
+    fn add_rounds(&mut self, repeat: &Repeat, done: u32, mut offsets: u32) -> u32 {
+        let mut ends = 0;
+        for round in done.. {
+            // Once the offsets stop changing, further rounds add nothing.
+            let is_settled = round - done > WINDOW as u32 + 1 || offsets == 0;
+            ends |= if round >= repeat.min || is_settled { offsets } else { 0 };
+            if is_settled || repeat.max == Some(round) {
+                break;
+            }
+            for part in repeat.separator.iter().filter(|_| round > 0).chain([&repeat.body]) {
+                offsets = self.add(Step::One(part), offsets);
+            }
+        }
+        ends
+    }
+
+    fn add_class(&mut self, class: &Class, offsets: u32) -> u32 {
+        let first = Next::of(class.first_bytes());
+        let mut at = self.add_byte(first, offsets);
+        let is_short = class.contains(char::REPLACEMENT_CHARACTER)
+            || !Next::of(class.ascii_bytes()).is_empty();
+        let mut ends = if is_short { at } else { 0 };
+        if class.takes_crlf() {
+            ends |= self.add_byte(Next::bytes(*b"\n"), at);
+        }
+        for (lo, hi) in [(0xc2, 0xdf), (0xe0, 0xef), (0xf0, 0xf4)] {
+            if first.meets(Next::bytes(lo..=0xf4)) {
+                at = self.add_byte(Next::CONTINUATION, at);
+                ends |= if first.meets(Next::bytes(lo..=hi)) { at } else { 0 };
+            }
+        }
+        ends
+    }
+
+    fn add_byte(&mut self, bytes: Next, offsets: u32) -> u32 {
+        for (offset, set) in self.sets.iter_mut().enumerate() {
+            if offsets >> offset & 1 == 1 {
+                *set = *set | bytes;
+            }
+        }
+        offsets << 1 & ((1 << WINDOW) - 1)
+    }
+
+    /// From these offsets on, anything can come.
+    fn stop_at(&mut self, offsets: u32) -> u32 {
+        self.length = self.length.min(offsets.trailing_zeros() as usize);
+        0
+    }
+}
+
+/// A set with few runs that holds this one, and little else that is common.
+fn widened(mut set: Next) -> ByteSet {
+    if (set & Next::BEYOND_ASCII).members().count() > 2 {
+        set = set | Next::BEYOND_ASCII;
+    }
+    let runs = set.bytes.runs();
+    let gaps = runs.windows(2).map(|pair| Next::bytes(pair[0].end() + 1..*pair[1].start()));
+    let mut gaps: Vec<_> = gaps.map(|gap| (frequency(gap), gap)).collect();
+    gaps.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let is_kept = |rank, gap: f32| rank + 1 < MAX_RUNS && gap > frequency(set) / 8.0;
+    let filled = gaps.iter().enumerate().filter(|(rank, gap)| !is_kept(*rank, gap.0));
+    filled.fold(set, |all, (_, gap)| all | gap.1).bytes
+}
+
+/// Roughly what share of the bytes of prose, code and logs is in a set.
+fn frequency(set: Next) -> f32 {
+    /// In thousandths, from `a` to `z`.
+    const LETTERS: [u8; 26] = [
+        48, 10, 22, 24, 75, 14, 13, 24, 45, 2, 5, 26, 16, 44, 45, 16, 1, 42, 42, 58, 18, 7, 10, 3,
+        10, 1,
+    ];
+    let share = |byte: u8| match byte {
+        b'a'..=b'z' => f32::from(LETTERS[usize::from(byte - b'a')]),
+        b'A'..=b'Z' => 0.3 + f32::from(LETTERS[usize::from(byte - b'A')]) / 20.0,
+        b' ' => 140.0,
+        b'\n' => 20.0,
+        b'0'..=b'9' | b'.' | b',' | b'_' | b'"' | b'(' | b')' | b'/' | b'-' | b':' => 6.0,
+        b'\t' | b'\r' | b'=' | b';' => 4.0,
+        b'!'..=b'~' => 1.0,
+        // Text in another script is full of its few leading bytes.
+        0xc2..=0xef => 0.3,
+        0x80..=0xbf => 0.2,
+        _ => 0.01,
+    };
+    (set.members().map(share).sum::<f32>() / 1000.0).min(1.0)
+}

@@ -1,0 +1,46 @@
+//! What is worked out about a program before it is lowered.
+//!
+//! [`check`] runs once: it refuses left recursion and ranks the alternations. [`prepare`] runs
+//! for each compilation: it inlines, simplifies, and takes out choice points that cannot matter.
+
+mod automaton;
+mod clue;
+mod commit;
+mod facts;
+mod next;
+mod prefix;
+mod rank;
+mod recursion;
+mod rework;
+mod simplify;
+
+pub use automaton::Dfa;
+pub use clue::{Clue, Probe};
+pub use facts::Facts;
+pub use next::{First, Next};
+pub use prefix::{Nfa, State};
+pub use rank::Ranker;
+pub use rework::can_repeat_work;
+
+use seaway_ir::OptLevel;
+use seaway_source::Diagnostic;
+
+use crate::program::Program;
+use crate::resolve::Resolved;
+
+pub fn check(resolved: Resolved) -> Result<Program, Diagnostic> {
+    let facts = Facts::of(&resolved.program);
+    recursion::refuse_left_recursion(&resolved, &facts)?;
+    rank::rank(&resolved, &facts)
+}
+
+/// The program as it is to be lowered. Names matter only to code that explains failures.
+pub fn prepare(program: &Program, keeps_names: bool, level: OptLevel) -> (Program, Facts) {
+    let mut program = simplify::simplify(program, keeps_names);
+    if level == OptLevel::Full {
+        let facts = Facts::of(&program);
+        commit::commit(&mut program, &facts);
+    }
+    let facts = Facts::of(&program);
+    (program, facts)
+}

@@ -1,0 +1,269 @@
+//! The declarative prefixes of an alternation's branches, as one nondeterministic automaton.
+
+use rustc_hash::FxHashMap;
+
+use crate::class::Class;
+use crate::program::{Expr, Program, Repeat, RuleId};
+
+/// How many states the automaton of one alternation may have.
+pub const MAX_STATES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub enum State {
+    /// Takes a code point of one of the automaton's classes.
+    Take {
+        class: u32,
+        next: u32,
+    },
+    Fork(u32, u32),
+    /// A leading literal of this branch ends here.
+    Literal {
+        branch: u32,
+        next: u32,
+    },
+    /// The prefix of this branch ends here.
+    Accept(u32),
+    Dead,
+}
+
+#[derive(Debug, Default)]
+pub struct Nfa {
+    pub states: Vec<State>,
+    pub classes: Vec<Class>,
+    /// Each branch's first state. Its states are numbered from there up to the next branch's.
+    pub starts: Vec<u32>,
+    /// For each branch, whether its prefix matches wherever the branch does.
+    pub is_exact: Vec<bool>,
+}
+
+/// The end of a path that is being built: a state that is still to be filled in. There is none
+/// if the prefix has ended on every path.
+type Tip = Option<u32>;
+
+struct Builder<'a> {
+    program: &'a Program,
+    nfa: Nfa,
+    class_numbers: FxHashMap<Class, u32>,
+    /// The rules that are being expanded.
+    expanding: Vec<RuleId>,
+    branch: u32,
+    /// Whether only literals have come so far, in the branch or in the rule that it has called.
+    is_leading: bool,
+    /// States where the branch can go on in a way that the prefix does not follow.
+    doubts: Vec<u32>,
+}
+
+impl Nfa {
+    /// The automaton of some branches in the rule `owner`, unless it would be too large.
+    pub fn build(program: &Program, owner: RuleId, branches: &[&Expr]) -> Option<Self> {
+        let mut builder = Builder {
+            program,
+            nfa: Self::default(),
+            class_numbers: FxHashMap::default(),
+            expanding: program.rules[owner].is_proto.then_some(owner).into_iter().collect(),
+            branch: 0,
+            is_leading: true,
+            doubts: Vec::new(),
+        };
+        for (number, branch) in (0..).zip(branches) {
+            (builder.branch, builder.is_leading) = (number, true);
+            let start = builder.state();
+            builder.nfa.starts.push(start);
+            let tip = builder.add(branch, start);
+            builder.accept(tip);
+            let doubts = std::mem::take(&mut builder.doubts);
+            let nfa = &mut builder.nfa;
+            nfa.is_exact.push(doubts.into_iter().all(|state| nfa.accepts_at_once(state)));
+        }
+        (!builder.is_too_large()).then_some(builder.nfa)
+    }
+
+    pub fn branch_of(&self, state: u32) -> u32 {
+        self.starts.partition_point(|&start| start <= state) as u32 - 1
+    }
+
+    fn accepts_at_once(&self, state: u32) -> bool {
+        let (mut pending, mut seen) = (vec![state], rustc_hash::FxHashSet::default());
+        while let Some(state) = pending.pop() {
+            match self.states[state as usize] {
+                State::Accept(_) => return true,
+                _ if !seen.insert(state) => {}
+                State::Fork(first, second) => pending.extend([first, second]),
+                State::Literal { next, .. } => pending.push(next),
+                State::Take { .. } | State::Dead => {}
+            }
+        }
+        false
+    }
+}
+
+impl Builder<'_> {
+    fn add(&mut self, expr: &Expr, tip: u32) -> Tip {
+        if self.is_too_large() {
+            return None;
+        }
+        let was_leading = self.is_leading;
+        let keeps_leading = matches!(
+            expr,
+            Expr::Sequence(_)
+                | Expr::Longest(_)
+                | Expr::Atomic(_)
+                | Expr::Scope(..)
+                | Expr::Named(..)
+                | Expr::Candidate(_)
+                | Expr::Inspected(..)
+                | Expr::Noted(..)
+        );
+        self.is_leading &= keeps_leading;
+        crate::with_stack(|| match expr {
+            Expr::Text(text) => {
+                Some(text.chars().fold(tip, |tip, c| self.take(&Class::of([c]), tip)))
+            }
+            Expr::Class(class) => Some(self.take_character(class, tip)),
+            Expr::Literal(body) => {
+                let tip = self.add(body, tip)?;
+                self.is_leading = was_leading;
+                Some(if was_leading { self.end_literal(tip) } else { tip })
+            }
+            Expr::Longest(branches) => self.add_branches(branches, tip),
+            Expr::Choice(branches) => self.add_first_as_optional(branches.first()?, tip),
+            Expr::Repeat(repeat) => self.add_repeat(repeat, tip),
+            Expr::StandsFor(pair) => {
+                let is_look = matches!(&pair[0], Expr::Sequence(steps) if !steps.is_empty());
+                self.doubts.extend(is_look.then_some(tip));
+                self.add(&pair[0], tip)
+            }
+            Expr::Look(look, body) if !look.is_behind && !look.is_negated => {
+                let tip = self.add(body, tip);
+                self.accept(tip)
+            }
+            Expr::Look(..) | Expr::PrefixEnd => self.accept(Some(tip)),
+            Expr::Call(rule, _) => self.add_call(*rule, tip),
+            _ => expr.children().try_fold(tip, |tip, child| self.add(child, tip)),
+        })
+    }
+
+    fn add_call(&mut self, rule: RuleId, tip: u32) -> Tip {
+        let rules = &self.program.rules;
+        // Instances of one rule that differ in what they capture are still one rule.
+        if self.expanding.iter().any(|&open| rules[open].name == rules[rule].name) {
+            return self.accept(Some(tip));
+        }
+        self.expanding.push(rule);
+        self.is_leading = true;
+        let tip = self.add(&rules[rule].body, tip);
+        self.is_leading = false;
+        self.expanding.pop();
+        tip
+    }
+
+    fn add_branches(&mut self, branches: &[Expr], mut tip: u32) -> Tip {
+        let (was_leading, mut stays_leading) = (self.is_leading, self.is_leading);
+        let mut joined = None;
+        for branch in branches {
+            let [start, rest] = self.fork(tip);
+            self.is_leading = was_leading;
+            let end = self.add(branch, start);
+            stays_leading &= self.is_leading;
+            (joined, tip) = (self.join(joined, end), rest);
+        }
+        self.is_leading = stays_leading;
+        joined
+    }
+
+    fn add_first_as_optional(&mut self, first: &Expr, tip: u32) -> Tip {
+        let [start, skip] = self.fork(tip);
+        self.doubts.push(skip);
+        let end = self.add(first, start);
+        self.join(Some(skip), end)
+    }
+
+    fn add_repeat(&mut self, repeat: &Repeat, mut tip: u32) -> Tip {
+        let mut exits = None;
+        // Without an upper bound, the last of the copies is a loop.
+        let copies = repeat.max.unwrap_or(repeat.min.max(1));
+        for copy in 0..copies {
+            if copy >= repeat.min {
+                let [more, done] = self.fork(tip);
+                (exits, tip) = (self.join(exits, Some(done)), more);
+            }
+            let start = if copy > 0 { self.add_separator(repeat, tip) } else { Some(tip) };
+            let start = start.map(|before| self.fork(before)[0]);
+            let Some((start, end)) = start.and_then(|at| Some((at, self.add(&repeat.body, at)?)))
+            else {
+                return exits;
+            };
+            tip = end;
+            if repeat.max.is_none() && copy + 1 == copies {
+                let [again, done] = self.fork(end);
+                let again = self.add_separator(repeat, again);
+                self.join(Some(start), again);
+                tip = done;
+            }
+        }
+        self.join(exits, Some(tip))
+    }
+
+    fn add_separator(&mut self, repeat: &Repeat, tip: u32) -> Tip {
+        repeat.separator.as_ref().map_or(Some(tip), |separator| self.add(separator, tip))
+    }
+
+    fn take_character(&mut self, class: &Class, tip: u32) -> u32 {
+        if !class.takes_crlf() {
+            return self.take(class, tip);
+        }
+        let [single, pair] = self.fork(tip);
+        let end = self.take(class, single);
+        let pair = ['\r', '\n'].into_iter().fold(pair, |tip, c| self.take(&Class::of([c]), tip));
+        self.join(Some(end), Some(pair));
+        end
+    }
+
+    fn take(&mut self, class: &Class, tip: u32) -> u32 {
+        let class = *self.class_numbers.entry(class.clone()).or_insert_with(|| {
+            self.nfa.classes.push(class.clone());
+            self.nfa.classes.len() as u32 - 1
+        });
+        let next = self.state();
+        self.fill(tip, State::Take { class, next });
+        next
+    }
+
+    fn end_literal(&mut self, tip: u32) -> u32 {
+        let next = self.state();
+        self.fill(tip, State::Literal { branch: self.branch, next });
+        next
+    }
+
+    fn accept(&mut self, tip: Tip) -> Tip {
+        self.fill(tip?, State::Accept(self.branch));
+        None
+    }
+
+    fn fork(&mut self, tip: u32) -> [u32; 2] {
+        let [first, second] = [self.state(), self.state()];
+        self.fill(tip, State::Fork(first, second));
+        [first, second]
+    }
+
+    /// Leads the second path into the first.
+    fn join(&mut self, first: Tip, second: Tip) -> Tip {
+        if let (Some(first), Some(second)) = (first, second) {
+            self.fill(second, State::Fork(first, first));
+        }
+        first.or(second)
+    }
+
+    fn state(&mut self) -> u32 {
+        self.nfa.states.push(State::Dead);
+        self.nfa.states.len() as u32 - 1
+    }
+
+    fn fill(&mut self, tip: u32, state: State) {
+        self.nfa.states[tip as usize] = state;
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.nfa.states.len() > MAX_STATES
+    }
+}

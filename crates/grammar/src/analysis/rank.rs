@@ -1,0 +1,190 @@
+//! Longest-token matching, settled at compile time wherever it can be.
+//!
+//! Branches that cannot start with the same byte never compete. Among those that can, one fixed
+//! order usually agrees with every ranking that the automaton could give, and the branches are
+//! simply tried in that order. Only the rest run an automaton.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use cranelift_entity::EntitySet;
+use seaway_source::Diagnostic;
+
+use super::prefix::MAX_STATES;
+use super::{Dfa, Facts, Next, Nfa};
+use crate::program::{Expr, Program, RuleId};
+use crate::resolve::Resolved;
+
+/// What ranks an alternation at run time.
+#[derive(Debug)]
+pub struct Ranker {
+    pub nfa: Nfa,
+    /// The same automaton made deterministic, unless that would be too large.
+    pub dfa: Option<Dfa>,
+}
+
+struct Ranking<'a> {
+    program: &'a Program,
+    facts: &'a Facts,
+    /// The rules that lead to something which a prefix does not follow faithfully.
+    doubtful: EntitySet<RuleId>,
+}
+
+pub fn rank(resolved: &Resolved, facts: &Facts) -> Result<Program, Diagnostic> {
+    let program = &resolved.program;
+    let mut ranking = Ranking { program, facts, doubtful: EntitySet::new() };
+    loop {
+        let is_new =
+            |id| !ranking.doubtful.contains(id) && ranking.is_doubtful(&program.rules[id].body);
+        let found: Vec<_> = program.rules.keys().filter(|&id| is_new(id)).collect();
+        if found.is_empty() {
+            break;
+        }
+        found.into_iter().for_each(|id| _ = ranking.doubtful.insert(id));
+    }
+    let mut ranked = program.clone();
+    for (id, rule) in ranked.rules.iter_mut() {
+        ranking.rewrite(&mut rule.body, id).ok_or_else(|| {
+            let message = format!("ranking an alternation here takes over {MAX_STATES} states");
+            let help = "end the prefixes of its branches sooner with `{}`, or use `||`";
+            Diagnostic::error(message).at(resolved.place(id)).with_help(help)
+        })?;
+    }
+    Ok(ranked)
+}
+
+impl Ranking<'_> {
+    fn is_doubtful(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Choice(_) => true,
+            Expr::StandsFor(pair) => {
+                matches!(&pair[0], Expr::Sequence(steps) if !steps.is_empty())
+                    || self.is_doubtful(&pair[0])
+            }
+            Expr::Call(rule, _) => self.doubtful.contains(*rule),
+            Expr::Sequence(steps) => {
+                for step in steps {
+                    if self.is_doubtful(step) {
+                        return true;
+                    } else if ends_prefix(step) {
+                        break;
+                    }
+                }
+                false
+            }
+            _ => expr.children().any(|child| self.is_doubtful(child)),
+        }
+    }
+
+    fn rewrite(&self, expr: &mut Expr, owner: RuleId) -> Option<()> {
+        let Expr::Longest(branches) = expr else {
+            let mut children = expr.children_mut();
+            return children.try_for_each(|child| crate::with_stack(|| self.rewrite(child, owner)));
+        };
+        let groups = self.rivals(std::mem::take(branches));
+        let mut ranked = Vec::new();
+        for group in groups {
+            ranked.push(self.rank_group(group, owner)?);
+        }
+        *expr = Expr::Choice(ranked);
+        Some(())
+    }
+
+    /// Sorts the branches into groups, so that no two groups can start alike.
+    fn rivals(&self, branches: Vec<Expr>) -> Vec<Vec<Expr>> {
+        let mut groups: Vec<(Next, Vec<(usize, Expr)>)> = Vec::new();
+        for (number, branch) in branches.into_iter().enumerate() {
+            let viable = self.facts.first(&branch).viable();
+            let mut joined = (viable, Vec::new());
+            for (starts, mut members) in groups.extract_if(.., |group| group.0.meets(viable)) {
+                joined.0 = joined.0 | starts;
+                members.append(&mut joined.1);
+                joined.1 = members;
+            }
+            joined.1.push((number, branch));
+            groups.push(joined);
+        }
+        let in_order = |(_, mut members): (Next, Vec<(usize, Expr)>)| {
+            members.sort_by_key(|member| member.0);
+            members.into_iter().map(|member| member.1).collect()
+        };
+        groups.into_iter().map(in_order).collect()
+    }
+
+    fn rank_group(&self, mut branches: Vec<Expr>, owner: RuleId) -> Option<Expr> {
+        if let Some(mut words) = branches.iter().map(word).collect::<Option<Vec<_>>>() {
+            words.sort_unstable();
+            words.dedup();
+            return Some(trie(&words, 0));
+        }
+        let needs_automaton = branches.len() > 1 || self.is_doubtful(&branches[0]);
+        let nfa = match needs_automaton {
+            true => Some(Nfa::build(self.program, owner, &branches.iter().collect::<Vec<_>>())?),
+            false => None,
+        };
+        branches.iter_mut().try_for_each(|branch| self.rewrite(branch, owner))?;
+        let Some(nfa) = nfa else { return branches.pop() };
+        let dfa = Dfa::build(&nfa);
+        let is_exact = nfa.is_exact.iter().all(|&is_exact| is_exact);
+        Some(
+            match dfa.as_ref().filter(|_| is_exact).and_then(|dfa| fixed_order(dfa, branches.len()))
+            {
+                Some(order) => Expr::Choice(
+                    order.iter().map(|&at| std::mem::take(&mut branches[at])).collect(),
+                ),
+                None => Expr::Ranked(Arc::new(Ranker { nfa, dfa }), branches),
+            },
+        )
+    }
+}
+
+fn ends_prefix(expr: &Expr) -> bool {
+    match expr {
+        Expr::Sequence(steps) => steps.iter().any(ends_prefix),
+        Expr::Atomic(body) => ends_prefix(body),
+        _ => matches!(expr, Expr::PrefixEnd),
+    }
+}
+
+/// The text of a branch that is nothing but one plain literal.
+fn word(branch: &Expr) -> Option<&str> {
+    match branch {
+        Expr::Text(text) => Some(text),
+        Expr::Literal(body) => word(body),
+        Expr::Sequence(steps) if steps.len() == 1 => word(&steps[0]),
+        _ => None,
+    }
+}
+
+/// Matches the longest of some sorted words first, reading what they share only once. They all
+/// agree on their first `known` bytes.
+fn trie(words: &[&str], known: usize) -> Expr {
+    let (first, last) = (&words[0][known..], &words[words.len() - 1][known..]);
+    let shared = first.chars().zip(last.chars()).take_while(|(a, b)| a == b);
+    let shared: String = shared.map(|(character, _)| character).collect();
+    let known = known + shared.len();
+    let groups = words.chunk_by(|a, b| a[known..].chars().next() == b[known..].chars().next());
+    let tails = groups.rev().map(|group| match group[0].len() == known {
+        true => Expr::EMPTY,
+        false => crate::with_stack(|| trie(group, known)),
+    });
+    Expr::Sequence(vec![Expr::Text(shared), Expr::Choice(tails.collect())])
+}
+
+/// An order of the branches that no ranking contradicts.
+fn fixed_order(dfa: &Dfa, count: usize) -> Option<Vec<usize>> {
+    let pairs = dfa.rankings.iter().flat_map(|ranking| ranking.windows(2));
+    let before: BTreeSet<_> = pairs.map(|pair| (pair[0] as usize, pair[1] as usize)).collect();
+    let mut waiting_for = vec![0; count];
+    before.iter().for_each(|&(_, later)| waiting_for[later] += 1);
+    let mut ready: BTreeSet<_> = (0..count).filter(|&branch| waiting_for[branch] == 0).collect();
+    let mut order = Vec::new();
+    while let Some(branch) = ready.pop_first() {
+        order.push(branch);
+        for &(_, later) in before.range((branch, 0)..(branch + 1, 0)) {
+            waiting_for[later] -= 1;
+            ready.extend((waiting_for[later] == 0).then_some(later));
+        }
+    }
+    (order.len() == count).then_some(order)
+}

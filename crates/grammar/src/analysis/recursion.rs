@@ -1,0 +1,83 @@
+//! Finds the cycles of calls, and refuses those that can go round without taking any text.
+
+use cranelift_entity::SecondaryMap;
+use seaway_source::Diagnostic;
+
+use super::Facts;
+use crate::program::{Expr, Program, RuleId};
+use crate::resolve::Resolved;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Visit {
+    #[default]
+    New,
+    Open,
+    Done,
+}
+
+/// Walks the rules depth first along `edges`. Gives them with callees before their callers,
+/// and calls `on_cycle` with the path around each cycle that closes.
+pub fn walk_calls(
+    program: &Program,
+    edges: impl Fn(&Expr) -> Vec<RuleId>,
+    mut on_cycle: impl FnMut(&[RuleId], RuleId),
+) -> Vec<RuleId> {
+    let mut visits: SecondaryMap<RuleId, Visit> = SecondaryMap::new();
+    let (mut order, mut path) = (Vec::new(), Vec::new());
+    let mut pending = vec![program.rules.keys().rev().collect::<Vec<_>>()];
+    while let Some(callees) = pending.last_mut() {
+        match callees.pop().map(|rule| (rule, visits[rule])) {
+            Some((rule, Visit::New)) => {
+                visits[rule] = Visit::Open;
+                path.push(rule);
+                pending.push(edges(&program.rules[rule].body));
+            }
+            Some((rule, Visit::Open)) => on_cycle(&path, rule),
+            Some((_, Visit::Done)) => {}
+            None => {
+                pending.pop();
+                order.extend(path.pop().inspect(|&rule| visits[rule] = Visit::Done));
+            }
+        }
+    }
+    order
+}
+
+pub fn refuse_left_recursion(resolved: &Resolved, facts: &Facts) -> Result<(), Diagnostic> {
+    let leading = |body: &Expr| {
+        let mut calls = Vec::new();
+        leading_calls(body, facts, &mut calls);
+        calls
+    };
+    let mut found: Option<Vec<RuleId>> = None;
+    walk_calls(&resolved.program, leading, |path, again| {
+        found.get_or_insert_with(|| path.iter().copied().skip_while(|&r| r != again).collect());
+    });
+    let Some(cycle) = found else { return Ok(()) };
+    let name = |&rule: &RuleId| match resolved.program.rules[rule].name.as_str() {
+        "" => "<~~>",
+        name => name,
+    };
+    let names: Vec<_> = cycle.iter().chain(cycle.first()).map(name).collect();
+    let error = Diagnostic::error(format!("left recursion: {}", names.join(" -> ")))
+        .at(resolved.place(cycle[0]))
+        .with_help("a rule must take some text before it is called again; try a loop, as in `<term>+ % '+'`");
+    let note = |error: Diagnostic, &rule| {
+        error.with_note("the cycle goes through here", resolved.place(rule))
+    };
+    Err(cycle[1..].iter().take(8).fold(error, note))
+}
+
+/// The calls that can be made before any text is taken.
+fn leading_calls(expr: &Expr, facts: &Facts, calls: &mut Vec<RuleId>) {
+    if let Expr::Call(rule, _) = expr {
+        calls.push(*rule);
+    }
+    let is_in_turn = matches!(expr, Expr::Sequence(_) | Expr::Repeat(_));
+    for child in expr.children() {
+        leading_calls(child, facts, calls);
+        if is_in_turn && !facts.first(child).is_nullable() {
+            break;
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Raku regexes and grammars, compiled to graphs.
+//!
+//! `syntax` reads the text, `resolve` makes a [`Program`] of the rules that the start can reach,
+//! `analysis` checks and rewrites that, and `lower` turns it into a module, runtime and all. A
+//! [`Matcher`] hands the module to an engine and reads back what its runs leave.
+//!
+//! This crate is internal to Seaway and may change in any release; use the crate `seaway`.
+//!
+//! ```
+//! use seaway_grammar::{Goal, Matcher, Program};
+//! use seaway_source::SourceFile;
+//!
+//! let program = Program::pattern(SourceFile::new("<pattern>", r"\d+"), Goal::Search, false).unwrap();
+//! let matcher = Matcher::new(program, Default::default(), Default::default());
+//! let mut search = matcher.search(b"route 66");
+//! assert_eq!(search.advance().unwrap().unwrap().range(), 6..8);
+//! ```
+
+mod analysis;
+mod class;
+mod lower;
+mod program;
+mod resolve;
+mod run;
+mod state;
+mod syntax;
+mod unicode;
+
+use seaway_source::{Diagnostic, SourceFile};
+
+pub use program::{Goal, Program, Tag};
+pub use resolve::{Loader, SOMETHING_ELSE};
+pub use run::{Explanation, Matcher, Record, Records, Search, Step, Stop};
+pub use state::Event;
+pub use syntax::{Key, Shape};
+
+impl Program {
+    /// Reads and checks what stands between the slashes of `/.../`.
+    pub fn pattern(
+        source: SourceFile<'static>,
+        goal: Goal,
+        ignore_case: bool,
+    ) -> Result<Self, Diagnostic> {
+        analysis::check(resolve::pattern(source, goal, ignore_case)?)
+    }
+
+    /// Reads and checks a grammar of a file, by default the last, from one of its rules on.
+    pub fn grammar(
+        source: SourceFile<'static>,
+        name: Option<&str>,
+        rule: &str,
+        loader: &mut Loader,
+    ) -> Result<Self, Diagnostic> {
+        analysis::check(resolve::grammar(source, name, rule, loader)?)
+    }
+}
+
+/// Runs a step of a recursion whose depth the input decides, on a new stack if need be.
+fn with_stack<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, step)
+}
+
+/// A text as a literal of Raku's.
+pub fn quoted(text: &str) -> String {
+    match text.contains(|c: char| c == '\'' || c == '\\' || c.is_control()) {
+        true => format!("\"{}\"", text.escape_debug().to_string().replace("\\'", "'")),
+        false => format!("'{text}'"),
+    }
+}

@@ -1,0 +1,120 @@
+//! The automata that rank the branches of an alternation at run time.
+//!
+//! Each gives the address of a list of words: the branches to try, and then a number that is no
+//! branch's.
+
+use seaway_ir::{Callee, Linkage, Scalar};
+
+use super::code::{Code, Value};
+use super::rule::Lowering;
+use super::runtime::{characters, results, threads};
+use crate::analysis::{Dfa, Ranker};
+use crate::state::{PENDING, TEXT, THREADS, VALUES};
+
+/// Code that remembers has a point in the automaton's loop every so many bytes.
+const POINT_SPACING: i64 = 16;
+
+impl<'c> Lowering<'c> {
+    pub fn rank(&mut self, ranker: &Ranker) -> Value<'c> {
+        let (code, start) = (self.code, self.code.var(self.pos));
+        // To explain a failure, the branches that are sure to fail are tried too.
+        let exact = (0..).zip(&ranker.nfa.is_exact).filter(|(_, is_exact)| **is_exact);
+        let doomed: Vec<u32> =
+            exact.map(|(branch, _)| branch).filter(|_| self.plan.explains()).collect();
+        let [ranking, reached] = match &ranker.dfa {
+            Some(dfa) => {
+                let remembers = self.plan.remembers();
+                let first_point =
+                    remembers.then(|| self.new_points(dfa.moves.len() as i64)).flatten();
+                let function = code.unit().function("rank", Linkage::Local, |_, [at]| {
+                    run(dfa, &doomed, first_point, self.plan.is_by_lines(), at);
+                });
+                code.call(Callee::Function(function), &[start.get()])
+            }
+            None => {
+                self.plan.needs(&[VALUES]);
+                self.plan.needs_bytes(THREADS, threads::scratch_bytes(&ranker.nfa));
+                threads::rank(&ranker.nfa, self.plan.is_by_lines(), start.get())
+            }
+        };
+        self.pos.set(reached);
+        self.charge(start);
+        self.pos.set(start);
+        ranking
+    }
+}
+
+/// Returns the ranking, and how far the automaton read.
+fn run(dfa: &Dfa, doomed: &[u32], first_point: Option<i64>, is_by_lines: bool, from: Value<'_>) {
+    let code = from.code();
+    let symbols = dfa.moves[0].len() as i64;
+    let targets = dfa.moves.iter().flatten().map(|target| target.map_or(-1, i64::from));
+    let moves = code.table(targets.collect(), Vec::new());
+
+    let (at, state, pending) = (code.var(from), code.var(0), code.get(PENDING.top()));
+    code.repeat(|done| {
+        if let Some(first) = first_point {
+            // What is remembered as the end is the number of the last state.
+            code.when((at & (POINT_SPACING - 1)).below(4), || {
+                let [last, _] = results::recall(state + first, code.get(0), at.get(), code.get(0));
+                code.when(last.is_not(results::UNKNOWN), || {
+                    state.set(last - TEXT);
+                    code.goto(done);
+                });
+            });
+        }
+        characters::goto_if_at_end(at.get(), is_by_lines, done);
+        let [symbol, after] = read_symbol(code, dfa, at.get());
+        let next = moves.entry(state * symbols + symbol);
+        code.goto_if(next.less(0), done);
+        state.set(next);
+        at.set(after);
+    });
+    if first_point.is_some() {
+        results::settle(pending, state + TEXT, code.get(0));
+    }
+
+    // Each state's offset comes first, and then the lists.
+    let mut words = vec![0; dfa.rankings.len()];
+    let mut offsets = rustc_hash::FxHashMap::default();
+    for (state, ranking) in dfa.rankings.iter().enumerate() {
+        words[state] = *offsets.entry(ranking).or_insert_with(|| {
+            let offset = 8 * words.len() as i64;
+            let dropped = doomed.iter().filter(|branch| !ranking.contains(branch));
+            words
+                .extend(ranking.iter().chain(dropped).map(|&branch| i64::from(branch)).chain([-1]));
+            offset
+        });
+    }
+    let rankings = code.table(words, Vec::new());
+    code.ret(&[rankings + rankings.entry(state), at.get()]);
+}
+
+/// The symbol of the character at an address, and the address after it.
+fn read_symbol<'c>(code: &'c Code, dfa: &Dfa, at: Value<'c>) -> [Value<'c>; 2] {
+    let symbol_of =
+        |point| dfa.alphabet[dfa.alphabet.partition_point(|&(start, _)| start <= point) - 1].1;
+    // Symbols are numbered in the order of their first code points, so these fit a byte.
+    let ascii = code.table(Vec::new(), (0..0x80).map(|point| symbol_of(point) as u8).collect());
+    let (byte, done) = (at.byte(0), code.label());
+    let (symbol, after) = (code.var(0), code.var(at + 1));
+    code.when(byte.below(0x80), || {
+        symbol.set(ascii.read(Scalar::U8, byte));
+        code.goto(done);
+    });
+    let [point, end] = characters::decode(at);
+    after.set(end);
+    let stretches = dfa.alphabet.iter().flat_map(|&(start, symbol)| [start, symbol].map(i64::from));
+    let stretches = code.table(stretches.collect(), Vec::new());
+    let (lo, hi) = (code.var(0), code.var(dfa.alphabet.len() as i64));
+    code.repeat(|found| {
+        code.goto_if((lo + 1).is(hi), found);
+        let middle = (lo + hi) >> 1;
+        let is_before = point.below(stretches.entry(middle * 2));
+        hi.set(is_before.select(middle, hi));
+        lo.set(is_before.select(lo, middle));
+    });
+    symbol.set(stretches.entry(lo * 2 + 1));
+    code.bind(done);
+    [symbol.get(), after.get()]
+}

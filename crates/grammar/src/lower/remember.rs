@@ -1,0 +1,159 @@
+//! Where results are remembered, so that no work is done over and over.
+//!
+//! A *point* stands at the start of each rule, at the head of each loop, and where the ways of a
+//! choice meet. Its result is how the rest of its *region*, the innermost atomic construct, went
+//! from there: it failed, or it ended at some position with some captures.
+
+use seaway_ir::Label;
+
+use super::code::{Code, Value, Var};
+use super::rule::Lowering;
+use super::runtime::results::{self, ANY_CALLER};
+use crate::program::{Expr, Term};
+use crate::state::{self, PENDING};
+
+/// A point stands for at most this many combinations of counts.
+const MAX_COMBINATIONS: i64 = 1 << 24;
+/// Points are numbered below this.
+const MAX_POINTS: i64 = 1 << 32;
+
+pub struct Region<'c> {
+    /// Whether results depend on more than a point can tell apart, such as the captures.
+    is_opaque: bool,
+    /// Where a remembered success leads. Without it, only failures are remembered.
+    end: Option<Label>,
+    /// Zero if successes are remembered, and else a number for the calls that led here.
+    caller: Value<'c>,
+    /// What a result depends on, apart from the point and the position.
+    pub digits: Vec<Digit<'c>>,
+    is_used: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Digit<'c> {
+    /// A loop's count, up to a greatest value that matters.
+    Count(Var<'c>, i64),
+    /// Whether the position has left the start of a round.
+    HasMoved(Var<'c>),
+}
+
+impl<'c> Region<'c> {
+    pub fn opaque(code: &'c Code) -> Self {
+        Self { is_opaque: true, end: None, caller: code.get(0), digits: Vec::new(), is_used: false }
+    }
+}
+
+impl<'c> Lowering<'c> {
+    pub fn has_points(&self) -> bool {
+        !self.region.is_opaque
+    }
+
+    /// The region of a rule that can be entered again, which ends somewhere in its callers.
+    pub fn region_of_callers(&self, body: &Expr, caller: Value<'c>) -> Region<'c> {
+        let is_opaque = !self.plan.remembers() || body.descendants().any(has_state);
+        Region { is_opaque, caller, ..Region::opaque(self.code) }
+    }
+
+    pub fn in_region<'e>(
+        &mut self,
+        inside: impl IntoIterator<Item = &'e Expr>,
+        emit: impl FnOnce(&mut Self),
+    ) {
+        if !self.plan.remembers() {
+            return emit(self);
+        }
+        let code = self.code;
+        let parts: Vec<&Expr> = inside.into_iter().flat_map(Expr::descendants).collect();
+        let has_markers = parts.iter().any(|part| matches!(part, Expr::Marker(_)));
+        let (end, pending) = (code.label(), code.get(PENDING.top()));
+        let explained = [state::QUIET, state::DEPTH].map(|field| (field, code.get(field)));
+        let inner = Region {
+            is_opaque: parts.into_iter().any(has_state),
+            end: (!has_markers).then_some(end),
+            caller: code.get(if has_markers { ANY_CALLER } else { 0 }),
+            ..Region::opaque(code)
+        };
+        let outer = std::mem::replace(&mut self.region, inner);
+        emit(self);
+        code.bind(end);
+        if std::mem::replace(&mut self.region, outer).is_used {
+            results::settle(pending, self.pos.get(), self.top.get());
+            if self.plan.explains() {
+                explained.into_iter().for_each(|(field, value)| code.set(field, value));
+            }
+        }
+    }
+
+    /// Emits code whose results depend on what the code around it has done.
+    pub fn opaquely<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let was_opaque = std::mem::replace(&mut self.region.is_opaque, true);
+        let result = emit(self);
+        self.region.is_opaque = was_opaque;
+        result
+    }
+
+    /// Takes the remembered result of going on from here, if there is one.
+    pub fn point(&mut self, fail: Label) {
+        let Some(point) = self.number_point() else { return };
+        let (code, unknown) = (self.code, self.code.label());
+        let [result, top] =
+            results::recall(point, self.region.caller, self.pos.get(), self.top.get());
+        code.goto_if(result.is(results::UNKNOWN), unknown);
+        if let Some(end) = self.region.end {
+            code.goto_if(result.is(results::FAILED), fail);
+            self.pos.set(result);
+            self.top.set(top);
+            code.goto(end);
+        }
+        code.goto(fail);
+        code.bind(unknown);
+    }
+
+    /// The number by which a rule that can be entered again knows this call of it.
+    pub fn caller(&mut self) -> Value<'c> {
+        self.region.is_used = true;
+        match self.number_point() {
+            Some(point) => results::name_caller(point, self.region.caller),
+            None => results::new_caller(self.code),
+        }
+    }
+
+    fn number_point(&mut self) -> Option<Value<'c>> {
+        if self.region.is_opaque {
+            return None;
+        }
+        let (mut offset, mut combinations) = (self.code.get(0), 1);
+        for &digit in &self.region.digits {
+            let (value, greatest) = match digit {
+                Digit::Count(count, greatest) => (count.get().min(greatest), greatest),
+                Digit::HasMoved(start) => (self.pos.get().is_not(start), 1),
+            };
+            offset = offset + value * combinations;
+            combinations =
+                Some(combinations * (greatest + 1)).filter(|&all| all <= MAX_COMBINATIONS)?;
+        }
+        let first = self.new_points(combinations)?;
+        self.region.is_used = true;
+        Some(offset + first)
+    }
+
+    /// The first of some numbers that no point has yet.
+    pub fn new_points(&self, count: i64) -> Option<i64> {
+        let next = &self.plan.next_point;
+        (next.get() + count < MAX_POINTS).then(|| next.replace(next.get() + count))
+    }
+}
+
+/// Whether it reads or writes what no point can tell apart.
+fn has_state(expr: &Expr) -> bool {
+    match expr {
+        Expr::Call(_, arguments) => {
+            !arguments.iter().all(|term| matches!(term, Term::Int(_) | Term::Text(_)))
+        }
+        Expr::Repeat(repeat) => repeat.computed.is_some(),
+        _ => matches!(
+            expr,
+            Expr::Noted(..) | Expr::Interpolate(_) | Expr::Assert(_) | Expr::Assign(..)
+        ),
+    }
+}

@@ -1,0 +1,108 @@
+//! Characters of more than one byte. A byte that is not part of well-formed UTF-8 is a character
+//! by itself, and reads as U+FFFD.
+
+use seaway_ir::Label;
+
+use crate::class::Class;
+use crate::lower::code::{Code, Value};
+use crate::state::{END, TEXT};
+
+const CR: i64 = b'\r' as i64;
+pub const LF: i64 = b'\n' as i64;
+
+/// Jumps if an address is the end of the text, or in a search by lines the end of a line.
+pub fn goto_if_at_end(at: Value<'_>, is_by_lines: bool, label: Label) {
+    let code = at.code();
+    code.goto_if(at.is(END), label);
+    if is_by_lines {
+        code.goto_if(at.byte(0).is(LF), label);
+        code.when(at.byte(0).is(CR) & (at + 1).is_not(END), || {
+            code.goto_if(at.byte(1).is(LF), label)
+        });
+    }
+}
+
+/// The code point at an address before the end, and the address after it.
+pub fn decode(at: Value<'_>) -> [Value<'_>; 2] {
+    at.code().routine("decode", [at], |code, [at]| {
+        let (lead, malformed) = (at.byte(0), code.label());
+        code.when(lead.below(0x80), || code.ret(&[lead, at + 1]));
+        let length = lead.at_least(0xe0) + lead.at_least(0xf0) + 2;
+        code.goto_if(lead.within(0xc2..=0xf4).is(0) | (at + length).above(END), malformed);
+        let point = code.var(lead & (code.get(0x7f) >> length));
+        code.each(1, length, 1, |index| {
+            let bits = at.byte(index) ^ 0x80;
+            code.goto_if(bits.above(0x3f), malformed);
+            point.set(point << 6 | bits);
+        });
+        let point = point.get();
+        let shortest = point.at_least(0x800) + point.at_least(0x1_0000) + 2;
+        let is_no_character = point.within(0xd800..=0xdfff) | point.above(0x10_ffff);
+        code.goto_if(shortest.is_not(length) | is_no_character, malformed);
+        code.ret(&[point, at + length]);
+        code.bind(malformed);
+        code.ret(&[code.get(0xfffd), at + 1]);
+    })
+}
+
+/// Where the character starts that holds the byte at an address. CR LF counts as one.
+pub fn start_of(at: Value<'_>) -> Value<'_> {
+    let [start] = at.code().routine("start_of", [at], |code, [at]| {
+        let (start, itself) = (code.var(at), code.label());
+        code.goto_if(at.is(TEXT), itself);
+        code.when(at.byte(0).is(LF), || code.ret(&[at - at.byte(-1).is(CR)]));
+        code.repeat(|found| {
+            code.goto_unless(start.get().byte(0).within(0x80..=0xbf), found);
+            code.goto_if(start.get().is(TEXT) | (start + 3).is(at), itself);
+            start.set(start - 1);
+        });
+        let [_, after] = decode(start.get());
+        code.when(after.above(at), || code.ret(&[start.get()]));
+        code.bind(itself);
+        code.ret(&[at]);
+    });
+    start
+}
+
+/// The address after the member of a class that is at an address before the end, or zero.
+pub fn take<'c>(at: Value<'c>, class: &Class, is_by_lines: bool) -> Value<'c> {
+    let code = at.code();
+    let [after] = code.routine("take", [at, bitmap(code, class)], |code, [at, class]| {
+        let [point, after] = decode(at);
+        let after = code.var(after);
+        code.when(point.is(CR) & after.get().is_not(END), || {
+            code.when(at.byte(1).is(LF), || match is_by_lines {
+                true => after.set(0),
+                false => after.set(at + 2),
+            });
+        });
+        code.ret(&[contains(class, point).select(after, 0)]);
+    });
+    after
+}
+
+pub fn contains<'c>(bitmap: Value<'c>, point: Value<'c>) -> Value<'c> {
+    let point = point.min(bitmap.entry(0));
+    bitmap.entry((point >> 6) + 1) >> point & 1
+}
+
+/// A class as a table: the code point from which on all are alike, and a bit for each up to it.
+pub fn bitmap<'c>(code: &'c Code, class: &Class) -> Value<'c> {
+    code.class_table(class, || bitmap_words(class))
+}
+
+pub fn bitmap_words(class: &Class) -> Vec<i64> {
+    let last = match class.ranges().next_back() {
+        Some((lo, char::MAX)) => lo as usize,
+        range => range.map_or(0, |(_, hi)| hi as usize + 1),
+    };
+    let mut words = vec![0; last / 64 + 2];
+    words[0] = last as i64;
+    for (lo, hi) in class.ranges().map(|(lo, hi)| (lo as usize, last.min(hi as usize))) {
+        for word in lo / 64..=hi / 64 {
+            let (first, last) = (lo.saturating_sub(64 * word), (hi - 64 * word).min(63));
+            words[word + 1] |= (u64::MAX << first & u64::MAX >> (63 - last)) as i64;
+        }
+    }
+    words
+}

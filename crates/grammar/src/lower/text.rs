@@ -1,0 +1,150 @@
+//! Literals, single characters and anchors.
+//!
+//! A member of a class that is one byte long is tested in place. The others go to a routine, and
+//! so does a CR that may be the first half of a newline.
+
+use seaway_ir::{Label, Scalar};
+
+use super::bytes::is_in;
+use super::code::Value;
+use super::rule::Lowering;
+use super::runtime::characters::{self, LF};
+use crate::analysis::Next;
+use crate::class::Class;
+use crate::program::Anchor;
+use crate::state::{END, TEXT};
+
+/// A longer literal is compared in a loop.
+const MAX_UNROLLED_BYTES: usize = 24;
+
+impl<'c> Lowering<'c> {
+    pub fn text(&mut self, text: &str, fail: Label) {
+        let (code, bytes) = (self.code, text.as_bytes());
+        let Some((&first, rest)) = bytes.split_first() else { return };
+        self.require(Next::bytes([first]), fail);
+        let (at, length) = (self.pos.get(), bytes.len() as i64);
+        if bytes.len() > MAX_UNROLLED_BYTES {
+            let table = code.table(Vec::new(), bytes.to_vec());
+            return self.same_text([table, table + length], fail);
+        } else if !rest.is_empty() {
+            code.rarely_goto_if((code.get(END) - at).below(length), fail);
+            let differences =
+                (1..).zip(rest).map(|(index, &byte)| at.byte(index) ^ i64::from(byte));
+            code.goto_if(differences.fold(code.get(0), |all, one| all | one), fail);
+        }
+        self.pos.set(at + length);
+    }
+
+    /// Matches the bytes between two addresses.
+    pub fn same_text(&mut self, [from, to]: [Value<'c>; 2], fail: Label) {
+        let (code, at, length) = (self.code, self.pos.get(), to - from);
+        code.rarely_goto_if((code.get(END) - at).below(length), fail);
+        code.each(0, length, 1, |index| {
+            code.goto_if(at.byte(index).is_not(from.element(Scalar::U8, index)), fail);
+        });
+        self.pos.set(at + length);
+    }
+
+    /// The bytes that are members all by themselves.
+    pub fn quick_bytes(&self, class: &Class) -> Next {
+        let members = Next::of(class.ascii_bytes());
+        let minds_cr = class.takes_crlf() || self.plan.is_by_lines();
+        if minds_cr { members.minus(Next::bytes(*b"\r")) } else { members }
+    }
+
+    /// The other bytes that a member can start with.
+    pub fn slow_bytes(&self, class: &Class) -> Next {
+        Next::of(class.first_bytes()).minus(self.quick_bytes(class))
+    }
+
+    /// The bytes that can end a member which is longer than one.
+    pub fn inner_bytes(&self, class: &Class) -> Next {
+        let wide = if class.is_ascii() { Next::NONE } else { Next::BEYOND_ASCII };
+        if class.takes_crlf() { wide | Next::bytes(*b"\n") } else { wide }
+    }
+
+    /// Takes one member. A failure leaves the position as it was.
+    pub fn class(&mut self, class: &Class, fail: Label) {
+        let (code, quick) = (self.code, self.quick_bytes(class));
+        let slow = self.slow_bytes(class) & self.known;
+        let [other, done] = code.labels();
+        if !slow.is_empty() {
+            self.require(Next::ALL.minus(Next::END), fail);
+        }
+        let known = self.known;
+        self.require(quick, if slow.is_empty() { fail } else { other });
+        self.pos.set(self.pos + 1);
+        if !slow.is_empty() {
+            code.goto(done);
+            code.bind(other);
+            self.known = known.minus(quick);
+            self.require(slow, fail);
+            self.slow_member(class, fail);
+            code.bind(done);
+        }
+        self.known = Next::ALL;
+    }
+
+    pub fn slow_member(&self, class: &Class, fail: Label) {
+        let after = characters::take(self.pos.get(), class, self.plan.is_by_lines());
+        self.code.goto_unless(after, fail);
+        self.pos.set(after);
+    }
+
+    pub fn class_behind(&mut self, class: &Class, fail: Label) {
+        let (code, at) = (self.code, self.pos.get());
+        code.rarely_goto_if(at.is(TEXT), fail);
+        let (byte, inner, done) = (at.byte(-1), self.inner_bytes(class), code.label());
+        self.pos.set(at - 1);
+        if !inner.is_empty() {
+            code.when(is_in(byte, inner.bytes, Next::ALL.bytes), || {
+                self.pos.set(characters::start_of(at - 1));
+                let after = characters::take(self.pos.get(), class, self.plan.is_by_lines());
+                code.switch(after, &[fail, done]);
+            });
+        }
+        code.goto_unless(is_in(byte, class.ascii_bytes(), inner.bytes.complement()), fail);
+        code.bind(done);
+    }
+
+    pub fn anchor(&mut self, anchor: Anchor, fail: Label) {
+        let (code, at) = (self.code, self.pos.get());
+        match anchor {
+            Anchor::Start => self.require_start(at, fail),
+            Anchor::End => {
+                let holds = code.label();
+                characters::goto_if_at_end(at, self.plan.is_by_lines(), holds);
+                code.goto(fail);
+                code.bind(holds);
+            }
+            Anchor::Same => {
+                code.goto_if(at.is(TEXT) | at.is(END), fail);
+                let [before, _] = characters::decode(characters::start_of(at - 1));
+                let [after, _] = characters::decode(at);
+                code.goto_if(before.is_not(after), fail);
+                if self.plan.is_by_lines() {
+                    code.goto_if(at.byte(-1).is(LF), fail);
+                }
+            }
+            Anchor::At(place) => {
+                let start = code.var(at);
+                code.each(0, i64::from(place), 1, |_| {
+                    code.goto_if(start.get().is(TEXT), fail);
+                    let is_lf = start.get().byte(-1).is(LF);
+                    if self.plan.is_by_lines() {
+                        code.goto_if(is_lf, fail);
+                    }
+                    start.set(is_lf.select(start - 1, characters::start_of(start - 1)));
+                });
+                self.require_start(start.get(), fail);
+            }
+        }
+    }
+
+    fn require_start(&self, at: Value<'c>, fail: Label) {
+        self.code.when(at.is_not(TEXT), || match self.plan.is_by_lines() {
+            true => self.code.goto_if(at.byte(-1).is_not(LF), fail),
+            false => self.code.goto(fail),
+        });
+    }
+}

@@ -1,0 +1,296 @@
+//! A pattern or a grammar with every name resolved: what the analyses rewrite and the lowering
+//! reads.
+
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use crate::analysis::{Next, Ranker};
+use crate::class::Class;
+use crate::syntax::{Binary, Greed, Key, Look, Shape, Unary};
+
+/// Names a rule in its program.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RuleId(u32);
+entity_impl!(RuleId, "rule");
+
+/// What a program is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// To match the whole text.
+    Parse,
+    /// To find matches anywhere in the text.
+    Search,
+    /// To find where matches lie in a text of many lines, as if each line were a text.
+    SearchLines,
+}
+
+/// A checked pattern or grammar, ready to be lowered.
+#[derive(Clone)]
+pub struct Program {
+    pub(crate) goal: Goal,
+    pub(crate) source_name: String,
+    pub(crate) rules: PrimaryMap<RuleId, Rule>,
+    pub(crate) tags: Vec<Tag>,
+}
+
+impl Program {
+    /// The rule that a run starts with. Nothing calls it.
+    pub(crate) const ROOT: RuleId = RuleId(0);
+}
+
+/// One instance of a declared rule: for one set of constant arguments, and one set of names
+/// that its match is kept under.
+#[derive(Clone, Default)]
+pub struct Rule {
+    pub name: String,
+    pub line: u32,
+    /// Whether it only picks among its candidates.
+    pub is_proto: bool,
+    pub body: Expr,
+    /// How many variables it has whose values are known only at run time.
+    pub cells: u32,
+}
+
+/// What the records of one kind mean.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tag {
+    /// Where the match is kept in its parent's. Only the root has no keys.
+    pub keys: Vec<Key>,
+    /// The rule that made the match; for a proto, the candidate.
+    pub rule: Option<String>,
+    /// The captures that the match may have.
+    pub shape: Shape,
+}
+
+/// A [`Tag`]'s place in its program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TagId(pub u32);
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Text(String),
+    Class(Class),
+    /// The character before the position, which moves back over it.
+    ClassBehind(Class),
+    Anchor(Anchor),
+    Sequence(Vec<Expr>),
+    /// Tries its branches in order.
+    Choice(Vec<Expr>),
+    /// Tries its branches in the order that an automaton gives.
+    Ranked(Arc<Ranker>, Vec<Expr>),
+    Conjunction(Vec<Expr>),
+    Repeat(Box<Repeat>),
+    /// Once it has matched, it is not tried again.
+    Atomic(Box<Expr>),
+    /// An alternation that keeps to the first candidate that matches, but may backtrack into it.
+    Commit(Box<Expr>),
+    Candidate(Box<Expr>),
+    Look(Look, Box<Expr>),
+    /// Leaves a record, with those of its body inside.
+    Scope(Scope, Box<Expr>),
+    /// Leaves a record beside those of its body.
+    Span(TagId, Box<Expr>),
+    /// `<(` or `)>`: moves an edge of the innermost scope's match.
+    Marker(Edge),
+    /// A scope whose code reads these of its captures, or the text that it has matched.
+    Inspected(Vec<Key>, Box<Expr>),
+    /// A capture under keys that the innermost inspected scope reads.
+    Noted(Vec<Key>, Box<Expr>),
+    Call(RuleId, Vec<Term>),
+    /// Matches the text of a value.
+    Interpolate(Term),
+    /// Fails if the value is zero.
+    Assert(Term),
+    Assign(u32, Term),
+    /// Ends the run with a message.
+    Die(String),
+    /// What a failure's report and a trace call the body.
+    Named(Name, Box<Expr>),
+
+    // The rest guide longest-token matching, and are gone once alternations are ranked.
+    /// An alternation that has not been ranked.
+    Longest(Vec<Expr>),
+    /// The body is one literal, however it is matched.
+    Literal(Box<Expr>),
+    /// In a declarative prefix the first stands for the second.
+    StandsFor(Box<[Expr; 2]>),
+    /// Ends the declarative prefix.
+    PrefixEnd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    Start,
+    End,
+    /// Between two equal characters.
+    Same,
+    /// After this many code points.
+    At(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Edge {
+    From,
+    To,
+}
+
+#[derive(Clone, Debug)]
+pub struct Repeat {
+    pub body: Expr,
+    pub separator: Option<Expr>,
+    pub min: u32,
+    pub max: Option<u32>,
+    /// Bounds that only a run can tell. They replace the two above, which then allow any count.
+    pub computed: Option<(Term, Option<Term>)>,
+    pub greed: Greed,
+    /// Where what comes after the loop can match, as far as is known.
+    pub follow: Next,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Scope {
+    pub tag: TagId,
+    /// Whether the body holds `<(` or `)>`.
+    pub has_markers: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    /// Whether it is a rule, which a trace shows and a failure can be inside.
+    pub is_rule: bool,
+    pub reporting: Reporting,
+}
+
+/// What a failure's report says was expected, when a named part fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reporting {
+    /// Whatever its body expected.
+    Body,
+    /// Its name, if it failed at its very start.
+    NameAtStart,
+    /// Only ever its name.
+    Name,
+}
+
+/// A value that a run computes: an integer, or a text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Text(String),
+    Int(i64),
+    Cell(u32),
+    Capture(Key),
+    SoFar,
+    Unary(Unary, Box<Term>),
+    Binary(Binary, Box<[Term; 2]>),
+}
+
+impl Default for Expr {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl Expr {
+    /// Matches the empty string.
+    pub const EMPTY: Self = Self::Sequence(Vec::new());
+    /// Matches nothing.
+    pub const FAIL: Self = Self::Choice(Vec::new());
+
+    pub fn repeat(body: Self, min: u32, max: Option<u32>, greed: Greed) -> Self {
+        let (separator, computed, follow) = (None, None, Next::ALL);
+        Self::Repeat(Box::new(Repeat { body, separator, min, max, computed, greed, follow }))
+    }
+
+    pub fn atomic(self) -> Self {
+        Self::Atomic(Box::new(self))
+    }
+
+    /// The expressions directly inside.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        use Expr::*;
+        let (many, last): (&[Self], _) = match self {
+            Sequence(all) | Choice(all) | Ranked(_, all) | Conjunction(all) | Longest(all) => {
+                (all, None)
+            }
+            Repeat(repeat) => (std::slice::from_ref(&repeat.body), repeat.separator.as_ref()),
+            Atomic(body)
+            | Commit(body)
+            | Candidate(body)
+            | Inspected(_, body)
+            | Noted(_, body)
+            | Look(_, body)
+            | Scope(_, body)
+            | Span(_, body)
+            | Named(_, body)
+            | Literal(body) => (&[], Some(&**body)),
+            StandsFor(pair) => (&[], Some(&pair[1])),
+            _ => (&[], None),
+        };
+        many.iter().chain(last)
+    }
+
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        use Expr::*;
+        let (many, last): (&mut [Self], _) = match self {
+            Sequence(all) | Choice(all) | Ranked(_, all) | Conjunction(all) | Longest(all) => {
+                (all, None)
+            }
+            Repeat(repeat) => (std::slice::from_mut(&mut repeat.body), repeat.separator.as_mut()),
+            Atomic(body)
+            | Commit(body)
+            | Candidate(body)
+            | Inspected(_, body)
+            | Noted(_, body)
+            | Look(_, body)
+            | Scope(_, body)
+            | Span(_, body)
+            | Named(_, body)
+            | Literal(body) => (&mut [], Some(&mut **body)),
+            StandsFor(pair) => (&mut [], Some(&mut pair[1])),
+            _ => (&mut [], None),
+        };
+        many.iter_mut().chain(last)
+    }
+
+    /// This expression and all that are inside it.
+    pub fn descendants(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || pending.pop().inspect(|next| pending.extend(next.children())))
+    }
+
+    /// Whether the work of matching it is not bounded by a small constant.
+    pub fn is_long(&self) -> bool {
+        let is_loop = |expr: &Self| matches!(expr, Self::Repeat(_));
+        self.descendants().any(|part| match part {
+            Self::Repeat(repeat) => !repeat.is_short() || repeat.body.descendants().any(is_loop),
+            _ => matches!(part, Self::Call(..) | Self::Ranked(..) | Self::Interpolate(_)),
+        })
+    }
+
+    /// The rule of each call inside.
+    pub fn callees(&self) -> impl Iterator<Item = RuleId> {
+        self.descendants().filter_map(|expr| match expr {
+            Self::Call(rule, _) => Some(*rule),
+            _ => None,
+        })
+    }
+}
+
+impl Repeat {
+    /// The class of a loop over single characters, which needs no state for each of them.
+    pub fn class(&self) -> Option<Class> {
+        match &self.body {
+            _ if self.separator.is_some() || self.computed.is_some() => None,
+            Expr::Class(class) => Some(class.clone()),
+            Expr::Text(text) => text.parse().ok().map(|only| Class::of([only])),
+            _ => None,
+        }
+    }
+
+    /// Whether the loop's work is bounded by a small constant, apart from its body's.
+    pub fn is_short(&self) -> bool {
+        self.max.is_some_and(|max| max <= 32)
+    }
+}

@@ -1,0 +1,142 @@
+//! Resolves calls: of rules, of protos, of the built-in rules and of methods that only die.
+
+use std::rc::Rc;
+
+use seaway_source::{Diagnostic, Span, nearest_name};
+
+use super::library::{Declared, Methods, PackageId};
+use super::pattern::{declarative_until, not_leading};
+use super::values::{Typed, Variable};
+use super::{Resolver, Usage, built_in};
+use crate::class::Class;
+use crate::program::{Anchor, Expr, Term};
+use crate::syntax::{Binding, Call, Definition, Parsed, Value};
+use crate::unicode;
+
+impl<'a> Resolver<'a> {
+    pub fn call(&mut self, binding: &Binding, call: &Call, span: Span) -> Parsed<Expr> {
+        let (grammar, declared) = match &call.name {
+            None => (self.usage.grammar, self.current),
+            Some(name) => match self.look_up(name)? {
+                Some(found) => found,
+                None => {
+                    let body = self.built_in(name, &call.arguments, span)?;
+                    return Ok(not_leading(self.span(binding, Some(name), body)));
+                }
+            },
+        };
+        if let Definition::Method(message) = &declared.declaration.definition {
+            let name = &declared.declaration.name;
+            let refusal = || self.refusal(span, &format!("`{name}` is a method"));
+            let message = match (message.as_ref().ok_or_else(refusal)?, call.arguments.first()) {
+                (_, Some(Value::Text(reason))) | (reason, _) => reason,
+            };
+            return Ok(declarative_until(Expr::Die(message.clone())));
+        }
+        let typed = call.arguments.iter().map(|argument| self.argument(argument, span));
+        let arguments = typed.collect::<Parsed<Vec<_>>>()?;
+        let keys = self.kept(binding);
+        let usage = Usage { grammar, is_capturing: keys.is_some(), keys, ..Usage::default() };
+        let expr = self.invoke(declared, usage, arguments, span)?;
+        Ok(if declared.declaration.name == "ws" { declarative_until(expr) } else { expr })
+    }
+
+    /// The body of a proto.
+    pub fn candidates(&mut self) -> Parsed<Expr> {
+        let declaration = self.current.declaration;
+        let methods = self.methods(self.usage.grammar)?;
+        let mut branches = Vec::new();
+        for &candidate in methods.candidates.get(declaration.name.as_str()).into_iter().flatten() {
+            let arguments = self.usage.arguments.iter().filter_map(Variable::value).collect();
+            let call = self.invoke(candidate, self.usage.clone(), arguments, declaration.span)?;
+            branches.push(Expr::Candidate(Box::new(call)));
+        }
+        // A candidate can be entered again, but once one has matched the others are not tried.
+        let choice = if self.usage.is_backward { Expr::Choice } else { Expr::Longest };
+        Ok(Expr::Commit(Box::new(choice(branches))))
+    }
+
+    /// A rule in a class: the members of a built-in one, or else a call.
+    pub fn rule_in_class(&mut self, name: &str, span: Span) -> Parsed<Result<Class, Expr>> {
+        if self.look_up(name)?.is_none()
+            && let Some(class) = unicode::built_in(name)
+        {
+            return Ok(Ok(class));
+        }
+        let call = Call { name: Some(name.to_owned()), arguments: Vec::new() };
+        Ok(Err(self.call(&Binding::default(), &call, span)?.atomic()))
+    }
+
+    /// The closer of `~`. A grammar's own `FAILGOAL` says what happens when it is missing.
+    pub fn or_fail_goal(&mut self, close: Expr) -> Parsed<Expr> {
+        let method = self.look_up("FAILGOAL")?.map(|(_, found)| &found.declaration.definition);
+        let Some(Definition::Method(Some(message))) = method else { return Ok(close) };
+        Ok(Expr::Choice(vec![close, Expr::Die(message.clone())]))
+    }
+
+    fn invoke(
+        &mut self,
+        declared: Declared<'a>,
+        mut usage: Usage,
+        arguments: Vec<Typed>,
+        span: Span,
+    ) -> Parsed<Expr> {
+        let mut cells = Vec::new();
+        usage.is_backward = self.usage.is_backward;
+        usage.arguments =
+            arguments.into_iter().map(|value| Variable::passed(value, &mut cells)).collect();
+        usage.dynamics = self.pass_dynamics(&mut cells);
+        Ok(Expr::Call(self.instance(declared, usage, span)?, cells))
+    }
+
+    fn built_in(&mut self, name: &str, arguments: &[Value], span: Span) -> Parsed<Expr> {
+        if let ("at", [place]) = (name, arguments) {
+            let Term::Int(place) = self.int(place, span)? else {
+                return Err(self.error(span, "`at` takes a constant"));
+            };
+            let anchor = u32::try_from(place).map_or(Expr::FAIL, |at| Expr::Anchor(Anchor::At(at)));
+            return Ok(declarative_until(built_in::label(built_in::SOMETHING_ELSE, anchor)));
+        }
+        match built_in::rule(name, self.program.goal, self.usage.is_backward) {
+            Some(expr) if arguments.is_empty() => Ok(expr),
+            _ if built_in::NAMES.contains(&name) => {
+                Err(self.error(span, format!("`{name}` has the wrong number of arguments")))
+            }
+            _ => {
+                let methods = self.methods(self.usage.grammar)?;
+                let known = methods.by_name.keys().copied().chain(built_in::NAMES);
+                Err(suggest(self.error(span, format!("unknown rule `{name}`")), name, known))
+            }
+        }
+    }
+
+    /// The declaration that a name means here, and the grammar that it runs in.
+    fn look_up(&mut self, name: &str) -> Parsed<Option<(Option<PackageId>, Declared<'a>)>> {
+        let file = self.current.file;
+        let (grammar, name) = match name.rsplit_once("::") {
+            Some((package, name)) => (self.library.find(package, file, None), name),
+            None => (self.usage.grammar, name),
+        };
+        let method = self.methods(grammar)?.by_name.get(name).copied();
+        Ok(method.or_else(|| self.library.lexical_rule(file, name)).map(|found| (grammar, found)))
+    }
+
+    fn methods(&mut self, grammar: Option<PackageId>) -> Parsed<Rc<Methods<'a>>> {
+        let Some(grammar) = grammar else { return Ok(Rc::default()) };
+        if !self.methods.contains_key(&grammar) {
+            self.methods.insert(grammar, Rc::new(self.library.methods(grammar)?));
+        }
+        Ok(self.methods[&grammar].clone())
+    }
+}
+
+pub fn suggest<'a>(
+    error: Diagnostic,
+    name: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> Diagnostic {
+    match nearest_name(name, known) {
+        Some(near) => error.with_help(format!("did you mean `{near}`?")),
+        None => error,
+    }
+}

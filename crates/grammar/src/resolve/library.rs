@@ -1,0 +1,183 @@
+//! The files that a grammar is made from, and which rule a name means in it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use seaway_source::{Diagnostic, Location, SourceFile, Span, nearest_name};
+
+use crate::syntax::{Declaration, File, Package, Parsed, parse_file};
+
+/// How long a chain of parents and roles may be.
+const MAX_ANCESTORS: usize = 250;
+
+/// Finds the file of a module, by the module's name.
+pub type Loader<'a> = dyn FnMut(&str) -> Option<SourceFile<'static>> + 'a;
+
+/// A grammar's file, and those of the modules that its names lead to.
+pub struct Library {
+    files: Vec<(SourceFile<'static>, File)>,
+    /// The modules that have been looked for.
+    modules: FxHashSet<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PackageId {
+    pub file: usize,
+    index: usize,
+}
+
+/// A declaration, and the file that it is in.
+#[derive(Clone, Copy)]
+pub struct Declared<'a> {
+    pub file: usize,
+    pub declaration: &'a Declaration,
+}
+
+/// The rules of a grammar, its own and inherited.
+#[derive(Default)]
+pub struct Methods<'a> {
+    pub by_name: FxHashMap<&'a str, Declared<'a>>,
+    /// Each proto's candidates, the most derived first.
+    pub candidates: FxHashMap<&'a str, Vec<Declared<'a>>>,
+}
+
+impl Library {
+    /// A library of one file that declares nothing.
+    pub fn of_pattern(source: SourceFile<'static>) -> Self {
+        Self { files: vec![(source, File::default())], modules: FxHashSet::default() }
+    }
+
+    /// Reads a file, and then the modules that may hold the packages it names.
+    pub fn load(source: SourceFile<'static>, loader: &mut Loader) -> Parsed<Self> {
+        let file = parse_file(&source)?;
+        let mut library = Self { files: vec![(source, file)], modules: FxHashSet::default() };
+        let mut next = 0;
+        while let Some((_, file)) = library.files.get(next) {
+            let (imports, wanted) = (file.imports.clone(), file.named_packages());
+            for name in wanted {
+                for module in std::iter::once(&name).chain(&imports) {
+                    if library.find(&name, next, None).is_none() {
+                        library.load_module(module, loader)?;
+                    }
+                }
+            }
+            next += 1;
+        }
+        Ok(library)
+    }
+
+    fn load_module(&mut self, name: &str, loader: &mut Loader) -> Parsed<()> {
+        if !self.modules.insert(name.to_owned()) {
+            return Ok(());
+        }
+        let is_new =
+            |source: &SourceFile| self.files.iter().all(|(f, _)| f.text() != source.text());
+        if let Some(source) = loader(name).filter(is_new) {
+            let file = parse_file(&source)?;
+            self.files.push((source, file));
+        }
+        Ok(())
+    }
+
+    pub fn source(&self, file: usize) -> &SourceFile<'static> {
+        &self.files[file].0
+    }
+
+    pub fn locate(&self, file: usize, span: Span) -> Location {
+        self.source(file).locate(span)
+    }
+
+    pub fn package(&self, id: PackageId) -> &Package {
+        &self.files[id.file].1.packages[id.index]
+    }
+
+    /// The grammar of this name in the first file, or else the last one there.
+    pub fn grammar(&self, name: Option<&str>) -> Parsed<PackageId> {
+        let grammars = || self.packages_of(0).filter(|&id| !self.package(id).is_role);
+        let is_wanted = |&id: &PackageId| name.is_none_or(|name| self.is_named(id, name));
+        grammars().rfind(is_wanted).ok_or_else(|| {
+            let file = self.source(0).name();
+            let Some(name) = name else {
+                return Diagnostic::error(format!("{file} declares no grammar"));
+            };
+            let known: Vec<_> = grammars().map(|id| self.package(id).name.as_str()).collect();
+            Diagnostic::error(format!("{file} declares no grammar `{name}`"))
+                .with_help(format!("it declares: {}", known.join(", ")))
+        })
+    }
+
+    /// The package that a name means in a file: one of its own, or else one of another file's.
+    pub fn find(&self, name: &str, file: usize, except: Option<PackageId>) -> Option<PackageId> {
+        let files = std::iter::once(file).chain(1..self.files.len());
+        let mut packages = files.flat_map(|file| self.packages_of(file));
+        packages.find(|&id| self.is_named(id, name) && Some(id) != except)
+    }
+
+    /// A rule that a file declares with `my`.
+    pub fn lexical_rule(&self, file: usize, name: &str) -> Option<Declared<'_>> {
+        let declaration = self.files[file].1.lexical_rules.iter().find(|rule| rule.name == name)?;
+        Some(Declared { file, declaration })
+    }
+
+    /// Every declaration of every file.
+    pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
+        self.files.iter().flat_map(|(_, file)| file.declarations())
+    }
+
+    pub fn methods(&self, grammar: PackageId) -> Parsed<Methods<'_>> {
+        let (mut ancestors, mut methods) = (Vec::new(), Methods::default());
+        self.visit_ancestors(grammar, &mut Vec::new(), &mut ancestors)?;
+        for &id in ancestors.iter().rev() {
+            for declaration in &self.package(id).rules {
+                let declared = Declared { file: id.file, declaration };
+                if !methods.by_name.contains_key(declaration.name.as_str()) {
+                    methods.by_name.insert(&declaration.name, declared);
+                    if let Some(proto) = &declaration.proto {
+                        methods.candidates.entry(proto).or_default().push(declared);
+                    }
+                }
+            }
+        }
+        Ok(methods)
+    }
+
+    /// Lists a package after all that it overrides.
+    fn visit_ancestors(
+        &self,
+        id: PackageId,
+        path: &mut Vec<PackageId>,
+        listed: &mut Vec<PackageId>,
+    ) -> Parsed<()> {
+        let package = self.package(id);
+        path.push(id);
+        for (name, span) in package.roles.iter().chain(&package.parents).rev() {
+            let error = |message| Diagnostic::error(message).at(self.locate(id.file, *span));
+            let Some(base) = self.find(name, id.file, Some(id)) else {
+                let names = self.packages_of(id.file).map(|id| self.package(id).name.as_str());
+                let help = match nearest_name(name, names.filter(|&known| known != name)) {
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None => "if it is in another tree, name that tree's `lib` with `-I`".to_owned(),
+                };
+                return Err(
+                    error(format!("cannot find the grammar or role `{name}`")).with_help(help)
+                );
+            };
+            if path.contains(&base) {
+                return Err(error(format!("`{name}` inherits from itself")));
+            } else if path.len() > MAX_ANCESTORS {
+                return Err(error(format!("a grammar has at most {MAX_ANCESTORS} ancestors")));
+            } else if !listed.contains(&base) {
+                self.visit_ancestors(base, path, listed)?;
+            }
+        }
+        listed.extend(path.pop());
+        Ok(())
+    }
+
+    fn packages_of(&self, file: usize) -> impl DoubleEndedIterator<Item = PackageId> + use<> {
+        (0..self.files[file].1.packages.len()).map(move |index| PackageId { file, index })
+    }
+
+    fn is_named(&self, id: PackageId, name: &str) -> bool {
+        let outer = self.package(id).full_name.strip_suffix(name);
+        outer.is_some_and(|outer| outer.is_empty() || outer.ends_with("::"))
+    }
+}

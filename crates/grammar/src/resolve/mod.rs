@@ -1,0 +1,271 @@
+//! Syntax trees to a [`Program`]: from the start rule on, finds what each name means.
+//!
+//! Calls are virtual, but the grammar being run is known, so each becomes a direct call. A rule
+//! gets an instance for each way it is used: constant arguments are folded into it, and so are
+//! the names that its match is kept under. A call that keeps nothing records nothing.
+
+mod built_in;
+mod calls;
+mod library;
+mod pattern;
+mod values;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::{FxHashMap, FxHashSet};
+use seaway_source::{Diagnostic, Location, SourceFile, Span};
+
+pub use built_in::SOMETHING_ELSE;
+pub use library::Loader;
+
+use crate::program::{Anchor, Expr, Goal, Name, Program, Reporting, Rule, RuleId, Tag, TagId};
+use crate::syntax::{self, Declaration, Definition, Key, Kind, Node, Parsed, Statement};
+use library::{Declared, Library, Methods, PackageId};
+use values::Variable;
+
+/// How many instances of rules a program may have.
+const MAX_RULES: usize = 100_000;
+
+/// The file and the span where each rule was declared.
+type Places = SecondaryMap<RuleId, (usize, Span)>;
+
+/// A program whose alternations are still to be ranked.
+pub struct Resolved {
+    pub program: Program,
+    library: Library,
+    places: Places,
+}
+
+impl Resolved {
+    pub fn place(&self, rule: RuleId) -> Location {
+        let (file, span) = self.places[rule];
+        self.library.locate(file, span)
+    }
+}
+
+/// One way in which a rule is used.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Usage {
+    grammar: Option<PackageId>,
+    /// The keys that its match is kept under, if it is kept at all.
+    keys: Option<Vec<Key>>,
+    /// Whether the captures inside it are kept.
+    is_capturing: bool,
+    /// Whether it is matched from right to left, in a lookbehind.
+    is_backward: bool,
+    arguments: Vec<Variable>,
+    dynamics: Vec<(String, Variable)>,
+}
+
+/// What is known inside the scope whose pattern is being resolved.
+#[derive(Default)]
+struct Captures {
+    /// Whether the scope's own match is kept.
+    is_kept: bool,
+    is_capturing: bool,
+    /// The captures that the scope reads.
+    read: Vec<Key>,
+}
+
+struct Resolver<'a> {
+    library: &'a Library,
+    program: Program,
+    places: Places,
+    methods: FxHashMap<PackageId, Rc<Methods<'a>>>,
+    instances: FxHashMap<(*const Declaration, Usage), RuleId>,
+    pending: VecDeque<(RuleId, Declared<'a>, Usage)>,
+    tags: FxHashMap<Tag, TagId>,
+    /// The variables that some block assigns, and those that one gives a value of Raku's.
+    assigned: FxHashSet<&'a str>,
+    unknowable: FxHashSet<&'a str>,
+
+    // The rule that is being resolved.
+    current: Declared<'a>,
+    usage: Usage,
+    captures: Captures,
+    variables: Vec<(String, Variable)>,
+    cells: u32,
+}
+
+pub fn pattern(source: SourceFile<'static>, goal: Goal, ignore_case: bool) -> Parsed<Resolved> {
+    let body = syntax::parse_pattern(&source, ignore_case)?;
+    let declaration = Declaration {
+        name: String::new(),
+        proto: None,
+        display_name: None,
+        span: body.span,
+        parameters: Vec::new(),
+        definition: Definition::Regex(body),
+    };
+    let library = Library::of_pattern(source);
+    let start = Declared { file: 0, declaration: &declaration };
+    let (program, places) = Resolver::new(&library, start, goal).run(None)?;
+    Ok(Resolved { program, library, places })
+}
+
+pub fn grammar(
+    source: SourceFile<'static>,
+    name: Option<&str>,
+    rule: &str,
+    loader: &mut Loader,
+) -> Parsed<Resolved> {
+    let library = Library::load(source, loader)?;
+    let grammar = library.grammar(name)?;
+    let methods = library.methods(grammar)?;
+    let Some(&start) = methods.by_name.get(rule) else {
+        let package = library.package(grammar);
+        let error =
+            Diagnostic::error(format!("the grammar `{}` has no rule `{rule}`", package.name));
+        let error = error.at(library.locate(grammar.file, package.span));
+        return Err(calls::suggest(error, rule, methods.by_name.keys().copied()));
+    };
+    let (program, places) = Resolver::new(&library, start, Goal::Parse).run(Some(grammar))?;
+    Ok(Resolved { program, library, places })
+}
+
+impl<'a> Resolver<'a> {
+    fn new(library: &'a Library, start: Declared<'a>, goal: Goal) -> Self {
+        let (mut assigned, mut unknowable) = (FxHashSet::default(), FxHashSet::default());
+        for node in library.declarations().chain([start.declaration]).flat_map(Declaration::nodes) {
+            let Kind::Block(statements) = &node.kind else { continue };
+            for (name, value) in statements.iter().filter_map(Statement::assignment) {
+                assigned.insert(name);
+                unknowable
+                    .extend(value.parts().any(|part| *part == syntax::Value::Raku).then_some(name));
+            }
+        }
+        let source_name = library.source(0).name().to_owned();
+        Self {
+            library,
+            program: Program { goal, source_name, rules: PrimaryMap::new(), tags: Vec::new() },
+            places: SecondaryMap::new(),
+            methods: FxHashMap::default(),
+            instances: FxHashMap::default(),
+            pending: VecDeque::new(),
+            tags: FxHashMap::default(),
+            assigned,
+            unknowable,
+            current: start,
+            usage: Usage::default(),
+            captures: Captures::default(),
+            variables: Vec::new(),
+            cells: 0,
+        }
+    }
+
+    fn run(mut self, grammar: Option<PackageId>) -> Parsed<(Program, Places)> {
+        let root = self.program.rules.push(Rule::default());
+        let is_capturing = self.program.goal != Goal::SearchLines;
+        let usage = Usage { grammar, keys: Some(Vec::new()), is_capturing, ..Usage::default() };
+        let start = self.instance(self.current, usage, self.current.declaration.span)?;
+        let mut steps = vec![Expr::Call(start, Vec::new())];
+        if self.program.goal == Goal::Parse {
+            steps.push(built_in::label("the end of the text", Expr::Anchor(Anchor::End)));
+        }
+        self.program.rules[root].body = Expr::Sequence(steps);
+        while let Some((id, declared, usage)) = self.pending.pop_front() {
+            (self.current, self.usage) = (declared, usage);
+            self.program.rules[id] = self.rule()?;
+        }
+        Ok((self.program, self.places))
+    }
+
+    /// The instance of a rule for this usage, which is resolved later if it is new.
+    fn instance(&mut self, declared: Declared<'a>, usage: Usage, call: Span) -> Parsed<RuleId> {
+        let key = (std::ptr::from_ref(declared.declaration), usage);
+        if let Some(&known) = self.instances.get(&key) {
+            return Ok(known);
+        }
+        let Declaration { name, parameters, span, .. } = declared.declaration;
+        let required = parameters.iter().filter(|parameter| parameter.default.is_none()).count();
+        let given = key.1.arguments.len();
+        let takes_any = matches!(declared.declaration.definition, Definition::Proto);
+        if !takes_any && !(required..=parameters.len()).contains(&given) {
+            let wanted = given.clamp(required, parameters.len());
+            let plural = if wanted == 1 { "" } else { "s" };
+            return Err(
+                self.error(call, format!("`{name}` takes {wanted} argument{plural}, not {given}"))
+            );
+        } else if self.program.rules.len() == MAX_RULES {
+            let message =
+                format!("the rules and their arguments make over {MAX_RULES} combinations");
+            return Err(self.error(call, message));
+        }
+        let id = self.program.rules.push(Rule::default());
+        self.places[id] = (declared.file, *span);
+        self.pending.push_back((id, declared, key.1.clone()));
+        self.instances.insert(key, id);
+        Ok(id)
+    }
+
+    fn rule(&mut self) -> Parsed<Rule> {
+        let declaration = self.current.declaration;
+        let parameters =
+            self.usage.arguments.iter().chain(self.usage.dynamics.iter().map(|d| &d.1));
+        let parameters = parameters.filter(|variable| variable.cell().is_some()).count() as u32;
+        (self.variables, self.cells) = (self.usage.dynamics.clone(), parameters);
+        let body = match &declaration.definition {
+            Definition::Regex(body) => self.rule_body(body, false)?,
+            Definition::Token(body) => self.rule_body(body, true)?,
+            Definition::Proto => self.candidates()?,
+            Definition::Method(_) => return Err(self.refusal(declaration.span, "this is a method")),
+        };
+        let line = self.library.source(self.current.file).line_of(declaration.span.start);
+        Ok(Rule {
+            name: declaration.name.clone(),
+            line: if self.current.file == 0 { line } else { 0 },
+            is_proto: matches!(declaration.definition, Definition::Proto),
+            body: Expr::Named(report_name(declaration), Box::new(body)),
+            cells: self.cells,
+        })
+    }
+
+    fn rule_body(&mut self, body: &'a Node, is_atomic: bool) -> Parsed<Expr> {
+        let mut steps = self.bind_parameters()?;
+        let name = Some(self.current.declaration.name.clone()).filter(|name| !name.is_empty());
+        let (keys, is_capturing) = (self.usage.keys.clone(), self.usage.is_capturing);
+        let mut scope = self.scope(body, keys, is_capturing, name)?;
+        if is_atomic {
+            let inside = if let Expr::Scope(_, inside) = &mut scope { inside } else { &mut scope };
+            *inside = std::mem::take(inside).atomic();
+        }
+        steps.push(scope);
+        Ok(Expr::Sequence(steps))
+    }
+
+    fn tag(&mut self, tag: Tag) -> TagId {
+        *self.tags.entry(tag).or_insert_with_key(|tag| {
+            self.program.tags.push(tag.clone());
+            TagId(self.program.tags.len() as u32 - 1)
+        })
+    }
+
+    fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).at(self.library.locate(self.current.file, span))
+    }
+
+    fn refusal(&self, span: Span, reason: &str) -> Diagnostic {
+        self.error(span, format!("{reason}, and Seaway runs no Raku"))
+    }
+}
+
+fn report_name(declaration: &Declaration) -> Name {
+    let calls_rule =
+        |node: &Node| matches!(&node.kind, Kind::Call(binding, _) if !binding.keys.is_empty());
+    let is_spelled_out = declaration.nodes().all(|node| {
+        !matches!(node.kind, Kind::Class(..) | Kind::Call(..) | Kind::Interpolation(..))
+    });
+    let is_word_like =
+        !is_spelled_out && declaration.proto.is_none() && !declaration.nodes().any(calls_rule);
+    let reporting = match declaration.name.as_str() {
+        "ws" => Reporting::Name,
+        _ if declaration.display_name.is_some() => Reporting::NameAtStart,
+        "" | "TOP" => Reporting::Body,
+        _ if is_word_like => Reporting::NameAtStart,
+        _ => Reporting::Body,
+    };
+    let text = declaration.display_name.as_ref().unwrap_or(&declaration.name).clone();
+    Name { is_rule: !text.is_empty(), text, reporting }
+}

@@ -1,0 +1,57 @@
+//! Reads what a run that explains has left in its context.
+
+use super::session::{Session, address_of};
+use crate::state::{EXPECTED, Event, FURTHEST, INSIDE, TRACE};
+
+/// How far a match got, and what stopped it there.
+pub struct Explanation {
+    /// The furthest offset at which something failed.
+    pub offset: usize,
+    /// What would have let it go on.
+    pub expected: Vec<String>,
+    /// The rules around the last failure there, from the innermost, and where each began.
+    pub rules: Vec<(String, usize)>,
+    /// The names that the steps refer to.
+    pub names: Vec<String>,
+    /// What happened, if a trace was asked for.
+    pub steps: Vec<Step>,
+}
+
+/// One line of a trace.
+#[derive(Clone, Copy)]
+pub struct Step {
+    /// What happened.
+    pub event: Event,
+    /// The place of the rule's name.
+    pub name: u32,
+    /// How many rules were open around it.
+    pub depth: u32,
+    /// Where the rule began, or for a match where it ended.
+    pub offset: u32,
+}
+
+impl Explanation {
+    pub(super) fn read(session: &Session, text: &[u8]) -> Self {
+        let (names, furthest) = (session.legend(), session.get(FURTHEST));
+        let offset = |at: u64| at.saturating_sub(address_of(text)) as usize;
+        let failures = names.iter().zip(session.words(EXPECTED, EXPECTED.limit()));
+        let expected =
+            failures.filter(|&(_, &at)| at == furthest && at != 0).map(|(name, _)| name.clone());
+        let rules = session.words(INSIDE, INSIDE.top()).as_chunks().0.iter();
+        let rules = rules.map(|&[name, start]| (names[name as usize].clone(), offset(start)));
+        let steps = session.words(TRACE, TRACE.top()).as_chunks().0.iter();
+        let steps = steps.map(|&[event, name, depth, at]| Step {
+            event: [Event::Enter, Event::Match, Event::Fail, Event::Retry][event as usize],
+            name: name as u32,
+            depth: depth as u32,
+            offset: offset(at) as u32,
+        });
+        Self {
+            offset: offset(furthest),
+            expected: expected.collect(),
+            rules: rules.collect(),
+            names: names.to_vec(),
+            steps: steps.collect(),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! What a run keeps in its context, and the records that it leaves: all that generated code and
+//! its host must agree on.
+//!
+//! Buffers never move during a run, so rules hold plain addresses and never call an allocator.
+//! When one is full the run stops, and begins again with that buffer four times as large.
+
+use seaway_ir::TrapKind;
+use seaway_ir::context::HEADER_BYTES;
+
+/// The longest text, in bytes. Records hold 32 bits of each position.
+pub const MAX_TEXT: usize = seaway_source::MAX_SOURCE_BYTES;
+
+/// The run stopped because a buffer was full.
+pub const FULL: TrapKind = TrapKind::Length;
+/// The run stopped because it had thrown away more work than its budget.
+pub const WASTEFUL: TrapKind = TrapKind::Index;
+/// The run stopped because the grammar's code died.
+pub const DIED: TrapKind = TrapKind::Exit;
+
+/// A word of the context, by its offset.
+#[derive(Clone, Copy)]
+pub struct Field(pub i32);
+
+/// A stretch of memory that fills from its base up.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Buffer(i32);
+
+impl Buffer {
+    pub const BASE: i32 = 0;
+    pub const TOP: i32 = 8;
+    pub const LIMIT: i32 = 16;
+
+    pub const fn base(self) -> Field {
+        Field(self.0 + Self::BASE)
+    }
+
+    pub const fn top(self) -> Field {
+        Field(self.0 + Self::TOP)
+    }
+
+    pub const fn limit(self) -> Field {
+        Field(self.0 + Self::LIMIT)
+    }
+}
+
+/// Lays out fields and buffers, one after the other.
+macro_rules! layout {
+    ($at:expr;) => {
+        /// The size of all the fields and buffers.
+        pub const BYTES: u32 = ($at - HEADER_BYTES) as u32;
+    };
+    ($at:expr; $(#[$doc:meta])* $name:ident: $kind:ident, $($rest:tt)*) => {
+        $(#[$doc])*
+        pub const $name: $kind = $kind($at);
+        layout!($at + layout!(size of $kind); $($rest)*);
+    };
+    (size of Field) => { 8 };
+    (size of Buffer) => { 24 };
+}
+
+layout! { HEADER_BYTES;
+    /// Where the text starts.
+    TEXT: Field,
+    /// Where the text ends.
+    END: Field,
+    /// Where the attempt began that matched.
+    START: Field,
+    /// The tree, as [records](record).
+    RECORDS: Buffer,
+    /// How much work backtracking has thrown away, and how much it may.
+    WASTE: Field,
+    BUDGET: Field,
+    /// What backtracking needs to take up each choice again.
+    MARKS: Buffer,
+    /// Variables, computed texts and computed rankings.
+    VALUES: Buffer,
+    /// The threads of a nondeterministic automaton.
+    THREADS: Buffer,
+    /// The last number that was given out to tell things apart.
+    SERIAL: Field,
+    /// The number of the message that the grammar died with.
+    DEATH: Field,
+
+    /// A hash table of remembered results.
+    RESULTS: Buffer,
+    /// The points that have been passed, and whose result is not known yet.
+    PENDING: Buffer,
+    /// How many points a repetition of the run so far would pass.
+    WORK: Field,
+    /// The beginnings and ends of captures, for code that remembers.
+    EVENTS: Buffer,
+
+    /// The furthest position at which something failed, or where the grammar died.
+    FURTHEST: Field,
+    /// For each expectation, the last position at which it was the furthest to fail.
+    EXPECTED: Buffer,
+    /// The rules around the last failure there, from the innermost: a name and a start each.
+    INSIDE: Buffer,
+    /// Failures up to this position are not reported.
+    QUIET: Field,
+    /// How many failures have been the furthest.
+    FAILURES: Field,
+    /// How many rules are open.
+    DEPTH: Field,
+    /// For each step of a trace: its kind, the rule's name, the depth and the position.
+    TRACE: Buffer,
+}
+
+/// A tree is a sequence of records, each of 32-bit words and followed by those of its children.
+pub mod record {
+    /// Twice the number of the record's tag, and one more if it has a `SIZE`.
+    pub const TAG: i64 = 0;
+    /// The low halves of the addresses where the match starts and ends.
+    pub const FROM: i64 = 1;
+    pub const TO: i64 = 2;
+    /// How many words the record and all its descendants take.
+    pub const SIZE: i64 = 3;
+
+    pub const LEAF_WORDS: i64 = 3;
+    pub const PARENT_WORDS: i64 = 4;
+}
+
+/// What happened to a rule, in a trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// It was called.
+    Enter,
+    /// It matched, up to the position.
+    Match,
+    /// It failed.
+    Fail,
+    /// Backtracking asked it for another match.
+    Retry,
+}

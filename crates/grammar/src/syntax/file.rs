@@ -1,0 +1,387 @@
+//! Finds the grammars, roles and rules in a file of Raku, and steps over everything else.
+
+use seaway_source::{SourceFile, Span};
+
+use super::cursor::{Cursor, closer_of};
+use super::pattern::{Adverbs, Parser};
+use super::skip::Lexer;
+use super::{Kind, Node, Parsed, Value};
+
+/// What a file declares.
+#[derive(Debug, Default)]
+pub struct File {
+    pub packages: Vec<Package>,
+    /// Rules declared with `my`, or outside any grammar.
+    pub lexical_rules: Vec<Declaration>,
+    /// The modules that `use` names.
+    pub imports: Vec<String>,
+}
+
+/// A grammar or a role.
+#[derive(Debug, Default)]
+pub struct Package {
+    pub name: String,
+    /// The name, after those of the modules and classes around it.
+    pub full_name: String,
+    pub is_role: bool,
+    pub span: Span,
+    pub parents: Vec<(String, Span)>,
+    pub roles: Vec<(String, Span)>,
+    pub rules: Vec<Declaration>,
+}
+
+#[derive(Debug)]
+pub struct Declaration {
+    /// The name as declared, with a candidate's `:sym<...>`.
+    pub name: String,
+    /// The proto that this is a candidate of.
+    pub proto: Option<String>,
+    /// The name that `:dba` gave it.
+    pub display_name: Option<String>,
+    pub span: Span,
+    pub parameters: Vec<Parameter>,
+    pub definition: Definition,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub default: Option<Value>,
+}
+
+#[derive(Debug)]
+pub enum Definition {
+    /// A `regex`, which backtracking can enter again.
+    Regex(Node),
+    /// A `token` or a `rule`.
+    Token(Node),
+    Proto,
+    /// A method, with its message if all that it does is die.
+    Method(Option<String>),
+}
+
+impl File {
+    pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
+        self.packages.iter().flat_map(|package| &package.rules).chain(&self.lexical_rules)
+    }
+
+    /// The packages that it names as parents, as roles, or in `<Grammar::rule>`.
+    pub fn named_packages(&self) -> Vec<String> {
+        let bases = self.packages.iter().flat_map(|p| p.parents.iter().chain(&p.roles));
+        let called = self.declarations().flat_map(Declaration::nodes).filter_map(|node| {
+            let Kind::Call(_, call) = &node.kind else { return None };
+            Some(call.name.as_ref()?.rsplit_once("::")?.0.to_owned())
+        });
+        bases.map(|(name, _)| name.clone()).chain(called).collect()
+    }
+}
+
+impl Declaration {
+    /// Every node of its pattern.
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        let mut pending = match &self.definition {
+            Definition::Regex(body) | Definition::Token(body) => vec![body],
+            Definition::Proto | Definition::Method(_) => Vec::new(),
+        };
+        std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(node.children())))
+    }
+}
+
+/// A package whose braces are open.
+struct Open<'a> {
+    name: &'a str,
+    /// How many braces are open in its body.
+    depth: usize,
+    /// Its place in the file's packages, unless it is a class or a module.
+    index: Option<usize>,
+}
+
+struct Reader<'a> {
+    lexer: Lexer<'a>,
+    file: File,
+    open: Vec<Open<'a>>,
+    /// Where each open brace is.
+    braces: Vec<usize>,
+}
+
+pub fn parse_file(source: &SourceFile) -> Parsed<File> {
+    let lexer = Lexer::new(Cursor::new(source));
+    let mut reader = Reader { lexer, file: File::default(), open: Vec::new(), braces: Vec::new() };
+    let mut previous = "";
+    while let Some(token) = reader.lexer.token()? {
+        match token.text {
+            "{" => reader.braces.push(token.span.start as usize),
+            "}" => {
+                if reader.braces.pop().is_none() {
+                    return Err(reader.lexer.cursor.error(token.span, "this `}` closes nothing"));
+                }
+                reader.open.pop_if(|open| open.depth > reader.braces.len());
+            }
+            word if token.is_bare_word => reader.keyword(word, previous)?,
+            _ => {}
+        }
+        previous = token.text;
+    }
+    match reader.braces.pop() {
+        Some(brace) => reader.lexer.cursor.close("}", brace).map(|()| reader.file),
+        None => Ok(reader.file),
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn keyword(&mut self, word: &str, previous: &str) -> Parsed<()> {
+        match word {
+            "grammar" | "role" | "class" | "module" | "package" => self.package(word),
+            "token" | "rule" | "regex" => self.rule(word, previous),
+            "method" => self.method(previous),
+            "also" => self.current().map_or(Ok(()), |index| {
+                traits(&mut self.lexer.cursor, &mut self.file.packages[index])
+            }),
+            "use" | "need" => {
+                self.lexer.cursor.skip_space()?;
+                self.file.imports.extend(self.lexer.cursor.name().map(str::to_owned));
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The grammar or role in whose own body the reader stands.
+    fn current(&self) -> Option<usize> {
+        self.open.last().filter(|open| open.depth == self.braces.len())?.index
+    }
+
+    fn package(&mut self, keyword: &str) -> Parsed<()> {
+        let mut cursor = self.lexer.cursor;
+        cursor.skip_space()?;
+        let start = cursor.at;
+        let name = cursor.name().unwrap_or_default();
+        let path: Vec<_> = self.open.iter().map(|open| open.name).chain([name]).collect();
+        let mut package = Package {
+            name: name.to_owned(),
+            full_name: path.join("::"),
+            is_role: keyword == "role",
+            span: cursor.span_from(start),
+            ..Package::default()
+        };
+        skip_adverbs(&mut cursor)?;
+        traits(&mut cursor, &mut package)?;
+        let is_wanted = matches!(keyword, "grammar" | "role");
+        if cursor.attempt(placeholder_body).is_none() {
+            if cursor.eat("{") {
+                self.braces.push(cursor.at - 1);
+            } else if !cursor.eat(";") {
+                let is_declaration = is_wanted && !name.is_empty();
+                return if is_declaration {
+                    Err(cursor.error_here("expected `{`"))
+                } else {
+                    Ok(())
+                };
+            }
+            let index = is_wanted.then_some(self.file.packages.len());
+            self.open.push(Open { name, depth: self.braces.len(), index });
+            self.file.packages.extend(is_wanted.then_some(package));
+        }
+        self.lexer = Lexer::new(cursor);
+        Ok(())
+    }
+
+    fn rule(&mut self, keyword: &str, previous: &str) -> Parsed<()> {
+        let owner = self.current().filter(|_| previous != "my");
+        let mut cursor = self.lexer.cursor;
+        let (mut declaration, symbol) = header(&mut cursor)?;
+        let start = cursor.at;
+        if !cursor.sees("{") {
+            let is_declaration = owner.is_some() && !declaration.name.is_empty();
+            return if is_declaration { Err(cursor.error_here("expected `{`")) } else { Ok(()) };
+        }
+        if previous != "proto" || cursor.attempt(placeholder_body).is_none() {
+            cursor.bump();
+            let (ratchet, sigspace) = (keyword != "regex", keyword == "rule");
+            let mut parser =
+                Parser::new(cursor, Adverbs { ratchet, sigspace, ..Adverbs::default() });
+            parser.symbol = symbol;
+            let parsed =
+                parser.body("}").and_then(|body| parser.cursor.close("}", start).map(|()| body));
+            let mut body = match parsed {
+                Ok(body) => {
+                    cursor = parser.cursor;
+                    body
+                }
+                Err(error) if owner.is_some() => return Err(error),
+                // A regex in the code around the grammars is no concern until a rule calls it.
+                Err(error) => {
+                    cursor.skip_regex('}', start)?;
+                    Node { kind: Kind::Unsupported(error.message), span: declaration.span }
+                }
+            };
+            if previous == "proto" {
+                body.kind = Kind::Unsupported("a proto's body must be `{*}`".into());
+            }
+            declaration.display_name = parser.display_name;
+            declaration.definition =
+                if ratchet { Definition::Token(body) } else { Definition::Regex(body) };
+        }
+        self.lexer = Lexer::new(cursor);
+        self.declare(owner, declaration, previous == "multi")
+    }
+
+    fn method(&mut self, previous: &str) -> Parsed<()> {
+        let Some(owner) = self.current() else { return Ok(()) };
+        let mut cursor = self.lexer.cursor;
+        let (mut declaration, _) = header(&mut cursor)?;
+        if !cursor.sees("{") {
+            return Ok(());
+        }
+        // A role may demand a rule with `method name {...}`.
+        let is_demand = cursor.attempt(placeholder_body).is_some();
+        if !is_demand {
+            let body = cursor.skip_code()?;
+            declaration.definition = Definition::Method(cursor.within(body).dying_words()?);
+            self.declare(Some(owner), declaration, previous == "multi")?;
+        }
+        self.lexer = Lexer::new(cursor);
+        Ok(())
+    }
+
+    fn declare(&mut self, owner: Option<usize>, new: Declaration, is_multi: bool) -> Parsed<()> {
+        let Some(owner) = owner else {
+            self.file.lexical_rules.push(new);
+            return Ok(());
+        };
+        let rules = &mut self.file.packages[owner].rules;
+        match rules.iter_mut().find(|known| known.name == new.name && !new.name.is_empty()) {
+            None => rules.push(new),
+            Some(known) if is_multi && new.proto.is_none() => {
+                let both_die = [&known.definition, &new.definition]
+                    .iter()
+                    .all(|definition| matches!(definition, Definition::Method(Some(_))));
+                if !both_die {
+                    let kind = Kind::Raku("these rules differ in their signatures".into());
+                    known.definition = Definition::Token(Node { kind, span: new.span });
+                }
+            }
+            Some(_) => {
+                let message = format!("`{}` is declared twice", new.name);
+                return Err(self.lexer.cursor.error(new.span, message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A rule's name, signature and traits, and the symbol that its `<sym>` matches.
+fn header(cursor: &mut Cursor) -> Parsed<(Declaration, Option<String>)> {
+    cursor.skip_space()?;
+    let start = cursor.at;
+    let short = cursor.name().unwrap_or_default();
+    let (mut name, mut symbol) = (short.to_owned(), None);
+    if !short.is_empty() && cursor.eat(":") {
+        let adverb = cursor.identifier().unwrap_or_default();
+        let text = symbol_text(cursor)?;
+        name = match &text {
+            Some(text) => format!("{short}:{adverb}<{text}>"),
+            None => format!("{short}:{adverb}"),
+        };
+        symbol = Some(text.unwrap_or_else(|| adverb.to_owned()));
+    }
+    let span = cursor.span_from(start);
+    cursor.skip_space()?;
+    let parameters = if cursor.sees("(") { signature(cursor)? } else { Vec::new() };
+    traits(cursor, &mut Package::default())?;
+    let (proto, definition) = (symbol.is_some().then(|| short.to_owned()), Definition::Proto);
+    Ok((Declaration { name, proto, display_name: None, span, parameters, definition }, symbol))
+}
+
+/// The `<+>`, `«<»` or `['>']` in a candidate's name.
+fn symbol_text(cursor: &mut Cursor) -> Parsed<Option<String>> {
+    let start = cursor.at;
+    let Some(closer) = cursor.peek().and_then(closer_of).filter(|c| "]>»".contains(*c)) else {
+        return Ok(None);
+    };
+    if closer == ']' {
+        let code = cursor.skip_code()?;
+        let Value::Text(text) = cursor.value_in(code) else {
+            return Err(cursor.error_from(start, "a candidate's symbol must be a plain string"));
+        };
+        return Ok(Some(text));
+    }
+    let closer = if cursor.sees("<<") { ">>".to_owned() } else { closer.to_string() };
+    cursor.at += if closer == ">" { 1 } else { 2 };
+    let mut text = String::new();
+    while !cursor.sees(&closer) && cursor.peek().is_some() {
+        _ = matches!(cursor.second(), Some('\\' | '<' | '>')) && cursor.eat("\\");
+        text.extend(cursor.bump());
+    }
+    cursor.close(&closer, start)?;
+    Ok(Some(text.split_whitespace().collect::<Vec<_>>().join(" ")))
+}
+
+fn signature(cursor: &mut Cursor) -> Parsed<Vec<Parameter>> {
+    let list = cursor.skip_code()?;
+    let mut parameters = Vec::new();
+    for span in cursor.within(list).split(",")? {
+        let mut part = cursor.within(span);
+        part.eat_while(|next| next != '$');
+        let name = match part.variable() {
+            Some(Value::Variable(name)) => name,
+            _ => String::new(),
+        };
+        let is_optional = part.eat("?");
+        part.eat_while(|next| next != '=');
+        let default = match part.eat("=") {
+            true => Some(part.value_in(Span::new(part.at, span.end as usize))),
+            false => is_optional.then(|| Value::Text(String::new())),
+        };
+        parameters.push(Parameter { name, default });
+    }
+    Ok(parameters)
+}
+
+/// Reads `is Parent`, `does Role`, `is export` and the like.
+fn traits(cursor: &mut Cursor, package: &mut Package) -> Parsed<()> {
+    loop {
+        cursor.skip_space()?;
+        let Some(keyword) =
+            ["is", "does", "returns", "of"].into_iter().find(|w| cursor.eat_word(w))
+        else {
+            return Ok(());
+        };
+        cursor.skip_space()?;
+        let start = cursor.at;
+        let name = cursor.name().unwrap_or_default();
+        let named = (name.to_owned(), cursor.span_from(start));
+        match keyword {
+            "does" => package.roles.push(named),
+            "is" if !is_built_in_trait(name) => package.parents.push(named),
+            _ => {}
+        }
+        skip_adverbs(cursor)?;
+    }
+}
+
+fn is_built_in_trait(name: &str) -> bool {
+    ["Grammar", "Match", "export", "rw", "hidden", "repr", "DEPRECATED", "implementation-detail"]
+        .contains(&name)
+}
+
+/// Skips what may follow a package's name: `:ver<1.0>`, `[::T]`, `(:ALL)`.
+fn skip_adverbs(cursor: &mut Cursor) -> Parsed<()> {
+    loop {
+        match cursor.peek() {
+            Some(':') => _ = (cursor.bump(), cursor.identifier()),
+            Some('<') => _ = cursor.bracketed()?,
+            Some('(' | '[') => _ = cursor.skip_code()?,
+            _ => return Ok(()),
+        }
+    }
+}
+
+/// Takes a body that only stands for one: `{*}`, `{...}` or `{ <...> }`.
+fn placeholder_body(cursor: &mut Cursor) -> Option<()> {
+    cursor.eat("{").then_some(())?;
+    cursor.skip_space().ok()?;
+    ["*", "...", "<...>", "<*>", "{*}"].into_iter().find(|placeholder| cursor.eat(placeholder))?;
+    cursor.skip_space().ok()?;
+    cursor.eat("}").then_some(())
+}

@@ -1,0 +1,296 @@
+//! Raku text to syntax trees: patterns, the files that hold grammars, and the little code that
+//! rules may hold. Adverbs are applied here; names are left to [`resolve`](crate::resolve).
+
+mod assertion;
+mod captures;
+mod classes;
+mod code;
+mod cursor;
+mod file;
+mod pattern;
+mod quotes;
+mod skip;
+
+use std::fmt;
+
+use seaway_source::{Diagnostic, Span};
+
+pub use captures::Shape;
+pub use classes::fold;
+pub use file::{Declaration, Definition, File, Package, parse_file};
+pub use pattern::parse_pattern;
+
+use crate::class::Class;
+
+pub type Parsed<T> = Result<T, Diagnostic>;
+
+/// A piece of a pattern, and where it was written.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Literal(String, Folding),
+    /// `.`, a backslash class, or `<[a..z] - digit>`.
+    Class(Vec<ClassTerm>, Folding),
+    Anchor(Anchor),
+    Sequence(Vec<Node>),
+    /// `a | b`
+    Longest(Vec<Node>),
+    /// `a || b`
+    Ordered(Vec<Node>),
+    /// `a & b` and `a && b`
+    Conjunction(Vec<Node>),
+    Repeat(Box<Repeat>),
+    /// What the ratchet holds: once it has matched, it is not tried again.
+    Atomic(Box<Node>),
+    /// `open ~ close inner`, in the order written.
+    Goal(Box<[Node; 3]>),
+    /// `( ... )`
+    Scope(Binding, Box<Node>),
+    /// `$<x>=[ ... ]`: the captures inside belong to the scope around it.
+    Span(Binding, Box<Node>),
+    Call(Binding, Call),
+    Look(Look, Box<Node>),
+    /// `<(`
+    From,
+    /// `)>`
+    To,
+    /// A variable or a capture, matched as literal text.
+    Interpolation(Value, Folding),
+    /// `<?{ ... }>`
+    Assertion(Value),
+    /// `{ ... }`
+    Block(Vec<Statement>),
+    /// `:my $x = ...;`
+    Declare(String, Option<Value>),
+    /// What only Raku itself can run, and why. It is refused if it can be reached.
+    Raku(String),
+    /// What cannot be compiled, with the message for when it can be reached.
+    Unsupported(String),
+}
+
+/// What `:i` and `:m` overlook.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Folding {
+    pub case: bool,
+    pub marks: bool,
+}
+
+/// One of the parts that a class adds up, from left to right.
+#[derive(Clone, Debug)]
+pub struct ClassTerm {
+    pub is_subtracted: bool,
+    pub members: Members,
+}
+
+#[derive(Clone, Debug)]
+pub enum Members {
+    /// A list, with the number of pieces that longest-token matching sees in it.
+    Listed(Class, usize),
+    Property(Class),
+    Rule(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    Start,
+    End,
+    LineStart,
+    LineEnd,
+    WordStart,
+    WordEnd,
+    Pass,
+    Fail,
+}
+
+#[derive(Clone, Debug)]
+pub struct Repeat {
+    pub atom: Node,
+    pub count: Count,
+    pub separator: Option<Node>,
+    /// Whether the separator was written `%%`.
+    pub allows_trailing: bool,
+    pub greed: Option<Greed>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Count {
+    /// `?`, the one quantifier that makes no lists.
+    Optional,
+    Range(u32, Option<u32>),
+    /// `** { ... }`
+    Computed(Value, Option<Value>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Greed {
+    Greedy,
+    Frugal,
+    Possessive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Look {
+    pub is_behind: bool,
+    pub is_negated: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The rule's name, or `None` for `<~~>`.
+    pub name: Option<String>,
+    pub arguments: Vec<Value>,
+}
+
+/// Where a capture is kept in its scope's match.
+#[derive(Clone, Debug, Default)]
+pub struct Binding {
+    pub keys: Vec<Key>,
+    /// Whether it was written `@<x>=`.
+    pub is_list: bool,
+}
+
+/// The name or the number of a capture.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Key {
+    /// A positional capture.
+    Number(u32),
+    /// A named capture.
+    Name(String),
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Name(name) => name.fmt(f),
+        }
+    }
+}
+
+/// An expression in embedded code.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Text(String),
+    /// An integer; `True` and `False` are 1 and 0.
+    Int(i64),
+    Variable(String),
+    Capture(Key),
+    /// `$/`: the text that the scope has matched so far.
+    SoFar,
+    Unary(Unary, Box<Value>),
+    Binary(Binary, Box<[Value; 2]>),
+    /// An expression that Seaway cannot evaluate.
+    Raku,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    Chars,
+    ToText,
+    ToInt,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Concatenate,
+    SameText,
+    Add,
+    Subtract,
+    Equal,
+    Less,
+    And,
+    Or,
+}
+
+/// A statement of a block that may bear on the match. The others are dropped.
+#[derive(Clone, Debug)]
+pub enum Statement {
+    Assign(String, Value),
+    Die(String),
+    /// `self.name(...)`
+    Method(Call),
+    If(Value, Box<Statement>),
+}
+
+impl Node {
+    /// The nodes directly inside, in the order written.
+    pub fn children(&self) -> Vec<&Node> {
+        use Kind::*;
+        match &self.kind {
+            Sequence(all) | Longest(all) | Ordered(all) | Conjunction(all) => all.iter().collect(),
+            Goal(parts) => parts.iter().collect(),
+            Repeat(repeat) => std::iter::once(&repeat.atom).chain(&repeat.separator).collect(),
+            Atomic(body) | Scope(_, body) | Span(_, body) | Look(_, body) => vec![body],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The expressions of code that the node itself holds.
+    pub fn values(&self) -> Vec<&Value> {
+        match &self.kind {
+            Kind::Interpolation(value, _) | Kind::Assertion(value) => vec![value],
+            Kind::Declare(_, value) => value.iter().collect(),
+            Kind::Call(_, call) => call.arguments.iter().collect(),
+            Kind::Block(statements) => statements.iter().flat_map(Statement::values).collect(),
+            Kind::Repeat(repeat) => match &repeat.count {
+                Count::Computed(min, max) => std::iter::once(min).chain(max).collect(),
+                _ => Vec::new(),
+            },
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Binding {
+    fn named(name: &str) -> Self {
+        Self { keys: vec![Key::Name(name.to_owned())], is_list: false }
+    }
+}
+
+impl Statement {
+    /// The variable that it may assign, and the value.
+    pub fn assignment(&self) -> Option<(&str, &Value)> {
+        match self {
+            Self::Assign(name, value) => Some((name, value)),
+            Self::If(_, action) => action.assignment(),
+            Self::Die(_) | Self::Method(_) => None,
+        }
+    }
+
+    fn values(&self) -> Vec<&Value> {
+        match self {
+            Self::Assign(_, value) => vec![value],
+            Self::If(condition, action) => [vec![condition], action.values()].concat(),
+            Self::Method(call) => call.arguments.iter().collect(),
+            Self::Die(_) => Vec::new(),
+        }
+    }
+}
+
+impl Value {
+    /// This value and all that are inside it.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            pending.pop().inspect(|value| match value {
+                Self::Unary(_, operand) => pending.push(operand),
+                Self::Binary(_, operands) => pending.extend(operands.iter()),
+                _ => {}
+            })
+        })
+    }
+
+    fn unary(operator: Unary, operand: Self) -> Self {
+        Self::Unary(operator, Box::new(operand))
+    }
+
+    fn binary(operator: Binary, left: Self, right: Self) -> Self {
+        Self::Binary(operator, Box::new([left, right]))
+    }
+}

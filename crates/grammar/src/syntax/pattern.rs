@@ -1,0 +1,472 @@
+//! The structure of a pattern: alternations, sequences, quantifiers, adverbs and plain atoms.
+//!
+//! The ratchet and significant white space are applied as Rakudo applies them, which decides
+//! where a `rule` can backtrack.
+
+use seaway_source::SourceFile;
+
+use super::cursor::{Cursor, is_word, starts_name};
+use super::{Anchor, Binding, Call, Count, Folding, Greed, Key, Kind, Node, Parsed, Repeat};
+use super::{Value, captures};
+
+/// The highest number that a capture may be given.
+const MAX_CAPTURE_NUMBER: u32 = 65_535;
+
+/// The infix operators, from the loosest to the tightest, with what each makes of its operands.
+type Infix = (&'static str, fn(Vec<Node>) -> Kind);
+const INFIXES: [Infix; 4] = [
+    ("||", Kind::Ordered),
+    ("&&", Kind::Conjunction),
+    ("|", Kind::Longest),
+    ("&", Kind::Conjunction),
+];
+
+const ANCHORS: [(&str, Anchor); 8] = [
+    ("^^", Anchor::LineStart),
+    ("^", Anchor::Start),
+    ("$$", Anchor::LineEnd),
+    ("$", Anchor::End),
+    ("<<", Anchor::WordStart),
+    ("«", Anchor::WordStart),
+    (">>", Anchor::WordEnd),
+    ("»", Anchor::WordEnd),
+];
+
+/// The adverbs that are in force.
+#[derive(Clone, Copy, Default)]
+pub struct Adverbs {
+    pub folding: Folding,
+    pub sigspace: bool,
+    pub ratchet: bool,
+}
+
+pub struct Parser<'a> {
+    pub cursor: Cursor<'a>,
+    pub adverbs: Adverbs,
+    /// What `<sym>` matches, in a proto's candidate.
+    pub symbol: Option<String>,
+    /// The name that `:dba` gave the rule.
+    pub display_name: Option<String>,
+    /// The text that closes the innermost group.
+    closer: &'static str,
+    /// How many assertions such as `<?before ...>` are open.
+    angles: u32,
+}
+
+/// Parses what stands between the slashes of `/.../`.
+pub fn parse_pattern(file: &SourceFile, ignore_case: bool) -> Parsed<Node> {
+    let folding = Folding { case: ignore_case, marks: false };
+    let mut parser = Parser::new(Cursor::new(file), Adverbs { folding, ..Adverbs::default() });
+    let pattern = parser.body("")?;
+    match parser.cursor.peek() {
+        None => Ok(pattern),
+        Some(closer) => Err(parser.cursor.error_here(format!("this `{closer}` closes nothing"))),
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(cursor: Cursor<'a>, adverbs: Adverbs) -> Self {
+        Self { cursor, adverbs, symbol: None, display_name: None, closer: "", angles: 0 }
+    }
+
+    /// A whole rule, up to its closer, with its captures numbered.
+    pub fn body(&mut self, closer: &'static str) -> Parsed<Node> {
+        let mut body = self.group(closer)?;
+        captures::number(&mut body, &mut 0);
+        Ok(body)
+    }
+
+    /// The pattern up to `closer`. Its adverbs end with it.
+    pub fn group(&mut self, closer: &'static str) -> Parsed<Node> {
+        let outer = (self.adverbs, std::mem::replace(&mut self.closer, closer), self.angles);
+        self.angles += u32::from(closer == ">");
+        self.cursor.skip_space()?;
+        // Adverbs and declarations may stand before a leading `|`.
+        let (start, mut parts) = (self.cursor.at, Vec::new());
+        while self.sees_adverb() {
+            parts.extend(self.adverb()?);
+            self.cursor.skip_space()?;
+        }
+        INFIXES.iter().any(|(infix, _)| self.cursor.eat(infix));
+        let mut pattern = crate::with_stack(|| self.infix(0))?;
+        if !parts.is_empty() {
+            parts.push(pattern);
+            pattern = self.node(start, Kind::Sequence(parts));
+        }
+        (self.adverbs, self.closer, self.angles) = outer;
+        Ok(pattern)
+    }
+
+    pub fn node(&self, start: usize, kind: Kind) -> Node {
+        Node { kind, span: self.cursor.span_from(start) }
+    }
+
+    fn infix(&mut self, level: usize) -> Parsed<Node> {
+        let Some(&(infix, combine)) = INFIXES.get(level) else { return self.sequence() };
+        let start = self.cursor.at;
+        let mut operands = vec![self.infix(level + 1)?];
+        while !self.cursor.sees(&infix.repeat(2)) && self.cursor.eat(infix) {
+            self.cursor.skip_space()?;
+            _ = infix == "|" && self.cursor.eat("&") || infix == "||" && self.cursor.eat("|");
+            operands.push(self.infix(level + 1)?);
+        }
+        Ok(if operands.len() == 1 {
+            operands.remove(0)
+        } else {
+            self.node(start, combine(operands))
+        })
+    }
+
+    fn sequence(&mut self) -> Parsed<Node> {
+        self.cursor.skip_space()?;
+        let start = self.cursor.at;
+        let mut atoms = Vec::new();
+        while !self.sees_end() {
+            if self.sees_adverb() {
+                atoms.extend(self.adverb()?);
+            } else if self.cursor.sees("~") {
+                let open =
+                    atoms.pop().ok_or_else(|| self.cursor.error_here("`~` follows nothing"))?;
+                atoms.push(self.goal(open)?);
+            } else {
+                let is_letter = self.cursor.peek().is_some_and(is_word);
+                append(&mut atoms, self.quantified_atom(true)?, is_letter);
+            }
+            self.cursor.skip_space()?;
+        }
+        if atoms.is_empty() {
+            let error = self.cursor.error_here("a pattern, group or branch cannot be empty");
+            return Err(error.with_help("`<?>` matches the empty string"));
+        }
+        Ok(self.node(start, Kind::Sequence(atoms)))
+    }
+
+    fn sees_end(&self) -> bool {
+        match self.cursor.peek() {
+            None | Some('|' | '&' | ']' | '}') => true,
+            Some(')') => !self.cursor.sees(")>") || self.closer == ")" && self.angles > 0,
+            // `>>` is an anchor, unless it can close two assertions.
+            Some('>') => self.closer == ">" && (!self.cursor.sees(">>") || self.angles > 1),
+            _ => false,
+        }
+    }
+
+    /// The rest of `open ~ close inner`.
+    fn goal(&mut self, open: Node) -> Parsed<Node> {
+        let start = open.span.start as usize;
+        self.cursor.bump();
+        let mut part = || {
+            self.cursor.skip_space()?;
+            self.quantified_atom(true)
+        };
+        let parts = [open, part()?, part()?];
+        Ok(self.node(start, Kind::Goal(Box::new(parts))))
+    }
+
+    /// An atom with its quantifier, and with the white space after it if that is `significant`.
+    fn quantified_atom(&mut self, is_significant: bool) -> Parsed<Node> {
+        self.cursor.descend()?;
+        let mut node = crate::with_stack(|| self.atom())?;
+        let mut ahead = self.cursor;
+        let is_spaced = ahead.skip_space()?;
+        let mut greed = None;
+        if matches!(ahead.peek(), Some('*' | '+' | '?')) {
+            if !is_quantifiable(&node) {
+                return Err(ahead.error_here("this quantifier follows what matches no text"));
+            }
+            self.cursor = ahead;
+            node = self.repeat(self.spaced(node, is_spaced))?;
+        } else if let Some(modifier) = ahead.attempt(backtracking_modifier) {
+            self.cursor = ahead;
+            node = self.spaced(node, is_spaced);
+            greed = Some(modifier);
+        }
+        let is_spaced = is_significant && self.cursor.skip_space()?;
+        let mut ahead = self.cursor;
+        ahead.skip_space()?;
+        if ahead.eat("%") {
+            let Kind::Repeat(repeat) = &mut node.kind else {
+                return Err(ahead.error_from(ahead.at - 1, "`%` needs a quantifier before it"));
+            };
+            repeat.allows_trailing = ahead.eat("%");
+            ahead.skip_space()?;
+            self.cursor = ahead;
+            repeat.separator = Some(self.quantified_atom(true)?);
+        }
+        self.cursor.ascend();
+        let node = self.spaced(node, is_spaced);
+        let is_ratcheted = greed.map_or(self.adverbs.ratchet, |greed| greed == Greed::Possessive);
+        Ok(if is_ratcheted { ratcheted(node) } else { node })
+    }
+
+    /// The atom, and then `<.ws>` if significant white space follows it.
+    fn spaced(&self, atom: Node, is_spaced: bool) -> Node {
+        if !(is_spaced && self.adverbs.sigspace) {
+            return atom;
+        }
+        let call = Call { name: Some("ws".into()), arguments: Vec::new() };
+        let span = atom.span;
+        let space = Node { kind: Kind::Call(Binding::default(), call), span };
+        Node { kind: Kind::Sequence(vec![atom, space]), span }
+    }
+
+    fn repeat(&mut self, atom: Node) -> Parsed<Node> {
+        let start = atom.span.start as usize;
+        let (count, greed);
+        if self.cursor.eat("**") {
+            self.cursor.skip_space()?;
+            greed = quantifier_modifier(&mut self.cursor);
+            self.cursor.skip_space()?;
+            count = self.count()?;
+        } else {
+            count = match self.cursor.bump() {
+                Some('*') => Count::Range(0, None),
+                Some('+') => Count::Range(1, None),
+                _ => Count::Optional,
+            };
+            greed = quantifier_modifier(&mut self.cursor);
+        }
+        let repeat = Repeat { atom, count, separator: None, allows_trailing: false, greed };
+        Ok(self.node(start, Kind::Repeat(Box::new(repeat))))
+    }
+
+    fn count(&mut self) -> Parsed<Count> {
+        let cursor = &mut self.cursor;
+        if cursor.sees("{") {
+            return cursor.block_range().map(|(min, max)| Count::Computed(min, max));
+        }
+        let start = cursor.at;
+        let number = |cursor: &mut Cursor| {
+            cursor.integer().ok_or_else(|| cursor.error_here("expected a count, such as `2..5`"))
+        };
+        let (min, max) = if cursor.eat("^") {
+            (0, Some(number(cursor)? - 1))
+        } else {
+            let first = number(cursor)?;
+            let min =
+                first.saturating_add(cursor.sees("^..").then(|| cursor.bump()).is_some().into());
+            match cursor.eat("..").then(|| i64::from(cursor.eat("^"))) {
+                None => (min, Some(min)),
+                Some(_) if cursor.eat("*") => (min, None),
+                Some(excluded) => (min, Some(number(cursor)? - excluded)),
+            }
+        };
+        if max.is_some_and(|max| max < min) {
+            return Err(cursor.error_from(start, "this range of counts is empty"));
+        }
+        let too_large = |_| cursor.error_from(start, format!("a count is at most {}", u32::MAX));
+        let narrow = |count| u32::try_from(count).map_err(too_large);
+        Ok(Count::Range(narrow(min)?, max.map(narrow).transpose()?))
+    }
+
+    fn atom(&mut self) -> Parsed<Node> {
+        let start = self.cursor.at;
+        let folding = self.adverbs.folding;
+        let kind = match self.cursor.peek() {
+            Some(first) if is_word(first) => {
+                Kind::Literal(self.cursor.bump().into_iter().collect(), folding)
+            }
+            _ if self.cursor.sees_quote() => match self.cursor.string()? {
+                Value::Text(text) => Kind::Literal(text, folding),
+                value => Kind::Interpolation(value, folding),
+            },
+            Some('$' | '@') if self.sees_variable() => self.variable_or_alias()?,
+            _ if self.cursor.eat("<(") => Kind::From,
+            _ if self.cursor.eat(")>") => Kind::To,
+            Some('[') => self.bracketed("]")?.kind,
+            Some('(') => {
+                let body = self.bracketed(")")?;
+                let body = if self.adverbs.ratchet { atomic(body) } else { body };
+                Kind::Scope(Binding::default(), Box::new(body))
+            }
+            Some('{') => self.cursor.block()?,
+            Some('.' | '\\') => self.escape()?,
+            Some('<') if !self.cursor.sees("<<") => self.assertion()?,
+            _ if self.cursor.sees("::") => Kind::Unsupported(format!(
+                "`{}` is not supported",
+                self.cursor.eat_while(|c| c == ':')
+            )),
+            _ => match ANCHORS.iter().find(|(sign, _)| self.cursor.eat(sign)) {
+                Some(&(_, anchor)) => Kind::Anchor(anchor),
+                None => return Err(self.stray_sign()),
+            },
+        };
+        Ok(self.node(start, kind))
+    }
+
+    fn stray_sign(&self) -> seaway_source::Diagnostic {
+        match self.cursor.peek() {
+            None => self.cursor.error_here("the pattern ends too soon"),
+            Some(sign) => {
+                let problem = if "*+?".contains(sign) {
+                    "follows nothing to repeat"
+                } else {
+                    "has no meaning here"
+                };
+                let error = self.cursor.error_here(format!("`{sign}` {problem}"));
+                error.with_help(format!("to match it, write `'{sign}'` or `\\{sign}`"))
+            }
+        }
+    }
+
+    fn bracketed(&mut self, closer: &'static str) -> Parsed<Node> {
+        let start = self.cursor.at;
+        self.cursor.bump();
+        let body = self.group(closer)?;
+        self.cursor.close(closer, start).map(|()| body)
+    }
+
+    fn sees_variable(&self) -> bool {
+        let mut ahead = self.cursor;
+        ahead.bump();
+        let is_twigil = matches!(ahead.peek(), Some('*' | '!' | '.' | '?'));
+        ahead.key().is_some()
+            || ahead.sees("(")
+            || ahead.peek().is_some_and(starts_name)
+            || is_twigil && ahead.second().is_some_and(starts_name)
+    }
+
+    fn variable_or_alias(&mut self) -> Parsed<Kind> {
+        let start = self.cursor.at;
+        let mut ahead = self.cursor;
+        let is_list = ahead.bump() == Some('@');
+        if let Some(key) = ahead.key()
+            && (ahead.skip_space()?, ahead.eat("=")).1
+        {
+            if matches!(key, Key::Number(number) if number > MAX_CAPTURE_NUMBER) {
+                let message = format!("a capture's number is at most {MAX_CAPTURE_NUMBER}");
+                return Err(ahead.error_from(start, message));
+            }
+            ahead.skip_space()?;
+            self.cursor = ahead;
+            return Ok(alias(key, is_list, self.quantified_atom(false)?));
+        }
+        Ok(match self.cursor.variable() {
+            Some(capture @ Value::Capture(_)) => Kind::Interpolation(capture, Folding::default()),
+            Some(variable) => Kind::Interpolation(variable, self.adverbs.folding),
+            None => {
+                self.cursor.at += 1;
+                self.cursor.eat_while(|next| "*!.?".contains(next));
+                if self.cursor.name().is_none() && self.cursor.key().is_none() {
+                    self.cursor.skip_code()?;
+                }
+                Kind::Raku(format!("`{}` is set outside the grammar", self.cursor.since(start)))
+            }
+        })
+    }
+
+    fn sees_adverb(&self) -> bool {
+        sees_adverb(self.cursor)
+    }
+
+    /// Applies an adverb. Some leave a node behind.
+    fn adverb(&mut self) -> Parsed<Option<Node>> {
+        let cursor = &mut self.cursor;
+        let start = cursor.at;
+        cursor.bump();
+        let mut is_on = !cursor.eat("!") && cursor.digits(10) != Some(0);
+        let name = cursor.eat_while(char::is_alphanumeric);
+        if matches!(name, "my" | "our" | "state" | "constant" | "temp" | "let") {
+            let declaration = cursor.declaration()?;
+            return Ok(Some(self.node(start, declaration)));
+        }
+        let argument = if cursor.sees("(") { cursor.arguments()?.pop() } else { None };
+        match (name, argument) {
+            ("dba", Some(Value::Text(name))) => self.display_name = Some(name),
+            (_, Some(Value::Int(number))) => is_on = number != 0,
+            (_, None) => {}
+            _ => return Err(cursor.error_from(start, "an adverb's argument must be a constant")),
+        }
+        match name {
+            "i" | "ignorecase" => self.adverbs.folding.case = is_on,
+            "m" | "ignoremark" => self.adverbs.folding.marks = is_on,
+            "s" | "sigspace" => self.adverbs.sigspace = is_on,
+            "r" | "ratchet" => self.adverbs.ratchet = is_on,
+            "dba" => {}
+            "P5" | "Perl5" => return Err(cursor.error_from(start, "`:Perl5` is not supported")),
+            _ => return Err(cursor.error_from(start, format!("unknown adverb `:{name}`"))),
+        }
+        Ok(None)
+    }
+}
+
+/// Adds an atom to a sequence. Letters that touch are one literal.
+fn append(atoms: &mut Vec<Node>, atom: Node, is_letter: bool) {
+    if let (Some(last), Kind::Literal(letter, _)) = (atoms.last_mut(), &atom.kind)
+        && let Kind::Literal(text, _) = &mut last.kind
+        && is_letter
+        && last.span.end == atom.span.start
+        && last.span.range().len() == text.len()
+    {
+        text.push_str(letter);
+        last.span.end = atom.span.end;
+    } else {
+        atoms.push(atom);
+    }
+}
+
+fn sees_adverb(mut cursor: Cursor) -> bool {
+    cursor.eat(":") && {
+        let is_counted = !cursor.eat("!") && cursor.digits(10).is_some();
+        is_counted || cursor.peek().is_some_and(starts_name)
+    }
+}
+
+/// The `:`, `:!` or `:?` after an atom.
+fn backtracking_modifier(cursor: &mut Cursor) -> Option<Greed> {
+    (cursor.sees(":") && !sees_adverb(*cursor)).then(|| quantifier_modifier(cursor))?
+}
+
+fn quantifier_modifier(cursor: &mut Cursor) -> Option<Greed> {
+    let has_colon = !cursor.sees("::") && cursor.eat(":");
+    if cursor.eat("?") {
+        Some(Greed::Frugal)
+    } else if cursor.eat("!") {
+        Some(Greed::Greedy)
+    } else {
+        has_colon.then_some(Greed::Possessive)
+    }
+}
+
+fn is_quantifiable(atom: &Node) -> bool {
+    !matches!(atom.kind, Kind::Anchor(_) | Kind::Block(_) | Kind::Assertion(_))
+}
+
+fn atomic(node: Node) -> Node {
+    Node { span: node.span, kind: Kind::Atomic(Box::new(node)) }
+}
+
+/// The ratchet holds only the atom itself: not one with white space or `%%` after it.
+fn ratcheted(mut node: Node) -> Node {
+    match &mut node.kind {
+        Kind::Repeat(repeat) if !repeat.allows_trailing => {
+            repeat.greed.get_or_insert(Greed::Possessive);
+            node
+        }
+        Kind::Longest(_) | Kind::Ordered(_) | Kind::Scope(..) | Kind::Call(..) => atomic(node),
+        _ => node,
+    }
+}
+
+/// `$<key>=atom` names a call or a scope, even a repeated one, and else captures a span.
+fn alias(key: Key, is_list: bool, mut atom: Node) -> Kind {
+    fn binding(node: &mut Node, may_repeat: bool) -> Option<&mut Binding> {
+        match &mut node.kind {
+            Kind::Scope(binding, _) | Kind::Call(binding, _) => Some(binding),
+            Kind::Atomic(inner) => binding(inner, may_repeat),
+            Kind::Repeat(repeat) if may_repeat && !repeat.allows_trailing => {
+                binding(&mut repeat.atom, false)
+            }
+            _ => None,
+        }
+    }
+    match binding(&mut atom, true) {
+        Some(binding) => {
+            binding.keys.retain(|known| *known != key);
+            binding.keys.push(key);
+            binding.is_list |= is_list;
+            atom.kind
+        }
+        None => Kind::Span(Binding { keys: vec![key], is_list: false }, Box::new(atom)),
+    }
+}

@@ -1,0 +1,167 @@
+//! Random patterns and grammars, held against the crate `regex` and against the plainest way to
+//! run them: the interpreter at `-O0`, with no choice point removed and no text skipped.
+//!
+//! `SEAWAY_CASES=50000 cargo test -p seaway-grammar --profile quick` runs more, and
+//! `SEAWAY_FIRST_SEED` others.
+
+mod generate;
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use generate::Generator;
+use seaway_engine::Engine;
+use seaway_grammar::{Goal, Key, Matcher, Program, Record};
+use seaway_ir::OptLevel;
+use seaway_source::SourceFile;
+
+const TEXTS_A_CASE: usize = 8;
+
+fn seeds() -> Range<u64> {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let first = setting("SEAWAY_FIRST_SEED", 0);
+    first..first + setting("SEAWAY_CASES", 120)
+}
+
+fn pattern(text: &str, goal: Goal) -> Program {
+    println!("/{text}/");
+    let source = SourceFile::new("pattern", text).into_owned();
+    Program::pattern(source, goal, false)
+        .unwrap_or_else(|error| panic!("/{text}/: {}", error.message))
+}
+
+fn native(program: Program) -> Matcher {
+    Matcher::new(program, Engine::Native, OptLevel::Full)
+}
+
+fn each_match<T>(matcher: &Matcher, text: &[u8], mut read: impl FnMut(Record) -> T) -> Vec<T> {
+    let mut search = matcher.search(text);
+    std::iter::from_fn(|| search.advance().unwrap().map(&mut read)).collect()
+}
+
+fn outline(record: Record) -> String {
+    let mut text = format!("{}@{:?}(", record.tag(), record.range());
+    record.children().for_each(|child| write!(text, "{} ", outline(child)).unwrap());
+    text + ")"
+}
+
+/// Checks that every way to run a program gives the same trees.
+fn compare_engines(program: &Program, source: &str, texts: &[String], count: usize) {
+    let plain = Matcher::new(program.clone(), Engine::Interpreter, OptLevel::None);
+    let others =
+        [("fast", native(program.clone())), ("careful", native(program.clone()).careful())];
+    let trees = |matcher: &Matcher, text: &str| {
+        let mut search = matcher.search(text.as_bytes());
+        std::iter::from_fn(|| search.advance().unwrap().map(outline))
+            .take(count)
+            .collect::<Vec<_>>()
+    };
+    for text in texts {
+        let expected = trees(&plain, text);
+        for (name, matcher) in &others {
+            assert_eq!(trees(matcher, text), expected, "{name} code of {source} on {text:?}");
+        }
+    }
+}
+
+#[test]
+fn patterns_match_as_the_regex_crate_does() {
+    for seed in seeds() {
+        let mut generator = Generator::new(seed);
+        let (raku, perl) = generator.shared_pattern();
+        let (ours, theirs) =
+            (native(pattern(&raku, Goal::Search)), regex::Regex::new(&perl).unwrap());
+        for _ in 0..TEXTS_A_CASE {
+            let text = generator.text(60).replace('\r', "");
+            let found = each_match(&ours, text.as_bytes(), |root| {
+                let name = |child: &Record| match &ours.tags()[child.tag()].keys[0] {
+                    Key::Name(name) => name.clone(),
+                    Key::Number(_) => unreachable!("the captures all have names"),
+                };
+                let mut captures: Vec<_> =
+                    root.children().map(|child| (name(&child), child.range())).collect();
+                captures.sort_by(|a, b| a.0.cmp(&b.0));
+                (root.range(), captures)
+            });
+            // Unlike the crate's iterator, Raku takes an empty match just after another match.
+            let (mut expected, mut from) = (Vec::new(), 0);
+            while let Some(all) =
+                (from <= text.len()).then(|| theirs.captures_at(&text, from)).flatten()
+            {
+                let names = theirs.capture_names().flatten();
+                let mut captures: Vec<_> = names
+                    .filter_map(|name| Some((name.to_owned(), all.name(name)?.range())))
+                    .collect();
+                captures.sort_by(|a, b| a.0.cmp(&b.0));
+                let range = all.get_match().range();
+                from = range.end
+                    + if range.is_empty() {
+                        text[range.end..].chars().next().map_or(1, char::len_utf8)
+                    } else {
+                        0
+                    };
+                expected.push((range, captures));
+            }
+            assert_eq!(found, expected, "/{raku}/ on {text:?}");
+        }
+    }
+}
+
+#[test]
+fn patterns_match_alike_in_every_engine() {
+    for seed in seeds() {
+        let mut generator = Generator::new(seed);
+        let source = generator.pattern();
+        let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text(50)).collect();
+        compare_engines(&pattern(&source, Goal::Search), &source, &texts, usize::MAX);
+    }
+}
+
+#[test]
+fn grammars_parse_alike_in_every_engine() {
+    let mut compared = 0;
+    for seed in seeds() {
+        let mut generator = Generator::new(seed);
+        let source = generator.grammar();
+        let file = SourceFile::new("grammar", &source).into_owned();
+        let program = match Program::grammar(file, None, "TOP", &mut |_| None) {
+            Err(error) if error.message.starts_with("left recursion") => continue,
+            program => program.unwrap_or_else(|error| panic!("{source}: {}", error.message)),
+        };
+        let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text(12)).collect();
+        compare_engines(&program, &source, &texts, 1);
+        let explanation = native(program).explain(texts[0].as_bytes(), seed % 2 == 0).unwrap();
+        assert!(explanation.offset <= texts[0].len());
+        compared += 1;
+    }
+    assert!(2 * compared > seeds().count());
+}
+
+#[test]
+fn a_search_by_lines_finds_what_a_search_of_each_line_does() {
+    for seed in seeds() {
+        let mut generator = Generator::new(seed);
+        let source = generator.pattern();
+        let by_lines = native(pattern(&source, Goal::SearchLines));
+        let each =
+            Matcher::new(pattern(&source, Goal::Search), Engine::Interpreter, OptLevel::None);
+        for _ in 0..TEXTS_A_CASE {
+            // A malformed byte must read as any other character of no class.
+            let text = generator.text(60) + "a";
+            let bytes: Vec<u8> =
+                text.bytes().map(|byte| if byte == b'~' { 0xa9 } else { byte }).collect();
+            let mut expected = Vec::new();
+            for line in text.lines() {
+                let offset = line.as_ptr().addr() - text.as_ptr().addr();
+                let shifted =
+                    |record: Record| record.range().start + offset..record.range().end + offset;
+                expected.extend(each_match(&each, line.as_bytes(), shifted));
+            }
+            assert_eq!(
+                each_match(&by_lines, &bytes, |record| record.range()),
+                expected,
+                "/{source}/ on {text:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! `seaway match` and `seaway parse`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+use seaway::grammar::{Engine, Grammar, MatchError, Options, Regex, Trace, Tree};
+
+use crate::files;
+use crate::report::{Failure, Outcome, Reporter};
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  seaway match --all '$<key>=\\w+ \"=\" (\\d+)' --text 'a=1 b=2'"
+)]
+pub struct Match {
+    /// What stands between the slashes of Raku's /.../
+    pattern: String,
+    /// The text to search; by default, standard input
+    file: Option<PathBuf>,
+    /// Search this text in place of a file
+    #[arg(long, conflicts_with = "file", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Print every match that does not overlap an earlier one
+    #[arg(long)]
+    all: bool,
+    /// Match as if the pattern began with :i
+    #[arg(short, long)]
+    ignore_case: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  seaway parse json.raku settings.json --format json")]
+pub struct Parse {
+    /// The file that declares the grammar
+    #[arg(value_name = "GRAMMAR.raku")]
+    source: PathBuf,
+    /// The texts to parse; by default, standard input
+    files: Vec<PathBuf>,
+    /// Parse this text in place of files
+    #[arg(long, conflicts_with = "files", allow_hyphen_values = true)]
+    text: Option<String>,
+    #[command(flatten)]
+    start: Start,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// The options that pick a grammar and a rule of a file.
+#[derive(Args)]
+pub struct Start {
+    /// The grammar to use, in place of the file's last
+    #[arg(long, value_name = "NAME")]
+    grammar: Option<String>,
+    /// The rule to start with, in place of TOP
+    #[arg(long)]
+    rule: Option<String>,
+    /// Also look for parents and roles in this folder
+    #[arg(short = 'I', long, value_name = "FOLDER")]
+    include: Vec<PathBuf>,
+}
+
+impl Start {
+    pub fn options(&self) -> Options {
+        let options = self.include.iter().fold(Options::default(), Options::include);
+        self.rule.iter().fold(self.grammar.iter().fold(options, Options::grammar), Options::rule)
+    }
+}
+
+#[derive(Args)]
+struct Output {
+    /// How to print a match
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Show each rule that is tried, and its result, on standard error
+    #[arg(long)]
+    trace: bool,
+    /// What runs the code
+    #[arg(long, value_enum, default_value_t)]
+    engine: EngineName,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    /// An outline, for people
+    #[default]
+    Tree,
+    /// One line of JSON
+    Json,
+    /// Nothing
+    None,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum EngineName {
+    /// Machine code
+    #[default]
+    Native,
+    /// The interpreter of graphs
+    Interp,
+}
+
+impl From<EngineName> for Engine {
+    fn from(name: EngineName) -> Self {
+        match name {
+            EngineName::Native => Self::Native,
+            EngineName::Interp => Self::Interpreter,
+        }
+    }
+}
+
+impl Match {
+    pub fn execute(self) -> Outcome {
+        let options =
+            Options::default().ignore_case(self.ignore_case).engine(self.output.engine.into());
+        let regex = Regex::with_options(&self.pattern, &options)?;
+        let (name, text) =
+            read_text(self.text.as_deref(), self.file.as_deref().unwrap_or(Path::new("-")))?;
+        self.output.show_trace(&name, || regex.trace(&text))?;
+        let (mut out, mut status) = (BufWriter::new(io::stdout().lock()), ExitCode::FAILURE);
+        for found in regex.find_iter(&text).take(if self.all { usize::MAX } else { 1 }) {
+            self.output
+                .print(&found.map_err(|error| Failure::Trap(error.in_file(&name)))?, &mut out)?;
+            status = ExitCode::SUCCESS;
+        }
+        out.flush().map(|()| status).map_err(cannot_print)
+    }
+}
+
+impl Parse {
+    pub fn execute(mut self, reporter: &Reporter) -> Outcome {
+        let options = self.start.options().engine(self.output.engine.into());
+        let grammar = Grammar::with_options(
+            files::input_name(&self.source),
+            files::read(&self.source)?,
+            &options,
+        )?;
+        if self.files.is_empty() {
+            self.files.push("-".into());
+        }
+        let (mut out, mut worst) = (BufWriter::with_capacity(1 << 16, io::stdout().lock()), 0);
+        let mut errors = 0;
+        for path in &self.files {
+            let (error, status) = match self.parse(&grammar, path, &mut out) {
+                Ok(None) => continue,
+                Ok(Some(mismatch)) => (mismatch, 1),
+                Err(Failure::Input(error)) => (error, 2),
+                Err(Failure::Trap(error)) => (error, 3),
+                Err(closed) => return Err(closed),
+            };
+            errors += 1;
+            if errors <= reporter.error_limit() {
+                reporter.report(error.diagnostics());
+            }
+            worst = status.max(worst);
+        }
+        Ok(worst.into())
+    }
+
+    /// Prints the tree of one file, or gives the reason that it has none.
+    fn parse(
+        &self,
+        grammar: &Grammar,
+        path: &Path,
+        out: &mut impl Write,
+    ) -> Result<Option<seaway::Error>, Failure> {
+        let (name, text) = read_text(self.text.as_deref(), path)?;
+        self.output.show_trace(&name, || grammar.trace(&text))?;
+        let tree = match grammar.parse(&text) {
+            Ok(tree) => tree,
+            Err(error @ MatchError::Failed(_)) => return Ok(Some(error.in_file(&name))),
+            Err(error) => return Err(Failure::Trap(error.in_file(&name))),
+        };
+        if self.files.len() > 1 && self.output.format == Format::Tree {
+            writeln!(out, "{name}:").map_err(cannot_print)?;
+        }
+        self.output.print(&tree, out)?;
+        out.flush().map(|()| None).map_err(cannot_print)
+    }
+}
+
+impl Output {
+    fn print(&self, tree: &Tree, out: &mut impl Write) -> Result<(), Failure> {
+        match self.format {
+            Format::Tree => writeln!(out, "{}", tree.root()),
+            Format::Json => tree.root().write_json(out).and_then(|()| writeln!(out)),
+            Format::None => Ok(()),
+        }
+        .map_err(cannot_print)
+    }
+
+    fn show_trace<'t>(
+        &self,
+        name: &str,
+        trace: impl FnOnce() -> Result<Trace<'t>, MatchError>,
+    ) -> Result<(), Failure> {
+        if self.trace {
+            let trace = trace().map_err(|error| Failure::Trap(error.in_file(name)))?;
+            // A trace that nobody reads to its end is no reason to withhold the result.
+            _ = write!(BufWriter::new(io::stderr().lock()), "{trace}");
+        }
+        Ok(())
+    }
+}
+
+/// The name and the content of a text that was given on the command line, or else of a file.
+fn read_text(given: Option<&str>, path: &Path) -> Result<(String, String), Failure> {
+    if let Some(text) = given {
+        return Ok(("<text>".to_owned(), text.to_owned()));
+    }
+    let name = files::input_name(path);
+    match String::from_utf8(files::read(path)?) {
+        Ok(text) => Ok((name, text)),
+        Err(error) => {
+            let offset = error.utf8_error().valid_up_to();
+            let byte = error.as_bytes()[offset];
+            Err(Failure::usage(format!(
+                "{name} is not UTF-8: the byte 0x{byte:02X} at offset {offset} is not valid"
+            )))
+        }
+    }
+}
+
+pub fn cannot_print(error: io::Error) -> Failure {
+    Failure::io("write to standard output", &error)
+}

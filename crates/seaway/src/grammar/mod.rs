@@ -1,0 +1,125 @@
+//! Raku regexes and grammars, compiled to machine code.
+//!
+//! A [`Grammar`] parses whole texts, a [`Regex`] finds matches in them, and a [`LineRegex`]
+//! searches bytes line by line. Each is compiled once, and can then be shared among threads.
+//!
+//! ```
+//! use seaway::grammar::Grammar;
+//!
+//! let grammar = Grammar::new(r"
+//!     grammar Sum {
+//!         rule  TOP    { <term> + % '+' }
+//!         rule  term   { <number> | '(' ~ ')' <TOP> }
+//!         token number { \d+ }
+//!     }
+//! ")?;
+//! let tree = grammar.parse("1 + (20 + 300)")?;
+//! assert_eq!(tree.root().all("term").last().unwrap().as_str(), "(20 + 300)");
+//!
+//! let sum = tree.root().fold(|node, made: Vec<u64>| match node.rule() {
+//!     Some("number") => node.as_str().parse().unwrap(),
+//!     _ => made.iter().sum(),
+//! });
+//! assert_eq!(sum, 321);
+//!
+//! let error = grammar.parse("1 + (2").unwrap_err();
+//! assert_eq!(error.failure().unwrap().expected(), ["')'", "'+'"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod failure;
+mod options;
+mod print;
+mod search;
+mod trace;
+mod tree;
+
+use std::fmt;
+use std::path::Path;
+
+use seaway_grammar::{Matcher, Program};
+use seaway_source::{Diagnostic, SourceFile};
+
+pub use failure::{Failure, MatchError};
+pub use options::{Engine, Options};
+pub use search::{LineMatches, LineRegex, Matches, Regex};
+pub use trace::{Event, Step, Trace};
+pub use tree::{Key, Match, Tree};
+
+use crate::Error;
+
+/// A grammar, from one start rule on.
+pub struct Grammar {
+    matcher: Matcher,
+}
+
+impl Grammar {
+    /// Compiles the last grammar in a source text, from its rule `TOP`.
+    pub fn new(source: &str) -> Result<Self, Error> {
+        Self::with_options("<grammar>", source, &Options::default())
+    }
+
+    /// Compiles a grammar in a source text. Its parents are looked for around the file `name`.
+    pub fn with_options(
+        name: impl AsRef<Path>,
+        source: impl AsRef<[u8]>,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            matcher: options.matcher(read_grammar(name.as_ref(), source.as_ref(), options)?),
+        })
+    }
+
+    /// Compiles a grammar in a file.
+    pub fn from_file(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let unreadable =
+            |error| Diagnostic::error(format!("cannot read {}: {error}", path.display()));
+        Self::with_options(path, std::fs::read(path).map_err(unreadable)?, options)
+    }
+
+    /// Matches the whole of a text, apart from its byte-order mark.
+    pub fn parse<'t>(&self, text: &'t str) -> Result<Tree<'t>, MatchError> {
+        let body = without_mark(text).as_bytes();
+        match self
+            .matcher
+            .search(body)
+            .next_tree()
+            .map_err(|stop| MatchError::stopped(stop, text))?
+        {
+            Some(records) => Ok(Tree::new(text, records, &self.matcher, Default::default())),
+            None => Err(match self.matcher.explain(body, false) {
+                Ok(explanation) => MatchError::Failed(Failure::explained(explanation, text)),
+                Err(stop) => MatchError::stopped(stop, text),
+            }),
+        }
+    }
+
+    /// Lists each rule that parsing a text tries, whether or not the text matches.
+    pub fn trace<'t>(&self, text: &'t str) -> Result<Trace<'t>, MatchError> {
+        Trace::new(&self.matcher, text)
+    }
+}
+
+impl fmt::Debug for Grammar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Grammar").finish_non_exhaustive()
+    }
+}
+
+fn read_grammar(path: &Path, source: &[u8], options: &Options) -> Result<Program, Error> {
+    let source = SourceFile::decode(path.display().to_string(), source).into_owned();
+    let rule = options.rule.as_deref().unwrap_or("TOP");
+    Ok(Program::grammar(source, options.grammar.as_deref(), rule, &mut |name| {
+        options.find_module(name, path)
+    })?)
+}
+
+fn without_mark(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// The length of a text's byte-order mark, which matching skips and offsets count.
+fn mark_length(text: &str) -> usize {
+    text.len() - without_mark(text).len()
+}

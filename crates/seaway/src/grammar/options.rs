@@ -1,0 +1,88 @@
+//! How a pattern or a grammar is read and compiled.
+
+use std::path::{Path, PathBuf};
+
+use seaway_grammar::{Matcher, Program};
+use seaway_ir::OptLevel;
+use seaway_source::SourceFile;
+
+/// The endings of the files that hold Raku modules.
+const EXTENSIONS: [&str; 4] = ["rakumod", "pm6", "pm", "raku"];
+
+/// What runs compiled code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// Machine code, or the interpreter on a host that has no back end.
+    #[default]
+    Native,
+    /// The interpreter of graphs.
+    Interpreter,
+}
+
+/// Choices for compiling a pattern or a grammar.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(super) grammar: Option<String>,
+    pub(super) rule: Option<String>,
+    pub(super) ignore_case: bool,
+    include: Vec<PathBuf>,
+    engine: Engine,
+}
+
+impl Options {
+    /// Picks a grammar of the file, in place of the last.
+    pub fn grammar(self, name: impl Into<String>) -> Self {
+        Self { grammar: Some(name.into()), ..self }
+    }
+
+    /// Picks the rule that a parse starts with, in place of `TOP`.
+    pub fn rule(self, name: impl Into<String>) -> Self {
+        Self { rule: Some(name.into()), ..self }
+    }
+
+    /// Adds a folder in which to look for modules, before the grammar's own `lib` tree.
+    pub fn include(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include.push(folder.into());
+        self
+    }
+
+    /// Reads a pattern as if it began with `:i`.
+    pub fn ignore_case(self, ignore_case: bool) -> Self {
+        Self { ignore_case, ..self }
+    }
+
+    /// Picks what runs the code.
+    pub fn engine(self, engine: Engine) -> Self {
+        Self { engine, ..self }
+    }
+
+    pub(super) fn matcher(&self, program: Program) -> Matcher {
+        let engine = match self.engine {
+            Engine::Native => seaway_engine::Engine::Native,
+            Engine::Interpreter => seaway_engine::Engine::Interpreter,
+        };
+        Matcher::new(program, engine, OptLevel::Full)
+    }
+
+    /// The file of a module that the file `user` names.
+    pub(super) fn find_module(&self, name: &str, user: &Path) -> Option<SourceFile<'static>> {
+        let user = user.canonicalize().ok();
+        let around: Vec<&Path> = user.iter().flat_map(|file| file.ancestors().skip(1)).collect();
+        let depth = around.iter().position(|folder| folder.ends_with("lib")).unwrap_or(0);
+        let roots = self
+            .include
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(around.into_iter().take(depth + 1).rev());
+        let relative: PathBuf = name.split("::").collect();
+        let mut paths = roots
+            .flat_map(|root| EXTENSIONS.map(|ending| root.join(&relative).with_extension(ending)));
+        paths.find_map(|path| {
+            Some(
+                SourceFile::decode(path.display().to_string(), &std::fs::read(&path).ok()?)
+                    .into_owned(),
+            )
+        })
+    }
+}

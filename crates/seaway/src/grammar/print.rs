@@ -1,0 +1,163 @@
+//! Prints a match for people and as JSON. Neither printer recurses.
+
+use std::fmt::{self, Write as _};
+use std::io::{self, Write};
+use std::sync::OnceLock;
+
+use super::tree::key_of;
+use super::{Key, Match, without_mark};
+
+/// How many characters an outline shows of a match that has captures.
+const MAX_SHOWN: usize = 60;
+/// An outline is indented no deeper than this; deeper lines give their depth as a number.
+const MAX_INDENT: usize = 40;
+
+/// Turns a text's offsets in bytes into offsets in code points.
+#[derive(Default)]
+pub(super) struct CodePoints(OnceLock<Vec<u32>>);
+
+impl CodePoints {
+    const STRIDE: usize = 32;
+
+    pub(super) fn before(&self, text: &str, offset: usize) -> usize {
+        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
+        let totals = self.0.get_or_init(|| {
+            let totals = text.as_bytes().chunks(Self::STRIDE).scan(0, |total, chunk| {
+                *total += count(chunk) as u32;
+                Some(*total)
+            });
+            [0].into_iter().chain(totals).collect()
+        });
+        let stride = offset / Self::STRIDE;
+        totals[stride] as usize + count(&text.as_bytes()[stride * Self::STRIDE..offset])
+    }
+}
+
+/// What is still to be written of a match in JSON.
+enum Part<'a, 't> {
+    Text(&'static str),
+    Name(&'a str),
+    Match(Match<'a, 't>),
+}
+
+impl<'a, 't> Match<'a, 't> {
+    /// Writes it as one line of JSON, with no newline: `from` and `to` in code points, `list` and
+    /// `named` shaped as Raku shapes them, and `text` if it has neither.
+    pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
+        let (text, mut pending) = (without_mark(self.tree.text), vec![Part::Match(self)]);
+        while let Some(part) = pending.pop() {
+            match part {
+                Part::Text(text) => out.write_all(text.as_bytes())?,
+                Part::Name(name) => serde_json::to_writer(&mut *out, name)?,
+                Part::Match(node) => {
+                    let range = node.record.range();
+                    for (label, offset) in [("{\"from\":", range.start), (",\"to\":", range.end)] {
+                        out.write_all(label.as_bytes())?;
+                        serde_json::to_writer(
+                            &mut *out,
+                            &self.tree.code_points.before(text, offset),
+                        )?;
+                    }
+                    if node.children().next().is_none() {
+                        out.write_all(b",\"text\":")?;
+                        serde_json::to_writer(&mut *out, node.as_str())?;
+                    }
+                    let height = pending.len();
+                    node.list_captures(&mut pending);
+                    pending[height..].reverse();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn list_captures(self, parts: &mut Vec<Part<'a, 't>>) {
+        let (mut numbered, mut has_names) = (0, false);
+        for (key, is_list) in &self.tag().shape.0 {
+            let mut matches = self.all(key_of(key)).peekable();
+            if !is_list && matches.peek().is_none() {
+                continue;
+            }
+            match key_of(key) {
+                Key::Number(number) => {
+                    parts.push(Part::Text(if numbered == 0 { ",\"list\":[" } else { "," }));
+                    parts.extend((numbered..number).map(|_| Part::Text("null,")));
+                    numbered = number + 1;
+                }
+                Key::Name(name) => {
+                    parts.extend((std::mem::take(&mut numbered) > 0).then_some(Part::Text("]")));
+                    let opening =
+                        if std::mem::replace(&mut has_names, true) { "," } else { ",\"named\":{" };
+                    parts.extend([Part::Text(opening), Part::Name(name), Part::Text(":")]);
+                }
+            }
+            parts.extend(is_list.then_some(Part::Text("[")));
+            for (index, child) in matches.enumerate() {
+                parts.extend(
+                    (index > 0).then_some(Part::Text(",")).into_iter().chain([Part::Match(child)]),
+                );
+            }
+            parts.extend(is_list.then_some(Part::Text("]")));
+        }
+        parts.push(Part::Text(match (has_names, numbered) {
+            (true, _) => "}}",
+            (false, 0) => "}",
+            _ => "]}",
+        }));
+    }
+}
+
+impl fmt::Display for Match<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown =
+            |node: Match| if node.children().next().is_some() { MAX_SHOWN } else { usize::MAX };
+        Quoted(self.as_str(), shown(*self)).fmt(f)?;
+        let mut open = vec![self.children()];
+        while let Some(siblings) = open.last_mut() {
+            let Some(node) = siblings.next() else {
+                open.pop();
+                continue;
+            };
+            write!(f, "\n{}", Indent(open.len()))?;
+            for (index, key) in node.keys().enumerate() {
+                write!(f, "{}{key}", if index > 0 { ", " } else { "" })?;
+            }
+            let candidate = node.rule().and_then(|rule| rule.find(':').map(|colon| &rule[colon..]));
+            write!(
+                f,
+                "{} => {}",
+                candidate.unwrap_or_default(),
+                Quoted(node.as_str(), shown(node))
+            )?;
+            open.push(node.children());
+        }
+        Ok(())
+    }
+}
+
+/// The start of a line at some depth.
+pub(super) struct Indent(pub usize);
+
+impl fmt::Display for Indent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:1$}", "", 2 * self.0.min(MAX_INDENT))?;
+        if self.0 > MAX_INDENT { write!(f, "[{}] ", self.0) } else { Ok(()) }
+    }
+}
+
+/// A text on one line, cut to a number of characters.
+pub(super) struct Quoted<'t>(pub &'t str, pub usize);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut characters = self.0.chars();
+        f.write_char('｢')?;
+        for character in characters.by_ref().take(self.1) {
+            match character.is_control() {
+                true => character.escape_debug().fmt(f)?,
+                false => f.write_char(character)?,
+            }
+        }
+        f.write_str(if characters.next().is_some() { "…｣" } else { "｣" })
+    }
+}

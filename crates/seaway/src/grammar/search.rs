@@ -1,0 +1,166 @@
+//! Finding the matches of a pattern, in a text or line by line in bytes.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use seaway_grammar::{Goal, Matcher, Program, Search};
+use seaway_source::SourceFile;
+
+use super::print::CodePoints;
+use super::{MatchError, Options, Trace, Tree, without_mark};
+use crate::Error;
+
+/// A pattern: what stands between the slashes of Raku's `/.../`.
+///
+/// ```
+/// use seaway::grammar::Regex;
+///
+/// let regex = Regex::new(r"$<key>=\w+ '=' (\d+)")?;
+/// let found = regex.find("width=80")?.unwrap();
+/// assert_eq!(found.root().get("key").unwrap().as_str(), "width");
+/// assert_eq!(found.root().get(0).unwrap().range(), 6..8);
+/// assert_eq!(regex.find_iter("a=1 b=2").count(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Regex {
+    matcher: Matcher,
+}
+
+impl Regex {
+    /// Compiles a pattern.
+    pub fn new(pattern: &str) -> Result<Self, Error> {
+        Self::with_options(pattern, &Options::default())
+    }
+
+    /// Compiles a pattern.
+    pub fn with_options(pattern: &str, options: &Options) -> Result<Self, Error> {
+        Ok(Self { matcher: compile(pattern, Goal::Search, options)? })
+    }
+
+    /// Whether the pattern matches anywhere in a text.
+    pub fn is_match(&self, text: &str) -> Result<bool, MatchError> {
+        let mut search = self.matcher.search(without_mark(text).as_bytes());
+        search
+            .advance()
+            .map(|found| found.is_some())
+            .map_err(|stop| MatchError::stopped(stop, text))
+    }
+
+    /// The first match in a text.
+    pub fn find<'t>(&self, text: &'t str) -> Result<Option<Tree<'t>>, MatchError> {
+        self.find_iter(text).next().transpose()
+    }
+
+    /// The matches in a text that do not overlap, from left to right.
+    pub fn find_iter<'r, 't: 'r>(&'r self, text: &'t str) -> Matches<'r, 't> {
+        let search = self.matcher.search(without_mark(text).as_bytes());
+        Matches { matcher: &self.matcher, search, text, code_points: Arc::default() }
+    }
+
+    /// Lists each rule that finding the first match tries.
+    pub fn trace<'t>(&self, text: &'t str) -> Result<Trace<'t>, MatchError> {
+        Trace::new(&self.matcher, text)
+    }
+}
+
+/// The matches of a [`Regex`].
+pub struct Matches<'r, 't> {
+    matcher: &'r Matcher,
+    search: Search<'r>,
+    text: &'t str,
+    code_points: Arc<CodePoints>,
+}
+
+impl<'t> Iterator for Matches<'_, 't> {
+    type Item = Result<Tree<'t>, MatchError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let records = self
+            .search
+            .next_tree()
+            .map_err(|stop| MatchError::stopped(stop, self.text))
+            .transpose()?;
+        Some(
+            records.map(|records| {
+                Tree::new(self.text, records, self.matcher, self.code_points.clone())
+            }),
+        )
+    }
+}
+
+/// A pattern for searching lines, as `grep` does. Each line is a text of its own, without its LF
+/// or CR LF. A byte that is not valid UTF-8 reads as U+FFFD.
+///
+/// ```
+/// let regex = seaway::grammar::LineRegex::new(r"^ \d+ $")?;
+/// let found: Result<Vec<_>, _> = regex.find_iter(b"12\r\n\xff3\n456\n").collect();
+/// assert_eq!(found?, [0..2, 7..10]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct LineRegex {
+    matcher: Matcher,
+}
+
+impl LineRegex {
+    /// Compiles a pattern.
+    pub fn new(pattern: &str) -> Result<Self, Error> {
+        Self::with_options(pattern, &Options::default())
+    }
+
+    /// Compiles a pattern.
+    pub fn with_options(pattern: &str, options: &Options) -> Result<Self, Error> {
+        Ok(Self { matcher: compile(pattern, Goal::SearchLines, options)? })
+    }
+
+    /// Where the pattern matches in some lines, from left to right.
+    pub fn find_iter<'a>(&'a self, lines: &'a [u8]) -> LineMatches<'a> {
+        let text = lines.strip_suffix(b"\r\n").or(lines.strip_suffix(b"\n")).unwrap_or(lines);
+        let mut search = self.matcher.search(text);
+        search.skip_to(lines.is_empty().into());
+        LineMatches { search, text }
+    }
+}
+
+/// The matches of a [`LineRegex`].
+pub struct LineMatches<'a> {
+    search: Search<'a>,
+    text: &'a [u8],
+}
+
+impl LineMatches<'_> {
+    /// Passes over the matches that start before an offset, such as that of the next line.
+    pub fn skip_to(&mut self, offset: usize) {
+        self.search.skip_to(offset);
+    }
+}
+
+impl Iterator for LineMatches<'_> {
+    type Item = Result<Range<usize>, MatchError>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let found = self.search.advance().map(|found| found.map(|record| record.range()));
+        found
+            .map_err(|stop| MatchError::stopped(stop, &String::from_utf8_lossy(self.text)))
+            .transpose()
+    }
+}
+
+fn compile(pattern: &str, goal: Goal, options: &Options) -> Result<Matcher, Error> {
+    let source = SourceFile::new("<pattern>", pattern).into_owned();
+    Ok(options.matcher(Program::pattern(source, goal, options.ignore_case)?))
+}
+
+/// Shows only the name of each of these types.
+macro_rules! opaque {
+    ($($name:ident $(<$($lifetime:lifetime),*>)?),*) => {$(
+        impl fmt::Debug for $name $(<$($lifetime),*>)? {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+opaque!(Regex, Matches<'_, '_>, LineRegex, LineMatches<'_>);
