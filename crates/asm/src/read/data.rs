@@ -1,5 +1,6 @@
 //! Directives that make data, gaps and alignment.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use seaway_isa::syntax::{Cursor, Expr, Fault, Host, Result, fit_either};
 use seaway_object::Endian;
 use seaway_object::dwarf::{push_sleb128, push_uleb128};
@@ -59,6 +60,14 @@ impl Reader<'_> {
             }
             bytes.extend(terminated.then_some(0));
             Ok(())
+        })
+    }
+
+    /// `.base64`, which gcc 15 writes for large arrays.
+    pub(super) fn base64(&mut self, text: &mut Cursor) -> Result {
+        each_item(text, |text| {
+            let not_base64 = text.expected("a string in base 64");
+            BASE64_STANDARD.decode_vec(text.string()?, self.unit.bytes()).map_err(|_| not_base64)
         })
     }
 

@@ -30,6 +30,7 @@ directives! { |reader, name, at, text|
     ".sleb128" => reader.leb128(true, text),
     ".ascii" => reader.strings(false, text),
     ".asciz" | ".string" => reader.strings(true, text),
+    ".base64" => reader.base64(text),
     ".octa" => reader.wide_data(text),
     ".float" | ".single" => reader.floats(true, text),
     ".double" => reader.floats(false, text),

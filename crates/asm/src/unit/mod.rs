@@ -27,6 +27,7 @@ pub struct Unit<'a> {
     pub sections: Sections,
     pub symbols: Symbols,
     pub nodes: Vec<Node>,
+    settled: values::Settled,
     pub fields: Vec<OpenField>,
     /// The symbols whose values were not numbers when they were set.
     pub assignments: Vec<(SymbolId, Site)>,
@@ -71,6 +72,7 @@ impl<'a> Unit<'a> {
             sections,
             symbols: Symbols::default(),
             nodes: Vec::new(),
+            settled: values::Settled::default(),
             fields: Vec::new(),
             assignments: Vec::new(),
             sizes: Vec::new(),
@@ -266,8 +268,7 @@ impl Host for Unit<'_> {
     }
 
     fn constant(&mut self, value: Expr) -> Option<i64> {
-        let number = Evaluator::new(Stage::Reading).value(self, value).ok()?.as_number();
-        number.filter(|_| value.modifier == 0)
+        self.number_so_far(value)
     }
 
     #[inline]

@@ -112,7 +112,12 @@ pub enum Stage<'a> {
 pub struct Evaluator<'a> {
     stage: Stage<'a>,
     known: FxHashMap<Term, Result<Value, Problem>>,
+    /// The values that no later statement can change.
+    settled: Settled,
 }
+
+/// Values of symbols that are kept while the text is read, so that a chain is followed once.
+pub type Settled = FxHashMap<Term, Value>;
 
 enum Stop {
     Bad(Problem),
@@ -121,7 +126,7 @@ enum Stop {
 
 impl<'a> Evaluator<'a> {
     pub fn new(stage: Stage<'a>) -> Self {
-        Self { stage, known: FxHashMap::default() }
+        Self { stage, known: FxHashMap::default(), settled: Settled::default() }
     }
 
     /// The value of an expression, leaving its modifier aside.
@@ -189,6 +194,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn term(&mut self, unit: &Unit, term: Term, depth: u32) -> Result<Value, Stop> {
+        if let Some(&value) = self.settled.get(&term) {
+            return Ok(value);
+        }
         if let Some(known) = self.known.get(&term) {
             return known.clone().map_err(Stop::Bad);
         }
@@ -226,7 +234,11 @@ impl<'a> Evaluator<'a> {
             }
             _ => return Ok(Value::at(Some(id), None)),
         };
-        self.known.insert(term, Ok(value));
+        if [value.plus, value.minus].iter().flatten().all(|anchor| anchor.spot.is_some()) {
+            self.settled.insert(term, value);
+        } else {
+            self.known.insert(term, Ok(value));
+        }
         Ok(value)
     }
 
@@ -260,6 +272,15 @@ impl<'a> Evaluator<'a> {
 }
 
 impl Unit<'_> {
+    /// The value of an expression, if the text so far makes it a number.
+    pub fn number_so_far(&mut self, expr: Expr) -> Option<i64> {
+        let settled = std::mem::take(&mut self.settled);
+        let mut evaluator = Evaluator { settled, ..Evaluator::new(Stage::Reading) };
+        let value = evaluator.value(self, expr);
+        self.settled = evaluator.settled;
+        value.ok()?.as_number().filter(|_| expr.modifier == 0)
+    }
+
     /// The place of a term that is a label or `.`, with the label.
     #[inline]
     pub fn plain_place(&self, term: Term) -> Option<(Option<SymbolId>, Place)> {

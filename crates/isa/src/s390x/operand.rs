@@ -95,7 +95,9 @@ fn register(kind: SystemZOperand, reader: &mut Reader) -> Result<u8> {
         {
             Ok(number)
         }
-        Some((b'v', number @ ..16)) if wanted == b'f' && reader.features & GNU_DIALECT != 0 => Ok(number),
+        Some((b'v', number @ ..16)) if wanted == b'f' && reader.features & GNU_DIALECT != 0 => {
+            Ok(number)
+        }
         Some(_) => Err(Problem::Expected(description).at(at)),
         None => numbered_register(description, if wanted == b'v' { 31 } else { 15 }, reader),
     }

@@ -24,7 +24,8 @@ impl Cursor<'_> {
         // Debug information is mostly short hexadecimal numbers.
         if let [b'0', b'x', digits @ ..] = self.rest() {
             let digits = digits.iter().take(16).map_while(|&digit| char::from(digit).to_digit(16));
-            let (value, length) = digits.fold((0, 2), |(value, length), digit| (value << 4 | u64::from(digit), length + 1));
+            let (value, length) = digits
+                .fold((0, 2), |(value, length), digit| (value << 4 | u64::from(digit), length + 1));
             if length > 2 && !self.name_continues(length) {
                 self.advance(length);
                 return Ok(value);

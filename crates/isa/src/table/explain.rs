@@ -16,8 +16,12 @@ impl<K: Kind> Table<K> {
         if mnemonic.is_empty() {
             return Problem::Expected("an instruction, a directive or a label");
         }
-        let known = self.rows.iter().map(Row::mnemonic).chain(others.iter().copied());
-        let nearest = nearest_name(&mnemonic.to_ascii_lowercase(), known);
+        // One slip spares one of the first two letters, and a file may have many such errors.
+        let written = mnemonic.to_ascii_lowercase();
+        let is_close =
+            |row: &&Row| written.bytes().take(2).any(|byte| row.name[..2].contains(&byte));
+        let known = self.rows.iter().filter(is_close).map(Row::mnemonic);
+        let nearest = nearest_name(&written, others.iter().copied().chain(known));
         Problem::new(format!("unknown instruction `{mnemonic}`"))
             .with_help(nearest.map(|name| format!("did you mean `{name}`?")))
     }

@@ -144,6 +144,7 @@ pub struct Field {
 pub(crate) enum Piece {
     Space,
     Symbol(u8),
+    #[allow(dead_code, reason = "not every table has words")]
     Word(u8),
     Slot(u16),
     /// In a tree, the row so far after the mnemonic's first.

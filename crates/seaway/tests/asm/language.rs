@@ -41,6 +41,11 @@ fn data_and_gaps() {
             ),
             (".float 1.5; .double -0.25", "3fc00000 bfd0000000000000"),
             (r#".ascii "a\x42\103"; .asciz "é""#, "61 42 43 c3a9 00"),
+            (".base64 \"AQID/w==\"", "010203ff"),
+            (
+                "a: c = a + 1; .rept c - a; .byte 1; .endr; c = c + 1; .rept c - a; .byte 2; .endr",
+                "01 0202",
+            ),
             (".uleb128 300; .sleb128 -129", "ac02 ff7e"),
             ("a: .uleb128 b - a; .fill 2, 2, 0x0102; b: .space 2, 7", "05 0102 0102 0707"),
             (".byte 1; .balign 4, 0xaa; .byte 2; .p2align 3,, 1; .org 7, 5", "01aaaaaa 020505"),
