@@ -99,6 +99,12 @@ impl<'a> Rewriter<'a> {
         self.release(&inputs);
     }
 
+    /// Gives a pinned value a wider type.
+    pub fn weaken(&mut self, node: Node, ty: Type) {
+        self.graph.set_type(node, ty);
+        self.widen(self.graph.users(node).collect());
+    }
+
     /// Takes a store, check or call out of the flow of control.
     pub fn bypass(&mut self, effect: Node) {
         self.replace(effect, self.graph.input(effect, 0));

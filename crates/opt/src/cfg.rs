@@ -120,6 +120,16 @@ impl Cfg {
         self.position_of[control.number()]
     }
 
+    /// The position of a control node, unless it was made after this analysis.
+    pub(crate) fn try_position(&self, control: Node) -> Option<u32> {
+        self.position_of.get(control.number()).copied()
+    }
+
+    /// Whether a node was made after this analysis.
+    pub(crate) fn is_newer(&self, node: Node) -> bool {
+        node.number() >= self.position_of.len()
+    }
+
     /// The block that holds a position.
     #[inline]
     pub fn block_at(&self, position: u32) -> Block {
@@ -145,6 +155,20 @@ impl Cfg {
     /// The nearest block that dominates both.
     pub fn common_dominator(&self, a: Block, b: Block) -> Block {
         Block(self.dominators.common_ancestor(a.0, b.0))
+    }
+
+    /// The first block after `last` that dominates `block`, which comes after `last` too.
+    pub(crate) fn highest_dominator_after(&self, block: Block, last: Block) -> Block {
+        Block(self.dominators.highest_from(block.0, last.0 + 1))
+    }
+
+    /// Which input of a loop's region enters it, if only one does.
+    pub(crate) fn entry_edge(&self, id: Loop) -> Option<usize> {
+        let info = self.loops[id];
+        let predecessors = &self.blocks[info.header].predecessors;
+        let mut entries =
+            (0..predecessors.len()).filter(|&edge| !info.contains(predecessors[edge]));
+        entries.next().filter(|_| entries.next().is_none())
     }
 
     /// How many loops a block is in.

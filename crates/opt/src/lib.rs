@@ -28,14 +28,20 @@
 //! # Ok::<(), seaway_ir::ParseError>(())
 //! ```
 
+mod branches;
 mod calls;
 mod cfg;
+mod duplicate;
 mod inline;
+mod loops;
 mod lower;
 mod machine;
+mod memory;
 mod pipeline;
 mod prune;
+mod ranges;
 mod schedule;
+mod ssa;
 mod tail_calls;
 mod values;
 

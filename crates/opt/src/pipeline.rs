@@ -2,14 +2,21 @@
 
 use seaway_ir::{Graph, Linkage, Module, OptLevel};
 
+use crate::branches::{branches_to_choices, chains_to_switches, shun_cold_calls, thread_jumps};
 use crate::calls::Effects;
 use crate::inline::{Inliner, unroll_recursion};
+use crate::loops::speed_up_loops;
+use crate::memory::{dissolve_objects, forward_loads};
+use crate::ranges::propagate_ranges;
 use crate::tail_calls::loop_tail_calls;
 use crate::{Machine, prune, reachable_functions};
 
+/// An object that only another one refers to is free once that is gone, to this depth.
+const MAX_OBJECT_DEPTH: usize = 3;
+
 /// Optimizes a module, and empties the functions that nothing needs. At any level, its graphs can
 /// be [scheduled](crate::Schedule) afterwards.
-pub fn optimize(module: &mut Module, level: OptLevel, _machine: &Machine) {
+pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
     for id in reachable_functions(module) {
         let graph = &mut module.functions[id].graph;
         prune(graph, level);
@@ -19,22 +26,72 @@ pub fn optimize(module: &mut Module, level: OptLevel, _machine: &Machine) {
     }
     if level == OptLevel::Full {
         let functions = reachable_functions(module);
-        let _effects = Effects::new(module, &functions);
+        let passes = Passes { effects: Effects::new(module, &functions), machine };
         let mut inliner = Inliner::new(module, &functions);
         for id in functions {
             let mut graph = std::mem::take(&mut module.functions[id].graph);
             let runs_once = module.functions[id].linkage == Linkage::Entry;
-            if inliner.run(module, &mut graph, runs_once) {
-                prune(&mut graph, level);
-            }
-            if unroll_recursion(id, &mut graph) {
-                prune(&mut graph, level);
-            }
+            shun_cold_calls(module, &mut graph);
+            prune_after(&mut graph, |graph| inliner.run(module, graph, runs_once));
+            prune_after(&mut graph, |graph| unroll_recursion(id, graph));
+            passes.simplify(&mut graph);
             inliner.finish(id, &graph);
             module.functions[id].graph = graph;
         }
+        // Loops grow, so they wait until nothing more is inlined.
+        for id in reachable_functions(module) {
+            let function = &mut module.functions[id];
+            if !function.is_cold {
+                passes.transform_loops(&mut function.graph);
+            }
+        }
     }
     drop_unused_functions(module);
+}
+
+struct Passes<'a> {
+    effects: Effects,
+    machine: &'a Machine,
+}
+
+impl Passes<'_> {
+    fn simplify(&self, graph: &mut Graph) {
+        prune_after(graph, thread_jumps);
+        for _ in 0..MAX_OBJECT_DEPTH {
+            if !prune_after(graph, dissolve_objects) {
+                break;
+            }
+        }
+        self.propagate(graph);
+        prune_after(graph, dissolve_objects);
+        prune_after(graph, chains_to_switches);
+        branches_to_choices(graph, self.machine);
+    }
+
+    fn transform_loops(&self, graph: &mut Graph) {
+        if prune_after(graph, |graph| speed_up_loops(graph, self.machine)) {
+            self.propagate(graph);
+            prune_after(graph, dissolve_objects);
+        }
+    }
+
+    fn propagate(&self, graph: &mut Graph) {
+        forward_loads(graph, &self.effects);
+        let changes = propagate_ranges(graph);
+        prune_after(graph, |_| changes.decided_branches);
+        if changes.found_objects {
+            forward_loads(graph, &self.effects);
+        }
+    }
+}
+
+/// Runs a pass that says whether it has left something to prune.
+fn prune_after(graph: &mut Graph, pass: impl FnOnce(&mut Graph) -> bool) -> bool {
+    let has_changed = pass(graph);
+    if has_changed {
+        prune(graph, OptLevel::Full);
+    }
+    has_changed
 }
 
 pub(crate) fn drop_unused_functions(module: &mut Module) {

@@ -25,10 +25,14 @@ pub fn prune(graph: &mut Graph, level: OptLevel) {
             return;
         }
         rewriter.settle();
-        if !controls.iter().any(|&node| decided_arm(graph, node).is_some()) {
+        if !has_decided_branch(graph, &controls) {
             return;
         }
     }
+}
+
+pub(crate) fn has_decided_branch(graph: &Graph, controls: &[Node]) -> bool {
+    controls.iter().any(|&node| decided_arm(graph, graph.resolve(node)).is_some())
 }
 
 /// The arm that a branch always takes.
@@ -104,7 +108,7 @@ fn sweep(rewriter: &mut Rewriter<'_>, controls: &[Node], mut is_live: Vec<bool>)
 }
 
 /// Takes out a branch that has one arm left, or a region that has one way in.
-fn straighten(rewriter: &mut Rewriter<'_>, node: Node) {
+pub(crate) fn straighten(rewriter: &mut Rewriter<'_>, node: Node) {
     let graph = &*rewriter.graph;
     match graph.op(node) {
         Op::Arm(_) if graph.use_count(graph.input(node, 0)) == 1 => {

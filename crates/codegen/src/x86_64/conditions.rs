@@ -4,7 +4,7 @@
 //! come between the two, and they leave the flags alone.
 
 use regalloc2::VReg;
-use seaway_ir::{Node, Op, Scalar, TrapKind};
+use seaway_ir::{Access, Node, Op, Scalar, TrapKind};
 use seaway_isa::x86_64::{self as isa, Cond, Row, Size};
 
 use super::Selector;
@@ -154,11 +154,17 @@ impl Selector<'_> {
 
     /// The comparison has the value first, unless that is a constant.
     pub(super) fn check(&mut self, kind: TrapKind, value: Node, limit: Node) {
+        // The array is in a register anyway, and reading its length again saves another.
+        let length = (self.graph.op(limit) == Op::Load(Access::LENGTH))
+            .then(|| self.address(limit, Access::LENGTH));
         let (args, cond) = match self.immediate(value) {
             Some(value) => {
-                ([self.reg_or_memory(limit, Scalar::I64), Arg::Imm(value)], Cond::BELOW_EQUAL)
+                let limit = length.unwrap_or_else(|| self.reg_or_memory(limit, Scalar::I64));
+                ([limit, Arg::Imm(value)], Cond::BELOW_EQUAL)
             }
-            None => ([self.reg(value), self.any(limit)], Cond::ABOVE_EQUAL),
+            None => {
+                ([self.reg(value), length.unwrap_or_else(|| self.any(limit))], Cond::ABOVE_EQUAL)
+            }
         };
         let mut draft = Draft::new(&isa::CMP, Size::Quad, &args);
         (draft.template.cond, draft.template.trap) = (cond, Some(kind));

@@ -52,5 +52,13 @@ rules! { |g, s|
             let step = g.make_with_int(test, s.a, 0);
             Some(g.make(Op::Add, &[lower, step]))
         },
+        "(c ? x + y : x) = x + (c ? y : 0)" => {
+            let (p, q) = g.as_binary(s.b, Op::Add)?;
+            let x = s.inputs[2];
+            let y = if p == x { q } else { (q == x).then_some(p)? };
+            let zero = g.int(0);
+            let addend = g.make(Op::Select, &[s.a, y, zero]);
+            Some(g.make(Op::Add, &[x, addend]))
+        },
     }
 }

@@ -89,7 +89,7 @@ fn quotient(graph: &mut Graph, x: Node, divisor: u64, machine: &Machine) -> Opti
 
 /// The least `count` from `least` on, and its factor, for which `x * factor >> count` is
 /// `x / divisor` whenever `x` is at most `largest`. The divisor is no power of two.
-fn reciprocal(divisor: u64, largest: u64, least: u32) -> (u128, u32) {
+pub(crate) fn reciprocal(divisor: u64, largest: u64, least: u32) -> (u128, u32) {
     let divisor = u128::from(divisor);
     let mut count = least;
     loop {

@@ -6,6 +6,8 @@ mod switch;
 
 use seaway_ir::{Callee, FunctionId, Graph, Linkage, Module, Op, OptLevel, Rewriter};
 
+pub(crate) use division::reciprocal;
+
 use crate::inline::splice;
 use crate::pipeline::drop_unused_functions;
 use crate::{Cfg, Machine, prune, reachable_functions};
@@ -31,7 +33,6 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
                     switch::expand(rewriter.graph, node, module, machine);
                     has_new_flow = true;
                 }
-                Op::Div | Op::Rem => division::lower(&mut rewriter, node, level, machine),
                 _ => {}
             }
         }
@@ -40,6 +41,16 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
         }
         if has_new_flow {
             prune(&mut graph, level);
+        }
+        // A divisor's range may rest on the flow of control, so that must be final.
+        let mut rewriter = Rewriter::new(&mut graph);
+        for node in rewriter.graph.nodes() {
+            if let Op::Div | Op::Rem = rewriter.graph.op(node) {
+                division::lower(&mut rewriter, node, level, machine);
+            }
+        }
+        if level == OptLevel::Full {
+            rewriter.settle();
         }
         module.functions[id].graph = graph;
     }

@@ -1,0 +1,106 @@
+"""Simple: its code beside the C compilers' on each CPU, and its compile time beside theirs."""
+
+import json
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+
+from timing import Bench, Command, peak_megabytes, require, run, table
+
+HERE = Path(__file__).resolve().parent
+PROGRAMS = HERE / "programs"
+PEERS = ("gcc", "clang-22")
+C_FLAGS = ("-O2", "-fwrapv", "-ffp-contract=off", "-w")
+# Seaway's name for each CPU, and that of its cross compiler and its emulator.
+FOREIGN = {"aarch64": "aarch64", "s390x": "s390x", "sparcv9": "sparc64"}
+
+Row = list[str | float]
+
+
+def cases(bench: Bench, group: str) -> list[tuple[str, str, bytes]]:
+    """The wanted programs of a group, each with its argument and its checksum."""
+    listed = json.loads((PROGRAMS / "cases.json").read_text())
+    return [
+        (case["name"], str(case["full"]["arg"]), f"{case['full']['checksum']}\n".encode())
+        for case in listed
+        if case.get("group", "main") == group
+    ]
+
+
+def race(bench: Bench, checksum: bytes, *commands: Command, repeat: int = 0) -> list[float]:
+    costs = bench.race(*commands, repeat=repeat)
+    if any(cost.output != checksum for cost in costs):
+        sys.exit(f"wrong checksum from one of {commands}: {[cost.output for cost in costs]}")
+    return [cost.seconds for cost in costs]
+
+
+def with_means(rows: list[Row], count: int) -> list[Row]:
+    """Adds a row with the geometric mean of each of the last columns."""
+    means = [geometric_mean(float(row[at]) for row in rows) for at in range(-count, 0)]
+    return [*rows, ["geometric mean", *[""] * (len(rows[0]) - count - 1), *means]]
+
+
+def run_time(bench: Bench, group: str) -> None:
+    rows: list[Row] = []
+    for name, arg, checksum in cases(bench, group):
+        if not bench.wants(f"run {group} {name}"):
+            continue
+        source, built = PROGRAMS / f"{name}.smp", bench.scratch / name
+        run([bench.seaway, "build", source, "-o", built])
+        for peer in PEERS:
+            run([peer, *C_FLAGS, source.with_suffix(".c"), "-o", f"{built}-{peer}"])
+        commands: list[Command] = [[f"{built}-{peer}", arg] for peer in PEERS]
+        commands += [[built, arg], [bench.seaway, "run", source, arg]]
+        *peers, ours, in_memory = race(bench, checksum, *commands)
+        rows.append([name, *peers, ours, ours / min(peers), in_memory / min(peers)])
+    if rows:
+        head = ["program", *PEERS, "`build`", "ratio", "ratio of `run`"]
+        table(f"Simple: seconds of the {group} programs", head, with_means(rows, 2))
+
+
+def emulated(bench: Bench, target: str, cpu: str) -> None:
+    rows: list[Row] = []
+    compiler, emulator = f"{cpu}-linux-gnu-gcc", [f"qemu-{cpu}", "-L", f"/usr/{cpu}-linux-gnu"]
+    for name, arg, checksum in cases(bench, "main"):
+        if not bench.wants(f"qemu {target} {name}"):
+            continue
+        require(compiler, emulator[0])
+        source, built = PROGRAMS / f"{name}.smp", bench.scratch / name
+        run([bench.seaway, "build", source, "--target", target, "-o", built])
+        run([compiler, *C_FLAGS, source.with_suffix(".c"), "-o", f"{built}-gcc"])
+        commands: list[Command] = [[*emulator, program, arg] for program in (f"{built}-gcc", built)]
+        peer, ours = race(bench, checksum, *commands, repeat=min(bench.repeat, 2))
+        rows.append([name, peer, ours, ours / peer])
+    if rows:
+        head = ["program", "gcc", "Seaway", "ratio"]
+        table(f"Simple: seconds on {target}, under qemu", head, with_means(rows, 1))
+
+
+def compile_time(bench: Bench, shape: str) -> Row:
+    def generated(lines: int) -> Path:
+        path = bench.scratch / f"{shape}{lines}"
+        run([sys.executable, HERE / "generate.py", path, f"--lines={lines}", f"--shape={shape}"])
+        return path
+
+    def build(path: Path) -> Command:
+        return [bench.seaway, "build", f"{path}.smp", "--emit", "obj", "-o", f"{path}.o"]
+
+    small, medium, large = (generated(lines) for lines in (2_000, 10_000, 100_000))
+    peers: list[Command] = [[cc, *C_FLAGS, "-c", f"{small}.c", "-o", f"{small}.o"] for cc in PEERS]
+    *others, ours = (cost.seconds for cost in bench.race(*peers, build(small)))
+    tenth, whole = (cost.seconds for cost in bench.race(build(medium), build(large)))
+    growth: Row = [whole, whole / tenth, round(peak_megabytes(build(large)))]
+    return [f"`{shape}`", *others, ours, ours / min(others), *growth]
+
+
+def measure(bench: Bench) -> None:
+    require(*PEERS)
+    for group in ("main", "further"):
+        run_time(bench, group)
+    shapes = [shape for shape in ("top", "functions") if bench.wants(f"compile {shape}")]
+    if shapes:
+        head = ["shape", *PEERS, "Seaway", "ratio", "100,000 lines", "over 10,000", "MB"]
+        rows = [compile_time(bench, shape) for shape in shapes]
+        table("Simple: seconds to compile 2,000 lines, and more", head, rows)
+    for target, cpu in FOREIGN.items():
+        emulated(bench, target, cpu)

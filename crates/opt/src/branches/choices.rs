@@ -1,0 +1,89 @@
+//! If-conversion: a branch whose arms only compute a little becomes a choice between their values.
+
+use seaway_ir::{Graph, Hint, Kind, Node, Op, Rewriter};
+use smallvec::SmallVec;
+
+use crate::Machine;
+use crate::prune::{retain_edges, straighten};
+
+/// The most operations that are done in vain, with the choices, to save a branch.
+const MAX_COST: usize = 8;
+/// Regions with more ways in than this are not searched.
+const MAX_EDGES: usize = 16;
+
+pub(crate) fn branches_to_choices(graph: &mut Graph, machine: &Machine) {
+    let regions: Vec<Node> =
+        graph.control_order().into_iter().filter(|&node| graph.op(node) == Op::Region).collect();
+    let mut rewriter = Rewriter::new(graph);
+    for region in regions {
+        while let Some((branch, edges)) = empty_arms(rewriter.graph, region, machine) {
+            merge_edges(&mut rewriter, region, branch, edges);
+        }
+        straighten(&mut rewriter, region);
+    }
+    rewriter.settle();
+}
+
+/// A branch that is worth removing, and the region's edges that its two arms are.
+fn empty_arms(graph: &Graph, region: Node, machine: &Machine) -> Option<(Node, [usize; 2])> {
+    let inputs = Some(graph.inputs(region)).filter(|inputs| inputs.len() <= MAX_EDGES)?;
+    let is_bare =
+        |arm: Node, number: u32| graph.op(arm) == Op::Arm(number) && graph.use_count(arm) == 1;
+    (0..inputs.len()).filter(|&edge| is_bare(inputs[edge], 0)).find_map(|then| {
+        let branch = graph.input(inputs[then], 0);
+        let otherwise =
+            inputs.iter().position(|&arm| is_bare(arm, 1) && graph.input(arm, 0) == branch)?;
+        let mut cost = 0;
+        for phi in graph.phis(region) {
+            let (a, b) = (graph.input(phi, then + 1), graph.input(phi, otherwise + 1));
+            if a != b {
+                let can_choose = machine.has_select
+                    && graph.kind(phi) == Kind::Int
+                    && graph.op(branch) == Op::If(Hint::Even);
+                cost += if can_choose {
+                    1 + own_cost(graph, a, 0) + own_cost(graph, b, 0)
+                } else {
+                    MAX_COST + 1
+                };
+            }
+        }
+        let condition_cost =
+            if inputs.len() > 2 { own_cost(graph, graph.input(branch, 1), 0) / 2 } else { 0 };
+        (matches!(graph.op(branch), Op::If(_)) && cost + condition_cost <= MAX_COST)
+            .then_some((branch, [then, otherwise]))
+    })
+}
+
+/// How much is computed only for one use of a value.
+fn own_cost(graph: &Graph, value: Node, depth: usize) -> usize {
+    let own = match graph.op(value) {
+        op if !op.is_floating() || op.is_constant() || graph.use_count(value) > 1 => return 0,
+        Op::Div | Op::Rem | Op::FDiv | Op::FSqrt => return MAX_COST,
+        _ if depth == MAX_COST => return MAX_COST,
+        Op::Mul => 2,
+        _ => 1,
+    };
+    own + graph.inputs(value).iter().map(|&input| own_cost(graph, input, depth + 1)).sum::<usize>()
+}
+
+fn merge_edges(
+    rewriter: &mut Rewriter<'_>,
+    region: Node,
+    branch: Node,
+    [then, otherwise]: [usize; 2],
+) {
+    let graph = &mut *rewriter.graph;
+    let (control, condition) = (graph.input(branch, 0), graph.input(branch, 1));
+    graph.current_line = graph.line(branch);
+    for phi in graph.phis(region).collect::<SmallVec<[Node; 8]>>() {
+        let (a, b) = (graph.input(phi, then + 1), graph.input(phi, otherwise + 1));
+        let choice = if a == b { a } else { graph.make(Op::Select, &[condition, a, b]) };
+        graph.set_input(phi, then + 1, choice);
+    }
+    let arms = [then, otherwise].map(|edge| graph.input(region, edge));
+    graph.set_input(region, then, control);
+    let keep: Vec<bool> = (0..graph.inputs(region).len()).map(|edge| edge != otherwise).collect();
+    retain_edges(rewriter, region, &keep);
+    arms.into_iter().chain([branch]).for_each(|node| rewriter.graph.remove(node));
+    rewriter.touch(condition);
+}

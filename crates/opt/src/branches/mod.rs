@@ -1,0 +1,30 @@
+//! Passes that make branches fewer or cheaper.
+
+mod choices;
+mod switches;
+mod threading;
+
+pub(crate) use choices::branches_to_choices;
+pub(crate) use switches::chains_to_switches;
+pub(crate) use threading::thread_jumps;
+
+use seaway_ir::{Callee, Graph, Hint, Module, Op};
+
+/// Marks the branches that lead straight to a call of a cold function.
+pub(crate) fn shun_cold_calls(module: &Module, graph: &mut Graph) {
+    for call in graph.nodes() {
+        if !matches!(graph.op(call), Op::Call(Callee::Function(id)) if module.functions[id].is_cold)
+        {
+            continue;
+        }
+        let earlier =
+            std::iter::successors(Some(call), |&node| graph.inputs(node).first().copied());
+        let head = earlier.take(16).find(|&node| matches!(graph.op(node), Op::Arm(_) | Op::Region));
+        if let Some((Op::Arm(arm), branch)) =
+            head.map(|head| (graph.op(head), graph.input(head, 0)))
+            && graph.op(branch) == Op::If(Hint::Even)
+        {
+            graph.set_op(branch, Op::If(if arm == 0 { Hint::Unlikely } else { Hint::Likely }));
+        }
+    }
+}

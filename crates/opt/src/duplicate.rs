@@ -1,0 +1,188 @@
+//! Copies a run of blocks, and lets the code after them use the values of whichever copy ran.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+use seaway_ir::{Graph, Node, Op, Use};
+use smallvec::SmallVec;
+
+use crate::schedule::earliest_positions;
+use crate::ssa::Definitions;
+use crate::{Block, Cfg, Values};
+
+/// Where each node of a graph belongs: a value goes with the last control node that it needs.
+///
+/// It stays good enough while pieces are copied in the order of their blocks.
+pub(crate) struct Outline {
+    pub cfg: Cfg,
+    /// One more than the position of each node that was in use, or zero.
+    places: Vec<u32>,
+    /// Each control node, and after it its values, each after its inputs.
+    nodes: Vec<Node>,
+}
+
+impl Outline {
+    pub fn new(graph: &Graph, cfg: Cfg) -> Self {
+        let values = Values::new(graph, &cfg);
+        let mut places = earliest_positions(graph, &cfg, values.all());
+        let mut nodes = [&cfg.controls, values.all()].concat();
+        cfg.controls.iter().for_each(|&control| places[control.number()] = cfg.position(control));
+        nodes.iter().for_each(|node| places[node.number()] += 1);
+        nodes.sort_by_key(|node| places[node.number()]);
+        Self { cfg, places, nodes }
+    }
+
+    pub fn block_of(&self, node: Node) -> Option<Block> {
+        Some(self.cfg.block_at(self.places.get(node.number())?.checked_sub(1)?))
+    }
+
+    /// Blocks that are entered only through the first, and have no cycle that avoids it.
+    pub fn piece(&self, blocks: RangeInclusive<Block>) -> Piece<'_> {
+        let before = |position: u32| {
+            self.nodes.partition_point(|node| self.places[node.number()] <= position)
+        };
+        let (first, last) = (&self.cfg.blocks[*blocks.start()], &self.cfg.blocks[*blocks.end()]);
+        Piece {
+            outline: self,
+            nodes: &self.nodes[before(first.positions.start)..before(last.positions.end)],
+            blocks,
+        }
+    }
+}
+
+pub(crate) struct Piece<'a> {
+    pub outline: &'a Outline,
+    pub blocks: RangeInclusive<Block>,
+    pub nodes: &'a [Node],
+}
+
+/// What stands for each node of a piece in one copy of it.
+#[derive(Clone, Default)]
+pub(crate) struct Duplicate(FxHashMap<Node, Node>);
+
+impl Duplicate {
+    /// A node from outside the piece stands for itself.
+    pub fn of(&self, node: Node) -> Node {
+        self.0.get(&node).copied().unwrap_or(node)
+    }
+
+    pub fn has(&self, node: Node) -> bool {
+        self.0.contains_key(&node)
+    }
+
+    pub fn set(&mut self, node: Node, copy: Node) {
+        self.0.insert(node, copy);
+    }
+
+    /// Copies a node whose inputs have been copied.
+    pub fn add(&mut self, graph: &mut Graph, node: Node) -> Node {
+        let inputs: SmallVec<[Node; 4]> =
+            graph.inputs(node).iter().map(|&input| self.of(input)).collect();
+        self.add_with(graph, node, &inputs)
+    }
+
+    /// Copies a node, with other inputs that mean the same.
+    pub fn add_with(&mut self, graph: &mut Graph, node: Node, inputs: &[Node]) -> Node {
+        graph.current_line = graph.line(node);
+        let ty = graph.ty(node);
+        let copy = match graph.op(node) {
+            Op::Switch(cases) => {
+                let cases = graph.cases.push(graph.cases[cases].clone());
+                graph.add_control(Op::Switch(cases), inputs)
+            }
+            op @ (Op::Phi | Op::Result(_) | Op::Region | Op::Arm(_)) => {
+                graph.add_typed(op, inputs, ty)
+            }
+            op => graph.make(op, inputs),
+        };
+        if let (Op::Load(_), Op::Load(_)) = (graph.op(node), graph.op(copy)) {
+            graph.set_type(copy, graph.ty(copy).refine(ty));
+        }
+        self.set(node, copy);
+        copy
+    }
+}
+
+/// A way out of a copy: it goes where the original goes to `block`.
+pub(crate) struct Exit<'a> {
+    pub block: Block,
+    pub control: Node,
+    pub copy: &'a Duplicate,
+}
+
+impl Piece<'_> {
+    pub fn contains(&self, node: Node) -> bool {
+        self.outline.block_of(node).is_some_and(|block| self.blocks.contains(&block))
+    }
+
+    /// The arms that leave the piece.
+    pub fn exits(&self) -> Vec<Block> {
+        let cfg = &self.outline.cfg;
+        let blocks =
+            (self.blocks.start().as_u32()..=self.blocks.end().as_u32()).map(Block::from_u32);
+        let successors = blocks.flat_map(|block| &cfg.blocks[block].successors);
+        successors.copied().filter(|next| !self.blocks.contains(next)).collect()
+    }
+
+    /// Leads the exits of copies to where the original's go.
+    pub fn join(&self, graph: &mut Graph, exits: &[Exit<'_>]) {
+        if exits.is_empty() {
+            return;
+        }
+        let cfg = &self.outline.cfg;
+        let joins: Vec<(Block, Node, Vec<&Exit<'_>>)> = (self.exits().into_iter())
+            .map(|block| {
+                let (arm, arrivals): (_, Vec<_>) =
+                    (cfg.head(block), exits.iter().filter(|exit| exit.block == block).collect());
+                let region = graph.add_control(Op::Region, &[]);
+                graph.move_uses(arm, region);
+                let inputs: Vec<Node> =
+                    [arm].into_iter().chain(arrivals.iter().map(|exit| exit.control)).collect();
+                graph.set_inputs(region, &inputs);
+                (block, region, arrivals)
+            })
+            .collect();
+
+        for &value in self.nodes {
+            let Some(home) = self.outline.block_of(value).filter(|_| !graph.op(value).is_control())
+            else {
+                continue;
+            };
+            let uses: Vec<(Use, Block)> = graph
+                .uses(value)
+                .filter_map(|edge| Some((edge, self.block_outside(graph, edge)?)))
+                .collect();
+            if uses.is_empty() {
+                continue;
+            }
+            let ty = graph.ty(value);
+            let mut definitions = Definitions::new(cfg, ty);
+            definitions.last_defining = Some(*self.blocks.end());
+            for (block, region, arrivals) in
+                joins.iter().filter(|(block, ..)| cfg.dominates(home, *block))
+            {
+                let inputs: Vec<Node> = [*region, value]
+                    .into_iter()
+                    .chain(arrivals.iter().map(|exit| exit.copy.of(value)))
+                    .collect();
+                definitions.on_entry.insert(*block, graph.add_typed(Op::Phi, &inputs, ty));
+            }
+            for (edge, block) in uses {
+                let joined = definitions.value_on_entry(graph, block);
+                graph.set_input(edge.user, edge.index, joined);
+            }
+        }
+    }
+
+    /// The block in which an edge needs its value, if that is not in the piece.
+    fn block_outside(&self, graph: &Graph, edge: Use) -> Option<Block> {
+        let block = self.outline.block_of(edge.user)?;
+        let is_phi = graph.op(edge.user) == Op::Phi;
+        let block = if is_phi {
+            self.outline.cfg.blocks[block].predecessors[edge.index - 1]
+        } else {
+            block
+        };
+        (!self.blocks.contains(&block)).then_some(block)
+    }
+}

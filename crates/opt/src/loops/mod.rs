@@ -1,0 +1,245 @@
+//! Puts a faster loop in front of an innermost loop whose rounds can be counted.
+//!
+//! Guards test once that the loop's indexes stay in bounds. If they hold, a copy without those
+//! checks runs: in vectors, fully unrolled, or as it was. Then the original loop takes over where
+//! the copy stopped. It does what is left, so a trap comes at the very moment that it always did.
+
+mod counted;
+mod lanes;
+mod vectorize;
+
+use seaway_ir::{Callee, Graph, Hint, Node, Op};
+
+use crate::duplicate::{Duplicate, Exit, Outline};
+use crate::{Cfg, Loop, Machine};
+use counted::Counted;
+
+/// No larger loop is copied, in nodes.
+const MAX_SIZE: usize = 250;
+/// A loop with a constant number of rounds is unrolled up to this many, and this size.
+const MAX_UNROLLED_ROUNDS: i64 = 8;
+const MAX_UNROLLED_SIZE: usize = 130;
+/// With fewer rounds than this, guards cost more than the checks that they replace.
+const MIN_ROUNDS: i64 = 6;
+
+/// Says whether the graph may have changed, and must be pruned.
+pub(crate) fn speed_up_loops(graph: &mut Graph, machine: &Machine) -> bool {
+    let cfg = Cfg::new(graph);
+    let candidates: Vec<Loop> =
+        cfg.loops.keys().filter(|&id| is_candidate(graph, &cfg, id)).collect();
+    if candidates.is_empty() {
+        return false;
+    }
+    let outline = Outline::new(graph, cfg);
+    let mut has_changed = false;
+    for id in candidates {
+        let info = outline.cfg.loops[id];
+        let piece = outline.piece(info.header..=info.last);
+        if piece.nodes.len() <= MAX_SIZE
+            && let Some(counted) = Counted::new(graph, piece, id)
+        {
+            has_changed |= speed_up(graph, &counted, machine);
+        }
+    }
+    has_changed
+}
+
+fn is_candidate(graph: &Graph, cfg: &Cfg, id: Loop) -> bool {
+    let info = cfg.loops[id];
+    let is_dear = |&node: &Node| matches!(graph.op(node), Op::Call(callee) if !matches!(callee, Callee::Allocator(_)));
+    let is_simple = |block| {
+        !cfg.blocks[block].is_irregular
+            && (cfg.blocks[block].is_cold || !cfg.controls_of(block).iter().any(is_dear))
+    };
+    info.is_innermost && !cfg.blocks[info.header].is_cold && info.blocks().all(is_simple)
+}
+
+/// A loop that is being built. Nothing leads to it until it is [connected](connect).
+struct FastLoop {
+    region: Node,
+    /// One for each of the original's phis, and their values for the next round.
+    phis: Vec<Node>,
+    next: Vec<Node>,
+    /// The last control node of a round.
+    end: Node,
+    /// How many of the original's rounds each of its own does, a power of two.
+    stride: i64,
+    /// What must hold, beyond the guards of the checks.
+    guards: Vec<Node>,
+}
+
+impl FastLoop {
+    fn begin(graph: &mut Graph, counted: &Counted<'_>) -> Self {
+        let region = graph.add_control(Op::Region, &[]);
+        let phis: Vec<Node> = counted
+            .phis
+            .iter()
+            .map(|&phi| graph.add_typed(Op::Phi, &[region], graph.ty(phi)))
+            .collect();
+        Self { region, next: phis.clone(), phis, end: region, stride: 1, guards: Vec::new() }
+    }
+}
+
+fn speed_up(graph: &mut Graph, counted: &Counted<'_>, machine: &Machine) -> bool {
+    let rounds = graph.range(counted.later_rounds);
+    if counted.guards.iter().any(|&guard| graph.as_int(guard) == Some(0)) {
+        return false;
+    }
+    let is_small = |later: &i64| {
+        (0..MAX_UNROLLED_ROUNDS).contains(later)
+            && (*later as usize + 1) * counted.piece.nodes.len() <= MAX_UNROLLED_SIZE
+    };
+    if let Some(later) = rounds.constant().filter(is_small) {
+        unroll(graph, counted, later + 1);
+        return true;
+    }
+    if rounds.hi < MIN_ROUNDS {
+        return false;
+    }
+    if let Some(fast) = vectorize::vectorize(graph, counted, machine) {
+        connect(graph, counted, &fast);
+        return true;
+    }
+    if counted.guarded_checks.is_empty() {
+        return false;
+    }
+    let mut fast = FastLoop::begin(graph, counted);
+    let copy = copy_round(graph, counted, &mut fast.end, &mut fast.next, true);
+    connect(graph, counted, &fast);
+    join_exits(graph, counted, &[copy]);
+    // The original now runs only when it is going to trap, or to leave early.
+    let hint = if graph.op(counted.stay) == Op::Arm(0) { Hint::Unlikely } else { Hint::Likely };
+    graph.set_op(graph.input(counted.stay, 0), Op::If(hint));
+    true
+}
+
+/// Appends a copy of one round that is known to run, and moves `control` and `values` past it.
+fn copy_round(
+    graph: &mut Graph,
+    counted: &Counted<'_>,
+    control: &mut Node,
+    values: &mut [Node],
+    is_guarded: bool,
+) -> Duplicate {
+    let mut copy = counted.start_round(*control, values);
+    let test = graph.input(counted.stay, 0);
+    for &node in counted.piece.nodes {
+        match graph.op(node) {
+            _ if copy.has(node) => {}
+            _ if node == test
+                || node == counted.stay
+                || is_guarded && counted.guarded_checks.contains(&node) =>
+            {
+                copy.set(node, copy.of(graph.input(node, 0)));
+            }
+            Op::Load(_) | Op::Store(_) if is_guarded => {
+                let mut inputs: Vec<Node> =
+                    graph.inputs(node).iter().map(|&input| copy.of(input)).collect();
+                if let Some(base) = counted.rebased(graph, node) {
+                    (inputs[1], inputs[2]) = (base, copy.of(counted.counter));
+                }
+                copy.add_with(graph, node, &inputs);
+            }
+            _ => _ = copy.add(graph, node),
+        }
+    }
+    *control = copy.of(graph.input(counted.region, 1 - counted.entry_edge));
+    for (value, &phi) in values.iter_mut().zip(&counted.phis) {
+        *value = copy.of(counted.next_value(graph, phi));
+    }
+    copy
+}
+
+fn unroll(graph: &mut Graph, counted: &Counted<'_>, rounds: i64) {
+    let mut control = graph.input(counted.region, counted.entry_edge);
+    let mut values: Vec<Node> =
+        counted.phis.iter().map(|&phi| counted.first_value(graph, phi)).collect();
+    let enters = counted.guards[0];
+    let skipped =
+        (graph.as_int(enters) != Some(1)).then(|| fork(graph, &mut control, enters, Hint::Likely));
+    let copies: Vec<Duplicate> =
+        (0..rounds).map(|_| copy_round(graph, counted, &mut control, &mut values, false)).collect();
+    hand_over(graph, counted, skipped.as_slice(), control, &values);
+    join_exits(graph, counted, &copies);
+}
+
+/// Goes on where the condition holds, and gives the other arm.
+fn fork(graph: &mut Graph, control: &mut Node, condition: Node, hint: Hint) -> Node {
+    let branch = graph.make(Op::If(hint), &[*control, condition]);
+    *control = graph.add_control(Op::Arm(0), &[branch]);
+    graph.add_control(Op::Arm(1), &[branch])
+}
+
+fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) {
+    graph.current_line = graph.line(counted.stay);
+    let mut control = graph.input(counted.region, counted.entry_edge);
+    let least = graph.int(fast.stride - 1);
+    let is_long_enough =
+        (fast.stride > 1).then(|| graph.make(Op::BelowEq, &[least, counted.later_rounds]));
+    let mut guards: Vec<(Node, Hint)> = Vec::new();
+    let unsure =
+        [counted.guards[0]].into_iter().chain(is_long_enough).map(|guard| (guard, Hint::Even));
+    for guard in unsure
+        .chain(counted.guards[1..].iter().chain(&fast.guards).map(|&guard| (guard, Hint::Likely)))
+    {
+        if graph.as_int(guard.0) != Some(1) && guards.iter().all(|known| known.0 != guard.0) {
+            guards.push(guard);
+        }
+    }
+    let skipped: Vec<Node> =
+        guards.into_iter().map(|(guard, hint)| fork(graph, &mut control, guard, hint)).collect();
+
+    let rounds = graph.make_with_int(Op::Add, counted.later_rounds, 1);
+    let whole_rounds = graph.make_with_int(Op::And, rounds, -fast.stride);
+    let end = counted.counter_after(graph, whole_rounds);
+    let counter = counted.phis.iter().position(|&phi| phi == counted.counter).unwrap_or(0);
+    let goes_on = graph.make(Op::Ne, &[fast.next[counter], end]);
+    let mut again = fast.end;
+    let done = fork(graph, &mut again, goes_on, Hint::Even);
+    graph.set_inputs(fast.region, &[control, again]);
+    for ((&phi, &next), &original) in fast.phis.iter().zip(&fast.next).zip(&counted.phis) {
+        graph.set_inputs(phi, &[fast.region, counted.first_value(graph, original), next]);
+    }
+    let mut results = fast.next.clone();
+    results[counter] = end;
+    hand_over(graph, counted, &skipped, done, &results);
+}
+
+/// Enters the original loop from where the copy ended, and from the paths that skipped it.
+fn hand_over(
+    graph: &mut Graph,
+    counted: &Counted<'_>,
+    skipped: &[Node],
+    control: Node,
+    values: &[Node],
+) {
+    let bypass = (!skipped.is_empty()).then(|| graph.add_control(Op::Region, skipped));
+    let region =
+        graph.add_control(Op::Region, &[control].into_iter().chain(bypass).collect::<Vec<_>>());
+    for (&phi, &value) in counted.phis.iter().zip(values) {
+        let inputs: Vec<Node> = [region, value]
+            .into_iter()
+            .chain(bypass.map(|_| counted.first_value(graph, phi)))
+            .collect();
+        let joined = graph.add_typed(Op::Phi, &inputs, graph.ty(phi));
+        graph.set_input(phi, 1 + counted.entry_edge, joined);
+    }
+    graph.set_input(counted.region, counted.entry_edge, region);
+}
+
+/// Gives the copies the exits that the original has besides its test.
+fn join_exits(graph: &mut Graph, counted: &Counted<'_>, copies: &[Duplicate]) {
+    let (cfg, test) = (&counted.piece.outline.cfg, graph.input(counted.stay, 0));
+    let mut exits = Vec::new();
+    for block in counted.piece.exits() {
+        let (arm, branch) = (cfg.head(block), graph.input(cfg.head(block), 0));
+        for copy in copies.iter().filter(|_| branch != test) {
+            exits.push(Exit {
+                block,
+                control: graph.add_control(graph.op(arm), &[copy.of(branch)]),
+                copy,
+            });
+        }
+    }
+    counted.piece.join(graph, &exits);
+}

@@ -1,0 +1,219 @@
+//! What the branches and checks above a place say about integers there.
+//!
+//! A fact is a range for a value, or a bound on the difference of two. It holds in the rest of its
+//! block and in the blocks which that dominates. Each query looks at only a few recent facts.
+
+use seaway_ir::{Graph, Node, Op, Range, Type, result_type};
+
+use crate::{Block, Cfg};
+
+/// How many facts about one value are read.
+const MAX_READ: usize = 8;
+/// How far into an expression, or along a chain of bounds, a query goes.
+const MAX_DEPTH: u32 = 2;
+
+pub(super) struct Facts<'a> {
+    graph: &'a Graph,
+    cfg: &'a Cfg,
+    here: Block,
+    /// What each value can be anywhere.
+    types: Vec<Type>,
+    all: Vec<Fact>,
+    /// For each value, one more than the index of its newest fact, or zero.
+    newest: Vec<u32>,
+}
+
+struct Fact {
+    subject: Node,
+    block: Block,
+    older: u32,
+    range: Range,
+    /// The subject is at most this other value and this constant, without wrapping.
+    at_most: Option<(Node, i64)>,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(graph: &'a Graph, cfg: &'a Cfg) -> Self {
+        let types = graph.nodes().map(|node| graph.ty(node)).collect();
+        Self {
+            graph,
+            cfg,
+            here: Cfg::ENTRY,
+            types,
+            all: Vec::new(),
+            newest: vec![0; graph.capacity()],
+        }
+    }
+
+    pub fn enter(&mut self, block: Block) {
+        self.here = block;
+    }
+
+    pub fn mark(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn forget_since(&mut self, mark: usize) {
+        self.all
+            .drain(mark..)
+            .rev()
+            .for_each(|fact| self.newest[fact.subject.number()] = fact.older);
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Node) -> Type {
+        self.types[value.number()]
+    }
+
+    pub fn set_type(&mut self, value: Node, ty: Type) {
+        self.types[value.number()] = ty;
+    }
+
+    pub fn type_here(&self, value: Node) -> Type {
+        self.refined(value, MAX_DEPTH)
+    }
+
+    /// Whether a test of a value always goes one way here, and which.
+    pub fn truth(&self, condition: Node) -> Option<bool> {
+        match (self.graph.op(condition), self.graph.inputs(condition)) {
+            (op, &[a, b]) if op.compares_ints() => {
+                self.refined(condition, 0).range().truth().or_else(|| self.compare(op, a, b))
+            }
+            _ => self.range(condition).truth(),
+        }
+    }
+
+    /// The outcome of a comparison, if it is certain here.
+    pub fn compare(&self, op: Op, a: Node, b: Node) -> Option<bool> {
+        let ranges = [self.range(a), self.range(b)];
+        if let Some(outcome) = result_type(op, |index| Type::Int(ranges[index])).range().truth() {
+            return Some(outcome);
+        }
+        let gap = match op {
+            Op::Below | Op::BelowEq if ranges[0].lo < 0 || ranges[1].lo < 0 => return None,
+            Op::Lt | Op::Below => 1,
+            Op::Le | Op::BelowEq => 0,
+            _ => return (self.is_less(a, b, 1) || self.is_less(b, a, 1)).then_some(op == Op::Ne),
+        };
+        self.is_less(a, b, gap)
+            .then_some(true)
+            .or_else(|| self.is_less(b, a, 1 - gap).then_some(false))
+    }
+
+    pub fn assume(&mut self, condition: Node, holds: bool) {
+        let graph = self.graph;
+        let range = if holds { Type::NON_NULL.range() } else { Range::exactly(0) };
+        match (graph.op(condition), graph.inputs(condition)) {
+            (op, &[a, b]) if op.compares_ints() => match op.opposite().filter(|_| !holds) {
+                Some(opposite) => self.assume_comparison(opposite, b, a),
+                None => self.assume_comparison(op, a, b),
+            },
+            (op @ (Op::And | Op::Or), &[a, b]) if holds == (op == Op::And) => {
+                let is_comparison = |&part: &Node| graph.op(part).compares_ints();
+                [a, b].into_iter().filter(is_comparison).for_each(|part| self.assume(part, holds));
+            }
+            (op, _) if !op.compares_floats() => return self.narrow(condition, Some(range)),
+            _ => {}
+        }
+        if graph.use_count(condition) > 1 {
+            self.narrow(condition, Some(range));
+        }
+    }
+
+    pub fn assume_comparison(&mut self, op: Op, a: Node, b: Node) {
+        let (left, right) = (self.range(a), self.range(b));
+        let (floor, gap) = match op {
+            Op::Eq => {
+                self.narrow(a, Some(right));
+                return self.narrow(b, Some(left));
+            }
+            Op::Ne => {
+                return self.narrow(a, right.constant().and_then(|other| left.without(other)));
+            }
+            Op::Lt | Op::Le => (left.lo, i64::from(op == Op::Lt)),
+            _ if right.lo >= 0 => (left.lo.max(0), i64::from(op == Op::Below)),
+            _ => return,
+        };
+        let between = |lo: i64, hi: i64| (lo <= hi).then_some(Range::new(lo, hi));
+        self.narrow(a, between(floor, right.hi.saturating_sub(gap)));
+        self.narrow(
+            b,
+            between(floor.saturating_add(gap), right.hi).filter(|new| new.lo > right.lo),
+        );
+        if left.constant().is_none() && right.constant().is_none() {
+            let ((x, j), (y, k)) = (self.split(a), self.split(b));
+            self.add(x, Range::ALL, Some((y, k - j - gap)));
+        }
+    }
+
+    fn narrow(&mut self, value: Node, range: Option<Range>) {
+        let Some(range) = range.filter(|&range| !Type::Int(range).includes(self.ty(value))) else {
+            return;
+        };
+        self.add(value, range, None);
+        if let Some((base, offset)) = self.graph.as_binary_with_int(value, Op::Add)
+            && let (Some(lo), Some(hi)) =
+                (range.lo.checked_sub(offset), range.hi.checked_sub(offset))
+        {
+            self.add(base, Range::new(lo, hi), None);
+        }
+    }
+
+    fn add(&mut self, subject: Node, range: Range, at_most: Option<(Node, i64)>) {
+        let older =
+            std::mem::replace(&mut self.newest[subject.number()], self.all.len() as u32 + 1);
+        self.all.push(Fact { subject, block: self.here, older, range, at_most });
+    }
+
+    fn about(&self, value: Node) -> impl Iterator<Item = &Fact> {
+        let fact = |link: u32| self.all.get((link as usize).wrapping_sub(1));
+        let all = std::iter::successors(fact(self.newest[value.number()]), move |newer| {
+            fact(newer.older)
+        });
+        all.take(MAX_READ).filter(|fact| self.cfg.dominates(fact.block, self.here))
+    }
+
+    fn range(&self, value: Node) -> Range {
+        self.type_here(value).range()
+    }
+
+    fn refined(&self, value: Node, depth: u32) -> Type {
+        let (mut ty, op) = (self.ty(value), self.graph.op(value));
+        if !matches!(ty, Type::Int(range) if range.lo != range.hi) {
+            return ty;
+        }
+        if depth > 0 && op.is_floating() && !op.is_constant() {
+            ty = ty.refine(result_type(op, |index| {
+                self.refined(self.graph.input(value, index), depth - 1)
+            }));
+        }
+        self.about(value).fold(ty, |ty, fact| ty.refine(Type::Int(fact.range)))
+    }
+
+    /// A value as another and a small constant whose sum does not wrap here.
+    fn split(&self, value: Node) -> (Node, i64) {
+        let Some((base, offset)) = self.graph.as_binary_with_int(value, Op::Add) else {
+            return (value, 0);
+        };
+        let range = self.refined(base, 1).range();
+        let is_exact = range.lo.checked_add(offset).and(range.hi.checked_add(offset)).is_some();
+        if is_exact && i32::try_from(offset).is_ok() { (base, offset) } else { (value, 0) }
+    }
+
+    /// Whether `a + gap` is surely at most `b`.
+    fn is_less(&self, a: Node, b: Node, gap: i64) -> bool {
+        let ((x, j), (y, k)) = (self.split(a), self.split(b));
+        self.is_at_most(x, y, k - j - gap, MAX_DEPTH)
+    }
+
+    fn is_at_most(&self, x: Node, y: Node, slack: i64, depth: u32) -> bool {
+        if x == y {
+            return slack >= 0;
+        }
+        depth > 0
+            && self
+                .about(x)
+                .filter_map(|fact| fact.at_most)
+                .any(|(z, excess)| self.is_at_most(z, y, slack - excess, depth - 1))
+    }
+}

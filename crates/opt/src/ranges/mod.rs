@@ -1,0 +1,234 @@
+//! Optimistic propagation of constants and ranges, which decides branches and drops checks.
+//!
+//! Blocks are swept in order, and only those found to be reachable count. A loop's phis start as
+//! narrow as its entry allows, and the loop is swept again with wider ones until its back edges
+//! bring nothing new. What branches and checks establish is kept as [facts](facts).
+
+mod facts;
+
+use seaway_ir::{Case, Graph, Node, Op, Range, Rewriter, Type, result_type};
+
+use crate::{Block, Cfg, Loop, Values};
+use facts::Facts;
+
+/// After this many sweeps of a loop, its phis get the types that they had before.
+const MAX_SWEEPS: usize = 6;
+/// A growing range tries this bound before the integers' own, so that sums of it cannot wrap.
+const MODEST: i64 = 1 << 32;
+
+/// What the pass has done.
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// The graph must be pruned.
+    pub decided_branches: bool,
+    /// Some phi of a loop is now known not to be null, so more loads may leave loops.
+    pub found_objects: bool,
+}
+
+pub(crate) fn propagate_ranges(graph: &mut Graph) -> Changes {
+    let cfg = Cfg::new(graph);
+    let mut analysis = Analysis {
+        graph,
+        cfg: &cfg,
+        values: Values::new(graph, &cfg),
+        facts: Facts::new(graph, &cfg),
+        incoming: vec![None; graph.capacity()],
+        assumed: vec![None; graph.capacity()],
+        is_reached: vec![false; cfg.blocks.len()],
+        decisions: Vec::new(),
+        has_widened: false,
+        is_giving_up: false,
+    };
+    analysis.is_reached[0] = true;
+    let mut blocks = cfg.order();
+    while let Some(block) = blocks.next() {
+        match cfg.loop_headed_by(block) {
+            Some(id) => {
+                analysis.settle_loop(id);
+                cfg.loops[id].blocks().skip(1).for_each(|_| _ = blocks.next());
+            }
+            None => analysis.sweep(block),
+        }
+    }
+    let Analysis { values, incoming, decisions, .. } = analysis;
+
+    let mut changes = Changes::default();
+    let mut rewriter = Rewriter::new(graph);
+    for &phi in values.all() {
+        let old = rewriter.graph.ty(phi);
+        if let Some(ty) = incoming[phi.number()].map(|ty| old.refine(ty)).filter(|&ty| ty != old) {
+            changes.found_objects |= ty == Type::NON_NULL;
+            rewriter.graph.set_type(phi, ty);
+            rewriter.touch(phi);
+            rewriter.touch_users(phi);
+        }
+    }
+    for (node, outcome) in decisions {
+        if let Some(outcome) = outcome {
+            let inputs = [rewriter.graph.input(node, 0), rewriter.graph.int(outcome)];
+            rewriter.set_inputs(node, &inputs);
+        } else {
+            rewriter.bypass(node);
+        }
+    }
+    rewriter.settle();
+    changes.decided_branches = crate::prune::has_decided_branch(graph, &cfg.controls);
+    changes
+}
+
+struct Analysis<'a> {
+    graph: &'a Graph,
+    cfg: &'a Cfg,
+    values: Values,
+    facts: Facts<'a>,
+    /// For each phi, all that the edges swept so far have brought.
+    incoming: Vec<Option<Type>>,
+    /// For each phi of a loop, what the sweep takes it to be.
+    assumed: Vec<Option<Type>>,
+    is_reached: Vec<bool>,
+    /// Branches with the value that they always test, and checks that always pass.
+    decisions: Vec<(Node, Option<i64>)>,
+    has_widened: bool,
+    is_giving_up: bool,
+}
+
+impl Analysis<'_> {
+    fn settle_loop(&mut self, id: Loop) {
+        let (graph, cfg, info) = (self.graph, self.cfg, self.cfg.loops[id]);
+        let phis_of = |block: Block| graph.phis(cfg.head(block));
+        let (mark, decided) = (self.facts.mark(), self.decisions.len());
+        let on_entry: Vec<Option<Type>> =
+            phis_of(info.header).map(|phi| self.incoming[phi.number()]).collect();
+        for sweep in 1.. {
+            (self.has_widened, self.is_giving_up) = (false, sweep == MAX_SWEEPS);
+            info.blocks().for_each(|block| self.sweep(block));
+            if !self.has_widened {
+                break;
+            }
+            self.facts.forget_since(mark);
+            self.decisions.truncate(decided);
+            info.blocks()
+                .skip(1)
+                .flat_map(phis_of)
+                .for_each(|phi| self.incoming[phi.number()] = None);
+            phis_of(info.header)
+                .zip(&on_entry)
+                .for_each(|(phi, &ty)| self.incoming[phi.number()] = ty);
+        }
+        // What arrives is often less than the widening assumed.
+        for phi in info.blocks().flat_map(phis_of) {
+            self.incoming[phi.number()].into_iter().for_each(|ty| self.facts.set_type(phi, ty));
+        }
+    }
+
+    fn sweep(&mut self, block: Block) {
+        let (graph, cfg) = (self.graph, self.cfg);
+        let info = &cfg.blocks[block];
+        let is_reached = self.is_reached[block.as_u32() as usize] || info.is_irregular;
+        self.facts.enter(block);
+        for position in info.positions.clone() {
+            for index in 0..self.values.at(position).len() {
+                let value = self.values.at(position)[index];
+                let ty = match graph.op(value) {
+                    Op::Phi => self.phi_type(value, block),
+                    op if op.is_pinned() => continue,
+                    op => result_type(op, |input| self.facts.ty(graph.input(value, input))),
+                };
+                self.facts.set_type(value, ty);
+            }
+            if is_reached {
+                self.visit(cfg.controls[position as usize], block);
+            }
+        }
+        if let (true, &[next]) = (is_reached, &info.successors[..]) {
+            self.reach(next);
+            if !cfg.blocks[next].is_irregular {
+                graph
+                    .phis(cfg.head(next))
+                    .for_each(|phi| self.deliver(phi, info.edge, next <= block));
+            }
+        }
+    }
+
+    fn phi_type(&mut self, phi: Node, block: Block) -> Type {
+        let known = self.graph.ty(phi);
+        let Some(arriving) = self.incoming[phi.number()] else { return known };
+        if self.cfg.loop_headed_by(block).is_none() {
+            return known.refine(arriving);
+        }
+        let assumed = match self.assumed[phi.number()] {
+            _ if self.is_giving_up => known,
+            Some(assumed) => widened(assumed, arriving),
+            None => self.first_guess(phi, arriving),
+        };
+        *self.assumed[phi.number()].insert(known.refine(assumed))
+    }
+
+    /// A counter will grow, and saying so at once saves sweeps.
+    fn first_guess(&self, phi: Node, arriving: Type) -> Type {
+        let Type::Int(range) = arriving else { return arriving };
+        match self.graph.inputs(phi).last().map(|&next| self.graph.as_offset(next)) {
+            Some((counter, 1..)) if counter == phi => Type::Int(Range::new(range.lo, i64::MAX)),
+            Some((counter, ..=-1)) if counter == phi => Type::Int(Range::new(i64::MIN, range.hi)),
+            _ => arriving,
+        }
+    }
+
+    fn deliver(&mut self, phi: Node, edge: usize, is_back_edge: bool) {
+        let value = self.graph.input(phi, edge + 1);
+        let ty = self.graph.ty(phi).refine(self.facts.type_here(value));
+        let incoming = &mut self.incoming[phi.number()];
+        *incoming = Some(incoming.map_or(ty, |earlier| earlier.union(ty)));
+        if let Some(assumed) = self.assumed[phi.number()]
+            .as_mut()
+            .filter(|assumed| is_back_edge && !assumed.includes(ty))
+        {
+            (*assumed, self.has_widened) = (widened(*assumed, ty), true);
+        }
+    }
+
+    fn visit(&mut self, control: Node, block: Block) {
+        let (graph, successors) = (self.graph, &self.cfg.blocks[block].successors);
+        let outcome = match (graph.op(control), graph.inputs(control)) {
+            (Op::Arm(arm), &[branch]) if matches!(graph.op(branch), Op::If(_)) => {
+                return self.facts.assume(graph.input(branch, 1), arm == 0);
+            }
+            (Op::Check(_), &[_, value, limit]) => {
+                return match self.facts.compare(Op::Below, value, limit) {
+                    Some(true) => self.decisions.push((control, None)),
+                    _ => self.facts.assume_comparison(Op::Below, value, limit),
+                };
+            }
+            (Op::If(_), &[_, condition]) => {
+                self.facts.truth(condition).map(|holds| (i64::from(holds), u32::from(!holds)))
+            }
+            (Op::Switch(cases), &[_, value]) => self
+                .facts
+                .type_here(value)
+                .range()
+                .constant()
+                .map(|value| (value, Case::find(&graph.cases[cases], value))),
+            _ => return,
+        };
+        match outcome {
+            Some((value, arm)) => {
+                self.decisions.push((control, Some(value)));
+                self.reach(successors[arm as usize]);
+            }
+            None => successors.iter().for_each(|&next| self.reach(next)),
+        }
+    }
+
+    fn reach(&mut self, block: Block) {
+        self.is_reached[block.as_u32() as usize] = true;
+    }
+}
+
+/// A type that holds both, from a short list of bounds so that the sweeps end soon.
+fn widened(old: Type, new: Type) -> Type {
+    let (Type::Int(old), Type::Int(both)) = (old, old.union(new)) else { return old.union(new) };
+    let lo = [old.lo, 0, -MODEST].into_iter().find(|&bound| bound <= both.lo).unwrap_or(i64::MIN);
+    let hi = [old.hi, MODEST].into_iter().find(|&bound| bound >= both.hi).unwrap_or(i64::MAX);
+    let range = Range::new(lo, hi);
+    Type::Int(range.without(0).filter(|_| both.nonzero).unwrap_or(range))
+}

@@ -1,0 +1,103 @@
+//! Random programs, which must do the same in the interpreter at `-O0` and as machine code.
+//!
+//! `SEAWAY_PROGRAMS` sets how many each test tries, and `SEAWAY_SEED` the first seed. A program
+//! that shows a difference is shrunk and printed, ready for `tests/simple/programs`.
+
+mod expressions;
+mod generate;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use seaway::simple::Compiler;
+
+use crate::modes;
+use generate::{Subset, program};
+
+const ARGS: [i64; 3] = [0, 37, -5];
+
+#[test]
+fn programs_without_functions_agree_in_all_modes() {
+    try_programs(Subset::TopLevel, 150, modes_differ);
+}
+
+#[test]
+fn programs_with_functions_agree_in_all_modes() {
+    try_programs(Subset::Everything, 150, modes_differ);
+}
+
+/// `differ` gives an error for a program that does not compile.
+fn try_programs(
+    subset: Subset,
+    usual_count: u64,
+    differ: impl Fn(&str) -> Result<bool, seaway::Error>,
+) {
+    let setting = |name| std::env::var(name).ok().map(|text: String| text.parse::<u64>().unwrap());
+    let first = setting("SEAWAY_SEED").unwrap_or(0);
+    // A panic in the compiler is a difference too.
+    let differ =
+        |source: &str| catch_unwind(AssertUnwindSafe(|| differ(source))).unwrap_or(Ok(true));
+    for seed in first..first + setting("SEAWAY_PROGRAMS").unwrap_or(usual_count) {
+        let source = program(seed, subset);
+        if differ(&source).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{source}")) {
+            panic!(
+                "seed {seed} shows a difference:\n{}",
+                shrink(&source, |smaller| differ(smaller) == Ok(true))
+            );
+        }
+    }
+}
+
+fn modes_differ(source: &str) -> Result<bool, seaway::Error> {
+    let [reference, others @ ..] = modes();
+    let expected = behaviour(&reference, source)?;
+    Ok(others.iter().any(|mode| behaviour(mode, source).as_ref() != Ok(&expected)))
+}
+
+/// What each run prints, how it ends, and what it leaves in memory, even if it traps.
+fn behaviour(compiler: &Compiler, source: &str) -> Result<Vec<String>, seaway::Error> {
+    let mut instance = compiler.compile("random.smp", source)?.instance()?;
+    instance.capture_output();
+    let run = |arg| {
+        let outcome = instance.run_and_print(arg);
+        format!("{outcome:?} {:?} {:?}", instance.take_output(), instance.call("digest", &[]))
+    };
+    Ok(ARGS.map(run).into())
+}
+
+/// Takes out statements, and the braces around others, for as long as the fault stays.
+fn shrink(source: &str, is_faulty: impl Fn(&str) -> bool) -> String {
+    let mut lines: Vec<&str> = source.lines().collect();
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    loop {
+        let count = lines.len();
+        for start in (0..count).rev() {
+            let Some(&first) = lines.get(start) else { continue };
+            let is_end = |line: &&str| indent(line) <= indent(first) && !line.ends_with('{');
+            let Some(end) = lines[start..].iter().position(is_end).map(|length| start + length)
+            else {
+                continue;
+            };
+            let inside = lines.get(start + 1..end).unwrap_or_default();
+            let attempts =
+                [&[][..], inside].map(|kept| [&lines[..start], kept, &lines[end + 1..]].concat());
+            if let Some(smaller) =
+                attempts.into_iter().find(|smaller| is_faulty(&smaller.join("\n")))
+            {
+                lines = smaller;
+            }
+        }
+        if lines.len() == count {
+            return lines.join("\n");
+        }
+    }
+}
+
+#[test]
+fn shrinking_keeps_only_what_the_fault_needs() {
+    let source = "int a;\nif (a) {\n  a++;\n  a = 7;\n}\nreturn a;";
+    assert_eq!(
+        shrink(source, |smaller| smaller.contains('7')
+            && smaller.contains('{') == smaller.contains('}')),
+        "  a = 7;"
+    );
+}
