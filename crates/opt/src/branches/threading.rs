@@ -28,7 +28,8 @@ pub(crate) fn thread_jumps(graph: &mut Graph) -> bool {
             continue;
         };
         let piece = outline.piece(block..=block);
-        if piece.nodes.len() > MAX_COPIED {
+        // Threading an earlier join may have added a phi here that the outline does not know.
+        if piece.nodes.len() > MAX_COPIED || !graph.users(region).all(|user| piece.contains(user)) {
             continue;
         }
         let mut paths = Vec::new();
