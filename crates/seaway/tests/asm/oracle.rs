@@ -168,8 +168,12 @@ fn compare<K: Kind>(
 /// The mnemonics of the spellings that the oracle refuses, or assembles to other bytes.
 fn spellings_of_our_own<K: Kind>(subject: &Subject<K>) -> String {
     let mut rng = Rng::with_seed(3);
-    let rows: Vec<_> =
-        subject.rows().into_iter().filter(|row| row.status == Status::Spelling).collect();
+    let rows: Vec<_> = subject
+        .rows()
+        .repeat(16)
+        .into_iter()
+        .filter(|row| row.status == Status::Spelling)
+        .collect();
     let instance = |row: &&Row| {
         let ((operands, word), mut text) = (subject.instance(row, &mut rng), String::new());
         subject.table.print(row, &operands, &mut text);
