@@ -1,6 +1,8 @@
 //! Turns each architecture's `opcodes.txt` into static data. docs/internals/asm.md describes the
 //! language of those files.
 
+#[cfg(feature = "amdgpu")]
+mod amdgpu;
 mod emit;
 #[path = "../src/table/hash.rs"]
 mod hash;
@@ -16,6 +18,8 @@ const TABLES: &[(&str, bool)] =
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo names a folder for output"));
     println!("cargo::rerun-if-changed=build");
+    #[cfg(feature = "amdgpu")]
+    fs::write(out.join("amdgpu.rs"), amdgpu::table()).expect("the folder for output is writable");
     for &(name, mnemonics) in TABLES {
         if env::var_os(format!("CARGO_FEATURE_{}", name.to_uppercase())).is_none() {
             continue;

@@ -23,6 +23,8 @@ pub enum Takes {
     /// The distance in bytes from the fixup's place. It is filled at once if the target is in the
     /// same section, and local.
     Distance,
+    /// As `Distance`, but the target must be defined in the same file.
+    OwnDistance,
     /// As `Distance`, but also filled at once for a global target, unless that is weak.
     NearDistance,
     /// A distance that an object always leaves to the linker, which may route it through a stub.

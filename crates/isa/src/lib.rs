@@ -7,6 +7,8 @@
 pub mod x86_64;
 
 // Architectures that have an assembler and a disassembler.
+#[cfg(feature = "amdgpu")]
+pub mod amdgpu;
 #[cfg(feature = "bpf")]
 pub mod bpf;
 #[cfg(feature = "nyuzi")]
@@ -32,6 +34,8 @@ pub use {fixup::*, machine::*};
 /// Every architecture that has an assembler in this build.
 #[cfg(feature = "assembler")]
 pub static ARCHITECTURES: &[&Architecture] = &[
+    #[cfg(feature = "amdgpu")]
+    &amdgpu::AMDGPU,
     #[cfg(feature = "bpf")]
     &bpf::LITTLE,
     #[cfg(feature = "bpf")]

@@ -114,7 +114,10 @@ impl Linker<'_, '_> {
         };
         let known = match (takes, value.plus) {
             (Takes::Address | Takes::NumberOrSlot, None) => Some(value.number),
-            (Takes::Distance | Takes::NearDistance, Some(target))
+            (Takes::OwnDistance, Some(Anchor { spot: None, .. })) => {
+                return Err(self.unit.not_a_number(&value));
+            }
+            (Takes::Distance | Takes::OwnDistance | Takes::NearDistance, Some(target))
                 if kind == 0 || self.stays(target, takes) =>
             {
                 offset_here(target)

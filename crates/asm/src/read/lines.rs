@@ -10,7 +10,7 @@ impl Reader<'_> {
     /// `.file "NAME"`, or `.file NUMBER ["FOLDER"] "NAME" [md5 DIGEST] [source "TEXT"]`
     pub(super) fn file(&mut self, text: &mut Cursor) -> Result {
         if text.peek() == b'"' {
-            self.unit.file_names.push(text.string()?);
+            self.unit.file_names.extend(Some(text.string()?).filter(|_| self.dialect.file_symbols));
             return Ok(());
         }
         let at = text.offset();

@@ -67,8 +67,10 @@ impl Reader<'_> {
         let (at, name) = (text.offset(), text.name()?);
         text.expect(b',')?;
         let size = text.constant_in(&mut self.unit, 0, limits::RESERVED as i64)?;
-        let mut align = 1;
-        if text.eat(b',') {
+        let (mut align, is_aligned) = (1, text.eat(b','));
+        if is_aligned && self.dialect.common_exponents {
+            align <<= text.constant_in(&mut self.unit, 0, limits::ALIGNMENT.ilog2().into())?;
+        } else if is_aligned {
             let at = text.offset();
             align = text.constant_in(&mut self.unit, 0, limits::ALIGNMENT as i64)?.max(1) as u64;
             if !align.is_power_of_two() {

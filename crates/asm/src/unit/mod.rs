@@ -7,7 +7,7 @@ mod values;
 
 use seaway_isa::Fixup;
 use seaway_isa::syntax::{
-    Attributes, Expr, Fault, Function, Host, Operator, Problem, Result, fit_either,
+    Attributes, Expr, Fault, Function, Host, Operator, Problem, Result, Term, fit_either,
 };
 use seaway_object::{Binding, Endian, Section, elf};
 
@@ -43,6 +43,8 @@ pub struct Unit<'a> {
     pub statement_is_instruction: bool,
     /// How many bytes were asked for by count, rather than written out.
     filled: u64,
+    /// How many of the first symbols the machine has set.
+    predefined: u32,
     pub endian: Endian,
     pad_code: Padder,
     cpu: &'static str,
@@ -83,6 +85,7 @@ impl<'a> Unit<'a> {
             statements: Vec::new(),
             statement_is_instruction: false,
             filled: 0,
+            predefined: 0,
             endian,
             pad_code,
             cpu,
@@ -335,12 +338,37 @@ impl Host for Unit<'_> {
             if self.symbols[id].referenced {
                 id = self.symbols.supersede(id);
             }
+            self.symbols[id].private &= id.0 >= self.predefined;
             self.symbols[id].definition = Definition::Undefined;
         }
         if value.term.is_some() {
             self.assignments.push((id, self.sources.site(at)));
         }
         self.define(id, Definition::Value(value), at)
+    }
+
+    fn predefine(&mut self, name: &str, value: i64) -> Term {
+        let id = self.symbols.named(name);
+        (self.symbols[id].definition, self.symbols[id].private) =
+            (Definition::Value(value.into()), true);
+        self.predefined = self.predefined.max(id.0 + 1);
+        Meaning::Symbol(id).expr().term.expect("a symbol is a term")
+    }
+
+    #[inline]
+    fn raise(&mut self, symbol: Term, least: i64) {
+        if let Meaning::Symbol(id) = Meaning::of(symbol)
+            && let Definition::Value(Expr { term: None, addend, .. }) =
+                &mut self.symbols[id].definition
+        {
+            *addend = least.max(*addend);
+        }
+    }
+
+    fn is_defined(&self, name: &str) -> bool {
+        self.symbols
+            .find(name)
+            .is_some_and(|id| self.symbols[id].definition != Definition::Undefined)
     }
 
     fn reserve(&mut self, name: &str, index: u16, size: u64, align: u64, at: usize) -> Result {

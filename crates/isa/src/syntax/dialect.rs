@@ -12,6 +12,10 @@ pub struct Dialect {
     pub(super) classes: [u8; 256],
     /// Whether `name = value` sets a symbol.
     pub assignments: bool,
+    /// Whether `.file "name"` makes a symbol.
+    pub file_symbols: bool,
+    /// Whether `.comm` and `.lcomm` give an alignment as the exponent of a power of two.
+    pub common_exponents: bool,
     /// Data directives of its own, with the size of their items.
     pub data: &'static [(&'static str, u8)],
     /// What may follow a symbol after `@`, with the [`Expr::modifier`](super::Expr) that it gives.
@@ -47,7 +51,15 @@ impl Dialect {
             byte += 1;
         }
         classes[comment as usize] = COMMENT;
-        Self { classes, assignments: true, data: &[], suffixes: &[], functions: &[] }
+        Self {
+            classes,
+            assignments: true,
+            file_symbols: true,
+            common_exponents: false,
+            data: &[],
+            suffixes: &[],
+            functions: &[],
+        }
     }
 
     /// Whether a name may hold this byte.

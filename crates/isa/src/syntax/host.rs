@@ -2,7 +2,7 @@
 
 use seaway_object::{Binding, Section};
 
-use super::{Expr, Fault, Function, Operator, Problem};
+use super::{Expr, Fault, Function, Operator, Problem, Term};
 use crate::Fixup;
 
 /// What directives have said about a symbol.
@@ -53,6 +53,12 @@ pub trait Host {
     fn label(&mut self, name: &str, at: usize) -> Result<(), Fault>;
     /// Gives a symbol a value, as `.set` does.
     fn assign(&mut self, name: &str, value: Expr, at: usize) -> Result<(), Fault>;
+    /// Sets a symbol that stays out of the object unless the text sets it too.
+    fn predefine(&mut self, name: &str, value: i64) -> Term;
+    /// Raises a symbol from [`predefine`](Self::predefine) to at least this number.
+    fn raise(&mut self, symbol: Term, least: i64);
+    /// Whether a symbol has been defined so far.
+    fn is_defined(&self, name: &str) -> bool;
     /// Defines a symbol of `size` bytes at a section index that the architecture reserves.
     fn reserve(
         &mut self,
