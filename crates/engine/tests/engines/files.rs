@@ -1,10 +1,10 @@
 //! Runs each file of `tests/graphs` in every mode. Its comments say what to expect:
 //!
 //! - `# run A B -> RESULT` calls `main`; the result is an integer or a trap's name.
-//! - `# has TEXT` and `# lacks TEXT` are about the text form after optimization.
+//! - `# has TEXT` and `# lacks TEXT` are about the text form after optimization for x86-64.
 
+use seaway_codegen::Target;
 use seaway_ir::OptLevel;
-use seaway_opt::Machine;
 
 use crate::{MODES, run};
 
@@ -36,8 +36,8 @@ fn graphs_do_what_their_comments_say() {
             assert_eq!(results, expected, "{name} in {mode:?}");
         }
 
-        let mut optimized = module;
-        seaway_opt::optimize(&mut optimized, OptLevel::Full, &Machine::PLAIN);
+        let (mut optimized, machine) = (module, Target::new("x86_64", None).unwrap().machine());
+        seaway_opt::optimize(&mut optimized, OptLevel::Full, &machine);
         seaway_ir::verify(&optimized).unwrap_or_else(|error| panic!("{name}: {error}"));
         let optimized = optimized.to_string();
         for (start, is_wanted) in [("# has ", true), ("# lacks ", false)] {

@@ -54,11 +54,11 @@ impl Parser<'_> {
             );
         }
         if a.ty.is_unknown() || b.ty.is_unknown() {
+            // The other operand is the best guess at what a recursive call gives.
             let is_always_int = int_op.compares_ints() || float_op.is_none();
-            return Value {
-                ty: if is_always_int { Type::INT } else { Type::UNKNOWN },
-                ..self.unknown()
-            };
+            let number = [a.ty, b.ty].into_iter().find(|ty| ty.is_number());
+            let ty = if is_always_int { Type::INT } else { number.unwrap_or(Type::UNKNOWN) };
+            return Value { constant: None, ..self.zero(ty) };
         }
         if matches!(int_op, Op::Eq | Op::Ne) && self.types.join(a.ty, b.ty).is_some() {
             let tested = if a.ty.shape == Shape::Null {
