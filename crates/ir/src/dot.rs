@@ -17,8 +17,11 @@ pub fn dot(module: &Module) -> String {
         let title = quoted(&names.symbol(Symbol::Function(id)));
         let _ = writeln!(text, "  subgraph cluster_{id} {{\n    label={title};");
         for node in names.number(graph) {
-            let mut label =
-                format!("{} = {}", names.operand(graph, node), names.operation(graph, node));
+            let mut label = format!(
+                "{} = {}",
+                names.operand(graph, node),
+                names.operation(graph, graph.op(node))
+            );
             for &input in graph.inputs(node) {
                 label = label + " " + &names.operand(graph, input);
             }

@@ -10,6 +10,7 @@ use cranelift_entity::{EntityRef, Keys, PrimaryMap, entity_impl};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use crate::journal::Journal;
 use crate::{ByteSet, ByteSetId, Case, CasesId, Kind, Op, Range, Type, result_type};
 
 /// Names a node in its graph.
@@ -42,6 +43,7 @@ pub struct Graph {
     pub byte_sets: PrimaryMap<ByteSetId, ByteSet>,
     /// The source line that new nodes get, or zero.
     pub current_line: u32,
+    pub(crate) journal: Option<Box<Journal>>,
 }
 
 #[derive(Clone)]
@@ -75,6 +77,7 @@ impl Default for Graph {
             cases: PrimaryMap::new(),
             byte_sets: PrimaryMap::new(),
             current_line: 0,
+            journal: None,
         };
         graph.add_control(Op::Start, &[]);
         graph

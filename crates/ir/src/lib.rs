@@ -30,6 +30,7 @@ pub mod context;
 mod dot;
 mod eval;
 mod graph;
+mod journal;
 mod lanes;
 mod memory;
 mod module;
@@ -49,13 +50,14 @@ pub use context::{Trap, TrapKind};
 pub use dot::dot;
 pub use eval::evaluate;
 pub use graph::{Graph, Node, Use};
+pub use journal::{Pass, Rewrite, Term};
 pub use lanes::{LaneOp, Lanes, VectorBits, Width};
 pub use memory::{Access, AliasClass, Scalar};
 pub use module::{Data, DataId, Function, FunctionId, ImportId, Linkage, Module, Symbol};
 pub use op::{Callee, Hint, Op};
 pub use rewrite::Rewriter;
 pub use tables::{ByteSet, ByteSetId, Case, CasesId};
-pub use text::{ParseError, parse};
+pub use text::{Names, ParseError, parse};
 pub use tree::Tree;
 pub use types::{Kind, Range, Type};
 pub use typing::result_type;
@@ -69,4 +71,7 @@ pub enum OptLevel {
     /// All of them run.
     #[default]
     Full,
+    /// For front ends: as `Full`, and each graph [keeps a journal](Graph::keep_journal) from its
+    /// first node on.
+    Journaled,
 }

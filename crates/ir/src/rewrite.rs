@@ -9,7 +9,7 @@ impl Graph {
     /// equal node that is already there, or else a new one.
     pub fn make(&mut self, op: Op, inputs: &[Node]) -> Node {
         let ty = self.infer(op, inputs);
-        if let Some(simpler) = self.simplify(op, inputs, ty) {
+        if let Some(simpler) = self.simplify(None, op, inputs, ty) {
             simpler
         } else if op.is_control() {
             self.add_control(op, inputs)
@@ -24,14 +24,20 @@ impl Graph {
         self.make(op, &[left, right])
     }
 
-    fn simplify(&mut self, op: Op, inputs: &[Node], ty: Type) -> Option<Node> {
+    fn simplify(&mut self, node: Option<Node>, op: Op, inputs: &[Node], ty: Type) -> Option<Node> {
         if op.is_constant() {
             return None;
         }
-        match (ty.kind(), ty.constant()) {
-            (Some(kind), Some(bits)) => Some(self.constant(kind, bits)),
-            _ => rules::apply(self, op, inputs),
+        let (rule, result) = match (ty.kind(), ty.constant()) {
+            (Some(kind), Some(bits)) => {
+                ("a type of one value is a constant", self.constant(kind, bits))
+            }
+            _ => rules::apply(self, op, inputs)?,
+        };
+        if self.journal.is_some() {
+            self.note_rewrite(rule, node, (op, inputs), result);
         }
+        Some(result)
     }
 
     /// The one value other than itself that a phi can take, if there is just one.
@@ -153,7 +159,7 @@ impl<'a> Rewriter<'a> {
         let ty = if op.is_pinned() { old_type } else { graph.infer(op, &inputs) };
         graph.set_type(node, ty);
         graph.current_line = graph.line(node);
-        let simpler = graph.simplify(op, &inputs, ty).unwrap_or_else(|| match op {
+        let simpler = graph.simplify(Some(node), op, &inputs, ty).unwrap_or_else(|| match op {
             Op::Phi => graph.sole_input(node).unwrap_or_else(|| graph.renumber(node)),
             _ if op.is_control() => node,
             _ => graph.renumber(node),

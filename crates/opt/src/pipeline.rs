@@ -20,8 +20,10 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
     for id in reachable_functions(module) {
         let graph = &mut module.functions[id].graph;
         prune(graph, level);
+        graph.end_pass("build");
         if loop_tail_calls(id, graph) {
             prune(graph, level);
+            graph.end_pass("loop tail calls");
         }
     }
     if level == OptLevel::Full {
@@ -32,8 +34,9 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
             let mut graph = std::mem::take(&mut module.functions[id].graph);
             let runs_once = module.functions[id].linkage == Linkage::Entry;
             shun_cold_calls(module, &mut graph);
-            prune_after(&mut graph, |graph| inliner.run(module, graph, runs_once));
-            prune_after(&mut graph, |graph| unroll_recursion(id, graph));
+            graph.end_pass("shun cold calls");
+            prune_after(&mut graph, "inline", |graph| inliner.run(module, graph, runs_once));
+            prune_after(&mut graph, "unroll recursion", |graph| unroll_recursion(id, graph));
             passes.simplify(&mut graph);
             inliner.finish(id, &graph);
             module.functions[id].graph = graph;
@@ -56,41 +59,49 @@ struct Passes<'a> {
 
 impl Passes<'_> {
     fn simplify(&self, graph: &mut Graph) {
-        prune_after(graph, thread_jumps);
+        prune_after(graph, "thread jumps", thread_jumps);
         for _ in 0..MAX_OBJECT_DEPTH {
-            if !prune_after(graph, dissolve_objects) {
+            if !prune_after(graph, "dissolve objects", dissolve_objects) {
                 break;
             }
         }
         self.propagate(graph);
-        prune_after(graph, dissolve_objects);
-        prune_after(graph, chains_to_switches);
+        prune_after(graph, "dissolve objects", dissolve_objects);
+        prune_after(graph, "make switches", chains_to_switches);
         branches_to_choices(graph, self.machine);
+        graph.end_pass("make choices");
     }
 
     fn transform_loops(&self, graph: &mut Graph) {
-        if prune_after(graph, |graph| speed_up_loops(graph, self.machine)) {
+        if prune_after(graph, "speed up loops", |graph| speed_up_loops(graph, self.machine)) {
             self.propagate(graph);
-            prune_after(graph, dissolve_objects);
+            prune_after(graph, "dissolve objects", dissolve_objects);
         }
     }
 
     fn propagate(&self, graph: &mut Graph) {
         forward_loads(graph, &self.effects);
+        graph.end_pass("forward loads");
         let changes = propagate_ranges(graph);
-        prune_after(graph, |_| changes.decided_branches);
+        prune_after(graph, "propagate ranges", |_| changes.decided_branches);
         if changes.found_objects {
             forward_loads(graph, &self.effects);
+            graph.end_pass("forward loads");
         }
     }
 }
 
 /// Runs a pass that says whether it has left something to prune.
-fn prune_after(graph: &mut Graph, pass: impl FnOnce(&mut Graph) -> bool) -> bool {
+fn prune_after(
+    graph: &mut Graph,
+    name: &'static str,
+    pass: impl FnOnce(&mut Graph) -> bool,
+) -> bool {
     let has_changed = pass(graph);
     if has_changed {
         prune(graph, OptLevel::Full);
     }
+    graph.end_pass(name);
     has_changed
 }
 
@@ -99,7 +110,7 @@ pub(crate) fn drop_unused_functions(module: &mut Module) {
     needed.sort_unstable();
     for (id, function) in &mut module.functions {
         if needed.binary_search(&id).is_err() {
-            function.graph = Graph::default();
+            function.graph.clear();
         }
     }
 }

@@ -37,7 +37,7 @@ pub fn check(resolved: Resolved) -> Result<Program, Diagnostic> {
 /// The program as it is to be lowered. Names matter only to code that explains failures.
 pub fn prepare(program: &Program, keeps_names: bool, level: OptLevel) -> (Program, Facts) {
     let mut program = simplify::simplify(program, keeps_names);
-    if level == OptLevel::Full {
+    if level != OptLevel::None {
         let facts = Facts::of(&program);
         commit::commit(&mut program, &facts);
     }

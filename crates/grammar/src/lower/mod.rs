@@ -177,7 +177,7 @@ impl<'a> Plan<'a> {
 
     /// Whether the code skips what the next bytes show to be in vain.
     fn looks_ahead(&self) -> bool {
-        !self.explains() && self.settings.level == OptLevel::Full
+        !self.explains() && self.settings.level != OptLevel::None
     }
 
     fn remembers(&self) -> bool {

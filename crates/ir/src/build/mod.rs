@@ -51,6 +51,9 @@ impl Builder {
     pub fn new(params: &[Type], level: OptLevel) -> Self {
         let mut graph = Graph::default();
         graph.params = params.to_vec();
+        if level == OptLevel::Journaled {
+            graph.keep_journal();
+        }
         let add_param = |(index, &ty)| graph.add_typed(Op::Param(index), &[Graph::START], ty);
         Self {
             params: (0..).zip(params).map(add_param).collect(),
@@ -122,7 +125,7 @@ impl Builder {
         let inputs: SmallVec<[Node; 4]> = inputs.iter().map(|&n| self.graph.resolve(n)).collect();
         match self.level {
             OptLevel::None => self.graph.add(op, &inputs),
-            OptLevel::Full => self.graph.make(op, &inputs),
+            OptLevel::Full | OptLevel::Journaled => self.graph.make(op, &inputs),
         }
     }
 

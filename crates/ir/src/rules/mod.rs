@@ -19,7 +19,6 @@ use crate::{Graph, Node, Op};
 
 /// A rewrite. It gives the node to use in place of the subject, if it applies.
 struct Rule {
-    #[cfg_attr(not(test), expect(dead_code, reason = "read by people, and by the tests"))]
     name: &'static str,
     apply: fn(&mut Graph, Subject<'_>) -> Option<Node>,
 }
@@ -75,17 +74,17 @@ fn table(op: Op) -> &'static [Rule] {
     }
 }
 
-/// What the first rule that applies makes of a node.
-pub(crate) fn apply(graph: &mut Graph, op: Op, inputs: &[Node]) -> Option<Node> {
+/// The name of the first rule that applies, and what it makes of a node.
+pub(crate) fn apply(graph: &mut Graph, op: Op, inputs: &[Node]) -> Option<(&'static str, Node)> {
     let a = *inputs.first()?;
     let b = inputs.get(1).copied().unwrap_or(a);
     // One order for operands that commute, so that equal values are numbered alike.
     let rank = |node: Node| (graph.ty(node).constant().is_some(), node);
     if op.commutes() && rank(a) > rank(b) {
-        return Some(graph.make(op, &[b, a]));
+        return Some(("operands in one order", graph.make(op, &[b, a])));
     }
     let subject = Subject { op, inputs, a, b, k: graph.as_int(b) };
-    table(op).iter().find_map(|rule| (rule.apply)(graph, subject))
+    table(op).iter().find_map(|rule| Some((rule.name, (rule.apply)(graph, subject)?)))
 }
 
 /// `Some` if the condition holds, so that a rule can give up with `?`.

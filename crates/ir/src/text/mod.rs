@@ -4,4 +4,4 @@ mod parse;
 mod print;
 
 pub use parse::{ParseError, parse};
-pub(crate) use print::Names;
+pub use print::Names;

@@ -37,7 +37,12 @@ impl fmt::Display for Module {
             graph.params.iter().try_for_each(|ty| write!(f, " {ty}"))?;
             writeln!(f, "{} {{", if function.is_cold { " cold" } else { "" })?;
             for node in names.number(graph) {
-                write!(f, "    {} = {}", names.operand(graph, node), names.operation(graph, node))?;
+                write!(
+                    f,
+                    "    {} = {}",
+                    names.operand(graph, node),
+                    names.operation(graph, graph.op(node))
+                )?;
                 for &input in graph.inputs(node) {
                     write!(f, " {}", names.operand(graph, input))?;
                 }
@@ -56,14 +61,15 @@ impl fmt::Display for Module {
 }
 
 /// The names that the text gives to a module's functions and to one graph's nodes.
-pub(crate) struct Names<'a> {
+pub struct Names<'a> {
     module: &'a Module,
     functions: SecondaryMap<FunctionId, String>,
     numbers: SecondaryMap<Node, u32>,
 }
 
 impl<'a> Names<'a> {
-    pub(crate) fn new(module: &'a Module) -> Self {
+    /// Names the functions of a module.
+    pub fn new(module: &'a Module) -> Self {
         let mut taken: FxHashSet<String> = module.data.keys().map(|id| id.to_string()).collect();
         let mut functions = SecondaryMap::new();
         for (id, function) in &module.functions {
@@ -87,7 +93,8 @@ impl<'a> Names<'a> {
         order
     }
 
-    pub(crate) fn symbol(&self, symbol: Symbol) -> String {
+    /// A symbol's name, with its sigil.
+    pub fn symbol(&self, symbol: Symbol) -> String {
         match symbol {
             Symbol::Function(id) => format!("@{}", self.functions[id]),
             Symbol::Import(id) => format!("${}", self.module.imports[id]),
@@ -96,21 +103,21 @@ impl<'a> Names<'a> {
     }
 
     pub(crate) fn operand(&self, graph: &Graph, node: Node) -> String {
-        match (graph.op(node), self.numbers[node]) {
-            (Op::Int(value), _) => value.to_string(),
-            (Op::Float(bits), _) => format!("{:?}", f64::from_bits(bits)),
-            (Op::Address(symbol), _) => self.symbol(symbol),
-            (Op::Context, _) => "context".to_owned(),
-            (_, 0) => "%unreachable".to_owned(),
-            (_, number) => format!("%{}", number - 1),
+        match self.numbers[node] {
+            _ if graph.op(node).is_constant() => self.operation(graph, graph.op(node)),
+            0 => "%unreachable".to_owned(),
+            number => format!("%{}", number - 1),
         }
     }
 
-    /// An operation's name, with the operands that are not nodes.
-    pub(crate) fn operation(&self, graph: &Graph, node: Node) -> String {
-        let op = graph.op(node);
+    /// An operation's name, with the operands that are not nodes. A constant's is its value.
+    pub fn operation(&self, graph: &Graph, op: Op) -> String {
         let symbol = || op.symbol().map(|symbol| self.symbol(symbol)).unwrap_or_default();
         match op {
+            Op::Int(value) => value.to_string(),
+            Op::Float(bits) => format!("{:?}", f64::from_bits(bits)),
+            Op::Address(_) => symbol(),
+            Op::Context => "context".into(),
             Op::Start => "start".into(),
             Op::Region => "region".into(),
             Op::If(Hint::Even) => "if".into(),

@@ -52,6 +52,7 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
         if level == OptLevel::Full {
             rewriter.settle();
         }
+        graph.end_pass("lower");
         module.functions[id].graph = graph;
     }
     drop_unused_functions(module);
