@@ -83,6 +83,7 @@ pub(crate) struct Routine {
 pub(crate) struct Buffer<'a, B: Backend> {
     pub text: Text,
     pub names: &'a Names,
+    pub lists_origins: bool,
     /// Makes the names of labels and constants unique in the module.
     number: u32,
     items: Vec<Item<B>>,
@@ -116,7 +117,15 @@ impl<'a, B: Backend> Buffer<'a, B> {
     /// A buffer in which the first `label_count` labels exist.
     pub fn new(names: &'a Names, number: u32, label_count: usize, lists: bool) -> Self {
         let text = Text { bytes: Vec::new(), listing: lists.then(String::new) };
-        Self { text, names, number, items: Vec::new(), constants: Vec::new(), label_count }
+        Self {
+            text,
+            names,
+            lists_origins: false,
+            number,
+            items: Vec::new(),
+            constants: Vec::new(),
+            label_count,
+        }
     }
 
     pub fn label(&mut self) -> Label {
@@ -155,6 +164,14 @@ impl<'a, B: Backend> Buffer<'a, B> {
 
     pub fn line(&mut self, line: u32) {
         self.add(0, ItemKind::Line(line));
+    }
+
+    /// Says in the listing what the next instructions are for.
+    #[inline]
+    pub fn origin(&mut self, origin: impl Display) {
+        if self.lists_origins {
+            self.text.list(|| format!("/* {origin} */"));
+        }
     }
 
     pub fn unwind(&mut self, rule: Cfi) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use regalloc2::{Block, Inst, InstRange, Operand, PReg, PRegSet, RegClass, VReg};
-use seaway_ir::{CasesId, Kind, TrapKind};
+use seaway_ir::{CasesId, Kind, Node, TrapKind};
 use smallvec::SmallVec;
 
 use crate::backend::Backend;
@@ -42,7 +42,8 @@ pub(crate) enum CallTarget {
 pub(crate) struct Instruction<B: Backend> {
     pub action: Action<B>,
     pub operands: Range<u32>,
-    pub line: u32,
+    /// What it was selected for.
+    pub node: Node,
 }
 
 #[derive(Clone, Default)]

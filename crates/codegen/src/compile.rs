@@ -41,6 +41,7 @@ pub(crate) fn compile<B: Backend>(
     let mut output = link(backend, &module, &routines, options)?;
     let is_big_endian = backend.format().endian == Endian::Big;
     output.listing = options.listing.then(|| listing(&module, &routines, options, is_big_endian));
+    output.module = options.origins.then_some(module);
     Ok(output)
 }
 
@@ -74,7 +75,10 @@ impl<B: Backend> Compiler<'_, B> {
         let frame = Frame::new(backend, &code, allocation);
         let line = function.graph.line(seaway_ir::Graph::START);
         backend.accept_frame(&frame).map_err(|message| Error::Unsupported { line, message })?;
-        let buffer = Buffer::new(self.names, id.as_u32(), code.blocks.len(), self.options.listing);
+        let mut buffer =
+            Buffer::new(self.names, id.as_u32(), code.blocks.len(), self.options.listing);
+        buffer.lists_origins = self.options.origins;
+        buffer.origin(id);
         let allocated = Allocated { function, cfg: &schedule.cfg, code: &code, allocation, frame };
         Ok(emit(backend, allocated, buffer, self.options.debug_directory.is_some()).finish(backend))
     }

@@ -141,13 +141,15 @@ impl<B: Backend> Emitter<'_, B> {
             self.buffer.bind(label);
             let instruction = &self.code.instructions[inst.index()];
             // A breakpoint on the line belongs in its main code, so the stub is not recorded.
-            self.line = instruction.line;
+            self.line = self.graph.line(instruction.node);
+            self.buffer.origin(instruction.node);
             if let Action::Machine(op) = &instruction.action {
                 B::emit_stub(self, op, &self.registers(inst));
             }
         }
         if let Some(label) = overflow {
             self.buffer.bind(label);
+            self.buffer.origin(Graph::START);
             B::trap(self, trap_code(TrapKind::Stack, first_line));
         }
         for (table, entries) in std::mem::take(&mut self.tables) {
@@ -214,6 +216,7 @@ impl<B: Backend> Emitter<'_, B> {
             match item {
                 InstOrEdit::Inst(inst) => self.emit_instruction(inst, block, next),
                 InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                    self.buffer.origin("move");
                     let is_int =
                         from.as_reg().or(to.as_reg()).map(PReg::class) == Some(RegClass::Int);
                     let float = if self.frame.float_bytes > 8 { Kind::Vector } else { Kind::Float };
@@ -234,8 +237,9 @@ impl<B: Backend> Emitter<'_, B> {
         let registers = self.registers(inst);
         self.current = inst;
         if !matches!(instruction.action, Action::Jump) {
-            self.set_line(instruction.line);
+            self.set_line(self.graph.line(instruction.node));
         }
+        self.buffer.origin(instruction.node);
         match instruction.action {
             Action::Machine(ref op) => B::emit(self, op, &registers),
             Action::Branch(ref test) => {

@@ -38,7 +38,7 @@ mod target;
 mod x86_64;
 
 use cranelift_entity::SecondaryMap;
-use seaway_ir::{FunctionId, OptLevel};
+use seaway_ir::{FunctionId, Module, OptLevel};
 use seaway_object::Object;
 
 pub use names::ENTER;
@@ -51,6 +51,9 @@ pub struct Options {
     pub level: OptLevel,
     /// Whether to write assembly text.
     pub listing: bool,
+    /// Whether that text names the function, as `/* function1 */`, and the node, as `/* %2 */`,
+    /// that the next instructions are for. The allocator's moves come after `/* move */`.
+    pub origins: bool,
     /// Whether to describe the frames, for debuggers and profilers.
     pub unwind_tables: bool,
     /// If a line table is wanted, the directory in which the source's name is to be found.
@@ -65,6 +68,8 @@ pub struct Output {
     pub functions: SecondaryMap<FunctionId, Option<u64>>,
     /// Its assembly text, if that was asked for.
     pub listing: Option<String>,
+    /// The module as it was lowered, if the text names its nodes.
+    pub module: Option<Module>,
 }
 
 /// Why there is no code.

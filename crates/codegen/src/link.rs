@@ -97,7 +97,7 @@ pub(crate) fn link<B: Backend>(
             subprograms,
         })?;
     }
-    Ok(Output { object, functions, listing: None })
+    Ok(Output { object, functions, listing: None, module: None })
 }
 
 /// Read-only bytes that code refers to.

@@ -70,11 +70,7 @@ impl<B: Backend> Selector<'_, B> {
         let start = self.code.operands.len() as u32;
         self.code.operands.extend_from_slice(operands);
         let operands = start..self.code.operands.len() as u32;
-        self.code.instructions.push(Instruction {
-            action,
-            operands,
-            line: self.graph.line(self.node),
-        });
+        self.code.instructions.push(Instruction { action, operands, node: self.node });
     }
 
     /// A new register.
