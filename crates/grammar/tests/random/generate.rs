@@ -39,6 +39,8 @@ const PIECES: [&str; 16] =
 pub struct Generator {
     rng: Rng,
     captures: u32,
+    /// Whether there is something for which no bound on time is promised.
+    can_blow_up: bool,
     /// The rules that may be called.
     rules: &'static [&'static str],
 }
@@ -48,13 +50,16 @@ struct Shared(String, String, bool);
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), captures: 0, rules: &[] }
+        Self { rng: Rng::with_seed(seed), captures: 0, can_blow_up: false, rules: &[] }
     }
 
-    pub fn text(&mut self, most_pieces: usize) -> String {
+    /// A text for the pattern or grammar that was made last.
+    pub fn text(&mut self) -> String {
         let kinds = self.rng.usize(4..=PIECES.len());
-        let longest = self.rng.usize(..=most_pieces);
-        (0..self.rng.usize(..=longest)).map(|_| self.pick(&PIECES[..kinds])).collect()
+        let longest = self.rng.usize(..=60);
+        let text: String =
+            (0..self.rng.usize(..=longest)).map(|_| self.pick(&PIECES[..kinds])).collect();
+        text.chars().take(if self.can_blow_up { 6 } else { usize::MAX }).collect()
     }
 
     /// A pattern that means the same in Raku's notation and in Perl's.
@@ -102,11 +107,13 @@ impl Generator {
 
     /// A pattern with any of the notation.
     pub fn pattern(&mut self) -> String {
-        self.any(4)
+        let source = self.any(4);
+        self.can_blow_up = ["&", "$0", "$<n> "].iter().any(|sign| source.contains(sign));
+        source
     }
 
     pub fn grammar(&mut self) -> String {
-        self.rules = &["x", "y", "p"];
+        (self.rules, self.can_blow_up) = (&["x", "y", "p"], true);
         let mut source =
             format!("grammar G {{ regex TOP {{ [ {} || . ]* }} proto token p {{*}}\n", self.any(2));
         for name in ["x", "y", "p:sym<a>", "p:sym<ab>", "p:sym<b>"] {
@@ -145,7 +152,7 @@ impl Generator {
                 .pick(&["^", "$", "^^", "$$", "<<", ">>", "<.ws>", "<?after a>", r"<!after \w+ b>"])
                 .into(),
             6 => self
-                .pick(&["$0", "$<n>", "<(", "[ )> ]", "{}", r"\n", "ab", "'a b'", "<.ident>"])
+                .pick(&["$0", "$<n> ", "<(", "[ )> ]", "{}", r"\n", "ab", "'a b'", "<.ident>"])
                 .into(),
             7..=9 => format!("{}{}", self.pick(&CHARACTERS).0, self.quantifier()),
             _ => self.pick(&CHARACTERS).0.into(),

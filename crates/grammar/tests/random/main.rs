@@ -72,7 +72,7 @@ fn patterns_match_as_the_regex_crate_does() {
         let (ours, theirs) =
             (native(pattern(&raku, Goal::Search)), regex::Regex::new(&perl).unwrap());
         for _ in 0..TEXTS_A_CASE {
-            let text = generator.text(60).replace('\r', "");
+            let text = generator.text().replace('\r', "");
             let found = each_match(&ours, text.as_bytes(), |root| {
                 let name = |child: &Record| match &ours.tags()[child.tag()].keys[0] {
                     Key::Name(name) => name.clone(),
@@ -112,7 +112,7 @@ fn patterns_match_alike_in_every_engine() {
     for seed in seeds() {
         let mut generator = Generator::new(seed);
         let source = generator.pattern();
-        let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text(50)).collect();
+        let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text()).collect();
         compare_engines(&pattern(&source, Goal::Search), &source, &texts, usize::MAX);
     }
 }
@@ -123,12 +123,13 @@ fn grammars_parse_alike_in_every_engine() {
     for seed in seeds() {
         let mut generator = Generator::new(seed);
         let source = generator.grammar();
+        println!("{source}");
         let file = SourceFile::new("grammar", &source).into_owned();
         let program = match Program::grammar(file, None, "TOP", &mut |_| None) {
             Err(error) if error.message.starts_with("left recursion") => continue,
             program => program.unwrap_or_else(|error| panic!("{source}: {}", error.message)),
         };
-        let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text(12)).collect();
+        let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text()).collect();
         compare_engines(&program, &source, &texts, 1);
         let explanation = native(program).explain(texts[0].as_bytes(), seed % 2 == 0).unwrap();
         assert!(explanation.offset <= texts[0].len());
@@ -147,7 +148,7 @@ fn a_search_by_lines_finds_what_a_search_of_each_line_does() {
             Matcher::new(pattern(&source, Goal::Search), Engine::Interpreter, OptLevel::None);
         for _ in 0..TEXTS_A_CASE {
             // A malformed byte must read as any other character of no class.
-            let text = generator.text(60) + "a";
+            let text = generator.text() + "a";
             let bytes: Vec<u8> =
                 text.bytes().map(|byte| if byte == b'~' { 0xa9 } else { byte }).collect();
             let mut expected = Vec::new();

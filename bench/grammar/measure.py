@@ -1,0 +1,87 @@
+"""Regexes and grammars: searches beside ripgrep, parses beside pest, and growth with the input."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+
+from timing import Bench, Command, peak_megabytes, require, run, table
+
+HERE = Path(__file__).parent
+PEER_TARGET = HERE.parents[1] / "target/pest"
+
+
+def generate(bench: Bench, kind: str, size: int) -> Path:
+    path = bench.scratch / f"{kind}-{size}.txt"
+    path.write_bytes(run([sys.executable, HERE / "generate.py", kind, str(size)]).output)
+    return path
+
+
+def check(case: str, *counts: int) -> None:
+    if len(set(counts)) != 1:
+        sys.exit(f"{case}: the counts differ: {counts}")
+
+
+def searches(bench: Bench) -> None:
+    listed = json.loads((HERE / "searches.json").read_text())
+    others = json.loads((HERE / "other-searches.json").read_text())
+    groups = {"Searches": listed["searches"], "Other searches": others}
+    if not any(bench.wants(case["name"]) for cases in groups.values() for case in cases):
+        return
+    require("rg")
+    haystack = generate(bench, "haystack", listed["size"])
+    for title, cases in groups.items():
+        rows: list[list[str | float]] = []
+        ratios = []
+        for case in (case for case in cases if bench.wants(case["name"])):
+            ours: Command = [bench.seaway, "grep", "--count-matches", "--", case["raku"], haystack]
+            engines = [["-P"]] if case.get("pcre_only") else [["-P"], []]
+            peers = [["rg", *e, "--count-matches", "-e", case["pcre"], haystack] for e in engines]
+            costs = bench.race(ours, *peers)
+            counts = [int(cost.output) for cost in costs]
+            check(case["name"], case.get("count", counts[0]), *counts)
+            own, *theirs = (1000 * cost.seconds for cost in costs)
+            ratios.append((own / theirs[0], own / min(theirs)))
+            shown = [f"{time:.1f}" for time in (own, *theirs)]
+            rows.append([case["name"], *[*shown, ""][:3], *ratios[-1]])
+        if rows:
+            rows.append(["geometric mean", "", "", "", *map(geometric_mean, zip(*ratios))])
+            head = ["search", "ms", "`rg -P`", "`rg`", "ratio to `rg -P`", "to the faster"]
+            table(f"{title} of {listed['size'] / 1e6:.0f} MB", head, rows)
+
+
+def parses(bench: Bench) -> None:
+    cases = json.loads((HERE / "grammars.json").read_text())
+    cases = [case for case in cases if bench.wants(case["name"])]
+    if not cases:
+        return
+    build = ["cargo", "build", "--quiet", "--release", "--locked", "--target-dir", str(PEER_TARGET)]
+    subprocess.run(build, cwd=HERE / "pest", check=True)
+    rows: list[list[str | float]] = []
+    growth: list[list[str | float]] = []
+    ratios = []
+    for case in cases:
+        name, text = case["name"], generate(bench, case["name"], case["size"])
+        parse: Command = [bench.seaway, "parse", HERE / f"{name}.raku", "--format"]
+        ours: Command = [*parse, "none", text]
+        peer: Command = [PEER_TARGET / "release/pest-peer", name, text]
+        matches = run([*parse, "tree", text]).output.count(b"\n")
+        check(name, case["matches"], matches, int(run([*peer, "--count"]).output))
+
+        larger: Command = [*parse, "none", generate(bench, name, 10 * case["size"])]
+        own, theirs, tenfold = (cost.seconds for cost in bench.race(ours, peer, larger))
+        memory, their_memory = peak_megabytes(ours), peak_megabytes(peer)
+        ratios.append((own / theirs, memory / their_memory))
+        shown = [f"{figure:.0f}" for figure in (1000 * own, 1000 * theirs, memory, their_memory)]
+        rows.append([name, *shown, *ratios[-1]])
+        growth.append([name, tenfold / own, peak_megabytes(larger) / memory])
+    rows.append(["geometric mean", "", "", "", "", *map(geometric_mean, zip(*ratios))])
+    head = ["grammar", "ms", "pest, ms", "MB", "pest, MB", "time ratio", "memory ratio"]
+    table("Parses of 8 MB to a whole tree", head, rows)
+    table("Parses of ten times the input", ["grammar", "time ratio", "memory ratio"], growth)
+
+
+def measure(bench: Bench) -> None:
+    searches(bench)
+    parses(bench)
