@@ -28,6 +28,7 @@ mod unicode;
 
 use seaway_source::{Diagnostic, SourceFile};
 
+pub use lower::{header, library};
 pub use program::{Goal, Program, Tag};
 pub use resolve::{Loader, SOMETHING_ELSE};
 pub use run::{Explanation, Matcher, Record, Records, Search, Step, Stop};

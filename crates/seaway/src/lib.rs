@@ -8,7 +8,7 @@ mod error;
 pub use error::{Diagnostic, Error, MessageFormat};
 
 // The Simple compiler.
-#[cfg(feature = "simple")]
+#[cfg(any(feature = "simple", feature = "grammar"))]
 pub mod build;
 #[cfg(feature = "simple")]
 pub mod simple;

@@ -32,6 +32,8 @@ pub struct Clue {
     pub max_distance: Option<i64>,
     /// The bytes that can lie between the two.
     pub before: ByteSet,
+    /// No match has fewer bytes.
+    pub min_length: i64,
     /// Whether a match can start only where the text does.
     pub is_anchored: bool,
     /// Bytes of the unbounded run that the pattern starts with.
@@ -60,6 +62,7 @@ impl Default for Clue {
             min_distance: 0,
             max_distance: Some(0),
             before: ByteSet::default(),
+            min_length: 0,
             is_anchored: false,
             leading_run: None,
         }
@@ -90,7 +93,13 @@ impl Clue {
         let clues = candidates.map(|at| Self::at_step(&steps, at, is_by_lines));
         let (_, clue) = clues.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
         let is_anchored = matches!(steps.first(), Some(Step::One(Expr::Anchor(Anchor::Start))));
-        Self { is_anchored: is_anchored && !is_by_lines, leading_run: leading_run(root), ..clue }
+        let min_length = Extent::of(Step::One(root)).min;
+        Self {
+            min_length,
+            is_anchored: is_anchored && !is_by_lines,
+            leading_run: leading_run(root),
+            ..clue
+        }
     }
 
     pub fn is_at_fixed_distance(&self) -> bool {
@@ -188,7 +197,7 @@ struct Extent {
 impl Extent {
     const EMPTY: Self = Self { min: 0, max: Some(0), bytes: Next::NONE };
     /// Lengths beyond this count as unknown.
-    const LONG: i64 = 1 << 20;
+    const LONG: i64 = 1 << 30;
 
     fn of(step: Step) -> Self {
         let of = |expr| crate::with_stack(|| Self::of(Step::One(expr)));
@@ -198,8 +207,15 @@ impl Extent {
                 let round =
                     repeat.separator.as_ref().map_or(body, |separator| of(separator).then(body));
                 let least = if done == 0 { body.min } else { round.min };
-                let max = round.max.zip(repeat.max).map(|(each, max)| each * i64::from(max - done));
-                Self::EMPTY.then(Self { min: least * i64::from(repeat.min - done), max, ..round })
+                let max = round
+                    .max
+                    .zip(repeat.max)
+                    .map(|(each, max)| each * i64::from(max - done).min(Self::LONG));
+                Self::EMPTY.then(Self {
+                    min: least * i64::from(repeat.min - done).min(Self::LONG),
+                    max,
+                    ..round
+                })
             }
             Step::One(Expr::Repeat(repeat)) => Self::of(Step::Rest(repeat, 0)),
             Step::One(Expr::Text(text)) => {

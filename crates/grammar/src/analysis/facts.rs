@@ -103,6 +103,24 @@ impl Facts {
         }
     }
 
+    /// Where it is sure to match without moving, and without any effect.
+    pub fn idles(&self, expr: &Expr) -> Next {
+        let unless = |expr| Next::ALL.minus(self.first(expr).viable());
+        match expr {
+            Expr::Sequence(_) | Expr::Atomic(_) => {
+                expr.children().fold(Next::ALL, |all, step| all & self.idles(step))
+            }
+            Expr::Choice(branches) => branches
+                .iter()
+                .rfold(Next::NONE, |later, branch| self.idles(branch) | later & unless(branch)),
+            Expr::Repeat(repeat) if repeat.min == 0 && repeat.computed.is_none() => {
+                unless(&repeat.body)
+            }
+            Expr::Look(Look { is_negated: true, is_behind: false }, body) => unless(body),
+            _ => Next::NONE,
+        }
+    }
+
     /// Whether a failure after the expression can make it match in another way.
     pub fn is_resumable(&self, expr: &Expr) -> bool {
         match expr {

@@ -56,7 +56,9 @@ pub fn simplify(program: &Program, keeps_names: bool) -> Program {
 fn weight(expr: &Expr) -> usize {
     let own = |expr: &Expr| match expr {
         Expr::Text(text) => 1 + text.len() / 4,
-        Expr::Repeat(_) | Expr::Scope(..) | Expr::Span(..) => 3,
+        Expr::Class(class) | Expr::ClassBehind(class) if !class.is_ascii() => 3,
+        Expr::Repeat(_) => 4,
+        Expr::Scope(..) | Expr::Span(..) => 1,
         _ => 1,
     };
     expr.descendants().map(own).sum()

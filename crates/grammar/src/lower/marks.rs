@@ -14,7 +14,10 @@ use crate::state::{self, MARKS, PENDING};
 /// Choices beyond this many in a row push marks anyway, so that few variables are live at once.
 const MAX_HELD_CHOICES: usize = 12;
 /// What one retry counts as, in bytes of text that are read again.
-const RETRY_COST: i64 = 8;
+const RETRY_COST: i64 = 16;
+/// How many bytes backtracking may read again, and how many more for each that it has got past.
+const FIRST_BUDGET: i64 = 1 << 17;
+const BUDGET_A_BYTE: i64 = 128;
 
 /// The state of the match at one moment.
 pub struct Snapshot<'c> {
@@ -61,7 +64,18 @@ impl<'c> Lowering<'c> {
             let distance = distance.less(0).select(start - self.pos, distance);
             let waste = code.get(state::WASTE) + distance + RETRY_COST;
             code.set(state::WASTE, waste);
-            code.check(state::WASTEFUL, waste, state::BUDGET);
+            let earned = (self.pos.get().max(start) - state::TEXT) * BUDGET_A_BYTE + FIRST_BUDGET;
+            let budget = earned.max(state::BUDGET);
+            code.set(state::BUDGET, budget);
+            code.check(state::WASTEFUL, waste, budget);
+        }
+    }
+
+    /// Gives up what earlier searches of the text have left of their budgets.
+    pub fn forfeit_budget(&self) {
+        if self.plan.counts_waste() {
+            let earned = (self.pos - state::TEXT) * BUDGET_A_BYTE;
+            self.code.set(state::WASTE, earned.max(state::WASTE));
         }
     }
 

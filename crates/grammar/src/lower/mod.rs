@@ -13,6 +13,7 @@ mod captures;
 mod choice;
 mod code;
 mod explain;
+mod library;
 mod marks;
 mod ranking;
 mod remember;
@@ -30,12 +31,14 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use seaway_ir::{FunctionId, Linkage, Module, OptLevel, Width};
 
+pub use library::{header, library};
+
 use crate::analysis::{self, Facts};
 use crate::program::{Expr, Goal, Program, RuleId};
 use crate::state::{self, Buffer};
 use code::{Code, Unit};
 use rule::Lowering;
-use runtime::buffers;
+use runtime::buffers::{self, Need};
 
 /// What a compilation of a program is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,8 +97,7 @@ struct Plan<'a> {
     waiting: RefCell<Vec<RuleId>>,
     /// The first number that no point of remembering has.
     next_point: Cell<i64>,
-    /// The buffers that the code uses, with the least size of each.
-    buffers: RefCell<Vec<(Buffer, i64)>>,
+    buffers: RefCell<Vec<Need>>,
 }
 
 impl<'a> Plan<'a> {
@@ -134,9 +136,9 @@ impl<'a> Plan<'a> {
             self.needs_bytes(state::EXPECTED, 8 * self.legend.borrow().texts.len() as i64);
         }
         let used = &self.buffers.borrow()[..];
-        let is_parse = self.program.goal == Goal::Parse && !self.explains();
+
         let begin = unit.function("begin", Linkage::Entry, |code, [text, end, full]| {
-            buffers::begin(code, used, is_parse, [text, end, full]);
+            buffers::begin(code, used, [text, end, full]);
         });
         let run = unit.function("run", Linkage::Entry, |code, [from]| {
             buffers::rewind(code, used);
@@ -159,11 +161,17 @@ impl<'a> Plan<'a> {
         buffers.iter().for_each(|&buffer| self.needs_bytes(buffer, 0));
     }
 
-    fn needs_bytes(&self, buffer: Buffer, bytes: i64) {
+    fn needs_bytes(&self, buffer: Buffer, least: i64) {
         let mut buffers = self.buffers.borrow_mut();
-        match buffers.iter_mut().find(|(known, _)| *known == buffer) {
-            Some((_, least)) => *least = bytes.max(*least),
-            None => buffers.push((buffer, bytes)),
+        let bytes_a_byte = match (buffer, self.mode) {
+            (state::RECORDS, Mode::Fast | Mode::Careful) if self.program.goal == Goal::Parse => 6,
+            (state::RESULTS, _) => 4,
+            (state::MARKS | state::PENDING | state::EVENTS, Mode::Careful) => 64,
+            _ => 0,
+        };
+        match buffers.iter_mut().find(|need| need.buffer == buffer) {
+            Some(need) => need.least = need.least.max(least as u64),
+            None => buffers.push(Need { buffer, least: least as u64, bytes_a_byte }),
         }
     }
 

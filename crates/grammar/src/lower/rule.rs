@@ -195,7 +195,14 @@ impl<'c> Lowering<'c> {
             }
         };
         if !signature.resume {
+            // Most calls of a rule such as `ws` would find nothing to do.
+            let after = code.label();
+            if self.plan.looks_ahead() {
+                let idle = self.plan.facts.idles(&self.plan.program.rules[rule].body);
+                self.require(Next::ALL.minus(idle), after);
+            }
             invoke(code.get(0));
+            code.bind(after);
             return fail;
         }
         let (before, is_resumed, again) = (self.snapshot(), code.var(0), code.label());

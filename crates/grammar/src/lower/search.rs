@@ -12,6 +12,9 @@ use crate::analysis::{Clue, Next, Probe};
 use crate::program::{Expr, Goal, Program};
 use crate::state::{END, EVENTS, RECORDS, START, TEXT};
 
+/// Before it tries for a match that must be longer than this, a search checks that there is room.
+const LONG_MATCH: i64 = 256;
+
 impl<'c> Lowering<'c> {
     pub fn root(mut self) {
         let (code, program) = (self.code, &self.plan.program);
@@ -40,6 +43,7 @@ impl<'c> Lowering<'c> {
         // Matches may start from `start` to `last` for the current place of the clue.
         let (start, last) = (code.var(self.pos), code.var(0));
         let [find, attempt, failed, passed, found] = code.labels();
+        self.forfeit_budget();
         if clue.is_anchored {
             code.goto_if(start.get().is_not(TEXT), none);
             return self.once(body, none);
@@ -54,6 +58,9 @@ impl<'c> Lowering<'c> {
             code.goto_if(start.get().above(last), find);
         }
 
+        if clue.min_length > LONG_MATCH {
+            code.goto_if((start + clue.min_length).above(END), none);
+        }
         self.pos.set(start);
         self.require_boundary(body, passed);
         self.guard(body, passed);

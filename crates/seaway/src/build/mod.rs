@@ -143,6 +143,7 @@ impl Build {
             listing: self.emit == Emit::Assembly,
             unwind_tables: target.triple().is_some(),
             debug_directory: directory.map(|path| path.display().to_string()),
+            ..Options::default()
         };
         let output = target.compile(module, &options).map_err(|error| match error {
             seaway_codegen::Error::Unsupported { line, message } => {

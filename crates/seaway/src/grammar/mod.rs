@@ -47,6 +47,7 @@ pub use trace::{Event, Step, Trace};
 pub use tree::{Key, Match, Tree};
 
 use crate::Error;
+use crate::build::{Artifact, Build, plain};
 
 /// A grammar, from one start rule on.
 pub struct Grammar {
@@ -76,6 +77,24 @@ impl Grammar {
         let unreadable =
             |error| Diagnostic::error(format!("cannot read {}: {error}", path.display()));
         Self::with_options(path, std::fs::read(path).map_err(unreadable)?, options)
+    }
+
+    /// Builds a grammar as a [library](Build::library) for C, which needs no Seaway to run.
+    pub fn build(
+        name: impl AsRef<Path>,
+        source: impl AsRef<[u8]>,
+        options: &Options,
+        build: &Build,
+    ) -> Result<Artifact, Error> {
+        let (target, name, source) = (build.checked_target()?, name.as_ref(), source.as_ref());
+        let Some(prefix) = build.prefix().filter(|_| target.triple().is_some()) else {
+            return Err(plain("a grammar is built as a library for Linux, with `--lib`"));
+        };
+        let module =
+            seaway_grammar::library(&read_grammar(name, source, options)?, prefix, options.level);
+        let source = SourceFile::decode(name.display().to_string(), source);
+        let bytes = build.finish(&target, module, options.level, &source, &[])?;
+        Ok(Artifact { bytes, header: Some(seaway_grammar::header(prefix)) })
     }
 
     /// Matches the whole of a text, apart from its byte-order mark.

@@ -26,6 +26,7 @@ pub struct Options {
     pub(super) grammar: Option<String>,
     pub(super) rule: Option<String>,
     pub(super) ignore_case: bool,
+    pub(super) level: OptLevel,
     include: Vec<PathBuf>,
     engine: Engine,
 }
@@ -52,6 +53,11 @@ impl Options {
         Self { ignore_case, ..self }
     }
 
+    /// Turns the optimizer off or on. It never changes what matches.
+    pub fn optimize(self, is_wanted: bool) -> Self {
+        Self { level: if is_wanted { OptLevel::Full } else { OptLevel::None }, ..self }
+    }
+
     /// Picks what runs the code.
     pub fn engine(self, engine: Engine) -> Self {
         Self { engine, ..self }
@@ -62,7 +68,7 @@ impl Options {
             Engine::Native => seaway_engine::Engine::Native,
             Engine::Interpreter => seaway_engine::Engine::Interpreter,
         };
-        Matcher::new(program, engine, OptLevel::Full)
+        Matcher::new(program, engine, self.level)
     }
 
     /// The file of a module that the file `user` names.

@@ -15,9 +15,10 @@ use crate::run::Options;
 #[command(after_help = "Examples:
   seaway build primes.smp -o primes
   seaway build primes.smp --target s390x --emit asm -o -
-  seaway build shapes.smp --lib --emit obj -o shapes.o")]
+  seaway build shapes.smp --lib --emit obj -o shapes.o
+  seaway build json.raku --lib -o json.o")]
 pub struct Command {
-    /// The program
+    /// The program, or a grammar in a .raku or .rakumod file
     file: PathBuf,
     /// Where to write; by default, here under the program's name
     #[arg(short, long, value_name = "OUT")]
@@ -48,6 +49,9 @@ pub struct Command {
     linker: Option<OsString>,
     #[command(flatten)]
     options: Options,
+    #[cfg(feature = "grammar")]
+    #[command(flatten, next_help_heading = "For a grammar")]
+    start: crate::grammar::Start,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -98,11 +102,20 @@ impl Command {
         }
 
         let source = files::read(&self.file)?;
-        let artifact = self.options.compiler().build(
-            &files::input_name(&self.file),
-            source,
-            &self.build(emit, own_name),
-        )?;
+        let (name, build) = (files::input_name(&self.file), self.build(emit, own_name));
+        let artifact = match self.file.extension().and_then(OsStr::to_str) {
+            #[cfg(feature = "grammar")]
+            Some("raku" | "rakumod" | "pm6" | "pm") => {
+                let options = self.start.options().optimize(self.options.level > 0);
+                let build = if self.lib || emit == Emit::Executable {
+                    build
+                } else {
+                    build.library(c_name(Path::new(own_name)))
+                };
+                seaway::grammar::Grammar::build(name, source, &options, &build)?
+            }
+            _ => self.options.compiler().build(&name, source, &build)?,
+        };
         if let (Some(path), Some(text)) = (header, artifact.header()) {
             files::write(&path, text.as_bytes())?;
         }

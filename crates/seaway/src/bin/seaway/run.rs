@@ -44,7 +44,7 @@ enum Engine {
 pub struct Options {
     /// 0 turns the optimizer off
     #[arg(short = 'O', default_value_t = 2, value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3), overrides_with = "level")]
-    level: u8,
+    pub level: u8,
     /// Look for C functions in this library too
     #[arg(short = 'l', value_name = "NAME")]
     pub libraries: Vec<String>,

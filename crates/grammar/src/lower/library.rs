@@ -1,0 +1,304 @@
+//! A grammar as a library for C: the functions of `library.h`, around three compilations of the
+//! rules. A result is the context that they ran in.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use seaway_ir::context::{self, HEADER_BYTES, STACK_BYTES, STACK_RESERVE};
+use seaway_ir::{Callee, FunctionId, Linkage, Module, Op, OptLevel, Scalar, Symbol};
+
+use super::code::{Code, Unit, Value, Var};
+use super::runtime::characters::{self, LF};
+use super::values::count_characters;
+use super::{Mode, Plan, Settings};
+use crate::program::{Program, Tag};
+use crate::state::{self, Buffer, Field, record};
+
+/// The fields that a result has after those of a run.
+const fn own_field(index: i32) -> Field {
+    Field(HEADER_BYTES + state::BYTES as i32 + 8 * index)
+}
+const STATUS: Field = own_field(0);
+/// The address that offsets count from, which is before any byte-order mark.
+const ORIGIN: Field = own_field(1);
+const LINE: Field = own_field(2);
+const COLUMN: Field = own_field(3);
+const HAS_DIED: Field = own_field(4);
+const RESULT_BYTES: i32 = own_field(5).0;
+
+const MATCHED: i64 = 0;
+const FAILED: i64 = 1;
+const NOT_UTF8: i64 = 2;
+const LIMIT: i64 = 3;
+
+/// The header of a library whose functions begin with this prefix.
+pub fn header(prefix: &str) -> String {
+    let parts = include_str!("library.h").split("prefix_");
+    let parts: Vec<_> =
+        parts.map(|part| part.replace("PREFIX_", &format!("{}_", prefix.to_uppercase()))).collect();
+    parts.join(&format!("{prefix}_"))
+}
+
+/// The module of a library whose functions begin with this prefix.
+pub fn library(program: &Program, prefix: &str, level: OptLevel) -> Module {
+    let (unit, legend) = (Unit::new(&program.source_name, level), RefCell::default());
+    let mut buffers: Vec<Buffer> = Vec::new();
+    let mut compile = |mode| {
+        let plan = Plan::new(program, mode, Settings { level, vectors: None }, &legend);
+        let entries = plan.define_entries(&unit);
+        buffers.extend(plan.buffers.borrow().iter().map(|need| need.buffer));
+        (entries, plan.can_repeat_work)
+    };
+    let (fast, can_repeat_work) = compile(Mode::Fast);
+    let careful = can_repeat_work.then(|| compile(Mode::Careful).0);
+    let explain = compile(Mode::Explain).0;
+    buffers.sort_by_key(|buffer| buffer.base().0);
+    buffers.dedup();
+
+    let exports = Exports { unit: unit.clone(), prefix };
+    exports.define_parse(fast, careful, explain);
+    exports.define("free", |code, [result]| {
+        code.when(result, || {
+            buffers
+                .iter()
+                .for_each(|buffer| _ = code.call_c::<0>("free", &[result.state(buffer.base().0)]));
+            code.call_c::<0>("free", &[result]);
+        });
+    });
+    exports.define_tree(&program.tags);
+    exports.define_errors(&legend.borrow().texts);
+    Module { state_bytes: (RESULT_BYTES - HEADER_BYTES) as u32, ..unit.finish() }
+}
+
+struct Exports<'a> {
+    unit: Rc<Unit>,
+    prefix: &'a str,
+}
+
+impl Exports<'_> {
+    fn define<const N: usize>(
+        &self,
+        name: &str,
+        body: impl for<'c> FnOnce(&'c Code, [Value<'c>; N]),
+    ) {
+        self.unit.function(&format!("{}_{name}", self.prefix), Linkage::Export, body);
+    }
+
+    fn define_parse(
+        &self,
+        fast: [FunctionId; 3],
+        careful: Option<[FunctionId; 3]>,
+        explain: [FunctionId; 3],
+    ) {
+        let inspect = self.unit.function("inspect_text", Linkage::Entry, inspect_text);
+        let locate = self.unit.function("locate_failure", Linkage::Entry, locate_failure);
+        self.define("parse", |code, [text, length]| {
+            let [result] = code.call_c("calloc", &[code.get(i64::from(RESULT_BYTES)), code.get(1)]);
+            code.when(result.is(0), || code.ret(&[result]));
+            let [stack] = code.call_c("malloc", &[code.get(STACK_BYTES as i64)]);
+            result.set_state(context::STACK_LIMIT, stack + STACK_RESERVE as i64);
+            result.set_state(context::STACK_TOP, stack + STACK_BYTES as i64);
+            // The text of an empty buffer may be NULL, but no position is.
+            let text = length.select(text, result);
+            result.set_state(ORIGIN.0, text);
+
+            let (status, [failed, done]) = (code.var(LIMIT), code.labels());
+            code.goto_if(stack.is(0) | length.above(state::MAX_TEXT as i64), done);
+            status.set(NOT_UTF8);
+            code.goto_unless(enter(result, inspect, &[text, text + length]), failed);
+
+            let (end, trap) = (code.var(0), code.var(0));
+            attempt(result, fast, end, trap);
+            if let Some(careful) = careful {
+                code.when(trap.get().is(state::WASTEFUL as i64), || {
+                    attempt(result, careful, end, trap);
+                    code.when(end.get().is(0), || _ = enter(result, careful[2], &[]));
+                });
+            }
+            status.set(MATCHED);
+            code.goto_if(end.get(), done);
+            code.when(trap.get().is(0), || attempt(result, explain, end, trap));
+            let has_died = trap.get().is(state::DIED as i64);
+            result.set_state(HAS_DIED.0, has_died);
+            status.set((has_died | trap.get().is(0)).select(FAILED, LIMIT));
+            code.goto_if(status.get().is(LIMIT), done);
+
+            code.bind(failed);
+            enter(result, locate, &[]);
+            code.bind(done);
+            result.set_state(STATUS.0, status);
+            code.call_c::<0>("free", &[stack]);
+            code.ret(&[result]);
+        });
+        self.define("status", |code, [result]| code.ret(&[result.state(STATUS.0)]));
+    }
+
+    fn define_tree(&self, tags: &[Tag]) {
+        self.define("root", |code, [result]| {
+            code.ret(&[result
+                .state(STATUS.0)
+                .is(MATCHED)
+                .select(result.state(state::RECORDS.base().0), 0)]);
+        });
+        // A tag's keys are strings in a row, the last alias first, and then an empty one.
+        let keys_of =
+            |tag: &Tag| tag.keys.iter().rev().map(|key| format!("{key}\0")).collect::<String>();
+        let keys: Vec<String> = tags.iter().map(keys_of).collect();
+        let rules: Vec<String> =
+            tags.iter().map(|tag| tag.rule.clone().unwrap_or_default()).collect();
+        self.define("first", |code, [parent, name]| {
+            code.when(parent.is(0), || code.ret(&[parent]));
+            find_child(parent, parent + 4 * record::PARENT_WORDS, name, &keys);
+        });
+        self.define("next", |code, [parent, child, name]| {
+            code.when(parent.is(0) | child.is(0), || code.ret(&[code.get(0)]));
+            find_child(parent, after_record(child), name, &keys);
+        });
+        for (name, word) in [("from", record::FROM), ("to", record::TO)] {
+            self.define(name, |code, [result, at]| {
+                code.ret(&[
+                    (at.element(Scalar::U32, word) - result.state(ORIGIN.0)) & i64::from(u32::MAX)
+                ]);
+            });
+        }
+        for (name, texts) in [("rule", &rules), ("name", &keys)] {
+            self.define(name, |code, [at]| code.ret(&[string(texts, tag_of(at))]));
+        }
+    }
+
+    fn define_errors(&self, legend: &[String]) {
+        self.define("error_offset", |code, [result]| {
+            let offset = result.state(state::FURTHEST.0) - result.state(ORIGIN.0);
+            code.ret(&[result.state(LINE.0).select(offset, 0)]);
+        });
+        self.define("error_line", |code, [result]| code.ret(&[result.state(LINE.0)]));
+        self.define("error_column", |code, [result]| code.ret(&[result.state(COLUMN.0)]));
+        self.define("error_message", |code, [result]| {
+            code.ret(&[result
+                .state(HAS_DIED.0)
+                .select(string(legend, result.state(state::DEATH.0)), 0)]);
+        });
+        let mut order: Vec<i64> = (0..legend.len() as i64).collect();
+        order.retain(|&number| legend[number as usize] != crate::SOMETHING_ELSE);
+        order.sort_by_key(|&number| &legend[number as usize]);
+        self.define("error_expected", |code, [result, index]| {
+            let (skipped, count, order) =
+                (code.var(index), order.len() as i64, code.table(order, Vec::new()));
+            let is_explained = result.state(STATUS.0).is(FAILED) & result.state(HAS_DIED.0).is(0);
+            code.each(0, is_explained.select(count, 0), 1, |place| {
+                let last_failure = result.state(state::EXPECTED.base().0).word(order.entry(place));
+                code.when(last_failure.is(result.state(state::FURTHEST.0)), || {
+                    code.when(skipped.get().is(0), || {
+                        code.ret(&[string(legend, order.entry(place))])
+                    });
+                    skipped.set(skipped - 1);
+                });
+            });
+            code.ret(&[code.get(0)]);
+        });
+    }
+}
+
+fn enter<'c>(context: Value<'c>, entry: FunctionId, arguments: &[Value<'c>]) -> Value<'c> {
+    let code = context.code();
+    context.set_state(context::TRAP_KIND, 0);
+    let [result] = code.call(
+        Callee::Enter,
+        &[&[context, code.address(Symbol::Function(entry))], arguments].concat(),
+    );
+    context.state(context::TRAP_KIND).select(0, result)
+}
+
+/// Runs one compilation until its buffers are large enough. Sets its result, and its trap.
+fn attempt<'c>(context: Value<'c>, [begin, run, _]: [FunctionId; 3], end: Var<'c>, trap: Var<'c>) {
+    let code = context.code();
+    let ([text, text_end], full) =
+        ([state::TEXT, state::END].map(|field| context.state(field.0)), code.var(0));
+    end.set(0);
+    code.repeat(|done| {
+        enter(context, begin, &[text, text_end, full.get()]);
+        code.when(context.state(context::TRAP_KIND).is(0), || {
+            end.set(enter(context, run, &[text]))
+        });
+        trap.set(context.state(context::TRAP_KIND));
+        code.goto_if(trap.get().is_not(state::FULL as i64), done);
+        full.set(context.state(context::TRAP_LIMIT));
+    });
+}
+
+/// Passes the byte-order mark, and says whether the text is UTF-8.
+fn inspect_text<'c>(code: &'c Code, [text, end]: [Value<'c>; 2]) {
+    code.set(state::TEXT, text);
+    code.set(state::END, end);
+    let at = code.var(text);
+    code.repeat(|done| {
+        at.set(code.scan((0..0x80).collect(), at, end));
+        code.goto_if(at.get().is(end), done);
+        let [point, after] = characters::decode(at.get());
+        code.goto_if(after.is(at + 1), done);
+        code.when(point.is(0xfeff) & at.get().is(text), || code.set(state::TEXT, after));
+        at.set(after);
+    });
+    code.set(state::FURTHEST, at);
+    code.ret(&[at.get().is(end)]);
+}
+
+fn locate_failure<'c>(code: &'c Code, []: [Value<'c>; 0]) {
+    let (place, line, start) =
+        (code.get(state::FURTHEST).max(state::TEXT), code.var(1), code.var(state::TEXT));
+    code.each(state::TEXT, place, 1, |at| {
+        code.when(at.byte(0).is(LF), || {
+            line.set(line + 1);
+            start.set(at + 1);
+        });
+    });
+    code.set(state::FURTHEST, place);
+    code.set(LINE, line);
+    code.set(COLUMN, count_characters([start.get(), place]) + 1);
+    code.ret(&[place]);
+}
+
+/// Returns the first of a parent's children, from one on, that is kept under a name.
+fn find_child<'c>(parent: Value<'c>, from: Value<'c>, name: Value<'c>, keys: &[String]) {
+    let code = parent.code();
+    let (child, end) = (code.var(from), after_record(parent));
+    code.repeat(|none| {
+        code.goto_unless(child.get().below(end), none);
+        code.when(name.is(0), || code.ret(&[child.get()]));
+        let key = code.var(string(keys, tag_of(child.get())));
+        code.repeat(|other| {
+            code.goto_unless(key.get().byte(0), other);
+            let [order] = code.call_c("strcmp", &[key.get(), name]);
+            code.when(code.op(Op::Extend(Scalar::I32), &[order]).is(0), || {
+                code.ret(&[child.get()])
+            });
+            let [length] = code.call_c("strlen", &[key.get()]);
+            key.set(key + length + 1);
+        });
+        child.set(after_record(child.get()));
+    });
+    code.ret(&[code.get(0)]);
+}
+
+fn tag_of(at: Value<'_>) -> Value<'_> {
+    at.element(Scalar::U32, record::TAG) >> 1
+}
+
+fn after_record(at: Value<'_>) -> Value<'_> {
+    let words = at.code().var(record::LEAF_WORDS);
+    at.code().when(at.element(Scalar::U32, record::TAG) & 1, || {
+        words.set(at.element(Scalar::U32, record::SIZE))
+    });
+    at + words * 4
+}
+
+/// One of some texts, as a string of C's.
+fn string<'c>(texts: &[String], index: Value<'c>) -> Value<'c> {
+    let (mut offsets, mut bytes) = (Vec::new(), Vec::new());
+    for text in texts {
+        offsets.push((8 * texts.len() + bytes.len()) as i64);
+        bytes.extend(text.bytes().chain([0]));
+    }
+    let table = index.code().table(offsets, bytes);
+    table + table.entry(index)
+}

@@ -1,0 +1,121 @@
+//! Patterns, grammars and texts that are wrong, huge, or ruinous to a plain backtracker. The
+//! texts are long enough that a test would not end if its time grew faster than they do.
+
+use seaway::grammar::{Grammar, MatchError, Regex};
+
+use super::JSON;
+
+fn count(pattern: &str, text: &str) -> usize {
+    Regex::new(pattern).unwrap().find_iter(text).map(Result::unwrap).count()
+}
+
+fn refusal(source: &str) -> String {
+    Grammar::new(source).unwrap_err().to_string()
+}
+
+#[test]
+fn backtracking_takes_linear_time() {
+    let run = "a".repeat(300_000);
+    for (pattern, ending, matches) in [
+        ("^[a+]+b", "!b", 0),
+        ("^[a||aa]+$", "!", 0),
+        ("^[a|aa]+$", "!", 0),
+        ("a*<[bc]>", "", 0),
+        ("a a* a* a* <[bc]>", "!b", 0),
+        ("^.*?z", "", 0),
+        ("^[a?]*$", "!", 0),
+        ("^[a?]*$", "", 1),
+        ("[a* b || a]", "", 300_000),
+        ("[ [a|b]*: c || . ]*: x", "!x", 0),
+        ("(a)+: b", "!b", 0),
+        ("[ $<x>=[a*?] '!' ]: b", "!!b", 1),
+        ("[a+ % b?]+ c", "!c", 0),
+        ("^ [ a ** 1..3 ] ** 2..* $", "!", 0),
+        ("[ a* b? b | a* b b? | a ]+: x", "!x", 0),
+    ] {
+        assert_eq!(count(pattern, &format!("{run}{ending}")), matches, "/{pattern}/");
+    }
+}
+
+#[test]
+fn remembered_results_keep_their_captures() {
+    let source = "grammar G {
+        token TOP { <t> '+' <TOP> || <t> '-' <TOP> || <t> }
+        token t { '(' <TOP> ')' || $<leaf>=x }
+    }";
+    let grammar = Grammar::new(source).unwrap();
+    let text = format!("{}x-x{}", "(".repeat(400), ")".repeat(400));
+    let size = grammar
+        .parse(&text)
+        .unwrap()
+        .root()
+        .fold(|_, made: Vec<usize>| 1 + made.iter().sum::<usize>());
+    assert_eq!(size, 2 * 400 + 6);
+    let error = grammar.parse(&text[..text.len() - 1]).unwrap_err();
+    assert_eq!(error.failure().unwrap().expected(), ["')'", "'+'", "'-'"]);
+}
+
+#[test]
+fn a_regex_that_several_rules_call_takes_linear_time() {
+    let words: Vec<_> = (0..200).map(|number| format!("w{number}x+")).collect();
+    let source = format!(
+        "grammar G {{ regex TOP {{ <r>* <r> b }}; regex r {{ a+ || {} }} }}",
+        words.join(" || ")
+    );
+    assert!(
+        Grammar::new(&source).unwrap().parse(&"a".repeat(20_000)).unwrap_err().failure().is_some()
+    );
+}
+
+#[test]
+fn counts_are_not_copies() {
+    assert_eq!(count("[a**60000]**60000", &"a".repeat(70_000)), 0);
+    assert_eq!(count(":r ^ [[a?]**60000]**60000 $", "aaa"), 1);
+    assert_eq!(count("[ab] ** 30000", &"ab".repeat(60_001)), 2);
+}
+
+#[test]
+fn deep_texts_parse_and_print_or_are_refused() {
+    let (grammar, nested) =
+        (Grammar::new(JSON).unwrap(), |depth| "[".repeat(depth) + &"]".repeat(depth));
+    let text = nested(100_000);
+    let (tree, mut json) = (grammar.parse(&text).unwrap(), Vec::new());
+    tree.root().write_json(&mut json).unwrap();
+    assert_eq!(json.iter().filter(|&&byte| byte == b'[').count(), 100_000 + 1);
+    assert_eq!(tree.root().to_string().lines().count(), 100_001);
+    assert_eq!(tree.root().fold(|_, made: Vec<u32>| 1 + made.iter().sum::<u32>()), 100_001);
+    assert!(
+        matches!(grammar.parse(&nested(10_000_000)), Err(MatchError::Limit(why)) if why.contains("nests too deeply"))
+    );
+    assert!(grammar.parse("[]").is_ok());
+}
+
+#[test]
+fn a_tree_may_be_far_larger_than_its_text() {
+    let grammar = Grammar::new("grammar G { token TOP { ((((((((.))))))))* } }").unwrap();
+    assert_eq!(grammar.parse(&"a".repeat(100_000)).unwrap().root().all(0).count(), 100_000);
+}
+
+#[test]
+fn patterns_nest_up_to_a_limit() {
+    let nested = |depth| format!("{}a{}", "(".repeat(depth), ")+".repeat(depth));
+    assert_eq!(count(&nested(249), "aa"), 1);
+    assert!(Regex::new(&nested(250)).unwrap_err().to_string().contains("250"));
+}
+
+#[test]
+fn mistakes_are_named_with_their_place() {
+    let messages = [
+        "grammar G { token TOP { <a> }; token a { <b>? <TOP> x }; token b { b } }",
+        "grammar G { token TOP { <nubmer> }; token number { \\d+ } }",
+        "grammar G { token TOP { a-z } }",
+        "grammar G { token TOP { \\bword } }",
+        "grammar G { token TOP { <?{ is-prime($/) }> } }",
+        "grammar G { token TOP { $crlf } }",
+        "grammar G { token TOP { [ a } }",
+        "grammar G { token top { a } }",
+        "class C { }",
+    ];
+    insta::assert_snapshot!(messages.map(refusal).join("\n"));
+    assert!(Grammar::new("grammar G { token TOP { a }; token unused { $crlf } }").is_ok());
+}

@@ -1,0 +1,74 @@
+//! A grammar as a library, called from `examples/grammar/count.c`.
+
+#![cfg(feature = "simple")]
+
+use std::path::Path;
+
+use assert_cmd::Command;
+
+use super::{JSON, folder, seaway};
+
+/// A grammar that gives the fast code up, and that can die.
+const WASTEFUL: &str = "grammar G {
+    token TOP { <value> '+' <TOP> || <value> '-' <TOP> || <value> }
+    token value { '(' <TOP> ')' || x || '!' { die 'no' } }
+}";
+
+/// Builds the example around a grammar, and checks the status and the output for some texts.
+fn check(grammar: &str, [target, compiler, runner]: [&str; 3], cases: &[(&[u8], i32, &str)]) {
+    let folder = folder(&[("json.raku", grammar.as_bytes())]);
+    let built =
+        seaway(&folder, &["build", "json.raku", "--lib", "--emit=obj", "--target", target], "");
+    assert_eq!(built, (0, String::new(), String::new()));
+    let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/grammar/count.c");
+    let options = ["-static", "-Wall", "-Wextra", "-Werror", "-I.", "json.o", "-o", "count"];
+    Command::new(compiler).current_dir(&folder).arg(example).args(options).assert().success();
+    for &(text, status, output) in cases {
+        let mut count = Command::new(runner);
+        count
+            .arg(folder.path().join("count"))
+            .write_stdin(text)
+            .assert()
+            .code(status)
+            .stdout(output.to_owned());
+    }
+}
+
+fn check_on(machine: [&str; 3]) {
+    let long = format!("[{}]", vec!["[[1]]"; 50_000].join(","));
+    let json: [(&[u8], _, _); 6] = [
+        (
+            "\u{feff}{\"é\": [1, true], \"b\": \"€\"}".as_bytes(),
+            0,
+            "13 matches\nvalue:sym<object> \"é\" \"b\"\n",
+        ),
+        (long.as_bytes(), 0, "200002 matches\nvalue:sym<array>\n"),
+        ("[1,\r\n\"é\" 2]".as_bytes(), 1, "line 2, column 5: ',' ']'\n"),
+        (b"", 1, "line 1, column 1: '[' 'false' 'null' 'true' '{' number string\n"),
+        (b"\n\"a\xff\"", 2, "line 2, column 3:\n"),
+        (&vec![b'['; 10_000_000], 3, "line 0, column 0:\n"),
+    ];
+    check(JSON, machine, &json);
+
+    let nested = format!("{}x{}", "(".repeat(40), ")".repeat(40));
+    let wasteful = [
+        (nested.as_bytes(), 0, "82 matches\nvalue\n"),
+        (&nested.as_bytes()[..80], 1, "line 1, column 81: ')' '+' '-'\n"),
+        (b"x+!", 1, "line 1, column 4:\n"),
+    ];
+    check(WASTEFUL, machine, &wasteful);
+}
+
+#[test]
+#[ignore = "needs a C compiler"]
+fn a_c_program_parses_on_the_host() {
+    check_on(["host", "cc", "env"]);
+}
+
+#[test]
+fn a_grammar_is_no_executable() {
+    let (status, _, errors) =
+        seaway(folder(&[("json.raku", JSON.as_bytes())]), &["build", "json.raku"], "");
+    assert_eq!(status, 2);
+    assert!(errors.contains("--lib"), "{errors}");
+}

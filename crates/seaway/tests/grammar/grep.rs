@@ -1,0 +1,92 @@
+//! `seaway grep`.
+
+use super::{folder, seaway};
+
+const LINES: &str = "one\ntwo two\r\nthree\nfour\nfive\nsix\nseven two";
+
+fn grep(arguments: &str, input: impl Into<Vec<u8>>) -> String {
+    seaway(".", &["grep"].into_iter().chain(arguments.split(' ')).collect::<Vec<_>>(), input).1
+}
+
+#[test]
+fn options_select_and_count_as_in_grep() {
+    for (arguments, expected) in [
+        ("two$", "two two\r\nseven two\n"),
+        ("-n -i TWO", "2:two two\r\n7:seven two\n"),
+        ("-no t.o", "2:two\n2:two\n7:two\n"),
+        ("-v o", "three\nfive\nsix\n"),
+        ("-c two", "2\n"),
+        ("-cv two", "5\n"),
+        ("--count-matches two", "3\n"),
+        ("-c nothing", "0\n"),
+        ("-m1 -A1 two", "two two\r\nthree\n"),
+        ("-nC1 two", "1-one\n2:two two\r\n3-three\n--\n6-six\n7:seven two\n"),
+        ("-l two", "<stdin>\n"),
+        ("-L two", ""),
+        ("-q two", ""),
+        ("--color=always hr", "t\x1b[1;31mhr\x1b[0mee\n"),
+    ] {
+        assert_eq!(grep(arguments, LINES), expected, "{arguments}");
+    }
+}
+
+#[test]
+fn the_status_says_whether_a_line_was_selected() {
+    let status = |arguments: &[&str]| seaway(".", &[&["grep"], arguments].concat(), LINES).0;
+    assert_eq!(
+        [status(&["six"]), status(&["ten"]), status(&["a-z"]), status(&["six", "-", "absent"])],
+        [0, 1, 2, 2]
+    );
+}
+
+#[test]
+fn lines_and_context_cross_blocks() {
+    let line = |number: usize| {
+        format!("{number}{}", if number == 77_777 { "x".repeat(400_000) } else { String::new() })
+    };
+    let text: String = (1..=200_000).map(|number| line(number) + "\n").collect();
+    let near = (1..=200_000).filter(|number| matches!(number % 10, 4..=8));
+    let shown = near.map(|number| {
+        let (gap, mark) = (
+            if number % 10 == 4 && number > 4 { "--\n" } else { "" },
+            if number % 10 == 7 { ':' } else { '-' },
+        );
+        format!("{gap}{number}{mark}{}\n", line(number))
+    });
+    assert!(grep("-n -B3 -A1 7x*$", text) == shown.collect::<String>());
+}
+
+#[test]
+fn any_saved_text_is_searched() {
+    let wide: Vec<u8> = "\u{feff}né\nno\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(grep("^né$", wide), "né\n");
+    assert_eq!(grep("^a", "\u{feff}a\n"), "a\n");
+    assert_eq!(grep("-c ^caf.$", *b"caf\xe9\n"), "1\n");
+    assert_eq!(grep("a", "a\0\n"), "<stdin>: binary file matches\n");
+    assert_eq!(grep("-a a", "a\0\n"), "a\0\n");
+}
+
+#[test]
+fn folders_are_walked_past_what_is_ignored() {
+    let names = ["a.txt", "sub/b.rs", "sub/c.log", "target/d", ".hidden"];
+    let mut files: Vec<(&str, &[u8])> = names.map(|name| (name, &b"needle\n"[..])).into();
+    files.extend([
+        (".gitignore", &b"target/\n"[..]),
+        ("sub/.ignore", b"*.log\n"),
+        ("binary", b"needle\0"),
+    ]);
+    let folder = folder(&files);
+    let listed = |options: &[&str]| {
+        let output = seaway(&folder, &[&["grep", "needle", "."], options].concat(), "").1;
+        let mut lines: Vec<_> = output.lines().collect();
+        lines.sort_unstable();
+        lines.join(" ")
+    };
+    assert_eq!(listed(&["-n"]), "a.txt:1:needle sub/b.rs:1:needle");
+    assert_eq!(listed(&["-c", "--sort"]), "a.txt:1 sub/b.rs:1");
+    assert_eq!(listed(&["-l", "-g", "*.rs"]), "sub/b.rs");
+    assert_eq!(
+        listed(&["-l", "--hidden", "--no-ignore"]),
+        ".hidden a.txt sub/b.rs sub/c.log target/d"
+    );
+}
