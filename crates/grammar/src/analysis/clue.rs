@@ -6,7 +6,8 @@
 
 use seaway_ir::ByteSet;
 
-use super::{Facts, Next};
+use super::frequency::frequency;
+use super::{Facts, Next, Sieve};
 use crate::class::Class;
 use crate::program::{Anchor, Expr, Goal, Program, Repeat};
 use crate::syntax::Greed;
@@ -22,9 +23,13 @@ const MAX_VISITS: usize = 20_000;
 const MAX_RUNS: usize = 8;
 /// What a false alarm costs, in vector operations for each byte of text.
 const ATTEMPT_COST: f32 = 4000.0;
+/// What a sieve costs for each byte, in the same measure.
+const SIEVE_COST: f32 = 350.0;
 
 #[derive(Debug)]
 pub struct Clue {
+    /// What finds the places, if no probes are rare enough.
+    pub sieve: Option<Sieve>,
     /// The rarest first.
     pub probes: Vec<Probe>,
     /// How far the probes' place is from the start of the match, in bytes.
@@ -58,7 +63,7 @@ enum Step<'a> {
 impl Default for Clue {
     fn default() -> Self {
         Self {
-            probes: Vec::new(),
+            sieve: None, probes: Vec::new(),
             min_distance: 0,
             max_distance: Some(0),
             before: ByteSet::default(),
@@ -91,9 +96,14 @@ impl Clue {
             [0].into_iter().chain(inner.iter().take(MAX_CANDIDATES).map(|step| step.1));
         let is_by_lines = program.goal == Goal::SearchLines;
         let clues = candidates.map(|at| Self::at_step(&steps, at, is_by_lines));
-        let (_, clue) = clues.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        let (cost, mut clue) = clues.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
         let is_anchored = matches!(steps.first(), Some(Step::One(Expr::Anchor(Anchor::Start))));
         let min_length = Extent::of(Step::One(root)).min;
+if cost > SIEVE_COST && !is_anchored
+   && let Some(sieve) = Sieve::of(root)
+   && SIEVE_COST + 2.0 * ATTEMPT_COST * sieve.alarm_rate() < cost {
+   clue = Self { sieve: Some(sieve), max_distance: None, ..Self::default() };
+}
         Self {
             min_length,
             is_anchored: is_anchored && !is_by_lines,
@@ -345,27 +355,4 @@ fn widened(mut set: Next) -> ByteSet {
     let is_kept = |rank, gap: f32| rank + 1 < MAX_RUNS && gap > frequency(set) / 8.0;
     let filled = gaps.iter().enumerate().filter(|(rank, gap)| !is_kept(*rank, gap.0));
     filled.fold(set, |all, (_, gap)| all | gap.1).bytes
-}
-
-/// Roughly what share of the bytes of prose, code and logs is in a set.
-fn frequency(set: Next) -> f32 {
-    /// In thousandths, from `a` to `z`.
-    const LETTERS: [u8; 26] = [
-        48, 10, 22, 24, 75, 14, 13, 24, 45, 2, 5, 26, 16, 44, 45, 16, 1, 42, 42, 58, 18, 7, 10, 3,
-        10, 1,
-    ];
-    let share = |byte: u8| match byte {
-        b'a'..=b'z' => f32::from(LETTERS[usize::from(byte - b'a')]),
-        b'A'..=b'Z' => 0.3 + f32::from(LETTERS[usize::from(byte - b'A')]) / 20.0,
-        b' ' => 140.0,
-        b'\n' => 20.0,
-        b'0'..=b'9' | b'.' | b',' | b'_' | b'"' | b'(' | b')' | b'/' | b'-' | b':' => 6.0,
-        b'\t' | b'\r' | b'=' | b';' => 4.0,
-        b'!'..=b'~' => 1.0,
-        // Text in another script is full of its few leading bytes.
-        0xc2..=0xef => 0.3,
-        0x80..=0xbf => 0.2,
-        _ => 0.01,
-    };
-    (set.members().map(share).sum::<f32>() / 1000.0).min(1.0)
 }

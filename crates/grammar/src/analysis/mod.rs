@@ -7,11 +7,13 @@ mod automaton;
 mod clue;
 mod commit;
 mod facts;
+mod frequency;
 mod next;
 mod prefix;
 mod rank;
 mod recursion;
 mod rework;
+mod sieve;
 mod simplify;
 
 pub use automaton::Dfa;
@@ -21,6 +23,7 @@ pub use next::{First, Next};
 pub use prefix::{Nfa, State};
 pub use rank::Ranker;
 pub use rework::can_repeat_work;
+pub use sieve::Sieve;
 
 use seaway_ir::OptLevel;
 use seaway_source::Diagnostic;

@@ -8,7 +8,7 @@ use super::bytes::is_in;
 use super::code::{Value, Var};
 use super::rule::Lowering;
 use super::runtime::{characters, events};
-use crate::analysis::{Clue, Next, Probe};
+use crate::analysis::{Clue, Next, Probe, Sieve};
 use crate::program::{Expr, Goal, Program};
 use crate::state::{END, EVENTS, RECORDS, START, TEXT};
 
@@ -48,12 +48,18 @@ impl<'c> Lowering<'c> {
             code.goto_if(start.get().is_not(TEXT), none);
             return self.once(body, none);
         }
-        let place = self.find_clue(&clue, start, [find, none]);
-        last.set(place - clue.min_distance);
-        if clue.is_at_fixed_distance() {
-            start.set(last);
+        if let Some(sieve) = &clue.sieve {
+            code.bind_open(find);
+            last.set((sift(sieve, start, none) - clue.min_length).max(start));
         } else {
-            self.back_up(&clue, place, start);
+            let place = self.find_clue(&clue, start, [find, none]);
+            last.set(place - clue.min_distance);
+            match clue.is_at_fixed_distance() {
+                true => start.set(last),
+                false => self.back_up(&clue, place, start),
+            }
+        }
+        if !clue.is_at_fixed_distance() {
             code.bind_open(attempt);
             code.goto_if(start.get().above(last), find);
         }
@@ -157,6 +163,26 @@ impl<'c> Lowering<'c> {
             self.known = Next::ALL;
         }
     }
+}
+
+/// Reads on until a match may have ended, and gives that address. Moves `start` up to the last
+/// position at which no match was under way.
+fn sift<'c>(sieve: &Sieve, start: Var<'c>, none: Label) -> Value<'c> {
+    let code = start.get().code();
+    // A state is the offset of its row, so that one load leads to the next. The rows are in the
+    // host's byte order, since a search is compiled for no other machine.
+    let row = |state: u32| state * 4 * sieve.symbol_count as u32;
+    let moves = code.table(Vec::new(), sieve.moves.iter().flat_map(|&next| row(next).to_ne_bytes()).collect());
+    let symbols = code.table(Vec::new(), sieve.symbols.clone());
+    let (at, state, end) = (code.var(start), code.var(0), code.get(END));
+    code.repeat(|found| {
+        code.rarely_goto_if(at.get().at_least(end), none);
+        start.set(state.get().is(i64::from(row(Sieve::IDLE))).select(at, start));
+        state.set((moves + symbols.byte(at.get().byte(0)) * 4).read(Scalar::U32, state));
+        at.set(at + 1);
+        code.goto_if(state.get().is(i64::from(row(Sieve::FOUND))), found);
+    });
+    at.get()
 }
 
 /// A bit for each place from an address on, set if the probes may all hold there.
