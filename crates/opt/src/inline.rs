@@ -15,6 +15,8 @@ const ONLY_CALL: usize = 300;
 const ONLY_CALL_IN_A_LOOP: usize = 1500;
 /// A function no larger than this gets copies of itself in the place of its recursive calls.
 const SELF: usize = 60;
+/// What a scan counts as, since it will become two loops.
+const SCAN: usize = 60;
 /// A caller grows by at most this many nodes, and half its own size.
 const GROWTH: usize = 2000;
 
@@ -104,7 +106,8 @@ pub(crate) fn size(graph: &Graph) -> usize {
             || op.is_constant()
             || matches!(op, Op::Start | Op::Region | Op::Arm(_) | Op::Param(_) | Op::Result(_))
     };
-    graph.nodes().filter(|&node| !is_free(graph.op(node))).count()
+    let weight = |op| if let Op::Scan(_) = op { SCAN } else { usize::from(!is_free(op)) };
+    graph.nodes().map(|node| weight(graph.op(node))).sum()
 }
 
 /// Puts a copy of a pruned `body` in the place of a call or a scan.

@@ -63,7 +63,8 @@ enum Step<'a> {
 impl Default for Clue {
     fn default() -> Self {
         Self {
-            sieve: None, probes: Vec::new(),
+            sieve: None,
+            probes: Vec::new(),
             min_distance: 0,
             max_distance: Some(0),
             before: ByteSet::default(),
@@ -99,11 +100,13 @@ impl Clue {
         let (cost, mut clue) = clues.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
         let is_anchored = matches!(steps.first(), Some(Step::One(Expr::Anchor(Anchor::Start))));
         let min_length = Extent::of(Step::One(root)).min;
-if cost > SIEVE_COST && !is_anchored
-   && let Some(sieve) = Sieve::of(root)
-   && SIEVE_COST + 2.0 * ATTEMPT_COST * sieve.alarm_rate() < cost {
-   clue = Self { sieve: Some(sieve), max_distance: None, ..Self::default() };
-}
+        if cost > SIEVE_COST
+            && !is_anchored
+            && let Some(sieve) = Sieve::of(root)
+            && SIEVE_COST + 2.0 * ATTEMPT_COST * sieve.alarm_rate() < cost
+        {
+            clue = Self { sieve: Some(sieve), max_distance: None, ..Self::default() };
+        }
         Self {
             min_length,
             is_anchored: is_anchored && !is_by_lines,

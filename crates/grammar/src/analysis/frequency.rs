@@ -3,7 +3,10 @@
 use super::Next;
 
 /// In thousandths, from `a` to `z`.
-const LETTERS: [u8; 26] = [48, 10, 22, 24, 75, 14, 13, 24, 45, 2, 5, 26, 16, 44, 45, 16, 1, 42, 42, 58, 18, 7, 10, 3, 10, 1];
+const LETTERS: [u8; 26] = [
+    48, 10, 22, 24, 75, 14, 13, 24, 45, 2, 5, 26, 16, 44, 45, 16, 1, 42, 42, 58, 18, 7, 10, 3, 10,
+    1,
+];
 
 /// The share of a text's bytes that are in a set.
 pub fn frequency(set: Next) -> f32 {
@@ -12,7 +15,9 @@ pub fn frequency(set: Next) -> f32 {
 
 /// A text of about a thousand bytes that has these frequencies, in no order.
 pub fn sample() -> Vec<u8> {
-    let mut text: Vec<u8> = (0..0x80).flat_map(|byte| std::iter::repeat_n(byte, thousandths(byte).round() as usize)).collect();
+    let mut text: Vec<u8> = (0..0x80)
+        .flat_map(|byte| std::iter::repeat_n(byte, thousandths(byte).round() as usize))
+        .collect();
     fastrand::Rng::with_seed(0).shuffle(&mut text);
     text
 }

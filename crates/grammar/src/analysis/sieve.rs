@@ -46,7 +46,8 @@ impl Sieve {
         let mut walk = Walk { threads: &threads.0, reached: vec![0; threads.0.len()], steps: 0 };
         // A match can begin at any byte, so each state has these moves besides its own.
         let starts = walk.closure(vec![first])?;
-        let fresh: Vec<Vec<u32>> = members.iter().map(|&byte| walk.targets(&starts, byte)).collect();
+        let fresh: Vec<Vec<u32>> =
+            members.iter().map(|&byte| walk.targets(&starts, byte)).collect();
 
         let mut states = vec![Vec::new(); 2];
         let mut numbers = FxHashMap::from_iter([(Vec::new(), Self::IDLE)]);
@@ -66,7 +67,9 @@ impl Sieve {
                     })
                 }));
             }
-            if states.len() > MAX_STATES || walk.steps > MAX_STEPS_A_THREAD * (threads.0.len() + 500) {
+            if states.len() > MAX_STATES
+                || walk.steps > MAX_STEPS_A_THREAD * (threads.0.len() + 500)
+            {
                 return None;
             }
         }
@@ -77,7 +80,8 @@ impl Sieve {
     pub fn alarm_rate(&self) -> f32 {
         let (text, mut state) = (sample(), Self::IDLE);
         let alarms = text.iter().filter(|&&byte| {
-            state = self.moves[state as usize * self.symbol_count + usize::from(self.symbols[usize::from(byte)])];
+            state = self.moves
+                [state as usize * self.symbol_count + usize::from(self.symbols[usize::from(byte)])];
             state == Self::FOUND
         });
         alarms.count() as f32 / text.len() as f32
@@ -92,7 +96,9 @@ impl Threads {
     fn add(&mut self, expr: &Expr, next: u32) -> Option<u32> {
         crate::with_stack(|| match expr {
             _ if self.0.len() > MAX_THREADS => None,
-            Expr::Text(text) => Some(text.bytes().rfold(next, |next, byte| self.take(Next::bytes([byte]), next))),
+            Expr::Text(text) => {
+                Some(text.bytes().rfold(next, |next, byte| self.take(Next::bytes([byte]), next)))
+            }
             Expr::Class(class) => {
                 let mut first = self.take(Next::of(class.ascii_bytes()), next);
                 if class.takes_crlf() {
@@ -101,7 +107,9 @@ impl Threads {
                     first = self.push(Thread::Fork(first, pair));
                 }
                 if !class.is_ascii() {
-                    let rest = self.repeatedly(next, |this, again| Some(this.take(Next::CONTINUATION, again)))?;
+                    let rest = self.repeatedly(next, |this, again| {
+                        Some(this.take(Next::CONTINUATION, again))
+                    })?;
                     let wide = self.take(Next::of(class.first_bytes()) & Next::BEYOND_ASCII, rest);
                     first = self.push(Thread::Fork(first, wide));
                 }
@@ -118,18 +126,29 @@ impl Threads {
             Expr::Conjunction(operands) => self.add(&operands[0], next),
             Expr::Look(..) => Some(next),
             Expr::Call(..) | Expr::Interpolate(_) => None,
-            _ => expr.children().collect::<Vec<_>>().into_iter().try_rfold(next, |next, step| self.add(step, next)),
+            _ => expr
+                .children()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .try_rfold(next, |next, step| self.add(step, next)),
         })
     }
 
     fn add_repeat(&mut self, repeat: &Repeat, done: u32) -> Option<u32> {
         let round = |this: &mut Self, number: u32, next| {
             let body = this.add(&repeat.body, next)?;
-            repeat.separator.iter().filter(|_| number > 0).try_fold(body, |body, separator| this.add(separator, body))
+            repeat
+                .separator
+                .iter()
+                .filter(|_| number > 0)
+                .try_fold(body, |body, separator| this.add(separator, body))
         };
         let (counted, mut next) = match repeat.max.filter(|&max| max <= MAX_ROUNDS) {
             Some(max) => (max, done),
-            None => (repeat.min.clamp(1, MAX_ROUNDS), self.repeatedly(done, |this, again| round(this, 1, again))?),
+            None => (
+                repeat.min.clamp(1, MAX_ROUNDS),
+                self.repeatedly(done, |this, again| round(this, 1, again))?,
+            ),
         };
         for number in (0..counted).rev() {
             next = round(self, number, next)?;
@@ -140,7 +159,11 @@ impl Threads {
         Some(next)
     }
 
-    fn repeatedly(&mut self, done: u32, body: impl FnOnce(&mut Self, u32) -> Option<u32>) -> Option<u32> {
+    fn repeatedly(
+        &mut self,
+        done: u32,
+        body: impl FnOnce(&mut Self, u32) -> Option<u32>,
+    ) -> Option<u32> {
         let head = self.push(Thread::Accept);
         self.0[head as usize] = Thread::Fork(body(self, head)?, done);
         Some(head)

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::recursion::walk_calls;
 use crate::class::Class;
-use crate::program::{Expr, Program, RuleId};
+use crate::program::{Expr, Goal, Program, RuleId};
 use crate::syntax::Greed;
 
 /// A rule of at most this weight is inlined wherever it is called.
@@ -43,7 +43,9 @@ pub fn simplify(program: &Program, keeps_names: bool) -> Program {
     );
     let mut simplifier = Simplifier { program: program.clone(), standings, keeps_names, room: 0 };
     for id in order {
-        simplifier.room = LARGE;
+        // A search finds its clues in the root.
+        simplifier.room =
+            if id == Program::ROOT && program.goal != Goal::Parse { usize::MAX } else { LARGE };
         let body = std::mem::take(&mut simplifier.program.rules[id].body);
         let body = simplifier.tidy(body);
         simplifier.standings[id].weight = weight(&body);

@@ -172,7 +172,8 @@ fn sift<'c>(sieve: &Sieve, start: Var<'c>, none: Label) -> Value<'c> {
     // A state is the offset of its row, so that one load leads to the next. The rows are in the
     // host's byte order, since a search is compiled for no other machine.
     let row = |state: u32| state * 4 * sieve.symbol_count as u32;
-    let moves = code.table(Vec::new(), sieve.moves.iter().flat_map(|&next| row(next).to_ne_bytes()).collect());
+    let moves = code
+        .table(Vec::new(), sieve.moves.iter().flat_map(|&next| row(next).to_ne_bytes()).collect());
     let symbols = code.table(Vec::new(), sieve.symbols.clone());
     let (at, state, end) = (code.var(start), code.var(0), code.get(END));
     code.repeat(|found| {
