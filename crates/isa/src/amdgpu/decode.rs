@@ -26,8 +26,8 @@ fn buckets(set: Set) -> &'static [Bucket] {
     BUCKETS[set as usize].get_or_init(|| {
         let mut buckets: Vec<_> = (0..1 << PREFIX_BITS).map(|_| Bucket::default()).collect();
         let entries = INSTRUCTIONS.iter().enumerate();
-        let printed = entries.filter(|(_, entry)| entry.is_in(set) && !entry.has(Notes::ALIAS));
-        for form in printed.flat_map(|(index, _)| forms(index, set)) {
+        let own = entries.filter(|(_, entry)| entry.is_in(set) && !entry.has(Notes::ALIAS));
+        for form in own.flat_map(|(index, _)| forms(index, set)).filter(|form| form.is_printed) {
             // The free bits of a prefix are its lowest.
             let (base, free) = (prefix(form.base.0[0]), prefix(form.free.0[0]));
             buckets[base & !free..=base | free]

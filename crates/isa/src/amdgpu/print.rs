@@ -66,7 +66,9 @@ impl Printer<'_> {
                     Some(code) if !ty.is_float() => {
                         _ = constant::print_inline(code, ty, set, self.out)
                     }
-                    _ => write!(self, "{literal:#x}"),
+                    _ if !ty.is_half() => write!(self, "{literal:#x}"),
+                    _ if literal >= 0xffff_8000 => write!(self, "{}", literal as i32),
+                    _ => write!(self, "{:#x}", literal as u16),
                 }
                 literal.into()
             }
@@ -88,7 +90,11 @@ impl Printer<'_> {
                 let (form, words, mut first) = (self.form, self.words, None);
                 let is_absent =
                     |size| matches!(size, Size::Depends(rule) if rule(form, &words) == 1);
-                for value in values.iter().filter(|value| !is_absent(value.size)) {
+                for value in values {
+                    if is_absent(value.size) {
+                        (!words.has(value.field) || form.generation() < 12).then_some(())?;
+                        continue;
+                    }
                     self.write(if first.is_none() { "[" } else { ", " });
                     first.get_or_insert(self.value(value)?);
                 }

@@ -182,7 +182,8 @@ impl Reader<'_, '_> {
         self.draft.note(Written { at, code: LITERAL, count: 0, is_source: true });
         let wrapped = self.eat_call("lit");
         let typed = match self.written_constant(false)? {
-            Constant::Integer(number) => Typed::integer(number, ty),
+            // A negative number fills the word, though the operand may have only half of it.
+Constant::Integer(number) => Typed::integer(number, ty).and(Typed::integer(number, Type::I32)),
             Constant::Float(number) => Typed::float(number, ty),
             Constant::Later(_) => {
                 Err(Problem::Rule("the value must be a number that is known here"))
@@ -201,7 +202,11 @@ impl Reader<'_, '_> {
                     crate::syntax::fit_either(words, 16).map_err(|problem| problem.at(at))?;
                 self.draft.words.set(field, bits as u32);
             }
-            None if value.modifier == 0 => self.draft.target = Some((value, at)),
+            None if value.modifier == 0 => {
+                // Until it is filled in, it branches to itself.
+                self.draft.words.mark(field);
+                self.draft.target = Some((value, at));
+            }
             None => return Err(Problem::Expected("a label").at(at)),
         }
         Ok(())
@@ -269,8 +274,8 @@ impl Reader<'_, '_> {
         for (value, written) in values.zip(&self.draft.written) {
             let sizes = value.sizes(self.form, &self.draft.words);
             if matches!(value.size, Size::Depends(_)) && sizes >> written.count & 1 == 0 {
-                let message = match sizes.trailing_zeros() {
-                    0 => "with these modifiers, this operand has no register".to_owned(),
+                let message = match (sizes & !1).trailing_zeros() {
+                    _ if sizes == 1 => "with these modifiers, this operand has no register".to_owned(),
                     1 => "with these modifiers, this operand is one register".to_owned(),
                     64 => "no operand has the size that these modifiers ask for".to_owned(),
                     count => format!("with these modifiers, this operand is {count} registers"),

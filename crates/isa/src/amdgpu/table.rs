@@ -124,6 +124,8 @@ notes! {
     HALVES
     /// Its index fills the register, so there is no `index_key`.
     NOKEY
+    /// An inline float stands for both halves of its first source.
+    TWIN
     /// Each source is a single or a half, as `op_sel_hi` says.
     MIX
     /// Its result is also its last source.
@@ -153,6 +155,8 @@ notes! {
     LDS
     /// Its address comes from the lane's number.
     ADDTID
+    /// It has no bit for `scc`.
+    NOSCC
     /// It moves no data, yet takes a cache policy.
     POLICY
 
@@ -266,6 +270,8 @@ pub enum Element {
     I64,
     F16,
     Bf16,
+    /// A half, in a pair that an inline float fills with its value twice.
+    Twin,
     F32,
     F64,
 }
@@ -281,7 +287,7 @@ impl Type {
     /// The size of one element.
     pub fn bits(self) -> u32 {
         match self.element {
-            Element::I16 | Element::F16 | Element::Bf16 => 16,
+            Element::I16 | Element::F16 | Element::Bf16 | Element::Twin => 16,
             Element::I32 | Element::F32 => 32,
             Element::I64 | Element::F64 => 64,
         }

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "asm")]
 
+mod amdgpu;
 mod bad_input;
 #[cfg(feature = "cli")]
 mod commands;

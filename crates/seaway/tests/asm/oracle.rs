@@ -28,23 +28,28 @@ struct Case {
     takes_theirs: bool,
 }
 
-struct Oracle(&'static str);
+pub struct Oracle(pub &'static str);
 
 impl Oracle {
-    fn run(&self, input: &str, options: &[&str]) -> Output {
+    pub fn run(&self, input: &str, options: &[&str]) -> Output {
+        self.attempt(input, options).expect("llvm-mc does not crash")
+    }
+
+    /// Gives `None` if it crashes.
+    pub fn attempt(&self, input: &str, options: &[&str]) -> Option<Output> {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, input).unwrap();
         let (triple, cpu) = self.0.split_once('/').unwrap();
+        let triple = triple.replace("amdgcn", "amdgcn-amd-amdhsa");
         let mut command = Command::new("llvm-mc-22");
         command.args([format!("-triple={triple}"), format!("-mcpu={cpu}")]).args(options);
         let output =
             command.stdin(file.reopen().unwrap()).output().expect("llvm-mc-22 is installed");
-        assert!(matches!(output.status.code(), Some(0 | 1)), "llvm-mc crashed: {}", output.status);
-        output
+        matches!(output.status.code(), Some(0 | 1)).then_some(output)
     }
 
     /// The indices of the lines that were refused.
-    fn refused(output: &Output) -> BTreeSet<usize> {
+    pub fn refused(output: &Output) -> BTreeSet<usize> {
         let number = |line: &str| line.strip_prefix("<stdin>:")?.split(':').next()?.parse().ok();
         let is_refusal = |line: &&str| !line.contains("potentially undefined");
         String::from_utf8_lossy(&output.stderr)

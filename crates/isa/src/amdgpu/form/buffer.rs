@@ -100,6 +100,7 @@ fn control(blank: &Form) -> Form {
     if form.has(Notes::POLICY) {
         policy(&mut form);
     }
+    form.ignore([bits(0, 11), bits(32, 52), bits(56, 63)]);
     form
 }
 

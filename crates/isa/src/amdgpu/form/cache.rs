@@ -5,7 +5,7 @@ use crate::amdgpu::gpu::Set;
 use crate::amdgpu::operand::{Modifier, Packed, Syntax};
 use crate::amdgpu::print::Printer;
 use crate::amdgpu::read::{Draft, Reader};
-use crate::amdgpu::table::{Profile, Role};
+use crate::amdgpu::table::{Format, Notes, Profile, Role};
 use crate::amdgpu::words::{Field, bit, bits};
 use crate::syntax::{Problem, Result};
 
@@ -51,7 +51,13 @@ pub fn vector(form: &mut Form, places: Bits, access: Access) {
         ("dlc", bit(places.dlc).when(form.set.is_rdna())),
         (names[2], bit(places.scc).when(form.set == Set::Gfx942 || form.set == Set::Gfx90a)),
     ] {
-        form.modifier(Modifier::flag(name, field).unordered());
+        // Some instructions lack a bit, yet LLVM reads the word.
+        let is_dropped = match name {
+            "dlc" => (form.set, form.instruction.format, access) == (Set::Gfx1030, Format::Mubuf, Access::Atomic),
+            "scc" => form.has(Notes::NOSCC),
+            _ => name == "nt" && form.has(Notes::POLICY),
+        };
+        form.modifier(Modifier::new(name, field, Syntax::Flag((!is_dropped).into())).unordered());
     }
 }
 
@@ -141,5 +147,5 @@ fn print_hint(printer: &mut Printer, hint: u32, access: Access) -> Option<()> {
 pub fn check(form: &Form, draft: &Draft) -> Result {
     let [hint, scope] = ["th", "scope"].map(|name| draft.words.get(field_of(form, name)));
     let agrees = hint != BYPASS || draft.bypasses == (scope == SYSTEM);
-    draft.require(agrees, "with `SCOPE_SYS` this hint is called `BYPASS`, and only there")
+    draft.require(agrees, "the hint of this value must be `BYPASS` with `SCOPE_SYS`, and not otherwise")
 }

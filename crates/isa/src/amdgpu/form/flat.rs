@@ -164,7 +164,7 @@ fn access(blank: &Form, segment: Segment, addressing: Addressing, outcome: Outco
     }
     match addressing.scalar {
         Some(ty) => {
-            let is_loose = segment == Segment::Scratch || profile.has(Role::Lds);
+            let is_loose = segment == Segment::Scratch || outcome == Outcome::Lds;
             let accepts =
                 if is_loose { Accepts::SCALAR.but(Accepts::EXEC_HI) } else { Accepts::PLAIN };
             form.operand(Value::new(accepts, ty, layout.base));

@@ -39,6 +39,7 @@ pub fn long_interpolation(blank: &Form, opcode_base: u16) -> Form {
             }
         });
     }
+    form.ignore([vector::long_source(2)]);
     form.flag("high", bit(40).when(opcode_base == 0));
     form.flag("clamp", bit(15));
     vector::omod(&mut form, bits(59, 60).when(!blank.has(Notes::NOOMOD)));
@@ -68,7 +69,7 @@ pub fn register_interpolation(blank: &Form) -> Vec<Form> {
             form.modifier(Modifier::bits("op_sel", 11..15));
         }
         form.modifier(Modifier::number("wait_exp", bits(8, 10), Style::Decimal).always_shown());
-        form.ignore([bits(21, 23), bits(59, 60)]);
+        form.ignore([bits(11, 14).when(!names_halves), bits(21, 22).when(blank.set >= Set::Gfx1200), bit(23), bits(59, 60)]);
         form
     };
     (has_halves && blank.set.names_halves())
@@ -109,7 +110,7 @@ pub fn export(blank: &Form) -> Vec<Form> {
             form.operand(match (is_compressed, place % 2) {
                 (false, _) => Slot::Value(Value { present: bit(place), ..value }),
                 (true, 0) => Slot::Value(Value { present: bits(place, place + 1), ..value }),
-                (true, _) => Slot::Echo(Value { present: bit(place), ..value }),
+                (true, _) => Slot::Echo(Value { present: bits(place - 1, place), ..value }),
             });
         }
         form.flag("done", bit(11));

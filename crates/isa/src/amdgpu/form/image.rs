@@ -184,7 +184,6 @@ fn form(blank: &Form, extra_words: u8, addresses: Vec<Field>) -> Form {
         _ if is_vsample(blank) => [bits(8, 12), bits(41, 42), bits(55, 56), Field::NONE],
         _ => [bit(3), bits(8, 13), bits(40, 42), Field::NONE],
     });
-    form.ignore([bits(64, 95).when(set == Set::Gfx1200)]);
     form
 }
 
@@ -242,7 +241,9 @@ fn data_sizes(form: &Form, words: &Words) -> u64 {
         1 => 0b1110,
         _ => 0b11_1100,
     };
-    possible & 1 << (count + words.get(layout.tfe))
+    // On RDNA a sample may be taken only to bring it into the cache.
+    let is_sample = form.has(Notes::SAMPLER) && !form.has(Notes::GATHER) && !form.has(Notes::NOD16);
+    possible & 1 << (count + words.get(layout.tfe)) | u64::from(is_sample && form.set.is_rdna())
 }
 
 /// How many registers the address fills, for a shape.
@@ -316,8 +317,10 @@ fn part_sizes<const PLACE: usize>(form: &Form, words: &Words) -> u64 {
         _ => None,
     });
     let rest = parts[PLACE..].iter().sum();
-    match (PLACE, length == Some(PLACE + 1)) {
-        (1, _) if rest == 0 => 0,
+    // A list has two entries at least, and on gfx10 no word to spare.
+    let is_needed = PLACE == 1 || form.set == Set::Gfx1030 && length == Some(PLACE + 4);
+    match (is_needed, length == Some(PLACE + 1)) {
+        (true, _) if rest == 0 => 0,
         (_, true) if form.set == Set::Gfx1030 && rest > 1 => 0,
         (_, true) => range_of(rest),
         (_, false) => range_of(parts[PLACE]),

@@ -60,6 +60,8 @@ pub struct Form {
     pub instruction: &'static Instruction,
     pub set: Set,
     pub variant: Variant,
+    /// Whether the disassembler uses it, or it is only another spelling.
+    pub is_printed: bool,
     /// Whether the variant's suffix is printed.
     pub shows_suffix: bool,
     /// Its size in words, without a literal.
@@ -143,6 +145,7 @@ impl Form {
             instruction,
             set,
             variant: Variant::E32,
+            is_printed: !instruction.has(Notes::ALIAS),
             shows_suffix: false,
             size: 1,
             base: Words::default(),

@@ -75,6 +75,8 @@ enum Offset {
     Register,
     Immediate,
     Both,
+    /// gfx9 can also keep a lone register where it keeps that of `Both`.
+    OtherRegister,
     /// gfx7 has a literal for what does not fit.
     Literal,
 }
@@ -87,7 +89,8 @@ pub fn memory(blank: &Form) -> Vec<Form> {
         _ if profile.inputs.is_empty() => return vec![without_address(blank)],
         6 | 8 => &[Register, Immediate],
         7 => &[Register, Immediate, Literal],
-        9..=11 => &[Register, Immediate, Both],
+        9 => &[Register, Immediate, Both, OtherRegister],
+        10 | 11 => &[Register, Immediate, Both],
         _ => &[Immediate, Both, Register],
     };
     offsets.iter().map(|&offset| access(blank, offset)).collect()
@@ -134,7 +137,11 @@ fn without_address(blank: &Form) -> Form {
         form.operand(data(result.ty, field));
     }
     if form.size == 2 {
-        let policy = if form.generation() < 12 { bits(13, 16) } else { bits(20, 24) };
+        let policy = match form.generation() {
+..11 => bits(13, 16),
+11 => Field::NONE,
+_ => bits(20, 24),
+};
         form.ignore([bits(0, 12), policy, bits(32, 63)]);
     }
     form
@@ -156,7 +163,7 @@ fn access(blank: &Form, offset: Offset) -> Form {
     let (is_immediate, immediate, register) = match generation {
         ..8 => (bit(8), bits(0, 7), bits(0, 7)),
         8 => (bit(17), bits(32, 51), bits(32, 38)),
-        9 if offset == Offset::Both => (bit(17), bits(32, 52), bits(57, 63)),
+        9 if matches!(offset, Offset::Both | Offset::OtherRegister) => (bit(17), bits(32, 52), bits(57, 63)),
         9 => (bit(17), bits(32, 52), bits(32, 38)),
         10 | 11 => (Field::NONE, bits(32, 52), bits(57, 63)),
         _ => (Field::NONE, bits(32, 55), bits(57, 63)),
@@ -168,13 +175,17 @@ fn access(blank: &Form, offset: Offset) -> Form {
     };
     let range = range.styled(Style::Hexadecimal);
     form.base.set(is_immediate, matches!(offset, Offset::Immediate | Offset::Both).into());
-    if matches!(offset, Offset::Register | Offset::Both) {
+    if matches!(offset, Offset::Register | Offset::Both | Offset::OtherRegister) {
         form.operand(Value::new(Accepts::SCALAR, Type::I32, register));
     }
     match offset {
         Offset::Register if generation == 8 => form.ignore([bits(39, 51)]),
         Offset::Register if generation == 9 => form.ignore([bits(39, 63)]),
         Offset::Register => {}
+        Offset::OtherRegister => {
+ form.base.mark(bit(14));
+ form.ignore([bits(32, 56)]);
+}
         Offset::Immediate => {
             form.operand(Slot::Number(immediate, Number { is_optional: true, ..range }));
             form.base.set(
@@ -202,7 +213,7 @@ fn access(blank: &Form, offset: Offset) -> Form {
     } else {
         form.ignore([
             bit(16).when(generation < 12),
-            bits(13, 14).when(matches!(generation, 10 | 11)),
+            bits(13, 14).when(generation == 10),
             bits(20, 24).when(generation == 12),
         ]);
     }

@@ -5,7 +5,7 @@ use crate::amdgpu::gpu::Set;
 use crate::amdgpu::operand::register::V0;
 use crate::amdgpu::operand::{Modifier, Style, Syntax, Value, swizzle};
 use crate::amdgpu::table::{Notes, Role};
-use crate::amdgpu::words::{Field, bit, bits};
+use crate::amdgpu::words::{bit, bits};
 
 pub fn form(blank: &Form) -> Form {
     let (opcode, gds) = match blank.generation() {
@@ -50,13 +50,6 @@ pub fn form(blank: &Form) -> Form {
             draft.require(is_even, "the register must be an even one")
         };
     }
-    form.ignore([
-        match set.generation() {
-            8 | 9 => bit(25).when(!set.is_cdna()),
-            _ => bit(16),
-        },
-        gds.when(set.is_cdna()),
-        Field::NONE,
-    ]);
+        form.ignore([bit(16).when(!matches!(set.generation(), 8 | 9))]);
     form
 }

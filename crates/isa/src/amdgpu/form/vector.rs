@@ -6,7 +6,7 @@ use super::{Form, Slot, Variant, bus, graphics};
 use crate::amdgpu::gpu::Set;
 use crate::amdgpu::operand::register::EXEC;
 use crate::amdgpu::operand::{Accepts, Modifier, Size, Style, Syntax, Value};
-use crate::amdgpu::table::{Format, Notes, Operand, Profile, Role, Type};
+use crate::amdgpu::table::{Element, Format, Notes, Operand, Profile, Role, Type};
 use crate::amdgpu::words::{Field, bit, bits};
 
 const SRC0: Field = bits(0, 8);
@@ -35,6 +35,10 @@ pub fn forms(blank: &Form) -> Vec<Form> {
         Deriver { blank, profile, names_halves: false }.add_all(&mut forms);
     }
     forms.sort_by_key(|form| form.variant as u8);
+    // LLVM reads halves on gfx12 only in short comparisons.
+    if blank.set == Set::Gfx1200 && blank.instruction.format == Format::Vopc && profile.operands().any(is_vector_half) {
+        forms.push(Form { is_printed: false, ..Deriver { blank, profile, names_halves: true }.short(Extra::None) });
+    }
     forms.extend(forms.iter().filter_map(without_vcc).collect::<Vec<_>>());
     forms
 }
@@ -50,7 +54,7 @@ fn without_vcc(form: &Form) -> Option<Form> {
             variant == Variant::E32 && mentions == 1 && (!has_carry || form.generation() == 9)
         }
     };
-    let mut form = is_allowed.then(|| form.clone())?;
+    let mut form = is_allowed.then(|| Form { is_printed: false, ..form.clone() })?;
     for slot in &mut form.slots {
         if let Slot::Vcc { is_written, .. } = slot {
             *is_written = false;
@@ -212,6 +216,7 @@ impl Deriver<'_> {
     }
 
     fn short_source(&self, input: Operand, place: u8, extra: Extra) -> Value {
+        let input = if self.has(Notes::TWIN) { input.role.of(Type::new(Element::Twin, 2)) } else { input };
         let value = match (place, extra) {
             (0, Extra::None) => self.source(input, 0, Accepts::ANY, SRC0),
             (0, _) => self.source(input, 0, Accepts::VECTOR, bits(32, 39)),
@@ -326,6 +331,7 @@ impl Deriver<'_> {
         if let Some(dpp) = dpp {
             (form.size, form.variant, form.shows_suffix) = (3, Variant::E64Dpp, true);
             dpp.add(&mut form, long_source(0), false);
+form.ignore([bits(84, 87).when(dpp == Dpp::Rows)]);
         }
         form
     }
@@ -342,20 +348,24 @@ impl Deriver<'_> {
                 ..self.mask(Accepts::SCALAR.but(Accepts::EXEC), field)
             };
         }
-        let has_literal = set.is_rdna() && !has_dpp;
+        let constants = match set.generation() {
+            ..8 if input.ty.is_half() => Accepts::NOTHING,
+            10.. if !has_dpp => Accepts::CONSTANT,
+            _ => Accepts::INLINE,
+        };
         let value = match place {
             0 if has_dpp => self.source(input, 0, Accepts::VECTOR, bits(64, 71)),
             _ if has_dpp && self.reads_bytes() => self.source(input, place, Accepts::VECTOR, field),
             1 if has_dpp => self.source(
                 input,
                 1,
-                Accepts::VECTOR.or(Accepts::SCALAR.or(Accepts::INLINE).when(set >= Set::Gfx1200)),
+                Accepts::VECTOR.or(Accepts::SCALAR.or(Accepts::INLINE).when(set >= Set::Gfx1200 && !self.has(Notes::MIX))),
                 field,
             ),
             _ => self.source(
                 input,
                 place,
-                Accepts::ANY.but(Accepts::LITERAL.when(!has_literal)),
+                Accepts::ANY.but(Accepts::CONSTANT).or(constants),
                 field,
             ),
         };
@@ -365,8 +375,7 @@ impl Deriver<'_> {
             neg: bit(61 + place).when(takes_signs),
             // A second result lies where these bits would.
             abs: bit(8 + place).when(takes_signs && self.profile.results.len() < 2),
-            sext: bit(61 + place)
-                .when(!takes_signs && self.has(Notes::SEXT) && set >= Set::Gfx1100),
+            
             high: self.high(input, 11 + place),
             ..value
         }
@@ -388,13 +397,18 @@ impl Deriver<'_> {
         } else if self.names_halves && !self.has(Notes::SIGNS)
             || generation >= 9 && instruction.ruled(has_op_sel, Notes::OPSEL, Notes::NOOPSEL)
         {
-            let of_sources = (11..11 + if self.has(Notes::BYTES) { 3 } else { sources }).map(bit);
-            let tied = self.has(Notes::ACCUMULATES).then_some(Field::NONE);
+            // A pair has no half to choose.
+let is_pair = |place: u8| self.profile.inputs.get(usize::from(place)).is_some_and(|input| input.ty.count > 1);
+let places = 0..if self.has(Notes::BYTES) { 3 } else { sources };
+form.ignore(places.clone().map(|place| bit(11 + place)));
+let of_sources = places.map(|place| bit(11 + place).when(!is_pair(place)));
+            let is_tied_pair = self.has(Notes::ACCUMULATES) && result.count > 1;
+let tied = self.has(Notes::ACCUMULATES).then_some(Field::NONE);
             let has_result =
                 instruction.format != Format::Vopc || !has_dpp && !self.results().is_empty();
             let list = of_sources
                 .chain(tied.filter(|_| self.names_halves))
-                .chain(has_result.then_some(bit(14)));
+                .chain(has_result.then_some(bit(14).when(instruction.format != Format::Vopc && !is_tied_pair)));
             form.modifier(Modifier::some_bits("op_sel", list));
         } else if generation >= 9 {
             form.ignore([bits(11, 14)]);
@@ -404,9 +418,15 @@ impl Deriver<'_> {
             ..8 => result.is_float(),
             _ => instruction.ruled(result.is_float() || reads_floats, Notes::CLAMP, Notes::NOCLAMP),
         };
-        let clamp =
-            if generation < 8 && self.profile.results.len() < 2 { bit(11) } else { bit(15) };
-        form.flag("clamp", clamp.when(has_clamp));
+                form.modifier(match (generation, self.profile.results.len()) {
+            (8.., _) => Modifier::flag("clamp", bit(15).when(has_clamp)),
+            (_, 1) => Modifier::flag("clamp", bit(11).when(has_clamp)),
+            // The second result has taken its bit, yet LLVM reads the word.
+            _ => Modifier::new("clamp", bit(15).when(has_clamp), Syntax::Flag(0)),
+        });
+        if reads_floats && instruction.format != Format::Vopc {
+            form.ignore((0..sources).flat_map(|place| [bit(8 + place), bit(61 + place)]));
+        }
         omod(
             form,
             bits(59, 60).when(instruction.ruled(result.is_float(), Notes::OMOD, Notes::NOOMOD)),
@@ -438,6 +458,7 @@ impl Deriver<'_> {
             form.modifier(Modifier::some_bits("op_sel", [Field::NONE; 3]));
         }
         form.ignore([OP_SEL_HI[2].when(count < 3), long_source(2)]);
+        form.ignore(OP_SEL_HI.map(|field| field.when(self.has(Notes::NOOPSEL) && !self.reads_bytes())));
         if !is_mix {
             let first = if self.reads_bytes() { 2 } else { 0 };
             for (name, low) in [("neg_lo", 61), ("neg_hi", 8)] {

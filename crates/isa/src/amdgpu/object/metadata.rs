@@ -43,7 +43,7 @@ pub fn read(text: &mut Cursor, host: &mut dyn Host) -> Result {
     text.advance(length.map_or(rest.len(), |length| length + END.len()));
     let length =
         length.ok_or(Problem::Rule("this metadata has no `.end_amdgpu_metadata`").at(start))?;
-    let yaml = without_comments(rest[..length].trim_end());
+    let yaml = as_yaml(rest[..length].trim_end());
     let packed = pack(&yaml).map_err(|(marker, message)| {
         let line: usize =
             yaml.split_inclusive('\n').take(marker.line().saturating_sub(1)).map(str::len).sum();
@@ -61,26 +61,34 @@ pub fn read(text: &mut Cursor, host: &mut dyn Host) -> Result {
     appended
 }
 
-/// Turns the assembler's comments into YAML's, which moves nothing.
-fn without_comments(yaml: &str) -> Cow<'_, str> {
-    let mut yaml = Cow::Borrowed(yaml);
-    let mut from = 0;
-    while let Some(found) = memchr::memchr2(b';', b'/', &yaml.as_bytes()[from..]) {
-        let at = from + found;
-        from = at + 1;
-        let starts_word = yaml[..at].ends_with(char::is_whitespace);
-        if !starts_word || !(yaml[at..].starts_with(';') || yaml[at..].starts_with("//")) {
-            continue;
+/// Turns tabs that indent into spaces, and the assembler's comments into YAML's. Nothing moves.
+fn as_yaml(text: &str) -> String {
+    let mut yaml = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let rest = line.trim_start_matches([' ', '\t']);
+        yaml.extend(std::iter::repeat_n(' ', line.len() - rest.len()));
+        match comment_in(rest.as_bytes()) {
+            Some(at) => yaml.extend([&rest[..at], "#", &rest[at + 1..]]),
+            None => yaml.push_str(rest),
         }
-        let line = yaml[..at].rfind('\n').map_or(0, |newline| newline + 1);
-        let end = yaml[at..].find('\n').map_or(yaml.len(), |length| at + length);
-        if ['\'', '"'].iter().all(|&quote| yaml[line..at].matches(quote).count().is_multiple_of(2))
-        {
-            yaml.to_mut().replace_range(at..from, "#");
-        }
-        from = end;
     }
     yaml
+}
+
+/// The first `;` or `//` that starts a word outside quotes.
+fn comment_in(line: &[u8]) -> Option<usize> {
+    memchr::memchr2(b';', b'/', line)?;
+    let mut quote = None;
+    (0..line.len()).find(|&at| {
+        let starts_word = at == 0 || line[at - 1].is_ascii_whitespace();
+        match line[at..] {
+            [byte, ..] if quote == Some(byte) => quote = None,
+            [byte @ (b'\'' | b'"'), ..] => quote = quote.or(Some(byte)),
+            [b';', ..] | [b'/', b'/', ..] => return starts_word && quote.is_none(),
+            _ => {}
+        }
+        false
+    })
 }
 
 fn pack(yaml: &str) -> std::result::Result<Vec<u8>, Flaw> {

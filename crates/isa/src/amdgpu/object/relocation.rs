@@ -47,8 +47,9 @@ fn high(mut patch: Patch, value: i64) -> Filled {
 }
 
 /// A branch counts words from the next instruction.
-pub static BRANCH: Fixup = Fixup::new(R_AMDGPU_REL16, Takes::OwnDistance, |mut patch, distance| {
-    patch.set(0, 2, scaled(distance.wrapping_sub(4), 2, 16)?)
+pub static BRANCH: Fixup = Fixup::new(R_AMDGPU_REL16, Takes::OwnDistance, |patch, distance| {
+    patch.endian.write(&mut patch.bytes[..2], scaled(distance.wrapping_sub(4), 2, 16)?);
+    Ok(())
 });
 
 /// The distance from a kernel's descriptor to its code.
@@ -67,10 +68,10 @@ static LITERALS: [Fixup; 9] = [
 ];
 
 /// What fills a literal. As in LLVM, a symbol without a mark stands for the distance to it,
-/// unless something is subtracted.
+/// unless something is subtracted or a function is called.
 pub fn literal(value: Expr, written: &str) -> &'static Fixup {
     let kind = match value.modifier {
-        0 if written.contains('-') => R_AMDGPU_ABS32,
+        0 if written.contains(['-', ',']) => R_AMDGPU_ABS32,
         0 => R_AMDGPU_REL32,
         mark => mark.into(),
     };

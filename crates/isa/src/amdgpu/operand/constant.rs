@@ -12,6 +12,7 @@ pub const LITERAL: u16 = 255;
 const ZERO: u16 = 128;
 const MINUS_ONE: u16 = 193;
 const FIRST_FLOAT: u16 = 240;
+const INVERSE_TAU: u16 = 248;
 
 /// The inline floats from code 240 on, as half, brain float, single and double. The last is 1/2π.
 const FLOATS: [(&str, [u64; 4]); 9] = [
@@ -48,7 +49,7 @@ impl Precision {
     /// Integers of 16 bits see the low half of a single.
     fn of(ty: Type) -> Self {
         match ty.element {
-            Element::F16 => Self::Half,
+            Element::F16 | Element::Twin => Self::Half,
             Element::Bf16 => Self::Brain,
             Element::I16 | Element::I32 | Element::F32 => Self::Single,
             Element::I64 | Element::F64 => Self::Double,
@@ -93,7 +94,8 @@ pub fn inline_code(bits: u64, ty: Type, set: Set) -> Option<u16> {
         number @ -16..0 => Some(MINUS_ONE + !number as u16),
         _ => {
             let column = Precision::of(ty) as usize;
-            let place = floats(set).iter().position(|(_, values)| values[column] == bits)?;
+            let copies = if ty.element == Element::Twin { 0x1_0001 } else { 1 };
+            let place = floats(set).iter().position(|(_, values)| values[column] * copies == bits)?;
             Some(FIRST_FLOAT + place as u16)
         }
     }
@@ -159,13 +161,8 @@ pub fn print_inline(code: u16, ty: Type, set: Set, out: &mut String) -> Option<i
         _ => {
             let (text, values) = floats(set).get(usize::from(code.checked_sub(FIRST_FLOAT)?))?;
             let precision = Precision::of(ty);
-            match (code, precision) {
-                _ if ty.element == Element::I16 && ty.count == 1 => {
-                    let _ = write!(out, "{:#x}", values[Precision::Half as usize]);
-                }
-                (248, Precision::Double) => out.push_str("0.15915494309189532"),
-                _ => out.push_str(text),
-            }
+            let needs_more_digits = (code, precision) == (INVERSE_TAU, Precision::Double);
+            out.push_str(if needs_more_digits { "0.15915494309189532" } else { text });
             return Some(values[precision as usize] as i64);
         }
     };

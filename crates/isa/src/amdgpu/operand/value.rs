@@ -127,7 +127,7 @@ pub struct Value {
     pub accumulator: Field,
     /// Set for anything but a vector register.
     pub scalar: Field,
-    /// Set unless the operand is `off`, which it may be if this exists.
+    /// All set unless the operand is `off`, which it may be if this exists.
     pub present: Field,
 }
 
@@ -323,7 +323,7 @@ impl Reader<'_, '_> {
             return Err(Problem::Rule("a short form reaches 16 bits only in v0 to v127").at(at));
         }
         self.put_wrapping(value, wrapping, at)?;
-        if !self.draft.agree(value.accumulator, (code >= A0).into()) {
+        if is_vector && !self.draft.agree(value.accumulator, (code >= A0).into()) {
             return Err(Problem::Rule("these must all be `v` or all be `a` registers").at(at));
         }
         let words = &mut self.draft.words;
@@ -407,20 +407,12 @@ fn registers(count: u8) -> &'static str {
 impl Printer<'_> {
     pub fn value(&mut self, value: &Value) -> Option<Operand> {
         let (words, set) = (self.words, self.gpu.set);
-        let count = match value.sizes(self.form, &words).trailing_zeros() {
-            64 => return None,
-            count
-                if count > 0
-                    && (!value.present.exists()
-                        || words.has(Field { width: 1, ..value.present })) =>
-            {
-                count
-            }
-            _ => {
-                self.write("off");
-                return Some(Operand::Number(0));
-            }
-        };
+        let sizes = value.sizes(self.form, &words);
+        if sizes == 1 || value.present.exists() && !words.has(value.present) {
+            self.write("off");
+            return Some(Operand::Number(0));
+        }
+        let count = (sizes != 0 && words.get(value.present) == value.present.max()).then(|| (sizes & !1).trailing_zeros())?;
         let mut code = (words.get(value.field) << value.shift) as u16;
         code |= u16::from(value.opposite.exists() && !words.has(value.opposite));
         let vectors = Accepts::VECTOR.or(Accepts::ACCUMULATOR);
