@@ -8,8 +8,10 @@ from pathlib import Path
 
 from timing import Bench, Command, peak_megabytes, require, run, table
 
+HERE = Path(__file__).parent
 LINES = 500_000
 STARTS = 200
+AMDGPU = "amdgcn-amd-amdhsa"
 # llvm-mc reads neither gcc's location views nor the subsection of its SPARC jump tables.
 GCC_OPTIONS = ["-fno-pic", "-fno-jump-tables", "-gno-variable-location-views"]
 
@@ -22,6 +24,7 @@ class Machine:
     cpu: str
     compiler: list[str]
     gnu: list[str] | None
+    sample: Path = HERE / "sample.c"
 
     def commands(self, bench: Bench, source: Path) -> list[Command]:
         """Seaway, llvm-mc and perhaps GNU as."""
@@ -45,17 +48,27 @@ MACHINES = [
         ["s390x-linux-gnu-gcc", "-march=zEC12", *GCC_OPTIONS],
         ["s390x-linux-gnu-as", "-march=zEC12"],
     ),
+    *(
+        Machine(
+            AMDGPU,
+            gpu,
+            ["clang-22", f"--target={AMDGPU}", f"-mcpu={gpu}", "-cl-std=CL2.0", "-nogpulib"],
+            None,
+            HERE / "../../crates/seaway/tests/asm/data/kernels.cl",
+        )
+        for gpu in ["gfx900", "gfx942", "gfx1100"]
+    ),
 ]
 
 
-def write_source(path: Path, compiler: list[str]) -> Path:
+def write_source(path: Path, machine: Machine, options: str) -> Path:
     """Copies of the compiled sample, each with its own names, that make up `LINES` lines."""
-    command = [*compiler, "-S", "-o", "-", str(Path(__file__).parent / "sample.c")]
+    command = [*machine.compiler, *options.split(), "-S", "-o", "-", str(machine.sample)]
     text = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     # llvm-mc refuses clang's `r1 = w2` and gcc's `.machinemode` and `.uaxword`.
     text = re.sub(r"(?m)^\tr(\d+ = w\d+)", r"\tw\1", text)
     text = re.sub(r"(?m)^\t\.machinemode.*\n", "", text).replace(".uaxword", ".xword")
-    defined = {*re.findall(r"(?m)^([\w.]+)(?::| =)", text)}
+    defined = {*re.findall(r"(?m)^(?!amdhsa\.)([\w.]+)(?::| =)", text)}
     defined |= {*re.findall(r"\.(?:comm|common|set)\s+([\w.]+)", text)}
     template = re.sub(r"[\w.]+", lambda name: name[0] + "\0" * (name[0] in defined), text)
     later = re.sub(r"(?m)^\t\.file\s.*\n", "", template)
@@ -68,9 +81,9 @@ def compiler_output(bench: Bench) -> None:
     rows: list[list[str | float]] = []
     for machine in MACHINES:
         for options in ["-O0", "-O2", "-O2 -gdwarf-4"]:
-            if not bench.wants(case := f"{machine.target} {options}"):
+            if not bench.wants(case := f"{machine.target} {machine.cpu} {options}"):
                 continue
-            source = write_source(bench.scratch / "large.s", machine.compiler + options.split())
+            source = write_source(bench.scratch / "large.s", machine, options)
             commands = machine.commands(bench, source)
             ours, *peers = (cost.seconds for cost in bench.race(*commands))
             memory = " / ".join(f"{peak_megabytes(command):.0f}" for command in commands)

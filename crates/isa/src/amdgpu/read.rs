@@ -183,7 +183,9 @@ impl Reader<'_, '_> {
         let wrapped = self.eat_call("lit");
         let typed = match self.written_constant(false)? {
             // A negative number fills the word, though the operand may have only half of it.
-Constant::Integer(number) => Typed::integer(number, ty).and(Typed::integer(number, Type::I32)),
+            Constant::Integer(number) => {
+                Typed::integer(number, ty).and(Typed::integer(number, Type::I32))
+            }
             Constant::Float(number) => Typed::float(number, ty),
             Constant::Later(_) => {
                 Err(Problem::Rule("the value must be a number that is known here"))
@@ -275,7 +277,9 @@ Constant::Integer(number) => Typed::integer(number, ty).and(Typed::integer(numbe
             let sizes = value.sizes(self.form, &self.draft.words);
             if matches!(value.size, Size::Depends(_)) && sizes >> written.count & 1 == 0 {
                 let message = match (sizes & !1).trailing_zeros() {
-                    _ if sizes == 1 => "with these modifiers, this operand has no register".to_owned(),
+                    _ if sizes == 1 => {
+                        "with these modifiers, this operand has no register".to_owned()
+                    }
                     1 => "with these modifiers, this operand is one register".to_owned(),
                     64 => "no operand has the size that these modifiers ask for".to_owned(),
                     count => format!("with these modifiers, this operand is {count} registers"),

@@ -53,7 +53,10 @@ pub fn vector(form: &mut Form, places: Bits, access: Access) {
     ] {
         // Some instructions lack a bit, yet LLVM reads the word.
         let is_dropped = match name {
-            "dlc" => (form.set, form.instruction.format, access) == (Set::Gfx1030, Format::Mubuf, Access::Atomic),
+            "dlc" => {
+                (form.set, form.instruction.format, access)
+                    == (Set::Gfx1030, Format::Mubuf, Access::Atomic)
+            }
             "scc" => form.has(Notes::NOSCC),
             _ => name == "nt" && form.has(Notes::POLICY),
         };
@@ -147,5 +150,8 @@ fn print_hint(printer: &mut Printer, hint: u32, access: Access) -> Option<()> {
 pub fn check(form: &Form, draft: &Draft) -> Result {
     let [hint, scope] = ["th", "scope"].map(|name| draft.words.get(field_of(form, name)));
     let agrees = hint != BYPASS || draft.bypasses == (scope == SYSTEM);
-    draft.require(agrees, "the hint of this value must be `BYPASS` with `SCOPE_SYS`, and not otherwise")
+    draft.require(
+        agrees,
+        "the hint of this value must be `BYPASS` with `SCOPE_SYS`, and not otherwise",
+    )
 }

@@ -69,7 +69,12 @@ pub fn register_interpolation(blank: &Form) -> Vec<Form> {
             form.modifier(Modifier::bits("op_sel", 11..15));
         }
         form.modifier(Modifier::number("wait_exp", bits(8, 10), Style::Decimal).always_shown());
-        form.ignore([bits(11, 14).when(!names_halves), bits(21, 22).when(blank.set >= Set::Gfx1200), bit(23), bits(59, 60)]);
+        form.ignore([
+            bits(11, 14).when(!names_halves),
+            bits(21, 22).when(blank.set >= Set::Gfx1200),
+            bit(23),
+            bits(59, 60),
+        ]);
         form
     };
     (has_halves && blank.set.names_halves())

@@ -33,7 +33,8 @@ static DIM: Packed = Packed {
         Ok(place.ok_or(Problem::Expected("a shape, such as `2D` or `CUBE`").at(at))? as u32)
     },
     print: |printer, dim| {
-        SHAPES.get(dim as usize).map(|shape| write!(printer, "SQ_RSRC_IMG_{}", shape.0))
+        let fits = dim >= FIRST_MSAA || !printer.form.has(Notes::MSAA);
+        fits.then(|| write!(printer, "SQ_RSRC_IMG_{}", SHAPES[dim as usize].0))
     },
 };
 

@@ -138,10 +138,10 @@ fn without_address(blank: &Form) -> Form {
     }
     if form.size == 2 {
         let policy = match form.generation() {
-..11 => bits(13, 16),
-11 => Field::NONE,
-_ => bits(20, 24),
-};
+            ..11 => bits(13, 16),
+            11 => Field::NONE,
+            _ => bits(20, 24),
+        };
         form.ignore([bits(0, 12), policy, bits(32, 63)]);
     }
     form
@@ -163,7 +163,9 @@ fn access(blank: &Form, offset: Offset) -> Form {
     let (is_immediate, immediate, register) = match generation {
         ..8 => (bit(8), bits(0, 7), bits(0, 7)),
         8 => (bit(17), bits(32, 51), bits(32, 38)),
-        9 if matches!(offset, Offset::Both | Offset::OtherRegister) => (bit(17), bits(32, 52), bits(57, 63)),
+        9 if matches!(offset, Offset::Both | Offset::OtherRegister) => {
+            (bit(17), bits(32, 52), bits(57, 63))
+        }
         9 => (bit(17), bits(32, 52), bits(32, 38)),
         10 | 11 => (Field::NONE, bits(32, 52), bits(57, 63)),
         _ => (Field::NONE, bits(32, 55), bits(57, 63)),
@@ -183,9 +185,9 @@ fn access(blank: &Form, offset: Offset) -> Form {
         Offset::Register if generation == 9 => form.ignore([bits(39, 63)]),
         Offset::Register => {}
         Offset::OtherRegister => {
- form.base.mark(bit(14));
- form.ignore([bits(32, 56)]);
-}
+            form.base.mark(bit(14));
+            form.ignore([bits(32, 56)]);
+        }
         Offset::Immediate => {
             form.operand(Slot::Number(immediate, Number { is_optional: true, ..range }));
             form.base.set(

@@ -50,6 +50,6 @@ pub fn form(blank: &Form) -> Form {
             draft.require(is_even, "the register must be an even one")
         };
     }
-        form.ignore([bit(16).when(!matches!(set.generation(), 8 | 9))]);
+    form.ignore([bit(16).when(!matches!(set.generation(), 8 | 9))]);
     form
 }

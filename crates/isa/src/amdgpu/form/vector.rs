@@ -36,8 +36,14 @@ pub fn forms(blank: &Form) -> Vec<Form> {
     }
     forms.sort_by_key(|form| form.variant as u8);
     // LLVM reads halves on gfx12 only in short comparisons.
-    if blank.set == Set::Gfx1200 && blank.instruction.format == Format::Vopc && profile.operands().any(is_vector_half) {
-        forms.push(Form { is_printed: false, ..Deriver { blank, profile, names_halves: true }.short(Extra::None) });
+    if blank.set == Set::Gfx1200
+        && blank.instruction.format == Format::Vopc
+        && profile.operands().any(is_vector_half)
+    {
+        forms.push(Form {
+            is_printed: false,
+            ..Deriver { blank, profile, names_halves: true }.short(Extra::None)
+        });
     }
     forms.extend(forms.iter().filter_map(without_vcc).collect::<Vec<_>>());
     forms
@@ -216,7 +222,8 @@ impl Deriver<'_> {
     }
 
     fn short_source(&self, input: Operand, place: u8, extra: Extra) -> Value {
-        let input = if self.has(Notes::TWIN) { input.role.of(Type::new(Element::Twin, 2)) } else { input };
+        let input =
+            if self.has(Notes::TWIN) { input.role.of(Type::new(Element::Twin, 2)) } else { input };
         let value = match (place, extra) {
             (0, Extra::None) => self.source(input, 0, Accepts::ANY, SRC0),
             (0, _) => self.source(input, 0, Accepts::VECTOR, bits(32, 39)),
@@ -331,7 +338,7 @@ impl Deriver<'_> {
         if let Some(dpp) = dpp {
             (form.size, form.variant, form.shows_suffix) = (3, Variant::E64Dpp, true);
             dpp.add(&mut form, long_source(0), false);
-form.ignore([bits(84, 87).when(dpp == Dpp::Rows)]);
+            form.ignore([bits(84, 87).when(dpp == Dpp::Rows)]);
         }
         form
     }
@@ -359,15 +366,14 @@ form.ignore([bits(84, 87).when(dpp == Dpp::Rows)]);
             1 if has_dpp => self.source(
                 input,
                 1,
-                Accepts::VECTOR.or(Accepts::SCALAR.or(Accepts::INLINE).when(set >= Set::Gfx1200 && !self.has(Notes::MIX))),
+                Accepts::VECTOR.or(Accepts::SCALAR
+                    .or(Accepts::INLINE)
+                    .when(set >= Set::Gfx1200 && !self.has(Notes::MIX))),
                 field,
             ),
-            _ => self.source(
-                input,
-                place,
-                Accepts::ANY.but(Accepts::CONSTANT).or(constants),
-                field,
-            ),
+            _ => {
+                self.source(input, place, Accepts::ANY.but(Accepts::CONSTANT).or(constants), field)
+            }
         };
         let is_packed = self.blank.instruction.format == Format::Vop3p && !self.has(Notes::MIX);
         let takes_signs = self.takes_signs(input.ty, place) && !is_packed;
@@ -375,7 +381,7 @@ form.ignore([bits(84, 87).when(dpp == Dpp::Rows)]);
             neg: bit(61 + place).when(takes_signs),
             // A second result lies where these bits would.
             abs: bit(8 + place).when(takes_signs && self.profile.results.len() < 2),
-            
+
             high: self.high(input, 11 + place),
             ..value
         }
@@ -398,17 +404,20 @@ form.ignore([bits(84, 87).when(dpp == Dpp::Rows)]);
             || generation >= 9 && instruction.ruled(has_op_sel, Notes::OPSEL, Notes::NOOPSEL)
         {
             // A pair has no half to choose.
-let is_pair = |place: u8| self.profile.inputs.get(usize::from(place)).is_some_and(|input| input.ty.count > 1);
-let places = 0..if self.has(Notes::BYTES) { 3 } else { sources };
-form.ignore(places.clone().map(|place| bit(11 + place)));
-let of_sources = places.map(|place| bit(11 + place).when(!is_pair(place)));
+            let is_pair = |place: u8| {
+                self.profile.inputs.get(usize::from(place)).is_some_and(|input| input.ty.count > 1)
+            };
+            let places = 0..if self.has(Notes::BYTES) { 3 } else { sources };
+            form.ignore(places.clone().map(|place| bit(11 + place)));
+            let of_sources = places.map(|place| bit(11 + place).when(!is_pair(place)));
             let is_tied_pair = self.has(Notes::ACCUMULATES) && result.count > 1;
-let tied = self.has(Notes::ACCUMULATES).then_some(Field::NONE);
+            let tied = self.has(Notes::ACCUMULATES).then_some(Field::NONE);
             let has_result =
                 instruction.format != Format::Vopc || !has_dpp && !self.results().is_empty();
-            let list = of_sources
-                .chain(tied.filter(|_| self.names_halves))
-                .chain(has_result.then_some(bit(14).when(instruction.format != Format::Vopc && !is_tied_pair)));
+            let list = of_sources.chain(tied.filter(|_| self.names_halves)).chain(
+                has_result
+                    .then_some(bit(14).when(instruction.format != Format::Vopc && !is_tied_pair)),
+            );
             form.modifier(Modifier::some_bits("op_sel", list));
         } else if generation >= 9 {
             form.ignore([bits(11, 14)]);
@@ -418,7 +427,7 @@ let tied = self.has(Notes::ACCUMULATES).then_some(Field::NONE);
             ..8 => result.is_float(),
             _ => instruction.ruled(result.is_float() || reads_floats, Notes::CLAMP, Notes::NOCLAMP),
         };
-                form.modifier(match (generation, self.profile.results.len()) {
+        form.modifier(match (generation, self.profile.results.len()) {
             (8.., _) => Modifier::flag("clamp", bit(15).when(has_clamp)),
             (_, 1) => Modifier::flag("clamp", bit(11).when(has_clamp)),
             // The second result has taken its bit, yet LLVM reads the word.
@@ -458,7 +467,9 @@ let tied = self.has(Notes::ACCUMULATES).then_some(Field::NONE);
             form.modifier(Modifier::some_bits("op_sel", [Field::NONE; 3]));
         }
         form.ignore([OP_SEL_HI[2].when(count < 3), long_source(2)]);
-        form.ignore(OP_SEL_HI.map(|field| field.when(self.has(Notes::NOOPSEL) && !self.reads_bytes())));
+        form.ignore(
+            OP_SEL_HI.map(|field| field.when(self.has(Notes::NOOPSEL) && !self.reads_bytes())),
+        );
         if !is_mix {
             let first = if self.reads_bytes() { 2 } else { 0 };
             for (name, low) in [("neg_lo", 61), ("neg_hi", 8)] {

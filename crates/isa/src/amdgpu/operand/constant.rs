@@ -95,7 +95,8 @@ pub fn inline_code(bits: u64, ty: Type, set: Set) -> Option<u16> {
         _ => {
             let column = Precision::of(ty) as usize;
             let copies = if ty.element == Element::Twin { 0x1_0001 } else { 1 };
-            let place = floats(set).iter().position(|(_, values)| values[column] * copies == bits)?;
+            let place =
+                floats(set).iter().position(|(_, values)| values[column] * copies == bits)?;
             Some(FIRST_FLOAT + place as u16)
         }
     }
@@ -121,7 +122,11 @@ impl Typed {
 
     pub fn float(number: f64, ty: Type) -> std::result::Result<Self, Problem> {
         let is_in_range = !ty.is_half() || ty.is_float() || Precision::Half.round(number).is_some();
-        let bits = Precision::of(ty).round(number).filter(|_| is_in_range);
+        let bits = match Precision::of(ty) {
+            // The brain float for 1/2π is not the nearest.
+            Precision::Brain if (number as f32).to_bits() == 0x3e22_f983 => Some(0x3e22),
+            precision => precision.round(number).filter(|_| is_in_range),
+        };
         let bits = bits.ok_or(Problem::Rule("this number is out of the operand's range"))?;
         Ok(Self { bits, ty, was_float: true })
     }

@@ -370,8 +370,11 @@ impl Reader<'_, '_> {
             typed = typed.with_sign(wrapping.abs, wrapping.neg);
             (wrapping.abs, wrapping.neg) = (false, false);
         }
+        if wrapping.sext && value.ty.is_float() {
+            return Err(Problem::Rule("a constant cannot take `sext` here").at(at));
+        }
         // A constant has all its bits already.
-        wrapping.sext &= value.sext.exists() || value.ty.is_float() || !value.is_source;
+        wrapping.sext &= value.sext.exists() || !value.is_source;
         self.put_wrapping(value, wrapping, at)?;
         let code = match typed.inline_code(self.gpu.set) {
             Some(code) if !wrapping.lit => code,
@@ -412,7 +415,8 @@ impl Printer<'_> {
             self.write("off");
             return Some(Operand::Number(0));
         }
-        let count = (sizes != 0 && words.get(value.present) == value.present.max()).then(|| (sizes & !1).trailing_zeros())?;
+        let count = (sizes != 0 && words.get(value.present) == value.present.max())
+            .then(|| (sizes & !1).trailing_zeros())?;
         let mut code = (words.get(value.field) << value.shift) as u16;
         code |= u16::from(value.opposite.exists() && !words.has(value.opposite));
         let vectors = Accepts::VECTOR.or(Accepts::ACCUMULATOR);

@@ -27,7 +27,15 @@ fn known_encodings() {
 #[test]
 fn what_is_printed_is_read_back() {
     let mut rng = Rng::with_seed(6);
-    let rules = ["constant bus", "must ", "`dmask`", "contradicts", "for its sign", "SCOPE_SYS"];
+    let rules = [
+        "constant bus",
+        "must ",
+        "`dmask`",
+        "contradicts",
+        "for its sign",
+        "SCOPE_SYS",
+        "cannot take `sext`",
+    ];
     for name in GPUS {
         let (assembler, disassembler) = (assembler(name), Disassembler::new(target(name)));
         for _ in 0..4000 {
@@ -35,11 +43,13 @@ fn what_is_printed_is_read_back() {
             let context = format!("{name} {} {printed}", hex(&bytes));
             match encoding(&assembler, &printed) {
                 // Bits that do not matter are lost, but only once.
-Ok(clean) => {
- let again = encoding(&assembler, &text(&disassembler, &clean).unwrap());
- assert_eq!(again, Ok(clean), "{context}");
-}
-Err(error) => assert!(rules.iter().any(|rule| error.contains(rule)), "{context}: {error}"),
+                Ok(clean) => {
+                    let again = encoding(&assembler, &text(&disassembler, &clean).unwrap());
+                    assert_eq!(again, Ok(clean), "{context}");
+                }
+                Err(error) => {
+                    assert!(rules.iter().any(|rule| error.contains(rule)), "{context}: {error}")
+                }
             }
         }
     }
@@ -98,6 +108,8 @@ image_sample v0, [v1, v2], s[0:7], s[0:3] dmask:1 dim:3D
 image_sample v0, v1, s[0:7], s[0:3] dmask:1
 v_add_f32_sdwa v0, v1, v2";
     let all = [("amdgcn/gfx900", gfx900), ("amdgcn/gfx1100", gfx1100)];
-    let all = all.map(|(name, source)| source.lines().map(move |line| format!("{line}\n  {}", errors(name, line, Short))));
+    let all = all.map(|(name, source)| {
+        source.lines().map(move |line| format!("{line}\n  {}", errors(name, line, Short)))
+    });
     assert_snapshot!(all.into_iter().flatten().collect::<String>());
 }

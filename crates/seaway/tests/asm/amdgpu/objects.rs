@@ -43,7 +43,11 @@ fn metadata_is_packed_with_sorted_keys() {
 #[test]
 fn a_listed_descriptor_assembles_to_itself() {
     for name in GPUS {
-        let accumulators = if name.ends_with("90a") || name.ends_with("942") { ".amdhsa_accum_offset 8" } else { "" };
+        let accumulators = if name.ends_with("90a") || name.ends_with("942") {
+            ".amdhsa_accum_offset 8"
+        } else {
+            ""
+        };
         let source = format!(
             ".rodata\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr late\n.amdhsa_next_free_sgpr 97
              .amdhsa_user_sgpr_queue_ptr 1\n{accumulators}\n.end_amdhsa_kernel\nlate = 37"
@@ -61,7 +65,10 @@ fn flags_name_the_gpu_and_its_features() {
     let flags_of = |name, source| flags(assembler(name).object(source).unwrap().bytes());
     assert_eq!(flags_of("amdgcn/gfx1031", ""), 0x37);
     assert_eq!(flags_of("amdgcn/gfx90a", ""), 0x53f);
-    assert_eq!(flags_of("amdgcn/gfx90a", r#".amdgcn_target "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-""#), 0xe3f);
+    assert_eq!(
+        flags_of("amdgcn/gfx90a", r#".amdgcn_target "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-""#),
+        0xe3f
+    );
 }
 
 #[test]
@@ -91,7 +98,9 @@ fn errors_have_their_own_lines() {
         ("[1, 2]", "[1, 2}"),
         (".end_amdgpu_metadata", ""),
     ];
-    let first = |(from, to)| errors("amdgcn", good.replace(from, to), Short).lines().next().unwrap().to_owned();
+    let first = |(from, to)| {
+        errors("amdgcn", good.replace(from, to), Short).lines().next().unwrap().to_owned()
+    };
     assert_snapshot!(spoiled.map(first).join("\n"));
 }
 
@@ -106,11 +115,14 @@ fn summary(object: &[u8]) -> BTreeSet<String> {
     let file = object::read::File::parse(object).unwrap();
     let section_name = |index| file.section_by_index(index).unwrap().name().unwrap();
     let mut facts = BTreeSet::from([format!("{:?}", file.flags())]);
-    for symbol in file.symbols().filter(|symbol| symbol.name().is_ok_and(|name| !name.is_empty() && !name.starts_with(".L"))) {
+    for symbol in file.symbols().filter(|symbol| {
+        symbol.name().is_ok_and(|name| !name.is_empty() && !name.starts_with(".L"))
+    }) {
         let place = (symbol.section_index().map(section_name), symbol.address(), symbol.size());
         facts.insert(format!("{:?} {place:?} {:?}", symbol.name(), symbol.flags()));
     }
-    let is_compared = |name: &str| [".text", ".rodata", ".note", ".bss", ".debug_info"].contains(&name);
+    let is_compared =
+        |name: &str| [".text", ".rodata", ".note", ".bss", ".debug_info"].contains(&name);
     for section in file.sections().filter(|section| section.name().is_ok_and(is_compared)) {
         let name = section.name().unwrap();
         facts.insert(format!("{name} {} {}", section.align(), hex(section.data().unwrap())));
@@ -131,7 +143,9 @@ fn compiled_kernels_match_and_link() {
     let folder = tempfile::tempdir().unwrap();
     let (object, library) = (folder.path().join("kernels.o"), folder.path().join("kernels.so"));
     // gfx600 has no generic addresses, which OpenCL 2 needs.
-    for (name, options) in GPUS[1..].iter().zip([&["-O2"][..], &["-O0"], &["-O3", "-g"]].iter().cycle()) {
+    for (name, options) in
+        GPUS[1..].iter().zip([&["-O2"][..], &["-O0"], &["-O3", "-g"]].iter().cycle())
+    {
         let compiled = Command::new("clang-22")
             .args(["--target=amdgcn-amd-amdhsa", "-cl-std=CL2.0", "-nogpulib", "-S", "-o", "-"])
             .arg(name.replace("amdgcn/", "-mcpu="))
@@ -146,7 +160,8 @@ fn compiled_kernels_match_and_link() {
         assert_eq!(summary(&ours), summary(&theirs), "{name}");
 
         std::fs::write(&object, ours).unwrap();
-        let linked = Command::new("ld.lld-22").arg("-shared").arg(&object).arg("-o").arg(&library).status();
+        let linked =
+            Command::new("ld.lld-22").arg("-shared").arg(&object).arg("-o").arg(&library).status();
         assert!(linked.expect("ld.lld-22 is installed").success(), "{name}");
         let listing = list_elf("kernels.so", &std::fs::read(&library).unwrap(), None).unwrap();
         assert!(listing.contains(".amdhsa_kernel histogram"), "{name}");

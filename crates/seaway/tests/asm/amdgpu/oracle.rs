@@ -25,7 +25,8 @@ fn draw(disassembler: &Disassembler, rng: &mut Rng) -> Vec<u8> {
         }
         // The oracle crashes on a literal that is cut off, and on SDWA's selector 7.
         bytes.extend([0; 4]);
-        let is_fatal = |at: usize| bytes[at] == 0xf9 && bytes[at + 5..at + 8].iter().any(|byte| byte & 7 == 7);
+        let is_fatal =
+            |at: usize| bytes[at] == 0xf9 && bytes[at + 5..at + 8].iter().any(|byte| byte & 7 == 7);
         if !(0..bytes.len() - 4).step_by(4).any(is_fatal) {
             return bytes;
         }
@@ -80,14 +81,19 @@ impl Side {
         self.text.as_deref().unwrap_or_default()
     }
 
-    /// The oracle lacks the longest addresses of multisampled images, some returns of atomic
-    /// operations to accumulation registers, and apertures where only a register can stand.
+    /// The oracle lacks the longest addresses of multisampled images, 1/2π for some 16-bit
+    /// operands, three `ttmp` registers, some returns of atomic operations to accumulation
+    /// registers, and apertures where only a register can stand.
     fn is_beyond_it(&self) -> bool {
         let (mnemonic, operands) = self.text().split_once(' ').unwrap_or_default();
         let has_aperture = operands.contains("src_shared") || operands.contains("src_private");
         operands.contains("_MSAA")
+            || mnemonic.contains("16_") && operands.contains("0.159")
+            || mnemonic.ends_with("b96") && operands.starts_with("ttmp")
             || mnemonic.contains("_atomic_") && operands.starts_with('a')
-            || has_aperture && ["s_movrels_b32", "s_cbranch_join", "v_readfirstlane_b32", "v_readlane_b32"].contains(&mnemonic)
+            || has_aperture
+                && ["s_movrels_b32", "s_cbranch_join", "v_readfirstlane_b32", "v_readlane_b32"]
+                    .contains(&mnemonic)
     }
 
     /// Whether the assemblers agree on the text, or else the oracle's fault that parts them.
@@ -95,9 +101,14 @@ impl Side {
         let text = self.text();
         match (&self.by_us, &self.by_them) {
             (ours, theirs) if ours == theirs => Some(None),
-            (Some(_), Some(_)) if text.starts_with("s_setreg_imm32") => Some(Some("it reads a float as 0")),
+            (Some(_), Some(_)) if text.starts_with("s_setreg_imm32") => {
+                Some(Some("it reads a float as 0"))
+            }
             _ if text.contains("lit(") => Some(Some("it loses `lit`")),
-(Some(_), _) if self.is_beyond_it() => Some(Some("it lacks some operands")),
+            (None, Some(_)) if text.contains("::") && text.contains("lds_direct") => {
+                Some(Some("it reads a register that is gone"))
+            }
+            (Some(_), _) if self.is_beyond_it() => Some(Some("it lacks some operands")),
             _ => None,
         }
     }
@@ -109,7 +120,8 @@ fn verdict(bytes: &[u8], ours: &Side, theirs: &Side) -> Option<&'static str> {
     if let Some(fault) = ours.assemblers()?.or(theirs.assemblers()?) {
         return Some(fault);
     }
-    let gives_them_back = |side: &Side| side.by_them.as_ref().is_some_and(|back| bytes.starts_with(back));
+    let gives_them_back =
+        |side: &Side| side.by_them.as_ref().is_some_and(|back| bytes.starts_with(back));
     let squeezed = |side: &Side| side.text().replace(' ', "");
     match (&ours.text, &theirs.text) {
         (None, None) => Some("both refuse"),
@@ -140,10 +152,13 @@ fn compare(name: &'static str, rng: &mut Rng) -> Vec<String> {
             by_us: usable(text).and_then(|text| encoding(&assembler, text).ok()),
             by_them: usable(text).and_then(|text| by_them.get(text).cloned()),
         };
-        for (bytes, (ours, theirs)) in encodings.iter().zip(ours.iter().map(side).zip(theirs.iter().map(side))) {
+        for (bytes, (ours, theirs)) in
+            encodings.iter().zip(ours.iter().map(side).zip(theirs.iter().map(side)))
+        {
             match verdict(bytes, &ours, &theirs) {
                 Some(verdict) => *counts.entry(verdict).or_default() += 1,
-                None => faults.push(format!("{name} {} ours {ours:02x?} theirs {theirs:02x?}", hex(bytes))),
+                None => faults
+                    .push(format!("{name} {} ours {ours:02x?} theirs {theirs:02x?}", hex(bytes))),
             }
         }
     }
