@@ -2,11 +2,9 @@
 
 #![cfg(feature = "simple")]
 
-use std::path::Path;
-
 use assert_cmd::Command;
 
-use super::{JSON, folder, seaway};
+use super::{JSON, folder, in_repository, seaway};
 
 /// A grammar that gives the fast code up, and that can die.
 const WASTEFUL: &str = "grammar G {
@@ -20,7 +18,7 @@ fn check(grammar: &str, [target, compiler, runner]: [&str; 3], cases: &[(&[u8], 
     let built =
         seaway(&folder, &["build", "json.raku", "--lib", "--emit=obj", "--target", target], "");
     assert_eq!(built, (0, String::new(), String::new()));
-    let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/grammar/count.c");
+    let example = in_repository("examples/grammar/count.c");
     let options = ["-static", "-Wall", "-Wextra", "-Werror", "-I.", "json.o", "-o", "count"];
     Command::new(compiler).current_dir(&folder).arg(example).args(options).assert().success();
     for &(text, status, output) in cases {

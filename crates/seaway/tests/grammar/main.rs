@@ -7,6 +7,7 @@ mod c_library;
 mod commands;
 mod grep;
 mod library;
+mod manual;
 mod modules;
 
 use std::path::{Path, PathBuf};
@@ -14,6 +15,10 @@ use std::path::{Path, PathBuf};
 use assert_cmd::Command;
 
 const JSON: &str = include_str!("../../../../bench/grammar/json.raku");
+
+fn in_repository(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(name)
+}
 
 fn data_path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/grammar/data").join(name)
