@@ -16,19 +16,23 @@ impl Diagnostic {
         if let Some(location) = &self.location {
             main = main.element(quote(location));
         }
+        let notes = self.notes.iter().map(|note| (Level::NOTE, &note.message, &note.location));
+        let help = self.help.iter().map(|help| (Level::HELP, help, &None));
         let mut elsewhere = Vec::new();
-        for note in &self.notes {
-            let text = printable(&note.message);
-            match &note.location {
-                Some(at) => elsewhere.push(Level::NOTE.secondary_title(text).element(quote(at))),
-                None => main = main.element(Level::NOTE.message(text)),
+        for (level, text, location) in notes.chain(help) {
+            let text = printable(text);
+            match location {
+                Some(at) => elsewhere.push(level.secondary_title(text).element(quote(at))),
+                None if self.location.is_some() => main = main.element(level.message(text)),
+                // With no quote there is no margin for it to hang from.
+                None => elsewhere.push(Group::with_title(level.secondary_title(text))),
             }
         }
-        if let Some(help) = &self.help {
-            main = main.element(Level::HELP.message(printable(help)));
-        }
         let groups: Vec<_> = std::iter::once(main).chain(elsewhere).collect();
-        if colour { Renderer::styled() } else { Renderer::plain() }.render(&groups)
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        // Groups that are rendered together are joined by a margin.
+        let together = if self.location.is_some() { groups.len() } else { 1 };
+        Vec::from_iter(groups.chunks(together).map(|groups| renderer.render(groups))).join("\n")
     }
 
     /// One line, `FILE:LINE:COL: error: MESSAGE`.
@@ -103,6 +107,12 @@ error: Redefining name 'x'
   |
   = help: choose another name";
         assert_eq!(sample().human(false), expected);
+    }
+
+    #[test]
+    fn human_form_has_no_margin_without_a_place() {
+        let error = Diagnostic::error("no target").with_note("why", None).with_help("name one");
+        assert_eq!(error.human(false), "error: no target\nnote: why\nhelp: name one");
     }
 
     #[test]
