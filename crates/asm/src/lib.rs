@@ -33,7 +33,7 @@ pub use target::Target;
 /// What a command line says about how to assemble.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Where `.include` and `.incbin` look after the working folder and the including file's.
+    /// Where `.include` and `.incbin` look after the working folder, and before the includer's.
     /// With `None` they are errors, and no file is read.
     pub include_folders: Option<Vec<PathBuf>>,
     /// Symbols that are set before the first line.

@@ -18,5 +18,5 @@ pub const ALIGNMENT: u64 = 1 << 32;
 /// The largest number that `.file` may give a file.
 pub const FILE_NUMBER: u32 = 1 << 20;
 
-/// How often sections are laid out again while sizes depend on each other.
-pub const LAYOUT_ROUNDS: usize = 100;
+/// How many sizes may each wait for the next. Each takes one more round of the layout.
+pub const CHAIN_OF_SIZES: usize = 100;

@@ -1,5 +1,7 @@
 //! The texts that statements come from, and the diagnostics that point into them.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use seaway_isa::syntax::{Fault, Problem};
@@ -40,12 +42,22 @@ pub struct Sources<'a> {
     diagnostics: Vec<(u32, Diagnostic)>,
     pub errors: usize,
     error_limit: usize,
+    /// The files that `.include` and `.incbin` have read.
+    pub files_read: BTreeSet<PathBuf>,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(main: SourceFile<'a>, error_limit: usize) -> Self {
         let texts = vec![(Rc::new(main), Origin::Main)];
-        Self { texts, current: 0, kept: 1, diagnostics: Vec::new(), errors: 0, error_limit }
+        Self {
+            texts,
+            current: 0,
+            kept: 1,
+            diagnostics: Vec::new(),
+            errors: 0,
+            error_limit,
+            files_read: BTreeSet::new(),
+        }
     }
 
     pub fn file(&self, source: u32) -> &Rc<SourceFile<'a>> {

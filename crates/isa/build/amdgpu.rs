@@ -102,7 +102,9 @@ impl<'a> Reader<'a> {
         for (set, &(_, generation)) in SETS.iter().enumerate() {
             let cell = cells[generation - FIRST_GENERATION];
             let meaning = Meaning::of(words[0], &notes, set)?;
-            let too_old = generation < 9 && matches!(&words[0][..3], "glo" | "scr");
+            // A row of FLAT stands for three segments, two of which came with gfx9.
+            let is_segment = words[0].starts_with("global_") || words[0].starts_with("scratch_");
+            let too_old = generation < 9 && is_segment;
             if cell == "-" || too_old || generation == 9 && !meaning.in_gfx9 {
                 continue;
             }

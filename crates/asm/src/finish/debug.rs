@@ -86,7 +86,10 @@ pub fn add_lines(unit: &mut Unit, options: &Options, object: &mut Object) -> Res
         return Ok(());
     }
     let version = if files[0].is_some() { 5 } else { options.dwarf_version };
-    let files = files.iter().map(|file| file.as_ref().unwrap_or(first).clone()).collect();
+    // File 0 is the main one. No row names the other numbers that were left out.
+    let unused = LineFile { name: "?".to_owned(), md5: first.md5, ..LineFile::default() };
+    let numbered = files[1..].iter().map(|file| file.as_ref().unwrap_or(&unused));
+    let files = [first].into_iter().chain(numbered).cloned().collect();
     object
         .add_line_table(&LineTable { version, files, sequences: sequences(unit, rows, object) })
         .map(drop)

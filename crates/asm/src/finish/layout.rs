@@ -19,17 +19,18 @@ pub fn lay_out(unit: &mut Unit) -> Option<Vec<Section>> {
         .map(|section| section.chains.values().flatten().copied().collect())
         .collect();
     // A size may depend on places further on, so go round until nothing moves.
-    let mut rounds = 0..limits::LAYOUT_ROUNDS;
+    let mut rounds = 0..limits::CHAIN_OF_SIZES + 1;
     while let Some(moved) =
         orders.iter().fold(None, |moved, order| place(unit, order, rounds.start == 0).or(moved))
     {
         if rounds.next().is_none() {
             let site =
                 unit.sections.fragments[moved].tail.as_ref().map(|tail| tail.1).unwrap_or_default();
-            unit.sources.error(
-                site,
-                Problem::Rule("the size of this depends on itself, and does not settle"),
+            let message = format!(
+                "this size does not settle: it depends on itself, or on a chain of more than {}",
+                limits::CHAIN_OF_SIZES
             );
+            unit.sources.error(site, Problem::new(message));
             return None;
         }
     }

@@ -5,6 +5,8 @@ mod fields;
 mod layout;
 mod symbols;
 
+use std::path::PathBuf;
+
 use seaway_isa::Machine;
 use seaway_object::{Binding, Object, Section, elf};
 use seaway_source::Diagnostic;
@@ -28,6 +30,8 @@ pub struct Finished<T> {
     pub value: T,
     /// What was odd about the source.
     pub warnings: Vec<Diagnostic>,
+    /// The files that `.include` and `.incbin` read, sorted.
+    pub files_read: Vec<PathBuf>,
 }
 
 /// Sections as they lie in memory, one after another.
@@ -75,7 +79,10 @@ impl Assembly<'_> {
     fn conclude<T>(mut self, value: Option<T>) -> Outcome<T> {
         let diagnostics = self.unit.sources.take_diagnostics();
         match value.filter(|_| self.unit.sources.errors == 0) {
-            Some(value) => Ok(Finished { value, warnings: diagnostics }),
+            Some(value) => {
+                let files_read = self.unit.sources.files_read.into_iter().collect();
+                Ok(Finished { value, warnings: diagnostics, files_read })
+            }
             None => Err(diagnostics),
         }
     }
@@ -149,8 +156,9 @@ impl Assembly<'_> {
             } else {
                 end.checked_next_multiple_of(sections[index].align)
             };
+            let size = sections[index].bytes.len() as u64;
             let fits =
-                |start: &u64| sections[index].bytes.is_empty() || start - base <= limits::CONTENTS;
+                |start: &u64| size == 0 || (start - base).saturating_add(size) <= limits::CONTENTS;
             let Some(after) =
                 start.filter(fits).and_then(|start| start.checked_add(sections[index].size()))
             else {

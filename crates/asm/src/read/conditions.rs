@@ -1,6 +1,6 @@
 //! `.if` and its kin. A branch that is not taken is skipped without being assembled.
 
-use seaway_isa::syntax::{Cursor, Fault, Result};
+use seaway_isa::syntax::{Cursor, Fault, Host, Result};
 
 use super::{Reader, next_directive};
 
@@ -52,7 +52,7 @@ impl Reader<'_> {
     fn test(&mut self, name: &str, text: &mut Cursor) -> Result<bool> {
         let holds = match name {
             ".ifdef" | ".ifndef" | ".ifnotdef" => {
-                self.is_defined(text.name()?) == (name == ".ifdef")
+                self.unit.is_defined(text.name()?) == (name == ".ifdef")
             }
             ".ifb" | ".ifnb" => text.skip_statement().is_empty() == (name == ".ifb"),
             ".ifc" | ".ifnc" => {

@@ -49,7 +49,8 @@ impl Reader<'_> {
     }
 
     /// Takes a file's name, and gives the path and size of the first plain file that has it.
-    fn find_file(&self, text: &mut Cursor) -> Result<(PathBuf, u64)> {
+    /// That file is noted as read.
+    fn find_file(&mut self, text: &mut Cursor) -> Result<(PathBuf, u64)> {
         let (at, name) = (text.offset(), text.string()?);
         let refused = || Fault::new(at, "this assembler was not allowed to read files");
         let folders = self.options.include_folders.as_ref().ok_or_else(refused)?;
@@ -62,9 +63,11 @@ impl Reader<'_> {
             Some((path, size))
         });
         let help = "name the folder that holds it with `-I`".to_owned();
-        found.ok_or_else(|| {
+        let (path, size) = found.ok_or_else(|| {
             Problem::new(format!("cannot find a file `{name}`")).with_help(help).at(at)
-        })
+        })?;
+        self.unit.sources.files_read.insert(path.clone());
+        Ok((path, size))
     }
 }
 

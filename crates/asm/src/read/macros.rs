@@ -119,11 +119,17 @@ impl Reader<'_> {
         let body = repeat_block(at, text)?;
         let count = count? as u64;
         self.charge(count.saturating_mul(body.len() as u64), at)?;
-        let errors = self.unit.sources.errors;
-        for _ in 0..count {
+        let (errors, mut last_cost) = (self.unit.sources.errors, 0);
+        for turns_left in (0..count).rev() {
+            let before = self.unconditional_bytes;
             self.run_nested(body.clone());
             if self.flow != Flow::On || self.unit.sources.errors > errors {
                 break;
+            }
+            // Two turns that expand alike foretell the rest, so the limit need not be reached.
+            let cost = self.unconditional_bytes - before;
+            if std::mem::replace(&mut last_cost, cost) == cost && cost > 0 {
+                self.check_limits(cost.saturating_mul(turns_left), at)?;
             }
         }
         Ok(())

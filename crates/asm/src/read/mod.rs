@@ -40,6 +40,8 @@ struct Reader<'a> {
     outer_conditions: usize,
     depth: usize,
     expanded_bytes: u64,
+    /// The part of `expanded_bytes` that no condition had a say in.
+    unconditional_bytes: u64,
     flow: Flow,
     /// Whether each instruction must be noted, for its bytes or its line.
     notes_instructions: bool,
@@ -78,6 +80,7 @@ pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) ->
         outer_conditions: 0,
         depth: 0,
         expanded_bytes: 0,
+        unconditional_bytes: 0,
         flow: Flow::On,
         notes_instructions: options.keep_statements || options.debug_folder.is_some(),
     };
@@ -215,10 +218,19 @@ impl Reader<'_> {
 
     /// Checks the limits before `bytes` of text are expanded for the statement at `at`.
     fn charge(&mut self, bytes: u64, at: usize) -> Result {
-        self.expanded_bytes = self.expanded_bytes.saturating_add(bytes);
+        self.check_limits(bytes, at)?;
+        self.expanded_bytes += bytes;
+        if self.conditions.is_empty() {
+            self.unconditional_bytes += bytes;
+        }
+        Ok(())
+    }
+
+    /// Checks that so many more bytes of text may be expanded, one level deeper.
+    fn check_limits(&mut self, bytes: u64, at: usize) -> Result {
         let message = if self.depth >= limits::NESTING {
             format!("macros, repeats and included files nest at most {} deep", limits::NESTING)
-        } else if self.expanded_bytes > limits::EXPANSION {
+        } else if self.expanded_bytes.saturating_add(bytes) > limits::EXPANSION {
             format!(
                 "macros, repeats and included files give at most {} MiB of text",
                 limits::EXPANSION >> 20

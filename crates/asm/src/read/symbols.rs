@@ -95,7 +95,7 @@ impl Reader<'_> {
     pub(super) fn set(&mut self, again: bool, text: &mut Cursor) -> Result {
         let (at, name) = (text.offset(), text.name()?);
         text.expect(b',')?;
-        if !again && self.is_defined(name) {
+        if !again && self.unit.is_defined(name) {
             return Err(Fault::new(at, format!("`{name}` is already defined")));
         }
         self.assign(name, at, text)
@@ -106,11 +106,6 @@ impl Reader<'_> {
         let value = text.expression(&mut self.unit)?;
         text.expect_end()?;
         self.unit.assign(name, value, at)
-    }
-
-    pub(super) fn is_defined(&self, name: &str) -> bool {
-        let symbols = &self.unit.symbols;
-        symbols.find(name).is_some_and(|id| symbols[id].definition != Definition::Undefined)
     }
 
     /// `.weakref ALIAS, TARGET`

@@ -2,10 +2,11 @@
 
 use seaway_source::nearest_name;
 
-use super::form::{Form, Variant, bus, forms};
+use super::draft::{Draft, Literal};
+use super::form::{Form, Variant, dual, forms};
 use super::gpu::{GPUS, Gpu};
 use super::object::relocation;
-use super::read::{Draft, Literal, Reader};
+use super::read::Reader;
 use super::table::{INSTRUCTIONS, Instruction};
 use crate::syntax::{Cursor, Fault, Host, Problem, Result};
 
@@ -84,8 +85,11 @@ pub fn instruction(
         text.rewind(operands);
         draft.restart(start, form);
         let mut reader = Reader { text, host, gpu, form, draft };
-        let read =
-            if form.variant == Variant::DualX { dual(&mut reader) } else { reader.statement() };
+        let read = if form.variant == Variant::DualX {
+            both_halves(&mut reader)
+        } else {
+            reader.statement()
+        };
         match read {
             Ok(()) => {
                 (form.check)(form, draft)?;
@@ -109,7 +113,7 @@ pub fn instruction(
 }
 
 /// Takes the rest of `X :: Y`.
-fn dual(reader: &mut Reader) -> Result {
+fn both_halves(reader: &mut Reader) -> Result {
     let first = reader.form;
     reader.operands()?;
     if !reader.text.rest().starts_with(b"::") {
@@ -122,7 +126,7 @@ fn dual(reader: &mut Reader) -> Result {
     reader.form = form.ok_or(Problem::Expected("a `v_dual_` instruction of this GPU").at(at))?;
     reader.draft.words.0[0] |= reader.form.base.0[0];
     reader.statement()?;
-    bus::check_dual(first, reader.form, reader.draft)
+    dual::check(first, reader.form, reader.draft)
 }
 
 #[inline]

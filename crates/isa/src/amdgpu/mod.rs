@@ -2,6 +2,7 @@
 
 mod assemble;
 mod decode;
+mod draft;
 mod form;
 mod gpu;
 mod hash;
@@ -15,10 +16,10 @@ mod words;
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Endian, Format};
 
+use self::draft::Draft;
 use self::gpu::{GPUS, Gpu};
 use self::object::{descriptor, functions, metadata, relocation};
 use self::operand::message::VERSION_SYMBOLS;
-use self::read::Draft;
 use crate::syntax::{Cursor, Dialect, Host, Result, Term};
 use crate::{Architecture, DataReference, Decoded, Machine, Takes};
 

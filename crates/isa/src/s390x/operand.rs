@@ -2,7 +2,8 @@
 
 use super::{CPUS, GNU_DIALECT, fixups};
 use crate::syntax::{
-    Cursor, Expr, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned, scaled,
+    Cursor, Expr, NOT_KNOWN, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned,
+    scaled,
 };
 use crate::table::{Encoded, Field, Hole, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
 use crate::{Address, Fixup, Operand};
@@ -128,10 +129,7 @@ fn open_number(
         Some(fixup) => reader.fix_field(field, false, fixup, value, at),
         None if value.modifier != 0 => return Err(WRONG_MODIFIER.at(at)),
         None => {
-            return reader
-                .host
-                .constant(value)
-                .ok_or(Problem::Rule("the value must be a number that is known here").at(at));
+            return reader.host.constant(value).ok_or(NOT_KNOWN.at(at));
         }
     }
     Ok(0)

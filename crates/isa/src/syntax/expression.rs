@@ -2,9 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use super::{Cursor, Fault, Host, Problem, Result};
+use super::{Cursor, Fault, Host, NOT_KNOWN, Problem, Result};
 
-/// How deep brackets, calls and signs may nest.
+/// How deep brackets, calls and signs may nest. Operators add at most one call for each binding.
 const MAX_DEPTH: u32 = 256;
 
 /// A number, plus perhaps something that is not known yet.
@@ -16,6 +16,8 @@ pub struct Expr {
     pub addend: i64,
     /// The architecture's number for a mark such as `@PLT` or `%hi`, or 0.
     pub modifier: u8,
+    /// Whether the known part was worked out from the distance between two places.
+    pub measured: bool,
 }
 
 /// A [`Host`]'s number for a symbol, or for a computation that it has put off.
@@ -113,7 +115,9 @@ impl Operator {
         host: &mut dyn Host,
     ) -> std::result::Result<Expr, Problem> {
         match (self, a.as_constant(), b.as_constant()) {
-            (_, Some(a), Some(b)) => self.apply(a, b).map(Expr::from),
+            (_, Some(left), Some(right)) => {
+                Ok(Expr { measured: a.measured || b.measured, ..self.apply(left, right)?.into() })
+            }
             (Self::Add, Some(a), _) => Ok(b.plus(a)),
             (Self::Add, _, Some(b)) => Ok(a.plus(b)),
             (Self::Subtract, _, Some(b)) => Ok(a.plus(b.wrapping_neg())),
@@ -151,8 +155,7 @@ impl Cursor<'_> {
     pub fn constant(&mut self, host: &mut dyn Host) -> Result<i64> {
         let start = self.at;
         let value = self.expression(host)?;
-        let unknown = || Problem::Rule("the value must be a number that is known here").at(start);
-        value.as_constant().or_else(|| host.constant(value)).ok_or_else(unknown)
+        value.as_constant().or_else(|| host.constant(value)).ok_or(NOT_KNOWN.at(start))
     }
 
     /// Takes a constant that must lie in `min..=max`.
@@ -214,7 +217,7 @@ impl Cursor<'_> {
         {
             let at = self.at;
             self.advance(length);
-            let right = self.operations(host, binding, depth + 1)?;
+            let right = self.operations(host, binding, depth)?;
             left = operator.combine(left, right, host).map_err(|problem| problem.at(at))?;
         }
         Ok(left)

@@ -35,6 +35,9 @@ pub enum Problem {
     Other(Box<(String, Option<String>)>),
 }
 
+/// The problem of a value that waits for a symbol, where none can.
+pub const NOT_KNOWN: Problem = Problem::Rule("the value must be a number that is known here");
+
 impl Problem {
     /// A problem in words.
     #[cold]

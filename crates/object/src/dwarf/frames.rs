@@ -1,5 +1,8 @@
 //! Call frame information: `.eh_frame` and `.debug_frame`.
 
+use std::collections::HashMap;
+use std::hash::Hash;
+
 use super::Out;
 use crate::{Error, Object, SectionId, SymbolId, Target};
 
@@ -51,7 +54,7 @@ pub enum Cfi {
 }
 
 /// The address of a personality routine or of its data, as an unwinder reads it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pointer {
     /// A set of `DW_EH_PE_*`.
     pub encoding: u8,
@@ -108,7 +111,7 @@ impl Frame {
     }
 
     /// What must be equal for two frames to share a common entry.
-    fn common(&self) -> impl PartialEq + use<> {
+    fn common(&self) -> impl Eq + Hash + use<> {
         let lsda = self.lsda.map(|pointer| pointer.encoding);
         (self.personality, lsda, self.return_register, self.signal, self.simple)
     }
@@ -135,14 +138,11 @@ impl Object {
         let mut out = Out::new(self, if runtime { ".eh_frame" } else { ".debug_frame" });
         out.object[out.section].align = out.address_size().into();
         let writer = FrameWriter { conventions, runtime };
-        let mut commons = Vec::new();
+        let mut commons = HashMap::new();
         for frame in frames {
-            let key = frame.common();
-            let common = commons.iter().find(|(known, _)| *known == key).map(|&(_, at)| at);
-            let at = common.unwrap_or(out.offset());
-            if common.is_none() {
+            let at = *commons.entry(frame.common()).or_insert(out.offset());
+            if at == out.offset() {
                 out.counted(|out| writer.common_entry(out, frame))?;
-                commons.push((key, at));
             }
             out.counted(|out| writer.function_entry(out, frame, at))?;
         }

@@ -1,5 +1,7 @@
 //! The line table, `.debug_line`, in DWARF 2 to 5.
 
+use std::collections::HashMap;
+
 use super::Out;
 use crate::{Error, Object, SectionId};
 
@@ -109,13 +111,12 @@ fn write_header(out: &mut Out, table: &LineTable) {
     out.bytes(&[1, LINE_BASE as u8, LINE_RANGE as u8, OPCODE_BASE]).bytes(&OPERAND_COUNTS);
 
     let mut directories = vec![table.files.first().map_or("", |main| &main.directory)];
-    let mut number_of = |directory| match directories.iter().position(|&d| d == directory) {
-        _ if str::is_empty(directory) => 0,
-        Some(number) => number as u64,
-        None => {
+    let mut numbers = HashMap::from([(directories[0], 0), ("", 0)]);
+    let mut number_of = |directory| {
+        *numbers.entry(directory).or_insert_with(|| {
             directories.push(directory);
             directories.len() as u64 - 1
-        }
+        })
     };
     let files: Vec<_> = table.files.iter().map(|f| (f, number_of(f.directory.as_str()))).collect();
     if table.version < 5 {

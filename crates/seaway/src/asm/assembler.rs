@@ -77,11 +77,11 @@ impl Assembler {
 
     /// An ELF relocatable object.
     pub fn object(&self, source: impl AsRef<[u8]>) -> Result<Output, Error> {
-        let Finished { value, warnings } =
-            self.read(source.as_ref(), &self.options).into_object()?;
+        let (object, rest) =
+            Output::around(self.read(source.as_ref(), &self.options).into_object()?);
         let bytes =
-            value.to_elf().map_err(|error| seaway_source::Diagnostic::error(error.to_string()))?;
-        Ok(Output::new(bytes, warnings))
+            object.to_elf().map_err(|error| seaway_source::Diagnostic::error(error.to_string()))?;
+        Ok(Output { bytes, ..rest })
     }
 
     /// The bytes as they lie in memory from `address` on: `.text`, and then the other loaded
@@ -97,18 +97,18 @@ impl Assembler {
         address: u64,
         mut outside: impl FnMut(&str) -> Option<u64>,
     ) -> Result<Output, Error> {
-        let Finished { value, warnings } =
-            self.read(source.as_ref(), &self.options).into_image(address, &mut outside)?;
-        Ok(Output { symbols: value.symbols, ..Output::new(value.bytes, warnings) })
+        let assembly = self.read(source.as_ref(), &self.options);
+        let (image, rest) = Output::around(assembly.into_image(address, &mut outside)?);
+        Ok(Output { bytes: image.bytes, symbols: image.symbols, ..rest })
     }
 
     /// The instructions alone, for [`Output::statements`]. What a linker would fill in is zero.
     pub fn encodings(&self, source: impl AsRef<[u8]>) -> Result<Output, Error> {
         let options = Options { keep_statements: true, ..self.options.clone() };
-        let Finished { value, warnings } =
-            self.read(source.as_ref(), &options).into_statements()?;
-        let sizes = value.iter().map(Vec::len).collect();
-        Ok(Output { sizes, ..Output::new(value.concat(), warnings) })
+        let (statements, rest) =
+            Output::around(self.read(source.as_ref(), &options).into_statements()?);
+        let sizes = statements.iter().map(Vec::len).collect();
+        Ok(Output { bytes: statements.concat(), sizes, ..rest })
     }
 
     fn read<'a>(&self, source: &'a [u8], options: &'a Options) -> Assembly<'a> {
@@ -121,14 +121,17 @@ impl Assembler {
 pub struct Output {
     bytes: Vec<u8>,
     warnings: Vec<Diagnostic>,
+    files_read: Vec<PathBuf>,
     symbols: Vec<(String, u64)>,
     sizes: Vec<usize>,
 }
 
 impl Output {
-    fn new(bytes: Vec<u8>, warnings: Vec<seaway_source::Diagnostic>) -> Self {
+    /// Parts what was made from an output that has all but that.
+    fn around<T>(Finished { value, warnings, files_read }: Finished<T>) -> (T, Self) {
         let warnings = warnings.into_iter().map(Diagnostic::from).collect();
-        Self { bytes, warnings, symbols: Vec::new(), sizes: Vec::new() }
+        let (bytes, symbols, sizes) = Default::default();
+        (value, Self { bytes, warnings, files_read, symbols, sizes })
     }
 
     /// The bytes.
@@ -144,6 +147,11 @@ impl Output {
     /// What was odd about the source.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
+    }
+
+    /// The files that `.include` and `.incbin` read, each once. A build depends on them too.
+    pub fn files_read(&self) -> impl Iterator<Item = &Path> {
+        self.files_read.iter().map(PathBuf::as_path)
     }
 
     /// For an image, each symbol that the source defines and its value, but for `.L` labels.

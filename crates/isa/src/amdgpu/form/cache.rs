@@ -1,10 +1,11 @@
 //! Cache policies: bits such as `glc` and `slc`, and on gfx12 a hint and a scope.
 
 use super::Form;
+use crate::amdgpu::draft::Draft;
 use crate::amdgpu::gpu::Set;
 use crate::amdgpu::operand::{Modifier, Packed, Syntax};
 use crate::amdgpu::print::Printer;
-use crate::amdgpu::read::{Draft, Reader};
+use crate::amdgpu::read::Reader;
 use crate::amdgpu::table::{Format, Notes, Profile, Role};
 use crate::amdgpu::words::{Field, bit, bits};
 use crate::syntax::{Problem, Result};
@@ -97,7 +98,7 @@ fn hints(form: &mut Form, scope: Field, hint: Field, access: Access) {
         },
     ];
     form.modifier(Modifier::new("th", hint, Syntax::Packed(&HINTS[access as usize])).unordered());
-    form.modifier(Modifier::new("scope", scope, Syntax::Names("", SCOPES)).unordered());
+    form.modifier(Modifier::new("scope", scope, Syntax::Names(SCOPES)).unordered());
     form.check = check;
 }
 

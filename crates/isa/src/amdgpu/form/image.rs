@@ -5,9 +5,9 @@
 
 use super::cache::{self, Access, Bits};
 use super::{Form, Slot};
+use crate::amdgpu::draft::Draft;
 use crate::amdgpu::gpu::Set;
 use crate::amdgpu::operand::{Accepts, Modifier, Packed, Size, Style, Syntax, Value};
-use crate::amdgpu::read::Draft;
 use crate::amdgpu::table::{Element, Notes, Role, Type};
 use crate::amdgpu::words::{Field, Words, bit, bits};
 use crate::syntax::{Problem, Result};

@@ -25,7 +25,7 @@ pub fn sdwa(form: &mut Form, has_result: bool, sources: usize) {
     ];
     for &(name, field, names) in &choices[..2 + sources] {
         form.base.set(field, names.len() as u32 - 1);
-        form.modifier(Modifier::new(name, field, Syntax::Names("", names)).always_shown());
+        form.modifier(Modifier::new(name, field, Syntax::Names(names)).always_shown());
     }
     form.ignore([bit(54), bit(62)]);
 }

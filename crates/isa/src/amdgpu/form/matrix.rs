@@ -1,10 +1,10 @@
 //! Matrix multiplication: CDNA's MFMA and RDNA's WMMA, each also for a sparse matrix.
 
 use super::{Form, vector};
+use crate::amdgpu::draft::Draft;
 use crate::amdgpu::gpu::Set;
 use crate::amdgpu::operand::register::V0;
 use crate::amdgpu::operand::{Accepts, Modifier, Style, Value};
-use crate::amdgpu::read::Draft;
 use crate::amdgpu::table::{Element, Notes, Role, Type};
 use crate::amdgpu::words::{Field, bit, bits};
 use crate::syntax::Result;

@@ -4,8 +4,9 @@
 //! and the disassembler both walk it, so neither knows of any format.
 
 mod buffer;
-pub mod bus;
+mod bus;
 mod cache;
+pub mod dual;
 mod flat;
 mod graphics;
 mod image;
@@ -17,9 +18,9 @@ mod vector;
 
 use std::sync::OnceLock;
 
+use super::draft::Draft;
 use super::gpu::Set;
 use super::operand::{Modifier, Number, Packed, Size, Syntax, Value};
-use super::read::Draft;
 use super::table::{Format, INSTRUCTIONS, Instruction, Notes, Type};
 use super::words::{Field, Words, bits};
 use crate::syntax::Result;
@@ -40,7 +41,7 @@ fn derive(blank: &Form) -> Vec<Form> {
         Sop1 | Sop2 | Sopc | Sopk | Sopp => vec![scalar::arithmetic(blank)],
         Smem => scalar::memory(blank),
         Vop1 | Vop2 | Vopc | Vop3 | Vop3p => vector::forms(blank),
-        Vopd => vector::dual(blank),
+        Vopd => dual::forms(blank),
         Mfma => vec![matrix::mfma(blank)],
         Wmma => vec![matrix::wmma(blank)],
         Vintrp => graphics::interpolation(blank),

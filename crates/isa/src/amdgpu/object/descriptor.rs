@@ -7,121 +7,14 @@ use std::fmt::Write;
 use seaway_object::{Binding, elf};
 use seaway_source::nearest_name;
 
+use super::settings::{SETTINGS, Setting, find};
 use super::{functions, relocation};
+use crate::Patch;
 use crate::amdgpu::gpu::{Gpu, Set};
-use crate::syntax::{
-    Cursor, Expr, Fault, Host, Operator, Problem, Result, fit_range, fit_unsigned,
-};
-use crate::{Fixup, Patch, Takes};
+use crate::syntax::{Cursor, Expr, Fault, Host, NOT_KNOWN, Operator, Problem, Result, fit_range};
 
 const SIZE: usize = 64;
 const ENTRY_OFFSET: usize = 16;
-// Where its words of flags start, in bits.
-const RSRC3: u32 = 8 * 44;
-const RSRC1: u32 = 8 * 48;
-const RSRC2: u32 = 8 * 52;
-const PROPERTIES: u32 = 8 * 56;
-const PRELOAD: u32 = 8 * 58;
-
-struct Setting {
-    /// What follows `.amdhsa_`.
-    name: &'static str,
-    low: u32,
-    /// It is 0 for those that are stored only as part of a count of registers.
-    width: u32,
-    fixup: Fixup,
-    exists: fn(Set) -> bool,
-    default: i64,
-    /// How many user registers each unit of it takes.
-    user_registers: i64,
-}
-
-fn fill<const LOW: u32, const WIDTH: u32>(
-    mut patch: Patch,
-    value: i64,
-) -> std::result::Result<(), Problem> {
-    patch.set(LOW as usize / 32 * 4, 4, fit_unsigned(value, WIDTH)? << (LOW % 32))
-}
-
-macro_rules! settings {
-    ($($name:ident $word:tt + $low:literal : $width:literal, $exists:expr, $default:literal, $user:literal;)*) => {
-        [$(Setting {
-            name: stringify!($name),
-            low: $word + $low,
-            width: $width,
-            fixup: Fixup::new(0, Takes::Address, fill::<{ $word + $low }, $width>),
-            exists: $exists,
-            default: $default,
-            user_registers: $user,
-        }),*]
-    };
-}
-
-const ALL: fn(Set) -> bool = |_| true;
-const CDNA: fn(Set) -> bool = Set::is_cdna;
-const RDNA: fn(Set) -> bool = Set::is_rdna;
-/// Whether the hardware sets up scratch memory itself.
-const OWN_SCRATCH: fn(Set) -> bool = |set| set == Set::Gfx942 || set >= Set::Gfx1100;
-const GIVEN_SCRATCH: fn(Set) -> bool = |set| !OWN_SCRATCH(set);
-
-/// Name, place and width, the GPUs that have it, its default, and its user registers.
-static SETTINGS: [Setting; 50] = settings! {
-    group_segment_fixed_size                      0 + 0: 32,          ALL, 0, 0;
-    private_segment_fixed_size                    0 + 32: 32,         ALL, 0, 0;
-    kernarg_size                                  0 + 64: 32,         ALL, 0, 0;
-    user_sgpr_count                               RSRC2 + 1: 5,       ALL, 0, 0;
-    user_sgpr_private_segment_buffer              PROPERTIES + 0: 1,  GIVEN_SCRATCH, 0, 4;
-    user_sgpr_dispatch_ptr                        PROPERTIES + 1: 1,  ALL, 0, 2;
-    user_sgpr_queue_ptr                           PROPERTIES + 2: 1,  ALL, 0, 2;
-    user_sgpr_kernarg_segment_ptr                 PROPERTIES + 3: 1,  ALL, 0, 2;
-    user_sgpr_dispatch_id                         PROPERTIES + 4: 1,  ALL, 0, 2;
-    user_sgpr_flat_scratch_init                   PROPERTIES + 5: 1,  GIVEN_SCRATCH, 0, 2;
-    user_sgpr_kernarg_preload_length              PRELOAD + 0: 7,     CDNA, 0, 1;
-    user_sgpr_kernarg_preload_offset              PRELOAD + 7: 9,     CDNA, 0, 0;
-    user_sgpr_private_segment_size                PROPERTIES + 6: 1,  ALL, 0, 1;
-    wavefront_size32                              PROPERTIES + 10: 1, RDNA, 1, 0;
-    uses_dynamic_stack                            PROPERTIES + 11: 1, ALL, 0, 0;
-    system_sgpr_private_segment_wavefront_offset  RSRC2 + 0: 1,       GIVEN_SCRATCH, 0, 0;
-    enable_private_segment                        RSRC2 + 0: 1,       OWN_SCRATCH, 0, 0;
-    system_sgpr_workgroup_id_x                    RSRC2 + 7: 1,       ALL, 1, 0;
-    system_sgpr_workgroup_id_y                    RSRC2 + 8: 1,       ALL, 0, 0;
-    system_sgpr_workgroup_id_z                    RSRC2 + 9: 1,       ALL, 0, 0;
-    system_sgpr_workgroup_info                    RSRC2 + 10: 1,      ALL, 0, 0;
-    system_vgpr_workitem_id                       RSRC2 + 11: 2,      ALL, 0, 0;
-    next_free_vgpr                                RSRC1 + 0: 6,       ALL, 0, 0;
-    next_free_sgpr                                RSRC1 + 6: 4,       ALL, 0, 0;
-    accum_offset                                  RSRC3 + 0: 6,       CDNA, 0, 0;
-    reserve_vcc                                   0 + 0: 0,           ALL, 1, 0;
-    reserve_flat_scratch                          0 + 0: 0,           |set| set >= Set::Gfx700 && GIVEN_SCRATCH(set), 1, 0;
-    reserve_xnack_mask                            0 + 0: 0,           |set| set >= Set::Gfx803, 0, 0;
-    float_round_mode_32                           RSRC1 + 12: 2,      ALL, 0, 0;
-    float_round_mode_16_64                        RSRC1 + 14: 2,      ALL, 0, 0;
-    float_denorm_mode_32                          RSRC1 + 16: 2,      ALL, 0, 0;
-    float_denorm_mode_16_64                       RSRC1 + 18: 2,      ALL, 3, 0;
-    dx10_clamp                                    RSRC1 + 21: 1,      |set| set < Set::Gfx1200, 1, 0;
-    ieee_mode                                     RSRC1 + 23: 1,      |set| set < Set::Gfx1200, 1, 0;
-    fp16_overflow                                 RSRC1 + 26: 1,      |set| set >= Set::Gfx900, 0, 0;
-    tg_split                                      RSRC3 + 16: 1,      CDNA, 0, 0;
-    workgroup_processor_mode                      RSRC1 + 29: 1,      RDNA, 1, 0;
-    memory_ordered                                RSRC1 + 30: 1,      RDNA, 1, 0;
-    forward_progress                              RSRC1 + 31: 1,      RDNA, 1, 0;
-    shared_vgpr_count                             RSRC3 + 0: 4,       |set| matches!(set.generation(), 10 | 11), 0, 0;
-    inst_pref_size                                RSRC3 + 4: 6,       |set| set == Set::Gfx1100, 0, 0;
-    inst_pref_size                                RSRC3 + 4: 8,       |set| set >= Set::Gfx1200, 0, 0;
-    round_robin_scheduling                        RSRC1 + 21: 1,      |set| set >= Set::Gfx1200, 0, 0;
-    exception_fp_ieee_invalid_op                  RSRC2 + 24: 1,      ALL, 0, 0;
-    exception_fp_denorm_src                       RSRC2 + 25: 1,      ALL, 0, 0;
-    exception_fp_ieee_div_zero                    RSRC2 + 26: 1,      ALL, 0, 0;
-    exception_fp_ieee_overflow                    RSRC2 + 27: 1,      ALL, 0, 0;
-    exception_fp_ieee_underflow                   RSRC2 + 28: 1,      ALL, 0, 0;
-    exception_fp_ieee_inexact                     RSRC2 + 29: 1,      ALL, 0, 0;
-    exception_int_div_zero                        RSRC2 + 30: 1,      ALL, 0, 0;
-};
-
-fn find(name: &str, set: Set) -> Option<usize> {
-    SETTINGS.iter().position(|setting| setting.name == name && (setting.exists)(set))
-}
-
 /// Vector registers are counted in blocks of this many.
 fn vector_granule(set: Set, has_32_lanes: bool) -> i64 {
     if set.is_cdna() || has_32_lanes { 8 } else { 4 }
@@ -191,7 +84,7 @@ impl Kernel<'_> {
 
     /// A setting on which others depend.
     fn known(&mut self, name: &str) -> Result<Option<i64>> {
-        let unknown = |at| Problem::Rule("the value must be a number that is known here").at(at);
+        let unknown = |at| NOT_KNOWN.at(at);
         self.get(name).map(|(value, at)| self.host.constant(value).ok_or(unknown(at))).transpose()
     }
 

@@ -5,6 +5,7 @@ pub mod functions;
 pub mod metadata;
 pub mod relocation;
 mod schema;
+mod settings;
 
 use super::gpu::{Feature, Gpu};
 use crate::syntax::{Cursor, Fault, Host, Problem, Result};

@@ -31,6 +31,8 @@ const FLOATS: [(&str, [u64; 4]); 9] = [
 #[derive(Clone, Copy, Debug)]
 pub enum Constant {
     Integer(i64),
+    /// An integer that comes from the distance between two labels.
+    Distance(i64),
     Float(f64),
     /// One that depends on a symbol that is not known yet.
     Later(Expr),
@@ -197,7 +199,8 @@ impl Reader<'_, '_> {
             self.text.expression(self.host)
         }?;
         let known = value.as_constant().or_else(|| self.host.constant(value));
-        Ok(known.map_or(Constant::Later(value), Constant::Integer))
+        let kind = if value.measured { Constant::Distance } else { Constant::Integer };
+        Ok(known.map_or(Constant::Later(value), kind))
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! The kinds of operands and modifiers. Each is read and printed in one place.
 
+mod accepts;
 pub mod constant;
 pub mod format;
 pub mod message;
@@ -10,8 +11,9 @@ pub mod swizzle;
 mod value;
 pub mod wait;
 
+pub use accepts::Accepts;
 pub use modifier::{Modifier, Number, Style, Syntax};
-pub use value::{Accepts, Size, Value};
+pub use value::{Size, Value};
 
 use super::print::Printer;
 use super::read::Reader;

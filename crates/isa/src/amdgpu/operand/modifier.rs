@@ -26,8 +26,8 @@ pub enum Syntax {
     Number(Number),
     /// Pairs of a number as it is written, and as it is stored. The first that fits is printed.
     Map(&'static [(i64, u32)]),
-    /// The name of each value, and what may stand before it.
-    Names(&'static str, &'static [&'static str]),
+    /// The name of each value.
+    Names(&'static [&'static str]),
     /// A list of bits, so many of which are printed. Those without a field must not be set.
     Bits([Field; 4], u8),
     /// A list of so many numbers, which share the field evenly.
@@ -164,10 +164,9 @@ impl Reader<'_, '_> {
                 let written = pairs.iter().map(|pair| pair.0.to_string());
                 pair.ok_or_else(|| one_of(written).at(at))?.1
             }
-            Syntax::Names(prefix, names) => {
+            Syntax::Names(names) => {
                 let word = self.text.word();
-                let bare = word.strip_prefix(prefix).unwrap_or(word);
-                let place = names.iter().position(|&name| name == bare);
+                let place = names.iter().position(|&name| name == word);
                 place.ok_or_else(|| one_of(names.iter().map(|&name| name.into())).at(at))? as u32
             }
             Syntax::Bits(fields, count) => return self.bit_list(fields, count),
@@ -229,7 +228,7 @@ impl Printer<'_> {
             Syntax::Flag(own) => (own == value).then_some(())?,
             Syntax::Number(number) => number.print(number.decode(field, value)?, self),
             Syntax::Map(pairs) => write!(self, "{}", pairs.iter().find(|pair| pair.1 == value)?.0),
-            Syntax::Names(prefix, names) => write!(self, "{prefix}{}", names.get(value as usize)?),
+            Syntax::Names(names) => self.write(names.get(value as usize)?),
             Syntax::Bits(fields, count) => {
                 let words = self.words;
                 self.list(fields[..count.into()].iter().map(|&field| words.get(field)));

@@ -1,93 +1,16 @@
 //! The commonest operand: a register or a constant, with `-x`, `|x|` or `sext(x)` around it.
 
+use super::Accepts;
 use super::constant::{self, Constant, LITERAL, Typed};
-use super::register::{self, A0, EXEC, LDS_DIRECT, Register, V0};
+use super::register::{A0, Register, V0};
 use crate::Operand;
+use crate::amdgpu::draft::Written;
 use crate::amdgpu::form::Form;
-use crate::amdgpu::gpu::Set;
 use crate::amdgpu::print::Printer;
-use crate::amdgpu::read::{Reader, Written};
+use crate::amdgpu::read::Reader;
 use crate::amdgpu::table::Type;
 use crate::amdgpu::words::{Field, Words, bit};
-use crate::syntax::{Problem, Result};
-
-/// A set of kinds of registers and constants.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Accepts(u16);
-
-impl Accepts {
-    pub const NOTHING: Self = Self(0);
-    pub const VECTOR: Self = Self(1);
-    pub const ACCUMULATOR: Self = Self(1 << 1);
-    /// The scalar registers that are not singled out below.
-    pub const PLAIN: Self = Self(1 << 2);
-    pub const M0: Self = Self(1 << 3);
-    pub const EXEC: Self = Self(1 << 4).or(Self::EXEC_HI);
-    /// Its code stands for `off` in some fields.
-    pub const EXEC_HI: Self = Self(1 << 10);
-    pub const NULL: Self = Self(1 << 5);
-    /// `src_scc` and the others that can only be read.
-    pub const STATE: Self = Self(1 << 6);
-    pub const LDS: Self = Self(1 << 7);
-    pub const INLINE: Self = Self(1 << 8);
-    pub const LITERAL: Self = Self(1 << 9);
-
-    pub const SCALAR: Self = Self::PLAIN.or(Self::M0).or(Self::EXEC).or(Self::NULL).or(Self::STATE);
-    pub const CONSTANT: Self = Self::INLINE.or(Self::LITERAL);
-    pub const ANY: Self = Self::VECTOR.or(Self::SCALAR).or(Self::LDS).or(Self::CONSTANT);
-
-    pub const fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub const fn and(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-
-    pub const fn but(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    pub const fn when(self, condition: bool) -> Self {
-        if condition { self } else { Self::NOTHING }
-    }
-
-    #[inline]
-    pub const fn has(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    /// The kind of what a code names.
-    #[inline]
-    pub fn of(code: u16, set: Set) -> Self {
-        match code {
-            A0.. => Self::ACCUMULATOR,
-            V0.. => Self::VECTOR,
-            ..124 => Self::PLAIN,
-            124 | 125 if code == register::m0(set) => Self::M0,
-            124 | 125 => Self::NULL,
-            EXEC => Self::EXEC.but(Self::EXEC_HI),
-            127 => Self::EXEC_HI,
-            128..=208 | 240..=248 => Self::INLINE,
-            LDS_DIRECT => Self::LDS,
-            LITERAL => Self::LITERAL,
-            _ => Self::STATE,
-        }
-    }
-
-    fn describe(self) -> &'static str {
-        match (self.has(Self::VECTOR), self.has(Self::PLAIN), self.has(Self::INLINE)) {
-            (true, true, _) => "a register or a constant",
-            (true, false, true) => "a vector register or a constant",
-            (true, false, false) => "a vector register",
-            (false, true, true) => "a scalar register or a constant",
-            (false, true, false) => "a scalar register",
-            (false, false, true) => "`m0` or a constant",
-            _ if self.has(Self::ACCUMULATOR) => "an accumulation register",
-            _ => "`null`",
-        }
-    }
-}
+use crate::syntax::{NOT_KNOWN, Problem, Result};
 
 /// How many registers an operand has.
 #[derive(Clone, Copy)]
@@ -350,12 +273,17 @@ impl Reader<'_, '_> {
         let no_literal = Problem::Rule("this operand takes an inline constant, but no literal");
         let typed = match constant {
             Constant::Integer(number) => Typed::integer(number, value.ty),
+            Constant::Distance(number) => {
+                // A branch ahead has the same size as one back, which compilers count on.
+                wrapping.lit |= value.accepts.has(Accepts::LITERAL) && value.takes_symbol();
+                Typed::integer(number, value.ty)
+            }
             Constant::Float(number) => Typed::float(number, value.ty),
             Constant::Later(_) if !value.accepts.has(Accepts::LITERAL) => Err(no_literal.clone()),
             Constant::Later(_)
                 if !value.takes_symbol() || wrapping.neg || wrapping.abs || wrapping.sext =>
             {
-                Err(Problem::Rule("the value must be a number that is known here"))
+                Err(NOT_KNOWN)
             }
             Constant::Later(expression) => {
                 self.later_literal(expression, at)?;
@@ -365,7 +293,7 @@ impl Reader<'_, '_> {
         };
         let mut typed = typed.map_err(|problem| problem.at(at))?;
         // An integer is the high half of a double, but the whole of an inline one.
-        let is_ambiguous = value.ty.bits() == 64 && matches!(constant, Constant::Integer(_));
+        let is_ambiguous = value.ty.bits() == 64 && !matches!(constant, Constant::Float(_));
         if value.folds_sign && !is_ambiguous {
             typed = typed.with_sign(wrapping.abs, wrapping.neg);
             (wrapping.abs, wrapping.neg) = (false, false);

@@ -22,6 +22,18 @@ fn known_encodings() {
     }
 }
 
+/// The second half of a long branch, as llvm-mc has it.
+#[test]
+fn a_distance_takes_the_literal() {
+    let long_branch = "back: s_nop 0\nhere: s_addc_u32 s5, s5, (back - here) >> 32";
+    assert_eq!(hex(&encoding(&assembler("amdgcn"), long_branch).unwrap()[4..]), "05ff0582ffffffff");
+    let without_literal = "back: s_nop 0\nv_fma_f32 v0, . - back, v1, v2";
+    assert_eq!(
+        hex(&encoding(&assembler("amdgcn"), without_literal).unwrap()[4..]),
+        "0000cbd184020a04"
+    );
+}
+
 /// The disassembler also prints what breaks a rule between operands, but nothing else that the
 /// assembler refuses.
 #[test]

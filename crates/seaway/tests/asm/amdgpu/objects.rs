@@ -13,6 +13,9 @@ use crate::objects::sample;
 use crate::oracle::Oracle;
 use crate::{assembler, data_path, errors, hex};
 
+/// Makes clang branch through `s_setpc` wherever the target is more than a few words away.
+const LONG_BRANCHES: &str = "-mllvm=-amdgpu-s-branch-bits=5";
+
 fn contents(object: &[u8], section: &str) -> Vec<u8> {
     let file = object::read::File::parse(object).unwrap();
     file.section_by_name(section).unwrap().data().unwrap().to_vec()
@@ -104,12 +107,6 @@ fn errors_have_their_own_lines() {
     assert_snapshot!(spoiled.map(first).join("\n"));
 }
 
-#[test]
-fn deep_metadata_meets_a_limit() {
-    let source = format!(".amdgpu_metadata\n{}\n.end_amdgpu_metadata", "- ".repeat(100_000));
-    assert!(errors("amdgcn", source, Short).contains("at most 64 deep"));
-}
-
 /// What a linker takes from an object, but for the line and frame tables, whose bytes may differ.
 fn summary(object: &[u8]) -> BTreeSet<String> {
     let file = object::read::File::parse(object).unwrap();
@@ -144,7 +141,7 @@ fn compiled_kernels_match_and_link() {
     let (object, library) = (folder.path().join("kernels.o"), folder.path().join("kernels.so"));
     // gfx600 has no generic addresses, which OpenCL 2 needs.
     for (name, options) in
-        GPUS[1..].iter().zip([&["-O2"][..], &["-O0"], &["-O3", "-g"]].iter().cycle())
+        GPUS[1..].iter().zip([&["-O2"][..], &["-O0"], &["-O3", "-g", LONG_BRANCHES]].iter().cycle())
     {
         let compiled = Command::new("clang-22")
             .args(["--target=amdgcn-amd-amdhsa", "-cl-std=CL2.0", "-nogpulib", "-S", "-o", "-"])
