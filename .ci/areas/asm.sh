@@ -2,7 +2,7 @@
 # The assemblers for BPF, SPARC, SystemZ and Nyuzi. llvm-mc judges their encodings, and the cross
 # compilers assemble through them.
 
-packages+=(llvm-22 qemu-user g++-s390x-linux-gnu g++-sparc64-linux-gnu)
+packages+=(llvm-22 ninja-build qemu-user g++-s390x-linux-gnu g++-sparc64-linux-gnu)
 
 # The cases that hold a wrong answer of llvm-mc's. docs/asm.md shows each under its faults.
 asm_disputed() {

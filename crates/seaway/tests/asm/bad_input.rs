@@ -8,7 +8,7 @@ use seaway::asm::list_elf;
 use crate::objects::sample;
 use crate::{assembler, data_path, errors};
 
-const TARGETS: [&str; 4] = ["bpfel", "nyuzi", "s390x", "sparcv9"];
+const TARGETS: [&str; 5] = ["amdgcn", "bpfel", "nyuzi", "s390x", "sparcv9"];
 
 #[test]
 fn errors_teach() {
@@ -48,16 +48,10 @@ fn a_value_that_does_not_fit_is_never_cut_down() {
 }
 
 #[test]
-fn endless_sources_meet_a_limit() {
-    let brackets = format!(".long {}1{}", "(".repeat(200_000), ")".repeat(200_000));
+fn rings_and_open_comments_are_errors() {
     for (source, expected) in [
-        (".macro m\nm\n.endm\nm", "nest at most 256 deep"),
-        (".macro m a\nm \\a\\a\n.endm\nm x", "at most 256 MiB of text"),
-        (".rept 1000000\n.rept 1000000\n.endr\n.endr", "at most 256 MiB of text"),
         ("a = b + 1\nb = a + 1\n.long a", "defined in terms of itself"),
-        (".space 0x7fffffffffff", "more than the limit"),
         ("a: .space b - a + 1\nb:", "does not settle"),
-        (&brackets, "nests at most 256 deep"),
         ("/* open", "not closed"),
     ] {
         let message = errors("s390x", source, Short);

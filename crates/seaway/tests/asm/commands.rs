@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use assert_cmd::Command;
-use tempfile::tempdir;
+use tempfile::{TempDir, tempdir};
 
 fn seaway(folder: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_seaway"));
@@ -49,6 +50,61 @@ fn files_are_included_from_folders() {
     fs::write(folder.path().join("parts/bytes"), "abcd").unwrap();
     let mut command = seaway(folder.path(), "as --target nyuzi -Iparts --emit bin -o -");
     command.write_stdin(".include \"head.s\"").assert().success().stdout("\x01bc");
+}
+
+/// A folder with `main.s`, which reads two files whose names need every escape.
+fn project() -> TempDir {
+    let folder = tempdir().unwrap();
+    let main = ".include \"a b#1.s\"\n.include \"a b#1.s\"";
+    for (name, text) in [("main.s", main), ("a b#1.s", ".incbin \"c:$d\""), ("c:$d", "old")] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn a_dependency_file_names_each_file_once() {
+    let folder = project();
+    for option in ["--depfile", "--MD"] {
+        let line = format!("as main.s --target sparc -o main.o {option} -");
+        let rules = "main.o: main.s a\\ b\\#1.s c\\:$$d\na\\ b\\#1.s:\nc\\:$$d:\n";
+        seaway(folder.path(), &line).assert().success().stdout(rules);
+    }
+    seaway(folder.path(), "as main.s --target sparc -o a;b --depfile main.d").assert().code(2);
+    seaway(folder.path(), "as main.s --target sparc --depfile main.s").assert().code(2);
+}
+
+#[test]
+#[ignore = "needs make and ninja"]
+fn make_and_ninja_follow_included_files() {
+    let program = env!("CARGO_BIN_EXE_seaway");
+    let recipe = format!("'{program}' as main.s --target sparc --emit bin -o out --depfile out.d");
+    let makefile = format!("out:\n\t{recipe}\n-include out.d\n");
+    let manifest = format!("rule as\n command = {recipe}\n depfile = out.d\nbuild out: as\n");
+    for (tool, name, rules) in [("make", "Makefile", makefile), ("ninja", "build.ninja", manifest)]
+    {
+        let folder = project();
+        let path = |name| folder.path().join(name);
+        let build = || {
+            Command::new(tool).current_dir(&folder).assert().success();
+            fs::read_to_string(path("out")).unwrap()
+        };
+        fs::write(path(name), rules).unwrap();
+        assert_eq!(build(), "oldold", "{tool}");
+
+        let rewrite = |text, time| {
+            fs::write(path("c:$d"), text).unwrap();
+            fs::File::open(path("c:$d")).unwrap().set_modified(time).unwrap();
+        };
+        rewrite("new", SystemTime::now() - Duration::from_secs(60));
+        assert_eq!(build(), "oldold", "{tool} has nothing to do");
+        rewrite("new", SystemTime::now() + Duration::from_secs(60));
+        assert_eq!(build(), "newnew", "{tool}");
+
+        fs::write(path("main.s"), ".ascii \"alone\"").unwrap();
+        fs::remove_file(path("c:$d")).unwrap();
+        assert_eq!(build(), "alone", "{tool}");
+    }
 }
 
 #[test]

@@ -10,6 +10,9 @@ mod commands;
 mod gcc;
 mod language;
 mod library;
+mod limits;
+#[cfg(feature = "cli")]
+mod manual;
 mod objects;
 mod oracle;
 mod tables;

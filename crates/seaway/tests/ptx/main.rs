@@ -6,6 +6,9 @@ mod bad_input;
 #[cfg(feature = "cli")]
 mod commands;
 mod generate;
+mod limits;
+#[cfg(feature = "cli")]
+mod manual;
 mod properties;
 mod ptxas;
 mod reading;

@@ -2,6 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -42,6 +43,46 @@ pub fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<(), Failu
     }
     replace(path, bytes, mode)
         .map_err(|error| Failure::io(&format!("write {}", path.display()), &error))
+}
+
+/// Writes the rule by which make and ninja learn that `output` is made from `source` and `others`.
+/// Each of the others gets an empty rule too, so that make goes on when one is deleted.
+pub fn write_dependencies<'a>(
+    path: &Path,
+    output: &Path,
+    source: &Path,
+    others: impl IntoIterator<Item = &'a Path>,
+) -> Result<(), Failure> {
+    let others = others.into_iter().map(name_in_rule).collect::<Result<Vec<_>, _>>()?;
+    let mut words = vec![[name_in_rule(output)?, b":".into()].concat()];
+    if !is_standard_stream(source) {
+        words.push(name_in_rule(source)?);
+    }
+    words.extend_from_slice(&others);
+    let mut text = words.join(&b' ');
+    text.push(b'\n');
+    for other in others {
+        text.extend([&other[..], b":\n"].concat());
+    }
+    write(path, &text)
+}
+
+/// A path with the escapes that both make and ninja read.
+fn name_in_rule(path: &Path) -> Result<Vec<u8>, Failure> {
+    let mut name = Vec::new();
+    for &byte in path.as_os_str().as_bytes() {
+        match byte {
+            b' ' | b'#' | b':' => name.extend([b'\\', byte]),
+            b'$' => name.extend(b"$$"),
+            // The two read these differently, however they are written.
+            ..b' ' | b'\\' | b';' | b'=' | b'|' => {
+                let problem = format!("a dependency file cannot hold the name {path:?}");
+                return Err(Failure::usage(problem));
+            }
+            _ => name.push(byte),
+        }
+    }
+    Ok(name)
 }
 
 fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
