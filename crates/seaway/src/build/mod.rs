@@ -18,6 +18,7 @@ use std::ffi::OsString;
 use seaway_codegen::{Options, Target};
 use seaway_ir::{Module, OptLevel};
 use seaway_source::{Diagnostic, SourceFile, Span};
+use seaway_viewer::Page;
 
 use crate::Error;
 pub(crate) use link::missing_function;
@@ -36,6 +37,8 @@ pub enum Emit {
     Ir,
     /// The optimized graph, for Graphviz.
     Dot,
+    /// A web page that links the source, the graph after each pass, and the assembly.
+    Html,
 }
 
 /// The options of a build. By default it is for the host's architecture, at its baseline CPU.
@@ -121,6 +124,11 @@ impl Build {
         self.library.as_deref()
     }
 
+    /// The level for the front end, whose rewrites a page shows too.
+    pub(crate) fn front_end_level(&self, level: OptLevel) -> OptLevel {
+        if (self.emit, level) == (Emit::Html, OptLevel::Full) { OptLevel::Journaled } else { level }
+    }
+
     /// Takes a front end's module the rest of the way. Errors may point at its C functions.
     pub(crate) fn finish(
         &self,
@@ -130,6 +138,9 @@ impl Build {
         source: &SourceFile<'_>,
         c_functions: &[(&str, Span)],
     ) -> Result<Vec<u8>, Error> {
+        if self.emit == Emit::Html {
+            module.functions.values_mut().for_each(|function| function.graph.keep_journal());
+        }
         seaway_opt::optimize(&mut module, level, &target.machine());
         match self.emit {
             Emit::Ir => return Ok(module.to_string().into()),
@@ -140,8 +151,9 @@ impl Build {
             self.has_line_table.then(std::env::current_dir).transpose().map_err(plain)?;
         let options = Options {
             level,
-            listing: self.emit == Emit::Assembly,
-            unwind_tables: target.triple().is_some(),
+            listing: matches!(self.emit, Emit::Assembly | Emit::Html),
+            origins: self.emit == Emit::Html,
+            unwind_tables: target.triple().is_some() && self.emit != Emit::Html,
             debug_directory: directory.map(|path| path.display().to_string()),
             ..Options::default()
         };
@@ -151,6 +163,10 @@ impl Build {
             }
             other => plain(other),
         })?;
+        if let (Some(module), Some(listing)) = (&output.module, &output.listing) {
+            let page = Page { module, source: source.text(), target: target.name(), listing };
+            return Ok(page.html().into());
+        }
         if let Some(listing) = output.listing {
             return Ok(listing.into());
         }

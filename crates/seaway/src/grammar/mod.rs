@@ -90,8 +90,11 @@ impl Grammar {
         let Some(prefix) = build.prefix().filter(|_| target.triple().is_some()) else {
             return Err(plain("a grammar is built as a library for Linux, with `--lib`"));
         };
-        let module =
-            seaway_grammar::library(&read_grammar(name, source, options)?, prefix, options.level);
+        let module = seaway_grammar::library(
+            &read_grammar(name, source, options)?,
+            prefix,
+            build.front_end_level(options.level),
+        );
         let source = SourceFile::decode(name.display().to_string(), source);
         let bytes = build.finish(&target, module, options.level, &source, &[])?;
         Ok(Artifact { bytes, header: Some(seaway_grammar::header(prefix)) })

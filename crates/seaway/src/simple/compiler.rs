@@ -132,7 +132,8 @@ impl Compiler {
             Some(prefix) => Interface::Library { prefix: prefix.to_owned() },
             None => Interface::Executable,
         };
-        let compiled = seaway_simple::compile(&source, self.level, &interface)?;
+        let compiled =
+            seaway_simple::compile(&source, build.front_end_level(self.level), &interface)?;
         let header = match &interface {
             Interface::Library { prefix } => {
                 Some(seaway_simple::header(prefix, &compiled.functions))

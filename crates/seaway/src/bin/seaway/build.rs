@@ -15,6 +15,7 @@ use crate::run::Options;
 #[command(after_help = "Examples:
   seaway build primes.smp -o primes
   seaway build primes.smp --target s390x --emit asm -o -
+  seaway build primes.smp --emit html
   seaway build shapes.smp --lib --emit obj -o shapes.o
   seaway build json.raku --lib -o json.o")]
 pub struct Command {
@@ -66,6 +67,8 @@ enum Stage {
     Ir,
     /// The optimized graph, for Graphviz
     Dot,
+    /// A web page with the source, the graph after each pass, and the assembly
+    Html,
 }
 
 impl Command {
@@ -77,6 +80,7 @@ impl Command {
                 Stage::Asm => (Emit::Assembly, "s"),
                 Stage::Ir => (Emit::Ir, "ir"),
                 Stage::Dot => (Emit::Dot, "dot"),
+                Stage::Html => (Emit::Html, "html"),
             };
         let own_name =
             self.file.file_name().filter(|&name| name != "-").unwrap_or(OsStr::new("program"));

@@ -1,0 +1,101 @@
+//! One function as the page's script reads it: the passes that changed it, their rewrites, and
+//! its instructions.
+
+use rustc_hash::FxHashSet;
+use seaway_ir::{Function, Graph, Names, Node, Pass, Rewrite, Term};
+use serde_json::{Value, json};
+
+use crate::assembly::Line;
+use crate::drawing::draw;
+use crate::layout::Cache;
+
+/// Describes a function that has been through at least one pass.
+pub(crate) fn describe(
+    function: &Function,
+    code: &[Line<'_>],
+    names: &Names<'_>,
+    layouts: &mut Cache,
+) -> Value {
+    let mut passes = function.graph.passes();
+    let last = &passes[passes.len() - 1].graph;
+    // The runtime has no source, and how it was optimized would only make the page larger.
+    let has_source = last.line(Graph::START) != 0;
+    if !has_source {
+        passes = &passes[passes.len() - 1..];
+    }
+    let changes = |&(at, pass): &(usize, &Pass)| {
+        at == 0 || !pass.rewrites.is_empty() || !is_same(&passes[at - 1].graph, &pass.graph)
+    };
+    let passes = passes.iter().enumerate().filter(changes).map(|(_, pass)| {
+        let rewrites = pass.rewrites.iter().map(|step| rewrite(step, &pass.graph, names));
+        json!({
+            "name": pass.name,
+            "rewrites": rewrites.collect::<Vec<_>>(),
+            "drawing": draw(&pass.graph, names, layouts),
+        })
+    });
+    let line = |line: &Line<'_>| {
+        json!([line.text, line.node.map(Node::as_u32), line.node.map(|node| last.line(node))])
+    };
+    json!({
+        "name": function.name,
+        "line": last.line(Graph::START),
+        "passes": passes.collect::<Vec<_>>(),
+        "code": code.iter().map(line).collect::<Vec<_>>(),
+        "heirs": heirs(last, code),
+    })
+}
+
+fn is_same(a: &Graph, b: &Graph) -> bool {
+    let is_alike = |&node: &Node| {
+        (a.op(node), a.ty(node), a.inputs(node)) == (b.op(node), b.ty(node), b.inputs(node))
+    };
+    let order = a.reading_order();
+    order == b.reading_order() && order.iter().all(is_alike)
+}
+
+fn rewrite(rewrite: &Rewrite, graph: &Graph, names: &Names<'_>) -> Value {
+    json!({
+        "rule": rewrite.rule,
+        "line": rewrite.line,
+        "before": equation(&rewrite.before, graph, names),
+        "after": equation(&rewrite.after, graph, names),
+        "node": rewrite.after.node.map(|node| graph.resolve(node).as_u32()),
+    })
+}
+
+fn equation(term: &Term, graph: &Graph, names: &Names<'_>) -> String {
+    match term.node.filter(|_| !term.inputs.is_empty()) {
+        Some(node) => format!("{node} = {}", expression(term, graph, names)),
+        None => expression(term, graph, names),
+    }
+}
+
+fn expression(term: &Term, graph: &Graph, names: &Names<'_>) -> String {
+    if let Some(node) = term.node.filter(|_| term.inputs.is_empty() && !term.op.is_constant()) {
+        return node.to_string();
+    }
+    term.inputs.iter().fold(names.operation(graph, term.op), |text, input| {
+        let (open, close) = if input.inputs.is_empty() { ("", "") } else { ("(", ")") };
+        format!("{text} {open}{}{close}", expression(input, graph, names))
+    })
+}
+
+/// For each node without instructions of its own, the nodes whose instructions do its work: the
+/// one that replaced it, or the users that it was folded into.
+fn heirs(graph: &Graph, code: &[Line<'_>]) -> Value {
+    let listed: FxHashSet<Node> = code.iter().filter_map(|line| line.node).collect();
+    let of = |node: Node| match graph.resolve(node) {
+        heir if heir != node => vec![heir],
+        _ if graph.op(node).is_constant() || listed.contains(&node) => Vec::new(),
+        _ if graph.op(node).is_floating() || matches!(graph.op(node), seaway_ir::Op::Load(_)) => {
+            graph.users(node).collect()
+        }
+        _ => Vec::new(),
+    };
+    let entry = |node: Node| {
+        let heirs: Value = of(node).into_iter().map(Node::as_u32).collect();
+        heirs.get(0).is_some().then(|| (node.as_u32().to_string(), heirs))
+    };
+    Value::Object(graph.nodes().filter_map(entry).collect())
+}

@@ -1,0 +1,71 @@
+//! One web page that shows a module's source, its graphs after each pass, and its assembly.
+//!
+//! The graphs come from their [journals](seaway_ir::Graph::keep_journal). They are laid out here,
+//! so the page's script only draws and links them, and the page needs nothing from outside.
+//!
+//! This crate is internal to Seaway and may change in any release; use the crate `seaway`.
+//!
+//! ```
+//! use seaway_ir::{Builder, Function, Linkage, Module, OptLevel, Type};
+//!
+//! let mut build = Builder::new(&[Type::INT], OptLevel::Journaled);
+//! build.set_line(1);
+//! let (x, four) = (build.param(0), build.int(4));
+//! let product = build.mul(x, four);
+//! build.ret(&[product]);
+//!
+//! let mut module = Module::default();
+//! let function = Function::new("times_four", build.finish());
+//! module.functions.push(Function { linkage: Linkage::Entry, ..function });
+//! seaway_opt::optimize(&mut module, OptLevel::Full, &seaway_opt::Machine::PLAIN);
+//!
+//! let page = seaway_viewer::Page { module: &module, source: "x * 4", target: "none", listing: "" };
+//! assert!(page.html().contains("x * 2^n = x"));
+//! ```
+
+mod assembly;
+mod drawing;
+mod history;
+mod label;
+mod layout;
+
+use seaway_ir::{Module, Names};
+use serde_json::json;
+
+/// What a page shows.
+pub struct Page<'a> {
+    /// The module as the code generator left it.
+    pub module: &'a Module,
+    /// The text that the nodes' lines are in.
+    pub source: &'a str,
+    /// The name of the architecture.
+    pub target: &'a str,
+    /// Assembly text, with the comments that name the origins of its instructions.
+    pub listing: &'a str,
+}
+
+impl Page<'_> {
+    /// The whole page.
+    pub fn html(&self) -> String {
+        let (names, mut layouts) = (Names::new(self.module), layout::Cache::default());
+        let mut code = assembly::split(self.listing);
+        let shown = self.module.functions.iter().filter(|(_, f)| !f.graph.passes().is_empty());
+        let functions = shown.map(|(id, function)| {
+            let code = code.remove(id.to_string().as_str()).unwrap_or_default();
+            history::describe(function, &code, &names, &mut layouts)
+        });
+        let data = json!({
+            "file": self.module.source_name,
+            "target": self.target,
+            "source": self.source.lines().collect::<Vec<_>>(),
+            "functions": functions.collect::<Vec<_>>(),
+        });
+        format!(
+            include_str!("../page/page.html"),
+            style = include_str!("../page/page.css"),
+            script = concat!(include_str!("../page/graph.js"), include_str!("../page/page.js")),
+            // Without a `<`, no text of the user's can end the element that it stands in.
+            data = data.to_string().replace('<', "\\u003c"),
+        )
+    }
+}
