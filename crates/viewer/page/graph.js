@@ -64,7 +64,7 @@ class GraphView {
   zoom(scale) {
     const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.pane;
     const old = this.scale;
-    this.scale = Math.min(Math.max(scale, 0.01), 3);
+    this.scale = Math.min(Math.max(scale, 0.0005), 3);
     this.resize();
     const moved = (offset, extent) => ((offset + extent / 2) * this.scale) / old - extent / 2;
     this.pane.scrollTo(moved(scrollLeft, clientWidth), moved(scrollTop, clientHeight));

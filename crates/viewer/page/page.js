@@ -31,11 +31,20 @@ function showFunction(index) {
     const aligned = text.replace(/^\t(\S+)\t/, (_, mnemonic) => `  ${mnemonic.padEnd(7)} `).replace(/^\t/, "  ");
     addRow($("code"), aligned, node === null ? "aside" : "", () => pickInstruction(instruction));
   });
-  if (!current.code.length) addRow($("code"), "No code of its own:\nit was inlined, or is not needed.", "aside");
+  if (!current.code.length) listHosts();
   $("code").scrollTo(0, 0);
   $("pass").max = current.passes.length - 1;
   showPass(current.passes.length - 1);
   graph.home();
+}
+
+// For a function without code, offers those that have code from its lines.
+function listHosts() {
+  const lines = new Set(current.passes.at(-1).drawing?.nodes.map((node) => node[4]).filter(Boolean));
+  addRow($("code"), "No code of its own:\nit was inlined, or is not needed.", "aside");
+  functions.forEach(({ name, code }, index) => {
+    if (code.some(([, , line]) => lines.has(line))) addRow($("code"), `→ ${name}`, "", () => showFunction(index));
+  });
 }
 
 function showPass(number) {
@@ -165,6 +174,9 @@ source.forEach((text, at) => (addRow($("source"), text, "", () => pickLine(at + 
 
 // The reader's own functions come first, in the order of the source.
 functions.sort((a, b) => !a.line - !b.line || a.line - b.line);
+for (const namesakes of Map.groupBy(functions, ({ name, line }) => [name, line].join()).values()) {
+  namesakes.slice(1).forEach((later, at) => (later.name += ` (${at + 2})`));
+}
 for (const [label, group] of Map.groupBy(functions.entries(), ([, { line }]) => (line ? file : "Runtime"))) {
   const options = group.map(([index, { name, code }]) => new Option(code.length ? name : `${name} (no code)`, index));
   $("function").appendChild(Object.assign(document.createElement("optgroup"), { label })).append(...options);
@@ -176,7 +188,7 @@ $("rewrite").oninput = ({ target: { valueAsNumber: step } }) => pick(step ? { re
 $("zoom-in").onclick = () => graph.zoom(graph.scale * 1.25);
 $("zoom-out").onclick = () => graph.zoom(graph.scale / 1.25);
 $("zoom-fit").onclick = () => graph.fit();
-document.onkeydown = ({ key }) => key === "Escape" && pick({});
+document.addEventListener("keydown", ({ key }) => key === "Escape" && pick({}));
 
 const ownCode = ({ code }) => code.filter(([, , line]) => line).length;
 if (functions.length) showFunction(functions.indexOf(functions.reduce((a, b) => (ownCode(b) > ownCode(a) ? b : a))));

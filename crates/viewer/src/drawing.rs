@@ -128,14 +128,14 @@ fn node_kind(op: Op) -> &'static str {
     }
 }
 
-/// Memory travels with control: its edges are those that leave a writer or enter a reader.
+/// Memory travels with control: its edges are those into a load, and from a store to the next writer.
 fn edge_kind(from: Op, to: Op) -> &'static str {
     match (from, to) {
         _ if !from.is_control() => "data",
         (_, Op::Load(_)) => "memory",
         (_, Op::Phi) => "pin",
         _ if !to.is_control() => "data",
-        (Op::Store(_), _) => "memory",
+        (Op::Store(_), Op::Store(_) | Op::Call(_)) => "memory",
         _ => "control",
     }
 }

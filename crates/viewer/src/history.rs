@@ -18,9 +18,10 @@ pub(crate) fn describe(
 ) -> Value {
     let mut passes = function.graph.passes();
     let last = &passes[passes.len() - 1].graph;
+    // An entry has no line of its own, but may have taken in a function that has.
+    let first_line = last.nodes().map(|node| last.line(node)).find(|&line| line != 0);
     // The runtime has no source, and how it was optimized would only make the page larger.
-    let has_source = last.line(Graph::START) != 0;
-    if !has_source {
+    if first_line.is_none() {
         passes = &passes[passes.len() - 1..];
     }
     let changes = |&(at, pass): &(usize, &Pass)| {
@@ -39,7 +40,7 @@ pub(crate) fn describe(
     };
     json!({
         "name": function.name,
-        "line": last.line(Graph::START),
+        "line": first_line.unwrap_or(0),
         "passes": passes.collect::<Vec<_>>(),
         "code": code.iter().map(line).collect::<Vec<_>>(),
         "heirs": heirs(last, code),

@@ -6,7 +6,7 @@ use seaway_ir::{Graph, Names, Node};
 use seaway_opt::is_literal;
 
 /// The most characters in a line of a box.
-const MAX_LENGTH: usize = 30;
+const MAX_LENGTH: usize = 34;
 /// The widths of a character in the first and the second line, in tenths of a pixel.
 const CHARACTER_WIDTHS: [usize; 2] = [73, 61];
 
@@ -48,11 +48,15 @@ fn text(graph: &Graph, node: Node, names: &Names<'_>) -> String {
     all
 }
 
-/// What stands in square brackets is the first to go.
+/// What stands in square brackets is the first to go, but for the offset of an access.
 fn cut(text: &str) -> String {
     let is_long = |text: &str| text.chars().count() > MAX_LENGTH;
-    let text = match text.find(" [").zip(text.find(']')) {
-        Some((open, close)) if is_long(text) => format!("{}{}", &text[..open], &text[close + 1..]),
+    let text = match text.find(" [").zip(text.rfind(']')) {
+        Some((open, close)) if is_long(text) => {
+            let offset = text[open..close].split(',').find_map(|part| part.strip_prefix("offset="));
+            let kept = offset.map(|offset| format!(" [{offset}]")).unwrap_or_default();
+            format!("{}{kept}{}", &text[..open], &text[close + 1..])
+        }
         _ => text.to_owned(),
     };
     if is_long(&text) { text.chars().take(MAX_LENGTH - 1).chain(['…']).collect() } else { text }

@@ -266,9 +266,19 @@ impl Problem {
             way.extend(
                 way.last().filter(|_| to == EXIT).map(|&last| Point { y: solution.size.1, ..last }),
             );
-            solution.size.0 = way.iter().map(|point| point.x + 2).fold(solution.size.0, i32::max);
             solution.ways.insert((from, to), way);
         }
+        solution.make_room_for_ways();
         solution
+    }
+}
+
+impl Solution {
+    /// The library leaves the ways that pass the members on either side out of its bounds.
+    fn make_room_for_ways(&mut self) {
+        let xs = || self.ways.values().flatten().map(|point| point.x);
+        let (left, right) = (xs().fold(0, i32::min), xs().fold(self.size.0, i32::max));
+        self.size.0 = right - left;
+        self.ways.values_mut().flatten().chain(&mut self.corners).for_each(|point| point.x -= left);
     }
 }

@@ -90,7 +90,7 @@ impl Command {
             .header
             .clone()
             .or_else(|| (output != Path::new("-")).then(|| output.with_extension("h")));
-        let header = header.filter(|_| self.lib);
+        let header = header.filter(|_| self.lib && emit != Emit::Html);
         if let Some(path) =
             header.iter().chain([&output]).find(|path| is_same_file(path, &self.file))
         {

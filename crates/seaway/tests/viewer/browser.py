@@ -1,0 +1,158 @@
+"""Clicks through the pages of `seaway build --emit html` in headless Chromium.
+
+$SEAWAY names the command. With $SCREENSHOTS, the last view of each test is saved in that folder.
+"""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Literal
+
+from playwright.sync_api import Browser, Locator, expect, sync_playwright
+
+DATA = Path(__file__).parent / "data"
+
+
+class Viewer(unittest.TestCase):
+    browser: Browser
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        playwright = cls.enterClassContext(sync_playwright())
+        cls.browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.page = self.browser.new_page(viewport={"width": 1400, "height": 850})
+        self.requests: list[str] = []
+        self.errors: list[str] = []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(error.message))
+        # A request that the page's policy has stopped shows up here.
+        self.page.on("console", lambda message: self.errors.append(message.text))
+
+    def tearDown(self) -> None:
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.screenshot(path=f"{folder}/{self.id().split('.')[-1]}.png")
+        self.assertEqual(self.requests, [self.page.url])
+        self.assertEqual(self.errors, [])
+        self.page.close()
+
+    def open(self, source: Path, function: str) -> None:
+        command = [os.environ["SEAWAY"], "build", str(source), "--emit", "html"]
+        subprocess.run([*command, "--lib", "--target", "x86_64"], cwd=self.folder, check=True)
+        self.assertEqual(list(self.folder.glob("*.h")), [])
+        self.page.goto((self.folder / f"{source.stem}.html").as_uri())
+        self.page.get_by_label("Function").select_option(label=function)
+
+    def line(self, number: int) -> Locator:
+        return self.page.locator(f"#source [data-line='{number}']")
+
+    def lit(self, pane: str) -> Locator:
+        return self.page.locator(f"#{pane} .lit:not(.edge)")
+
+    def style(self, selector: str, name: str) -> str:
+        script = "(element, name) => getComputedStyle(element)[name]"
+        return str(self.page.locator(selector).first.evaluate(script, name))
+
+    def test_a_line_leads_to_its_function_nodes_and_instructions(self) -> None:
+        self.open(DATA / "scale.smp", "call.scale")
+        self.line(8).click()
+        expect(self.page.locator("#function :checked")).to_have_text("call.mix")
+        expect(self.lit("graph")).to_contain_text(["mul"])
+        expect(self.lit("code")).to_contain_text(["imulq"])
+        expect(self.lit("graph")).to_have_count(1)
+        self.page.keyboard.press("Escape")
+        expect(self.page.locator(".lit")).to_have_count(0)
+
+    def test_a_node_lights_its_line_edges_and_instructions(self) -> None:
+        self.open(DATA / "scale.smp", "call.mix")
+        self.page.locator(".node", has_text="xor").click()
+        expect(self.lit("source")).to_have_attribute("data-line", "9")
+        expect(self.lit("code")).to_contain_text("12345")
+        expect(self.page.locator(".edge.lit")).to_have_count(2)
+        expect(self.page.locator("#details")).to_contain_text("12345 : int")
+
+    def test_an_instruction_lights_its_node_and_line(self) -> None:
+        self.open(DATA / "scale.smp", "call.mix")
+        self.page.locator("#code div", has_text="imulq").click()
+        expect(self.lit("graph").filter(has_text="mul")).to_have_count(1)
+        expect(self.lit("source")).to_have_attribute("data-line", "8")
+
+    def test_a_folded_node_lights_the_instructions_that_hold_it(self) -> None:
+        self.open(DATA / "scale.smp", "mix (no code)")
+        self.page.locator("#code div", has_text="call.mix").click()
+        self.page.locator(".node", has_text="offset=8").click()
+        expect(self.lit("code")).to_contain_text("8(%r")
+
+    def test_the_sliders_step_through_passes_and_rewrites(self) -> None:
+        self.open(DATA / "scale.smp", "scale (no code)")
+        self.page.locator("#pass").press("Home")
+        expect(self.page.locator("#pass-name")).to_contain_text("build")
+        expect(self.page.locator(".node.added")).to_have_count(0)
+        self.page.locator("#rewrite").press("ArrowRight")
+        expect(self.page.locator("#rewrite-name")).to_contain_text("1/")
+        self.page.locator("#changes div", has_text="x * 2^n = x << n").click()
+        expect(self.page.locator("#rewrite-name")).to_contain_text("x * 2^n = x << n")
+        expect(self.lit("graph")).to_contain_text("shl")
+        expect(self.lit("source")).to_have_attribute("data-line", "4")
+
+        removed = self.page.locator("#changes .removed", has_text="check index")
+        for _ in range(int(self.page.locator("#pass").get_attribute("max") or 0)):
+            if not removed.count():
+                self.page.locator("#pass").press("ArrowRight")
+        expect(self.page.locator(".node", has_text="check index")).to_have_count(0)
+        removed.first.click()
+        expect(self.lit("graph")).to_contain_text("check index")
+
+    def test_edges_differ_and_loops_are_framed_in_both_schemes(self) -> None:
+        self.open(DATA / "scale.smp", "scale (no code)")
+        self.page.locator("#pass").press("Home")
+        schemes: list[Literal["light", "dark"]] = ["light", "dark"]
+        colours = set()
+        for scheme in schemes:
+            self.page.emulate_media(color_scheme=scheme)
+            for kind in ["control", "memory", "data"]:
+                colours.add(self.style(f".edge.{kind}", "stroke"))
+        self.assertEqual(len(colours), 6)
+
+        frame = self.page.locator(".loop rect").bounding_box()
+        assert frame
+        for text, is_inside in [("store", True), ("return", False), ("start", False)]:
+            box = self.page.locator(".node", has_text=text).bounding_box()
+            assert box
+            self.assertEqual(0 < box["y"] - frame["y"] < frame["height"], is_inside, text)
+
+    def test_source_stays_text(self) -> None:
+        source = self.folder / "<b>&amp;.smp"
+        shutil.copy(DATA / "scale.smp", source)
+        self.open(source, "call.mix")
+        self.assertEqual(self.line(1).text_content(), source.read_text().splitlines()[0])
+        self.assertEqual(self.page.title(), f"{source} · Seaway")
+        expect(self.page.locator("img, b")).to_have_count(0)
+
+    def test_a_grammar(self) -> None:
+        self.open(DATA / "list.raku", "item")
+        self.line(3).click()
+        expect(self.lit("graph").filter(has_text=" 60").first).to_contain_text("%")
+        self.lit("code").filter(has_text="$60").first.click()
+        expect(self.lit("source")).to_have_attribute("data-line", "3")
+
+    def test_a_function_of_thousands_of_nodes(self) -> None:
+        steps = [f"if (a[x & {n}] > y) a[{n}] = x; else x = x * y + {n};" for n in range(1, 200)]
+        lines = ["val big = { int[] a, int x, int y ->", *steps, "return x ^ 12345; };"]
+        (self.folder / "big.smp").write_text("\n".join(lines))
+        self.open(self.folder / "big.smp", "big")
+        self.assertGreater(self.page.locator(".node").count(), 2000)
+        self.line(len(lines)).click()
+        expect(self.lit("graph").filter(has_text="xor").first).to_be_in_viewport()
+        expect(self.lit("code").filter(has_text="12345").first).to_be_in_viewport()
+        self.page.get_by_role("button", name="Fit").click()
+        expect(self.page.locator(".node[data-node='0']")).to_be_in_viewport()
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,4 @@
+grammar List {
+    token TOP  { '<' <item>+ % ',' '>' }
+    token item { <[a..z]>+ | <TOP> }
+}
