@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use seaway_source::{Diagnostic, nearest_name};
+use seaway_source::{Diagnostic, nearest_name, shared_ends};
 
 use crate::Result;
 use crate::demangle::{demangle, spellings};
@@ -71,11 +71,4 @@ impl Module {
 
 fn without_spaces(text: &str) -> impl Iterator<Item = u8> {
     text.bytes().filter(|byte| !byte.is_ascii_whitespace())
-}
-
-/// How many bytes two names share at their starts and at their ends.
-fn shared_ends(a: &str, b: &str) -> usize {
-    let same = |(a, b): &(u8, u8)| a == b;
-    let start = a.bytes().zip(b.bytes()).take_while(same).count();
-    start + a.bytes().rev().zip(b.bytes().rev()).take_while(same).count()
 }

@@ -93,6 +93,14 @@ pub fn nearest_name<'a>(
         .map(|(_, candidate)| candidate)
 }
 
+/// How many bytes two names share at their starts and at their ends. It is a quick way to
+/// shorten a long list of candidates for [`nearest_name`].
+pub fn shared_ends(a: &str, b: &str) -> usize {
+    let same = |(a, b): &(u8, u8)| a == b;
+    let start = a.bytes().zip(b.bytes()).take_while(same).count();
+    start + a.bytes().rev().zip(b.bytes().rev()).take_while(same).count()
+}
+
 #[cfg(test)]
 mod tests {
     use super::nearest_name;

@@ -14,5 +14,5 @@ mod diagnostic;
 mod file;
 mod render;
 
-pub use diagnostic::{Diagnostic, Note, Severity, nearest_name};
+pub use diagnostic::{Diagnostic, Note, Severity, nearest_name, shared_ends};
 pub use file::{Location, MAX_SOURCE_BYTES, SourceFile, Span};

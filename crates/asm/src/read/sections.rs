@@ -124,10 +124,10 @@ impl Reader<'_> {
         if header.flags & elf::SHF_GROUP != 0 {
             text.expect(b',').map_err(|_| text.expected("a type and a group, for the flag `G`"))?;
             let signature = self.unit.symbols.named(&section_name(text)?);
-            identity.group = Some((signature, eat_option(text, "comdat")));
+            identity.group = Some((signature, text.eat_option("comdat")));
         }
         header.flags &= !elf::SHF_GROUP;
-        if eat_option(text, "unique") {
+        if text.eat_option("unique") {
             text.expect(b',')?;
             identity.unique = Some(text.constant(&mut self.unit)?);
         }
@@ -206,14 +206,4 @@ fn section_type(text: &mut Cursor) -> Result<u32> {
     }
     let name = text.name().unwrap_or_default();
     TYPES.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind).ok_or(unknown)
-}
-
-/// Takes `, word` if that is next.
-fn eat_option(text: &mut Cursor, word: &str) -> bool {
-    let mut ahead = *text;
-    let found = ahead.eat(b',') && ahead.eat_word(word);
-    if found {
-        *text = ahead;
-    }
-    found
 }

@@ -1,6 +1,6 @@
 //! Assembles one statement: finds its forms, takes the first that fits, and appends its words.
 
-use seaway_source::nearest_name;
+use seaway_source::{nearest_name, shared_ends};
 
 use super::draft::{Draft, Literal};
 use super::form::{Form, Variant, dual, forms};
@@ -64,6 +64,8 @@ impl<'a> Mnemonic<'a> {
             return Problem::Expected("an instruction, a directive or a label");
         }
         let known = INSTRUCTIONS.iter().filter(|entry| entry.is_in(gpu.set)).map(Instruction::name);
+        // A file for another target has an unknown mnemonic on every line.
+        let known = known.filter(|known| 3 * shared_ends(name, known) >= 2 * name.len());
         let help = nearest_name(name, known).map(|near| format!("did you mean `{near}{suffix}`?"));
         Problem::new(format!("unknown instruction `{name}{suffix}`")).with_help(help)
     }

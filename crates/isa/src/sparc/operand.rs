@@ -5,7 +5,7 @@ use super::names::{
     self, Names, integer_register, name_of, named, numbered_register, print_integer_register,
 };
 use super::{fixups, value};
-use crate::syntax::{Cursor, Problem, Result, fit_either, fit_signed, fit_unsigned, scaled};
+use crate::syntax::{Problem, Result, fit_either, fit_signed, fit_unsigned, scaled};
 use crate::table::{Encoded, Hole, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
 use crate::{Address, Operand};
 
@@ -134,17 +134,6 @@ fn named_number(names: Names, description: &'static str, reader: &mut Reader) ->
     }
 }
 
-/// Takes a comma and this word, if they are next.
-#[inline]
-fn branch_modifier(word: &str, text: &mut Cursor) -> bool {
-    let mut ahead = *text;
-    let found = ahead.eat(b',') && ahead.eat_word(word);
-    if found {
-        *text = ahead;
-    }
-    found
-}
-
 #[inline]
 fn register_bits(kind: SparcOperand, number: u8) -> Encoded<u64> {
     Err(Problem::Rule(match kind {
@@ -244,10 +233,9 @@ impl Kind for SparcOperand {
                     }
                 }
             }
-            Annul => Operand::Number(branch_modifier("a", reader.text).into()),
+            Annul => Operand::Number(reader.text.eat_option("a").into()),
             Prediction => {
-                let taken =
-                    branch_modifier("pt", reader.text) || !branch_modifier("pn", reader.text);
+                let taken = reader.text.eat_option("pt") || !reader.text.eat_option("pn");
                 if reader.text.eat(b',') {
                     return Err(Problem::Rule("a branch takes `,a` and then `,pt` or `,pn`")
                         .at(reader.text.offset()));

@@ -218,6 +218,17 @@ impl<'a> Cursor<'a> {
         found
     }
 
+    /// Takes a comma and this word, if they are next.
+    #[inline]
+    pub fn eat_option(&mut self, word: &str) -> bool {
+        let mut ahead = *self;
+        let found = ahead.eat(b',') && ahead.eat_word(word);
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
     /// Takes a symbol's name, bare or between quotes.
     #[inline]
     pub fn name(&mut self) -> Result<&'a str> {

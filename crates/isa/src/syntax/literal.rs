@@ -53,7 +53,9 @@ impl Cursor<'_> {
         let value = u128::from_str_radix(digits, radix).map_err(|error| {
             Problem::Rule(match (error.kind(), radix) {
                 (std::num::IntErrorKind::PosOverflow, _) => "this number is too large",
-                (_, 8) => "a number that starts with 0 is octal, and this is not",
+                (_, 8) if !bare.contains('.') => {
+                    "a number that starts with 0 is octal, and this is not"
+                }
                 _ => "this is not an integer",
             })
             .at(self.at)

@@ -103,6 +103,7 @@ s_mov_b32 s102, 0
 s_mov_b32 null, 0
 s_mov_b32 src_scc, 0
 s_nop 65536
+s_nop 0.5
 s_waitcnt vmcnt(64)
 buffer_load_dword v0, off, s[0:3], 0 offset:4096
 buffer_load_dword v0, v1, s[0:3], 0 glc offen

@@ -171,6 +171,10 @@ fn compare(name: &'static str, rng: &mut Rng) -> Vec<String> {
 #[ignore = "needs llvm-mc-22"]
 fn random_encodings() {
     let mut rng = Rng::with_seed(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
-    let faults: Vec<_> = GPUS.iter().flat_map(|name| compare(name, &mut rng)).collect();
+    let runs = GPUS.map(|name| {
+        let mut rng = rng.fork();
+        std::thread::spawn(move || compare(name, &mut rng))
+    });
+    let faults: Vec<_> = runs.into_iter().flat_map(|run| run.join().unwrap()).collect();
     assert!(faults.is_empty(), "{} differ:\n{}", faults.len(), faults.join("\n"));
 }
