@@ -1,7 +1,7 @@
 //! What a target must say about its machine. All else in the code generator is shared.
 
 use regalloc2::{MachineEnv, PReg, PRegSet, VReg};
-use seaway_ir::{Graph, Kind, Node};
+use seaway_ir::{Graph, Kind, Module, Node, Op};
 use seaway_object::Format;
 use seaway_object::dwarf::FrameConventions;
 use seaway_opt::Machine;
@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::Error;
 use crate::buffer::{Buffer, Label, Text};
-use crate::code::CallTarget;
+use crate::code::{CallTarget, FloatArguments};
 use crate::emit::{Emitter, Frame};
 use crate::select::Selector;
 
@@ -41,6 +41,14 @@ pub(crate) trait Backend: Sized + Sync {
     /// Where the results go.
     fn place_results(&self, kinds: &[Kind], _side: Side) -> SmallVec<[Place; 8]> {
         self.registers().results.place(kinds)
+    }
+    /// The room that a call with so many arguments needs on the stack, wherever they go.
+    fn least_argument_bytes(_count: usize) -> u32 {
+        0
+    }
+    /// Changes a front end's module to suit the machine, or refuses it.
+    fn prepare(&self, _module: &mut Module) -> Result<(), Error> {
+        Ok(())
     }
     /// Refuses a function that the machine cannot run.
     fn accept(&self, _graph: &Graph) -> Result<(), Error> {
@@ -74,8 +82,8 @@ pub(crate) trait Backend: Sized + Sync {
     fn jump_through(emitter: &mut Emitter<'_, Self>, table: Label, registers: &[PReg]);
     /// Copies a value of a kind. At least one of the places is a register.
     fn copy(emitter: &mut Emitter<'_, Self>, to: Location, from: Location, kind: Kind);
-    /// Calls, with `floats` arguments in float registers.
-    fn call(emitter: &mut Emitter<'_, Self>, target: CallTarget, floats: u8);
+    /// Calls. The arguments are in their places.
+    fn call(emitter: &mut Emitter<'_, Self>, target: CallTarget, floats: FloatArguments);
     /// Ends the run. The code is a trap's kind, with its line from bit 4 on.
     fn trap(emitter: &mut Emitter<'_, Self>, code: u32);
     /// Makes the frame. If there is a label, goes there when the stack has run out.
@@ -93,8 +101,36 @@ pub(crate) trait Backend: Sized + Sync {
     fn jump_size(jump: Self::Jump, distance: i64) -> u8;
     /// Writes a jump of a size that [`jump_size`](Self::jump_size) gave.
     fn write_jump(&self, text: &mut Text, jump: Self::Jump, size: u8, distance: i64, label: &str);
+    /// If no jump reaches everywhere: the one without a condition, and how far it does reach.
+    fn hop(&self) -> Option<(Self::Jump, u32)> {
+        None
+    }
+    /// Does a relocation whose target is in the same section, if a distance is all that it needs.
+    fn resolve(_kind: u32, _field: &mut [u8], _distance: i64) -> Option<()> {
+        None
+    }
+    /// Writes a relocation's addend into its field, if the format keeps it there.
+    fn put_addend(&self, _field: &mut [u8], _addend: i64) {}
     /// Appends instructions that do nothing.
     fn pad(&self, bytes: &mut Vec<u8>, count: usize);
+}
+
+/// Refuses the operation on the first line that there is a reason against.
+pub(crate) fn refuse(graph: &Graph, reason: fn(Op) -> Option<&'static str>) -> Result<(), Error> {
+    let refused = graph.nodes().filter_map(|node| Some((node, reason(graph.op(node))?)));
+    // A literal belongs to no line, but what uses it does.
+    let line = |node| {
+        graph.users(node).chain([node]).map(|at| graph.line(at)).filter(|&line| line > 0).last()
+    };
+    match refused
+        .map(|(node, reason)| (line(node), reason))
+        .min_by_key(|&(line, _)| line.unwrap_or(u32::MAX))
+    {
+        Some((line, reason)) => {
+            Err(Error::Unsupported { line: line.unwrap_or(0), message: reason.into() })
+        }
+        None => Ok(()),
+    }
 }
 
 /// Who looks at a call. With register windows the two name one register differently.
@@ -151,6 +187,7 @@ impl Registers {
 }
 
 /// The usual convention: integers and floats each fill their own registers, then the stack.
+#[derive(Default)]
 pub(crate) struct Passing {
     pub ints: Vec<PReg>,
     pub floats: Vec<PReg>,

@@ -25,7 +25,7 @@ pub(crate) enum Action<B: Backend> {
     StoreArgument(u32, Kind),
     Call {
         target: CallTarget,
-        floats: u8,
+        floats: FloatArguments,
         clobbers: Box<PRegSet>,
     },
     Return,
@@ -37,6 +37,26 @@ pub(crate) enum CallTarget {
     Named(Reference),
     /// In the convention's register for that. It may be a C function.
     Register(PReg),
+}
+
+/// Which arguments of a call are in float registers, with a bit for each of the first sixteen.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FloatArguments {
+    pub count: u8,
+    pub doubles: u16,
+    pub singles: u16,
+}
+
+impl FloatArguments {
+    pub fn add(&mut self, index: u32, kind: Kind) {
+        let bit = 1_u16.unbounded_shl(index);
+        match kind {
+            Kind::Int => return,
+            Kind::Single => self.singles |= bit,
+            Kind::Float | Kind::Vector => self.doubles |= bit,
+        }
+        self.count += 1;
+    }
 }
 
 pub(crate) struct Instruction<B: Backend> {

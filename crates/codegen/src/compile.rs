@@ -80,6 +80,12 @@ impl<B: Backend> Compiler<'_, B> {
         buffer.lists_origins = self.options.origins;
         buffer.origin(id);
         let allocated = Allocated { function, cfg: &schedule.cfg, code: &code, allocation, frame };
-        Ok(emit(backend, allocated, buffer, self.options.debug_directory.is_some()).finish(backend))
+        let mut buffer = emit(backend, allocated, buffer, self.options.debug_directory.is_some());
+        if let Some((hop, reach)) = backend.hop() {
+            let message = "this function has too many far jumps for this CPU; choose a later one";
+            let too_many = |_| Error::Unsupported { line, message: message.into() };
+            buffer.add_islands(hop, reach).map_err(too_many)?;
+        }
+        Ok(buffer.finish(backend))
     }
 }

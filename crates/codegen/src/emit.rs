@@ -54,7 +54,7 @@ pub(crate) struct Emitter<'a, B: Backend> {
     pub frame: Frame,
     /// The source line of the instruction that is being emitted.
     pub line: u32,
-    graph: &'a Graph,
+    pub graph: &'a Graph,
     cfg: &'a Cfg,
     code: &'a Code<B>,
     allocation: &'a Output,
@@ -236,6 +236,9 @@ impl<B: Backend> Emitter<'_, B> {
         let successors = &self.cfg.blocks[block].successors;
         let registers = self.registers(inst);
         self.current = inst;
+        if self.backend.hop().is_some() {
+            self.buffer.allow_island();
+        }
         if !matches!(instruction.action, Action::Jump) {
             self.set_line(self.graph.line(instruction.node));
         }

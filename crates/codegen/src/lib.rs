@@ -32,9 +32,14 @@ mod emit;
 mod link;
 mod listing;
 mod names;
+mod plain;
 mod select;
 mod target;
 
+mod aarch64;
+mod bpf;
+mod s390x;
+mod sparc;
 mod x86_64;
 
 use cranelift_entity::SecondaryMap;

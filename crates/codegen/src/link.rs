@@ -57,8 +57,16 @@ pub(crate) fn link<B: Backend>(
     }
     for ((_, routine), start) in routines.all.iter().zip(&starts) {
         for fixup in &routine.fixups {
+            let offset = start + u64::from(fixup.offset);
+            let distance =
+                linker.local_offset(fixup.target).map(|to| to + fixup.addend - offset as i64);
+            let field = &mut linker.object[text].bytes[offset as usize..];
+            if distance.and_then(|distance| B::resolve(fixup.kind, field, distance)).is_some() {
+                continue;
+            }
             let (target, at) = linker.resolve(fixup.target, routine);
-            let (offset, addend) = (start + u64::from(fixup.offset), at + fixup.addend);
+            let addend = at + fixup.addend;
+            backend.put_addend(&mut linker.object[text].bytes[offset as usize..], addend);
             linker.object[text].relocations.push(Relocation {
                 offset,
                 kind: fixup.kind,
@@ -124,6 +132,13 @@ impl Linker<'_> {
             seaway_object::Symbol::new(self.names.of(reference), Place::Section(section), start);
         let symbol = seaway_object::Symbol { binding, kind: elf::STT_FUNC, size, ..symbol };
         self.symbols.insert(reference, self.object.add_symbol(symbol));
+    }
+
+    /// Where a routine is that no other object can stand in for.
+    fn local_offset(&self, reference: Reference) -> Option<i64> {
+        let symbol = &self.object.symbols[self.symbols.get(&reference)?.index()];
+        (symbol.binding == Binding::Local && symbol.place != Place::Undefined)
+            .then_some(symbol.value as i64)
     }
 
     /// What a relocation takes the address of, and the offset from there.

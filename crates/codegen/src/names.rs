@@ -50,6 +50,7 @@ impl Names {
             Reference::Symbol(Symbol::Import(id)) => &self.imports[id],
             Reference::Symbol(Symbol::Data(id)) => &self.data[id],
             Reference::Enter => ENTER,
+            Reference::OffsetTable => "_GLOBAL_OFFSET_TABLE_",
             Reference::Trap | Reference::Constant(_) => TRAP,
         }
     }

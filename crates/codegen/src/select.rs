@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use crate::backend::{Backend, Place, Side};
 use crate::buffer::Reference;
-use crate::code::{Action, CallTarget, Code, CodeBlock, Instruction};
+use crate::code::{Action, CallTarget, Code, CodeBlock, FloatArguments, Instruction};
 
 /// Selects the instructions of a function.
 pub(crate) fn select<B: Backend>(backend: &B, graph: &Graph, schedule: &Schedule) -> Code<B> {
@@ -304,11 +304,16 @@ impl<'a, B: Backend> Selector<'a, B> {
                 CallTarget::Register(registers.call_target)
             }
         };
-        let mut stack_bytes = self.code.argument_bytes.unwrap_or(0);
+        let mut stack_bytes =
+            self.code.argument_bytes.unwrap_or(0).max(B::least_argument_bytes(arguments.len()));
+        let mut floats = FloatArguments::default();
         let places = self.backend.place_arguments(&self.kinds(arguments), Side::Caller);
-        for (&argument, place) in arguments.iter().zip(places) {
+        for ((index, &argument), place) in (0..).zip(arguments).zip(places) {
             match place {
-                Place::Register(register) => fixed.push((argument, register)),
+                Place::Register(register) => {
+                    floats.add(index, graph.kind(argument));
+                    fixed.push((argument, register));
+                }
                 Place::Stack(offset) => {
                     let value = Operand::reg_use(self.register(argument));
                     self.push(Action::StoreArgument(offset, graph.kind(argument)), &[value]);
@@ -317,7 +322,6 @@ impl<'a, B: Backend> Selector<'a, B> {
             }
         }
         self.code.argument_bytes = Some(stack_bytes);
-        let floats = fixed.iter().filter(|(_, reg)| reg.class() != RegClass::Int).count() as u8;
         let mut operands: SmallVec<[Operand; 8]> = (fixed.into_iter())
             .map(|(value, register)| Operand::reg_fixed_use(self.argument(value), register))
             .collect();

@@ -3,9 +3,14 @@
 use std::sync::Arc;
 
 use seaway_ir::Module;
+use seaway_object::Endian;
 use seaway_opt::Machine;
 
+use crate::aarch64::AArch64;
 use crate::backend::Backend;
+use crate::bpf::Bpf;
+use crate::s390x::SystemZ;
+use crate::sparc::Sparc;
 use crate::x86_64::X86;
 use crate::{Error, Options, Output};
 
@@ -20,28 +25,75 @@ struct Row {
     cpus: &'static [&'static str],
     /// The backend for the CPU at a place in that list.
     backend: fn(usize) -> Arc<dyn Compile>,
-    /// The place of the best CPU that this process can count on.
-    host_cpu: fn() -> usize,
+    /// If code for it can be run from memory: the place of the best CPU that this process has.
+    host_cpu: Option<fn() -> usize>,
 }
 
-static ROWS: &[Row] = &[Row {
-    name: "x86_64",
-    aliases: &["x86-64", "amd64"],
-    triple: Some("x86_64-linux-gnu"),
-    cpus: &["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"],
-    backend: |cpu| Arc::new(X86::new(cpu >= 2)),
-    host_cpu: || if X86::host_has_avx2() { 2 } else { 0 },
-}];
+static ROWS: &[Row] = &[
+    Row {
+        name: "x86_64",
+        aliases: &["x86-64", "amd64"],
+        triple: Some("x86_64-linux-gnu"),
+        cpus: &["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"],
+        backend: |cpu| Arc::new(X86::new(cpu >= 2)),
+        host_cpu: Some(|| if X86::host_has_avx2() { 2 } else { 0 }),
+    },
+    Row {
+        name: "aarch64",
+        aliases: &["arm64"],
+        triple: Some("aarch64-linux-gnu"),
+        cpus: &["generic"],
+        backend: |_| Arc::new(AArch64::new()),
+        host_cpu: Some(|| 0),
+    },
+    Row {
+        name: "s390x",
+        aliases: &["systemz"],
+        triple: Some("s390x-linux-gnu"),
+        cpus: &["z196", "zEC12", "z13", "z14", "z15", "z16", "z17"],
+        backend: |_| Arc::new(SystemZ::new()),
+        host_cpu: None,
+    },
+    Row {
+        name: "sparcv9",
+        aliases: &["sparc64"],
+        triple: Some("sparc64-linux-gnu"),
+        cpus: &["v9", "ultrasparc", "ultrasparc3", "niagara", "niagara2", "niagara3", "niagara4"],
+        backend: |_| Arc::new(Sparc::new()),
+        host_cpu: None,
+    },
+    Row {
+        name: "bpfel",
+        aliases: &["bpf"],
+        triple: None,
+        cpus: &["v3", "v4"],
+        backend: |cpu| Arc::new(Bpf::new(Endian::Little, cpu > 0)),
+        host_cpu: None,
+    },
+    Row {
+        name: "bpfeb",
+        aliases: &[],
+        triple: None,
+        cpus: &["v3", "v4"],
+        backend: |cpu| Arc::new(Bpf::new(Endian::Big, cpu > 0)),
+        host_cpu: None,
+    },
+];
 
 /// A [`Backend`] whose type has been forgotten.
 trait Compile: Send + Sync {
     fn abilities(&self) -> Machine;
+    fn adapt(&self, module: &mut Module) -> Result<(), Error>;
     fn compile(&self, module: Module, options: &Options) -> Result<Output, Error>;
 }
 
 impl<B: Backend + Send> Compile for B {
     fn abilities(&self) -> Machine {
         self.machine()
+    }
+
+    fn adapt(&self, module: &mut Module) -> Result<(), Error> {
+        self.prepare(module)
     }
 
     fn compile(&self, module: Module, options: &Options) -> Result<Output, Error> {
@@ -69,12 +121,14 @@ impl Target {
             let known: Vec<_> = ROWS.iter().map(|row| row.name).collect();
             Error::UnknownTarget { name: wanted.to_owned(), known: known.join(", ") }
         })?;
-        let cpu = match cpu {
-            None => 0,
-            Some("native") if row.name == std::env::consts::ARCH => (row.host_cpu)(),
-            Some(cpu) => (row.cpus.iter().position(|&known| known == cpu)).ok_or_else(|| {
-                Error::UnknownCpu { name: cpu.to_owned(), known: row.cpus.join(", ") }
-            })?,
+        let cpu = match (cpu, row.host_cpu) {
+            (None, _) => 0,
+            (Some("native"), Some(best)) if row.name == std::env::consts::ARCH => best(),
+            (Some(cpu), _) => {
+                (row.cpus.iter().position(|&known| known == cpu)).ok_or_else(|| {
+                    Error::UnknownCpu { name: cpu.to_owned(), known: row.cpus.join(", ") }
+                })?
+            }
         };
         Ok(Self { row, backend: (row.backend)(cpu) })
     }
@@ -97,6 +151,11 @@ impl Target {
     /// What the optimizer may count on.
     pub fn machine(&self) -> Machine {
         self.backend.abilities()
+    }
+
+    /// Changes a front end's module to suit the machine, or refuses it. The optimizer comes next.
+    pub fn prepare(&self, module: &mut Module) -> Result<(), Error> {
+        self.backend.adapt(module)
     }
 
     /// Compiles a module that has been [optimized](seaway_opt::optimize) for this machine.

@@ -4,8 +4,10 @@
 
 use crate::{Access, Kind, LaneOp, Op, Range, Type, evaluate};
 
-/// No array is longer than this, so sums of lengths and indexes cannot wrap.
-const LENGTHS: Range = Range::new(0, 1 << 48);
+impl Type {
+    /// No array is longer than this, so sums of lengths and indexes cannot wrap.
+    pub const LENGTH: Self = Self::Int(Range::new(0, 1 << 48));
+}
 
 /// The type of a node's value, where `input` gives the type of each input.
 ///
@@ -17,7 +19,7 @@ pub fn result_type(op: Op, mut input: impl FnMut(usize) -> Type) -> Type {
             Op::Int(value) => Type::Int(Range::exactly(value)),
             Op::Float(bits) => Type::Float(Some(bits)),
             Op::Context | Op::Address(_) => Type::NON_NULL,
-            Op::Load(Access::LENGTH) => Type::Int(LENGTHS),
+            Op::Load(Access::LENGTH) => Type::LENGTH,
             Op::Load(access) => access.scalar.ty(),
             Op::Select => match input(0).range().truth() {
                 Some(true) => input(1),

@@ -3,6 +3,8 @@
 //! This crate is internal to Seaway and may change in any release; use the crate `seaway`.
 
 // Architectures that only the code generator needs.
+#[cfg(feature = "aarch64")]
+pub mod aarch64;
 #[cfg(feature = "x86_64")]
 pub mod x86_64;
 

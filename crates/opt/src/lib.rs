@@ -32,6 +32,7 @@ mod branches;
 mod calls;
 mod cfg;
 mod duplicate;
+mod flatten;
 mod inline;
 mod loops;
 mod lower;
@@ -47,6 +48,7 @@ mod values;
 
 pub use calls::reachable_functions;
 pub use cfg::{Block, BlockInfo, Cfg, Loop, LoopInfo};
+pub use flatten::flatten;
 pub use lower::lower;
 pub use machine::Machine;
 pub use pipeline::optimize;

@@ -1,6 +1,6 @@
 //! What the optimizer needs to know about the machine that code is for.
 
-use seaway_ir::{Lanes, Width};
+use seaway_ir::{Access, Lanes, Width};
 
 /// The abilities of a target.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +13,10 @@ pub struct Machine {
     pub has_jump_tables: bool,
     /// Whether `Select` needs no branch.
     pub has_select: bool,
+    /// Whether loops may be copied to make them quicker.
+    pub copies_loops: bool,
+    /// Whether one instruction can make an access, with an index or without.
+    pub can_address: fn(Access, bool) -> bool,
     /// The widest vectors, if there are any. They load and store at any alignment.
     pub vectors: Option<Width>,
     /// Whether a vector operation is available.
@@ -26,6 +30,8 @@ impl Machine {
         has_total_division: false,
         has_jump_tables: true,
         has_select: true,
+        copies_loops: true,
+        can_address: |_, _| true,
         vectors: None,
         has_lanes: |_| false,
     };

@@ -44,7 +44,7 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
         // Loops grow, so they wait until nothing more is inlined.
         for id in reachable_functions(module) {
             let function = &mut module.functions[id];
-            if !function.is_cold {
+            if machine.copies_loops && !function.is_cold {
                 passes.transform_loops(&mut function.graph);
             }
         }

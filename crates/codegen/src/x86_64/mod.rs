@@ -16,7 +16,7 @@ use seaway_opt::Machine;
 
 use crate::backend::{Backend, Location, Passing, Registers};
 use crate::buffer::{Buffer, Label, Text};
-use crate::code::{Action, CallTarget};
+use crate::code::{Action, CallTarget, FloatArguments};
 
 const CONTEXT: Reg = Reg(15);
 
@@ -148,8 +148,8 @@ impl Backend for X86 {
         emitter.emit_copy(to, from, kind);
     }
 
-    fn call(emitter: &mut Emitter<'_>, target: CallTarget, floats: u8) {
-        emitter.emit_call(target, floats);
+    fn call(emitter: &mut Emitter<'_>, target: CallTarget, floats: FloatArguments) {
+        emitter.emit_call(target, floats.count);
     }
 
     fn trap(emitter: &mut Emitter<'_>, code: u32) {
@@ -174,6 +174,11 @@ impl Backend for X86 {
 
     fn write_jump(&self, text: &mut Text, jump: Self::Jump, size: u8, distance: i64, label: &str) {
         jump.write(text, size, distance as i32, label);
+    }
+
+    fn resolve(_: u32, field: &mut [u8], distance: i64) -> Option<()> {
+        *field.first_chunk_mut()? = i32::try_from(distance).ok()?.to_le_bytes();
+        Some(())
     }
 
     fn pad(&self, bytes: &mut Vec<u8>, count: usize) {

@@ -1,5 +1,6 @@
 //! Replaces operations that no machine has, or that are slow, by ones that it has.
 
+mod address;
 mod division;
 mod scan;
 mod switch;
@@ -13,8 +14,8 @@ use crate::pipeline::drop_unused_functions;
 use crate::{Cfg, Machine, prune, reachable_functions};
 
 /// Readies an [optimized](crate::optimize) module for a code generator: no scan is left, the
-/// cases of a switch run from zero to its greatest value, and no division can fault. At the full
-/// level allocation is inline and division by a constant is a multiplication.
+/// cases of a switch run from zero to its greatest value, no division can fault, and each address is
+/// one that the machine has. At the full level allocation is inline and division by a constant is a multiplication.
 pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
     let mut scans = scan::Scans::default();
     for id in reachable_functions(module) {
@@ -52,6 +53,7 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
         if level == OptLevel::Full {
             rewriter.settle();
         }
+        graph.nodes().for_each(|node| address::lower(&mut graph, node, machine));
         graph.end_pass("lower");
         module.functions[id].graph = graph;
     }

@@ -141,6 +141,13 @@ impl Build {
         if self.emit == Emit::Html {
             module.functions.values_mut().for_each(|function| function.graph.keep_journal());
         }
+        let located = |error| match error {
+            seaway_codegen::Error::Unsupported { line, message } => {
+                at_line(message, source, line).into()
+            }
+            other => plain(other),
+        };
+        target.prepare(&mut module).map_err(located)?;
         seaway_opt::optimize(&mut module, level, &target.machine());
         match self.emit {
             Emit::Ir => return Ok(module.to_string().into()),
@@ -157,12 +164,7 @@ impl Build {
             debug_directory: directory.map(|path| path.display().to_string()),
             ..Options::default()
         };
-        let output = target.compile(module, &options).map_err(|error| match error {
-            seaway_codegen::Error::Unsupported { line, message } => {
-                at_line(message, source, line).into()
-            }
-            other => plain(other),
-        })?;
+        let output = target.compile(module, &options).map_err(located)?;
         if let (Some(module), Some(listing)) = (&output.module, &output.listing) {
             let page = Page { module, source: source.text(), target: target.name(), listing };
             return Ok(page.html().into());

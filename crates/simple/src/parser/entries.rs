@@ -220,7 +220,7 @@ impl Parser<'_> {
     fn add_bare_function(&mut self, (name, id): &Named) {
         let params = self.callables[*id].params.clone();
         let parts =
-            |ty: &Type| vec![c_type(*ty); if let Shape::Array(_) = ty.shape { 2 } else { 1 }];
+            |ty: &Type| [c_type(*ty)].into_iter().chain(matches!(ty.shape, Shape::Array(_)).then_some(ir::Type::LENGTH));
         let types: Vec<ir::Type> = params.iter().flat_map(parts).collect();
         self.add_function(name.clone(), Linkage::Export, &types, *id, |parser| {
             parser.mark(parser.at);

@@ -3,6 +3,9 @@
 //! Whatever depends on a position is kept aside as an item. When all is there, jumps start in
 //! their shortest form and grow until each reaches its label.
 
+mod islands;
+mod slots;
+
 use std::fmt::{Display, Write};
 
 use cranelift_entity::{EntityRef, entity_impl};
@@ -16,7 +19,7 @@ use crate::names::Names;
 const MAX_PASSES: usize = 12;
 
 /// A place in a function.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Label(u32);
 entity_impl!(Label);
 
@@ -30,6 +33,8 @@ pub(crate) enum Reference {
     Enter,
     /// The routine that ends a run with a trap.
     Trap,
+    /// The linker's table of addresses.
+    OffsetTable,
 }
 
 /// The first `size` bytes.
@@ -89,6 +94,7 @@ pub(crate) struct Buffer<'a, B: Backend> {
     items: Vec<Item<B>>,
     constants: Vec<Constant>,
     label_count: usize,
+    offer: Option<slots::Offer>,
 }
 
 struct Item<B: Backend> {
@@ -111,6 +117,8 @@ enum ItemKind<B: Backend> {
     Fixup(Fixup),
     Line(u32),
     Unwind(Cfi),
+    /// Room for an island.
+    Gap,
 }
 
 impl<'a, B: Backend> Buffer<'a, B> {
@@ -125,6 +133,7 @@ impl<'a, B: Backend> Buffer<'a, B> {
             items: Vec::new(),
             constants: Vec::new(),
             label_count,
+            offer: None,
         }
     }
 
@@ -279,6 +288,7 @@ impl<'a, B: Backend> Buffer<'a, B> {
                 ItemKind::Fixup(fixup) => {
                     fixups.push(Fixup { offset: offset - fixup.offset, ..fixup })
                 }
+                ItemKind::Gap => {}
                 ItemKind::Line(line) => {
                     lines.push((offset, line));
                     text.list(|| format!(".loc\t1 {line}"));

@@ -1,0 +1,227 @@
+//! BPF, from version 3 on, in both byte orders.
+//!
+//! There is no context and no call: each function has been [flattened](seaway_opt::flatten), and
+//! one that traps returns [`TRAP_RESULT`]. So all ten registers are free to use.
+
+mod steps;
+
+use regalloc2::PReg;
+use seaway_ir::{Access, Callee, Graph, Kind, Module, Node, Op};
+use seaway_isa::Operand::{self, Number, Register, Target};
+use seaway_isa::bpf as isa;
+use seaway_object::dwarf::FrameConventions;
+use seaway_object::{Endian, Format};
+use seaway_opt::Machine;
+
+use crate::Error;
+use crate::backend::{Backend, Passing, Registers, refuse};
+use crate::buffer::{Buffer, Label, Text};
+use crate::code::{CallTarget, FloatArguments};
+use crate::emit::Frame;
+use crate::plain::table::{Spelling, encode};
+use crate::plain::{self, Comparison, Reg, fits, ints, set_of};
+use crate::select::Selector;
+
+/// As in classic BPF, where it drops the packet.
+const TRAP_RESULT: i64 = 0;
+const MAX_FRAME_BYTES: u32 = 512;
+const MAX_ARGUMENTS: usize = 5;
+const FRAME: Reg = 10;
+
+type Emitter<'a> = crate::emit::Emitter<'a, Bpf>;
+
+pub(crate) struct Bpf {
+    endian: Endian,
+    has_long_jumps: bool,
+    registers: Registers,
+}
+
+impl Bpf {
+    pub fn new(endian: Endian, has_long_jumps: bool) -> Self {
+        let all = set_of(ints(0..FRAME), Vec::new());
+        let registers = Registers {
+            allocatable: Registers::environment(all, all),
+            caller_saved: all,
+            call_target: ints([0])[0],
+            arguments: Passing { ints: ints(1..6), floats: Vec::new() },
+            results: Passing { ints: ints([0]), floats: Vec::new() },
+        };
+        Self { endian, has_long_jumps, registers }
+    }
+
+    fn write(&self, text: &mut Text, name: &str, operands: &[Operand], spelling: Spelling<'_>) {
+        let (row, word) = encode(&isa::TABLE, text, name, operands, spelling);
+        isa::emit(row, word, self.endian, &mut text.bytes);
+    }
+
+    /// Jumps by a distance in bytes, if the comparison holds.
+    fn write_test(
+        &self,
+        text: &mut Text,
+        Comparison { relation, a, b }: Comparison,
+        distance: i64,
+        label: Option<&str>,
+    ) {
+        const NAMES: [&str; 10] =
+            ["jeq", "jne", "jslt", "jsge", "jsle", "jsgt", "jlt", "jge", "jle", "jgt"];
+        self.write(
+            text,
+            NAMES[relation as usize],
+            &[Register(a), steps::operand(b), Target(distance)],
+            label.map(|label| (2, label)),
+        );
+    }
+}
+
+impl Emitter<'_> {
+    fn put(&mut self, name: &str, operands: &[Operand]) {
+        self.backend.write(&mut self.buffer.text, name, operands, None);
+    }
+}
+
+fn refusal(op: Op) -> Option<&'static str> {
+    let is_float = |kind: &Kind| *kind != Kind::Int;
+    Some(match op {
+        Op::Call(Callee::Allocator(_)) => "BPF has no heap, so `new` cannot be used",
+        Op::Call(Callee::Indirect) => "BPF cannot call a function that is chosen at run time",
+        Op::Call(_) | Op::Context => "BPF has no C library and no runtime, which this needs",
+        Op::Address(seaway_ir::Symbol::Function(_)) => "BPF cannot use a function as a value",
+        Op::MulHigh | Op::TrailingZeros => "BPF has no instruction for this",
+        Op::Float(_) => NO_FLOATS,
+        Op::Load(access) | Op::Store(access) if is_float(&access.scalar.kind()) => NO_FLOATS,
+        _ => op
+            .signature()
+            .filter(|(operands, result)| operands.iter().chain([result]).any(is_float))
+            .map(|_| NO_FLOATS)?,
+    })
+}
+
+const NO_FLOATS: &str = "BPF has no floating point";
+
+impl Backend for Bpf {
+    plain::shared_methods!();
+    /// Always, or if a comparison holds.
+    type Jump = Option<Comparison>;
+
+    const FRAMES: FrameConventions =
+        FrameConventions { code_align: 8, data_align: -8, return_register: 0, initial: &[] };
+    const ALIGNMENTS: (u8, u8) = (3, 0);
+
+    fn machine(&self) -> Machine {
+        Machine {
+            has_mul_high: false,
+            has_total_division: true,
+            has_jump_tables: false,
+            has_select: false,
+            // Copies of loops would only give a verifier more to do.
+            copies_loops: false,
+            can_address: |access: Access, has_index| !has_index && fits(access.offset.into(), 16),
+            ..Machine::PLAIN
+        }
+    }
+
+    fn format(&self) -> Format {
+        isa::format(self.endian)
+    }
+
+    fn registers(&self) -> &Registers {
+        &self.registers
+    }
+
+    fn prepare(&self, module: &mut Module) -> Result<(), Error> {
+        seaway_opt::flatten(module).map_err(|(line, reason)| Error::Unsupported {
+            line,
+            message: format!("BPF {reason}"),
+        })?;
+        for id in seaway_opt::reachable_functions(module) {
+            let graph = &module.functions[id].graph;
+            let whole = |message: &str| {
+                Err(Error::Unsupported { line: graph.line(Graph::START), message: message.into() })
+            };
+            if graph.params.len() > MAX_ARGUMENTS {
+                return whole("BPF passes at most five arguments, and an array counts as two");
+            }
+            if graph.params.iter().any(|ty| ty.kind() != Some(Kind::Int)) {
+                return whole(NO_FLOATS);
+            }
+            refuse(graph, refusal)?;
+        }
+        Ok(())
+    }
+
+    fn select(selector: &mut Selector<'_, Self>, node: Node) {
+        steps::select(selector, node);
+    }
+
+    fn is_costly(_: &Graph, _: Node) -> bool {
+        false
+    }
+
+    fn jump(emitter: &mut Emitter<'_>, to: Label) {
+        emitter.buffer.jump(None, to);
+    }
+
+    fn jump_through(_: &mut Emitter<'_>, _: Label, _: &[PReg]) {
+        unreachable!("the machine has no jump tables");
+    }
+
+    fn call(_: &mut Emitter<'_>, _: CallTarget, _: FloatArguments) {
+        unreachable!("calls have been refused");
+    }
+
+    fn trap(emitter: &mut Emitter<'_>, _: u32) {
+        emitter.put("mov", &[Register(0), Number(TRAP_RESULT)]);
+        emitter.put("exit", &[]);
+    }
+
+    fn prologue(_: &mut Emitter<'_>, _: Option<Label>) {}
+
+    fn epilogue(emitter: &mut Emitter<'_>) {
+        emitter.put("exit", &[]);
+    }
+
+    fn accept_frame(&self, frame: &Frame) -> Result<(), String> {
+        let refusal = || {
+            format!(
+                "this function needs a frame of {} bytes, and BPF allows {MAX_FRAME_BYTES}; keep fewer values at once",
+                frame.bytes
+            )
+        };
+        if frame.bytes <= MAX_FRAME_BYTES { Ok(()) } else { Err(refusal()) }
+    }
+
+    fn hop(&self) -> Option<(Self::Jump, u32)> {
+        (!self.has_long_jumps).then_some((None, 8 * i16::MAX as u32))
+    }
+
+    fn entry_routine(&self, _: &mut Buffer<'_, Self>, _: Label) {}
+
+    fn jump_size(jump: Self::Jump, distance: i64) -> u8 {
+        if jump.is_none() || fits(distance - 8, 19) { 8 } else { 16 }
+    }
+
+    fn write_jump(&self, text: &mut Text, jump: Self::Jump, size: u8, distance: i64, label: &str) {
+        match jump {
+            Some(comparison) if size == 8 => {
+                self.write_test(text, comparison, distance, Some(label))
+            }
+            Some(comparison) => {
+                self.write_test(text, comparison.negated(), 16, None);
+                self.write_jump(text, None, 8, distance - 8, label);
+            }
+            None => self.write(
+                text,
+                if fits(distance - 8, 19) { "ja" } else { "jal" },
+                &[Target(distance)],
+                Some((0, label)),
+            ),
+        }
+    }
+
+    /// An address is the only thing to link, and its addend is in the instruction.
+    fn put_addend(&self, field: &mut [u8], addend: i64) {
+        self.endian.write(&mut field[4..8], addend as u64);
+    }
+
+    fn pad(&self, _: &mut Vec<u8>, _: usize) {}
+}

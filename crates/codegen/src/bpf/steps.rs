@@ -1,0 +1,174 @@
+//! The instructions for each step. Those that version 4 added for signed values are not needed.
+
+use regalloc2::{Operand as Use, VReg};
+use seaway_ir::{Kind, Node, Op, Scalar, Symbol};
+use seaway_isa::Operand::{self, Number, Register};
+use seaway_object::elf;
+
+use super::{Bpf, Emitter, FRAME};
+use crate::backend::Backend;
+use crate::buffer::{Label, Reference};
+use crate::code::Action;
+use crate::plain::{self, Address, Comparison, Plain, Reg, Source, Step, fits};
+use crate::select::Selector;
+
+/// A [`Step`] that divides is unsigned here, so a signed division works on magnitudes.
+pub(super) fn select(selector: &mut Selector<'_, Bpf>, node: Node) {
+    let (graph, op) = (selector.graph, selector.graph.op(node));
+    if !matches!(op, Op::Div | Op::Rem)
+        || graph.inputs(node).iter().all(|&input| graph.range(input).lo >= 0)
+    {
+        return plain::select(selector, node);
+    }
+    let [x, y, result] =
+        [graph.input(node, 0), graph.input(node, 1), node].map(|value| selector.register(value));
+    let mut compute = |op: Op, to: Option<VReg>, a: VReg, b: Option<VReg>| {
+        let to = to.unwrap_or_else(|| selector.temporary(Kind::Int));
+        let operands: Vec<Use> = [Use::reg_reuse_def(to, 1), Use::reg_use(a)]
+            .into_iter()
+            .chain(b.map(Use::reg_use))
+            .collect();
+        selector.push(
+            Action::Machine(Step::Compute(
+                op,
+                b.map_or(Source::Immediate(63), |_| Source::Register(())),
+            )),
+            &operands,
+        );
+        to
+    };
+    let [(x_sign, dividend), (y_sign, divisor)] = [x, y].map(|value| {
+        let sign = compute(Op::Sar, None, value, None);
+        let flipped = compute(Op::Xor, None, value, Some(sign));
+        (sign, compute(Op::Sub, None, flipped, Some(sign)))
+    });
+    let magnitude = compute(op, None, dividend, Some(divisor));
+    let sign = if op == Op::Rem { x_sign } else { compute(Op::Xor, None, x_sign, Some(y_sign)) };
+    let flipped = compute(Op::Xor, None, magnitude, Some(sign));
+    compute(Op::Sub, Some(result), flipped, Some(sign));
+}
+
+pub(super) fn operand(source: Source) -> Operand {
+    match source {
+        Source::Immediate(value) => Number(value),
+        Source::Register(register) | Source::Shifted(register, ..) => Register(register),
+    }
+}
+
+impl Plain for Bpf {
+    /// Nothing uses either.
+    const CONTEXT: Reg = FRAME;
+    const SCRATCH: Reg = FRAME;
+
+    /// Not every virtual machine extends the sign of a constant that is compared or divides.
+    fn takes_immediate(op: Op, value: i64) -> bool {
+        fits(value, 32)
+            && (value > 0
+                || !matches!(op, Op::Div | Op::Rem) && (value == 0 || !op.compares_ints()))
+    }
+
+    fn overwrites(_: Op, _: Source<()>) -> bool {
+        true
+    }
+
+    fn compute(emitter: &mut Emitter<'_>, op: Op, to: Reg, _: Reg, b: Source) {
+        let name = match op {
+            Op::Extend(scalar) => return extend(emitter, scalar, to),
+            Op::Add => "add",
+            Op::Sub => "sub",
+            Op::Mul => "mul",
+            Op::Div => "div",
+            Op::Rem => "mod",
+            Op::And => "and",
+            Op::Or => "or",
+            Op::Xor => "xor",
+            Op::Shl => "lsh",
+            Op::Shr => "rsh",
+            _ => "arsh",
+        };
+        emitter.put(name, &[Register(to), operand(b)]);
+    }
+
+    fn constant(emitter: &mut Emitter<'_>, to: Reg, value: i64) {
+        emitter.put(if fits(value, 32) { "mov" } else { "lddw" }, &[Register(to), Number(value)]);
+    }
+
+    fn float_constant(_: &mut Emitter<'_>, _: Reg, _: u64) {
+        unreachable!("floats have been refused");
+    }
+
+    fn address(emitter: &mut Emitter<'_>, to: Reg, symbol: Symbol) {
+        let (target, code) = (Reference::Symbol(symbol), &mut emitter.buffer);
+        emitter.backend.write(
+            &mut code.text,
+            "lddw",
+            &[Register(to), Number(0)],
+            Some((1, code.names.of(target))),
+        );
+        code.relocate(16, elf::R_BPF_64_64, target, 0);
+    }
+
+    fn copy_register(emitter: &mut Emitter<'_>, to: Reg, from: Reg, _: bool) {
+        emitter.put("mov", &[Register(to), Register(from)]);
+    }
+
+    fn load(
+        emitter: &mut Emitter<'_>,
+        scalar: Scalar,
+        to: Reg,
+        Address { base, offset, .. }: Address,
+    ) {
+        let name = ["ldxb", "ldxh", "ldxw", "ldxdw"][usize::from(scalar.shift())];
+        emitter.put(name, &[Register(to), Operand::offset(base, offset)]);
+        if scalar.ty().range().lo < 0 {
+            extend(emitter, scalar, to);
+        }
+    }
+
+    fn store(
+        emitter: &mut Emitter<'_>,
+        scalar: Scalar,
+        from: Reg,
+        Address { base, offset, .. }: Address,
+    ) {
+        let name = ["stxb", "stxh", "stxw", "stxdw"][usize::from(scalar.shift())];
+        emitter.put(name, &[Operand::offset(base, offset), Register(from)]);
+    }
+
+    fn slot(_: &Emitter<'_>, offset: u32, _: bool) -> Address {
+        Address::at(FRAME, -8 - offset as i32)
+    }
+
+    fn choose(emitter: &mut Emitter<'_>, comparison: Comparison, to: Reg, arms: Option<[Reg; 2]>) {
+        emitter.backend.write_test(
+            &mut emitter.buffer.text,
+            comparison.negated(),
+            if arms.is_some() { 16 } else { 24 },
+            None,
+        );
+        emitter.put("mov", &[Register(to), arms.map_or(Number(1), |[then, _]| Register(then))]);
+        if arms.is_none() {
+            emitter.put("ja", &[Operand::Target(16)]);
+            emitter.put("mov", &[Register(to), Number(0)]);
+        }
+    }
+
+    fn branch_if(emitter: &mut Emitter<'_>, comparison: Comparison, to: Label) {
+        emitter.buffer.jump(Some(comparison), to);
+    }
+
+    fn check(emitter: &mut Emitter<'_>, comparison: Comparison) {
+        emitter.backend.write_test(&mut emitter.buffer.text, comparison, 24, None);
+        Self::trap(emitter, 0);
+    }
+}
+
+fn extend(emitter: &mut Emitter<'_>, scalar: Scalar, register: Reg) {
+    let (register, spare) = (Register(register), Number(64 - 8 * i64::from(scalar.bytes())));
+    match scalar {
+        Scalar::I64 => {}
+        Scalar::U8 | Scalar::U16 => emitter.put("and", &[register, Number(scalar.ty().range().hi)]),
+        Scalar::U32 => emitter.put("mov32", &[register, register]),
+        _ => ["lsh", "arsh"].into_iter().for_each(|name| emitter.put(name, &[register, spare])),
+    }
+}

@@ -1,0 +1,159 @@
+//! Nodes to steps.
+
+use regalloc2::{Operand, PReg, RegClass, VReg};
+use seaway_ir::{Node, Op};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Plain, Relation, Source, Step, Test};
+use crate::code::Action;
+use crate::select::Selector;
+
+type Operands = SmallVec<[Operand; 5]>;
+
+pub(crate) fn select<B: Plain>(selector: &mut Selector<'_, B>, node: Node) {
+    let (op, inputs) = (selector.graph.op(node), selector.graph.inputs(node));
+    let mut operands = Operands::new();
+    if !op.is_control() {
+        operands.push(Operand::reg_def(selector.register(node)));
+    }
+    let step = match op {
+        Op::Load(access) => {
+            add_address(selector, inputs, &mut operands);
+            Step::Load(access.scalar, access.shift, access.offset)
+        }
+        Op::Store(access) => {
+            operands.push(used(selector, inputs[3]));
+            add_address(selector, inputs, &mut operands);
+            Step::Store(access.scalar, access.shift, access.offset)
+        }
+        Op::Check(kind) => Step::Check(
+            kind,
+            compare(selector, Op::Below, inputs[1], Some(inputs[2]), &mut operands),
+        ),
+        Op::Select => {
+            operands
+                .extend([inputs[2], inputs[1]].map(|arm| Operand::reg_use(selector.register(arm))));
+            overwrite_if(B::overwrites(op, Source::Register(())), &mut operands);
+            Step::Choose(test(selector, inputs[0], &mut operands))
+        }
+        _ if op.compares_ints() || op.compares_floats() => {
+            Step::Truth(test(selector, node, &mut operands))
+        }
+        _ => compute(selector, op, inputs, &mut operands),
+    };
+    selector.push(Action::Machine(step), &operands);
+}
+
+pub(crate) fn select_literal<B: Plain>(selector: &mut Selector<'_, B>, node: Node, to: VReg) {
+    selector.push(Action::Machine(Step::Literal(selector.graph.op(node))), &[Operand::reg_def(to)]);
+}
+
+pub(crate) fn select_branch<B: Plain>(selector: &mut Selector<'_, B>, condition: Node) {
+    let mut operands = smallvec![];
+    let test = test(selector, condition, &mut operands);
+    selector.push(Action::Branch(test), &operands);
+}
+
+fn used<B: Plain>(selector: &mut Selector<'_, B>, node: Node) -> Operand {
+    match selector.graph.op(node) {
+        Op::Context => Operand::fixed_nonallocatable(PReg::new(B::CONTEXT.into(), RegClass::Int)),
+        _ => Operand::reg_use(selector.register(node)),
+    }
+}
+
+fn add_address<B: Plain>(selector: &mut Selector<'_, B>, inputs: &[Node], operands: &mut Operands) {
+    operands.push(used(selector, inputs[1]));
+    if selector.graph.as_int(inputs[2]) != Some(0) {
+        operands.push(used(selector, inputs[2]));
+    }
+}
+
+fn overwrite_if(overwrites: bool, operands: &mut Operands) {
+    if overwrites {
+        operands[0] = Operand::reg_reuse_def(operands[0].vreg(), 1);
+    }
+}
+
+fn compute<B: Plain>(
+    selector: &mut Selector<'_, B>,
+    op: Op,
+    inputs: &[Node],
+    operands: &mut Operands,
+) -> Step {
+    let graph = selector.graph;
+    let is_shift = |op: Op| matches!(op, Op::Shl | Op::Shr | Op::Sar);
+    let immediate = |node: Node| {
+        let value = graph.as_int(node).map(|value| if is_shift(op) { value & 63 } else { value });
+        value.filter(|&value| B::takes_immediate(op, value))
+    };
+    let shifted = |node: Node| {
+        let takes_shift =
+            B::SHIFTS_OPERANDS && matches!(op, Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor);
+        let shift = Some(graph.op(node))
+            .filter(|&shift| takes_shift && is_shift(shift) && selector.can_fold(node))?;
+        graph
+            .as_binary_with_int(node, shift)
+            .map(|(value, count)| (value, shift, (count & 63) as u8))
+    };
+    let (mut a, mut b) = (inputs[0], inputs[inputs.len() - 1]);
+    let is_better_second = immediate(a).is_some()
+        || shifted(a).is_some()
+        || selector.lives_on(a) && !selector.lives_on(b);
+    if op.commutes() && is_better_second && immediate(b).is_none() && shifted(b).is_none() {
+        (a, b) = (b, a);
+    }
+    let (second, register) = match (immediate(b), shifted(b)) {
+        _ if inputs.len() == 1 => (Source::Register(()), None),
+        (Some(value), _) => (Source::Immediate(value), None),
+        (_, Some((value, shift, count))) => (Source::Shifted((), shift, count), Some(value)),
+        _ => (Source::Register(()), Some(b)),
+    };
+    operands.push(Operand::reg_use(selector.register(a)));
+    operands.extend(register.map(|node| used(selector, node)));
+    overwrite_if(B::overwrites(op, second), operands);
+    Step::Compute(op, second)
+}
+
+fn test<B: Plain>(
+    selector: &mut Selector<'_, B>,
+    condition: Node,
+    operands: &mut Operands,
+) -> Test {
+    let (op, left, right, _) = selector.comparison(condition);
+    compare(selector, op, left, right, operands)
+}
+
+/// Without a right operand, that is zero.
+fn compare<B: Plain>(
+    selector: &mut Selector<'_, B>,
+    op: Op,
+    left: Node,
+    right: Option<Node>,
+    operands: &mut Operands,
+) -> Test {
+    use Relation::*;
+    let (relation, mirrored) = match op {
+        Op::Eq => (Equal, Equal),
+        Op::Ne => (NotEqual, NotEqual),
+        Op::Lt => (Less, Greater),
+        Op::Le => (LessEqual, GreaterEqual),
+        Op::Below => (Below, Above),
+        Op::BelowEq => (BelowEqual, AboveEqual),
+        Op::FEq => (FloatEqual, FloatEqual),
+        Op::FNe => (FloatNotEqual, FloatNotEqual),
+        Op::FLt => (FloatLess, FloatLess),
+        _ => (FloatLessEqual, FloatLessEqual),
+    };
+    let immediate =
+        |node: Node| selector.graph.as_int(node).filter(|&value| B::takes_immediate(op, value));
+    let (test, first, second) = match (right, right.and_then(immediate), immediate(left)) {
+        (None, ..) => (Test(relation, Some(0)), left, None),
+        (_, Some(value), _) => (Test(relation, Some(value)), left, None),
+        (Some(right), _, Some(value)) => (Test(mirrored, Some(value)), right, None),
+        _ => (Test(relation, None), left, right),
+    };
+    for node in [first].into_iter().chain(second) {
+        operands.push(used(selector, node));
+    }
+    test
+}

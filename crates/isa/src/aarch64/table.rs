@@ -1,0 +1,181 @@
+//! The rows. All integer operations work on 64 bits.
+
+#![allow(missing_docs, reason = "each row is its own description")]
+
+use super::Field::{self, *};
+use super::Row;
+
+const XD: Field = Register('x', 0);
+const XN: Field = Register('x', 5);
+const XM: Field = Register('x', 16);
+const XA: Field = Register('x', 10);
+const WD: Field = Register('w', 0);
+const WN: Field = Register('w', 5);
+const DD: Field = Register('d', 0);
+const DN: Field = Register('d', 5);
+const DM: Field = Register('d', 16);
+const AMOUNT: Field = Unsigned { at: 10, width: 6, scale: 0 };
+const IMM12: Field = Unsigned { at: 10, width: 12, scale: 0 };
+const IMM16: Field = Unsigned { at: 5, width: 16, scale: 0 };
+const HALF: Field = Unsigned { at: 21, width: 2, scale: 4 };
+const RIGHT_COUNT: Field = Unsigned { at: 16, width: 6, scale: 0 };
+const PAIR_OFFSET: Field = Signed { at: 15, width: 7, scale: 3 };
+const NEAR: Field = Label { at: 5, width: 19 };
+const FAR: Field = Label { at: 0, width: 26 };
+
+const fn row(name: &'static str, syntax: &'static str, bits: u32, given: &[Field]) -> Row {
+    let mut fields = [None; 5];
+    fields.split_at_mut(given.len()).0.copy_from_slice(given);
+    Row { name, syntax, bits, fields }
+}
+
+macro_rules! rows {
+    ($($constant:ident $bits:literal $name:literal $syntax:literal [$($field:expr),*];)*) => {
+        $(pub const $constant: Row = row($name, $syntax, $bits, &[$($field),*]);)*
+        #[cfg(test)]
+        pub(super) const ALL: &[Row] = &[$($constant),*];
+    };
+}
+
+rows! {
+    ADD              0x8b000000 "add"    "%, %, %, % #%"     [XD, XN, XM, Shift, AMOUNT];
+    SUB              0xcb000000 "sub"    "%, %, %, % #%"     [XD, XN, XM, Shift, AMOUNT];
+    AND              0x8a000000 "and"    "%, %, %, % #%"     [XD, XN, XM, Shift, AMOUNT];
+    ORR              0xaa000000 "orr"    "%, %, %, % #%"     [XD, XN, XM, Shift, AMOUNT];
+    EOR              0xca000000 "eor"    "%, %, %, % #%"     [XD, XN, XM, Shift, AMOUNT];
+    ADD_IMMEDIATE    0x91000000 "add"    "%, %, #%"          [Pointer(0), Pointer(5), IMM12];
+    SUB_IMMEDIATE    0xd1000000 "sub"    "%, %, #%"          [Pointer(0), Pointer(5), IMM12];
+    ADD_TO_POINTER   0x8b206000 "add"    "%, %, %, uxtx"     [Pointer(0), Pointer(5), XM];
+    AND_PATTERN      0x92000000 "and"    "%, %, #%"          [Pointer(0), XN, Pattern];
+    ORR_PATTERN      0xb2000000 "orr"    "%, %, #%"          [Pointer(0), XN, Pattern];
+    EOR_PATTERN      0xd2000000 "eor"    "%, %, #%"          [Pointer(0), XN, Pattern];
+    MOV              0xaa0003e0 "mov"    "%, %"              [XD, XM];
+    MOVZ             0xd2800000 "movz"   "%, #%, lsl #%"     [XD, IMM16, HALF];
+    MOVN             0x92800000 "movn"   "%, #%, lsl #%"     [XD, IMM16, HALF];
+    MOVK             0xf2800000 "movk"   "%, #%, lsl #%"     [XD, IMM16, HALF];
+    MUL              0x9b007c00 "mul"    "%, %, %"           [XD, XN, XM];
+    MSUB             0x9b008000 "msub"   "%, %, %, %"        [XD, XN, XM, XA];
+    SMULH            0x9b407c00 "smulh"  "%, %, %"           [XD, XN, XM];
+    SDIV             0x9ac00c00 "sdiv"   "%, %, %"           [XD, XN, XM];
+    LSL              0x9ac02000 "lsl"    "%, %, %"           [XD, XN, XM];
+    LSR              0x9ac02400 "lsr"    "%, %, %"           [XD, XN, XM];
+    ASR              0x9ac02800 "asr"    "%, %, %"           [XD, XN, XM];
+    LSL_IMMEDIATE    0xd3400000 "lsl"    "%, %, #%"          [XD, XN, LeftCount];
+    LSR_IMMEDIATE    0xd340fc00 "lsr"    "%, %, #%"          [XD, XN, RIGHT_COUNT];
+    ASR_IMMEDIATE    0x9340fc00 "asr"    "%, %, #%"          [XD, XN, RIGHT_COUNT];
+    SXTB             0x93401c00 "sxtb"   "%, %"              [XD, WN];
+    SXTH             0x93403c00 "sxth"   "%, %"              [XD, WN];
+    SXTW             0x93407c00 "sxtw"   "%, %"              [XD, WN];
+    RBIT             0xdac00000 "rbit"   "%, %"              [XD, XN];
+    CLZ              0xdac01000 "clz"    "%, %"              [XD, XN];
+
+    CMP              0xeb00001f "cmp"    "%, %"              [XN, XM];
+    CMP_IMMEDIATE    0xf100001f "cmp"    "%, #%"             [Pointer(5), IMM12];
+    CMN_IMMEDIATE    0xb100001f "cmn"    "%, #%"             [Pointer(5), IMM12];
+    CMP_POINTER      0xeb20601f "cmp"    "%, %, uxtx"        [Pointer(5), XM];
+    CSEL             0x9a800000 "csel"   "%, %, %, %"        [XD, XN, XM, Condition(12)];
+    CSINC            0x9a800400 "csinc"  "%, %, %, %"        [XD, XN, XM, Condition(12)];
+
+    B                0x14000000 "b"      "%"                 [FAR];
+    BL               0x94000000 "bl"     "%"                 [FAR];
+    B_IF             0x54000000 "b."     "%\t%"              [Condition(0), NEAR];
+    CBZ              0xb4000000 "cbz"    "%, %"              [XD, NEAR];
+    CBNZ             0xb5000000 "cbnz"   "%, %"              [XD, NEAR];
+    BR               0xd61f0000 "br"     "%"                 [XN];
+    BLR              0xd63f0000 "blr"    "%"                 [XN];
+    RET              0xd65f03c0 "ret"    ""                  [];
+    NOP              0xd503201f "nop"    ""                  [];
+
+    ADR              0x10000000 "adr"    "%, %"              [XD, Split];
+    ADRP             0x90000000 "adrp"   "%, %"              [XD, Linked];
+    ADRP_GOT         0x90000000 "adrp"   "%, :got:%"         [XD, Linked];
+    ADD_LOW          0x91000000 "add"    "%, %, :lo12:%"     [XD, XN, Linked];
+    LDR_GOT          0xf9400000 "ldr"    "%, [%, :got_lo12:%]" [XD, XN, Linked];
+    PUSH_PAIR        0xa9800000 "stp"    "%, %, [%, #%]!"    [XD, XA, Pointer(5), PAIR_OFFSET];
+    POP_PAIR         0xa8c00000 "ldp"    "%, %, [%], #%"     [XD, XA, Pointer(5), PAIR_OFFSET];
+    PUSH_FLOATS      0x6d800000 "stp"    "%, %, [%, #%]!"    [DD, Register('d', 10), Pointer(5), PAIR_OFFSET];
+    POP_FLOATS       0x6cc00000 "ldp"    "%, %, [%], #%"     [DD, Register('d', 10), Pointer(5), PAIR_OFFSET];
+
+    FADD             0x1e602800 "fadd"   "%, %, %"           [DD, DN, DM];
+    FSUB             0x1e603800 "fsub"   "%, %, %"           [DD, DN, DM];
+    FMUL             0x1e600800 "fmul"   "%, %, %"           [DD, DN, DM];
+    FDIV             0x1e601800 "fdiv"   "%, %, %"           [DD, DN, DM];
+    FNEG             0x1e614000 "fneg"   "%, %"              [DD, DN];
+    FSQRT            0x1e61c000 "fsqrt"  "%, %"              [DD, DN];
+    FMOV             0x1e604000 "fmov"   "%, %"              [DD, DN];
+    FMOV_BITS        0x9e670000 "fmov"   "%, %"              [DD, XN];
+    FCMP             0x1e602000 "fcmp"   "%, %"              [DN, DM];
+    SCVTF            0x9e620000 "scvtf"  "%, %"              [DD, XN];
+    FCVTZS           0x9e780000 "fcvtzs" "%, %"              [XD, DN];
+    FCVT_NARROW      0x1e624000 "fcvt"   "%, %"              [Register('s', 0), DN];
+    FCVT_WIDEN       0x1e22c000 "fcvt"   "%, %"              [DD, Register('s', 5)];
+}
+
+/// A load or a store, in each way of addressing.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    /// A base, and an offset that is a multiple of the size.
+    pub scaled: Row,
+    /// A base and a small offset.
+    pub unscaled: Row,
+    /// A base and an index.
+    pub indexed: Row,
+    /// A base, and an index that counts elements.
+    pub shifted: Row,
+}
+
+/// The top two bits are the base-2 logarithm of the size.
+const fn transfer(
+    name: &'static str,
+    unscaled: &'static str,
+    bits: u32,
+    register: Field,
+) -> Transfer {
+    let scale = (bits >> 30) as u8;
+    let by_size =
+        ["%, [%, %, lsl #0]", "%, [%, %, lsl #1]", "%, [%, %, lsl #2]", "%, [%, %, lsl #3]"];
+    Transfer {
+        scaled: row(
+            name,
+            "%, [%, #%]",
+            bits | 0x0100_0000,
+            &[register, Pointer(5), Unsigned { at: 10, width: 12, scale }],
+        ),
+        unscaled: row(
+            unscaled,
+            "%, [%, #%]",
+            bits,
+            &[register, Pointer(5), Signed { at: 12, width: 9, scale: 0 }],
+        ),
+        indexed: row(name, "%, [%, %]", bits | 0x0020_6800, &[register, Pointer(5), XM]),
+        shifted: row(
+            name,
+            by_size[scale as usize],
+            bits | 0x0020_7800,
+            &[register, Pointer(5), XM],
+        ),
+    }
+}
+
+/// For a signed and an unsigned byte, half and word, a doubleword, a single and a double.
+pub static LOADS: [Transfer; 9] = [
+    transfer("ldrsb", "ldursb", 0x38800000, XD),
+    transfer("ldrb", "ldurb", 0x38400000, WD),
+    transfer("ldrsh", "ldursh", 0x78800000, XD),
+    transfer("ldrh", "ldurh", 0x78400000, WD),
+    transfer("ldrsw", "ldursw", 0xb8800000, XD),
+    transfer("ldr", "ldur", 0xb8400000, WD),
+    transfer("ldr", "ldur", 0xf8400000, XD),
+    transfer("ldr", "ldur", 0xbc400000, Register('s', 0)),
+    transfer("ldr", "ldur", 0xfc400000, DD),
+];
+
+/// For a byte, a half, a word, a doubleword, a single and a double.
+pub static STORES: [Transfer; 6] = [
+    transfer("strb", "sturb", 0x38000000, WD),
+    transfer("strh", "sturh", 0x78000000, WD),
+    transfer("str", "stur", 0xb8000000, WD),
+    transfer("str", "stur", 0xf8000000, XD),
+    transfer("str", "stur", 0xbc000000, Register('s', 0)),
+    transfer("str", "stur", 0xfc000000, DD),
+];

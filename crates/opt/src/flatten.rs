@@ -1,0 +1,112 @@
+//! Readies a module for a machine without calls and without a heap of ours.
+//!
+//! Every call is inlined. An array from outside has no length before it, so a front end notes the
+//! length by a store of [`Access::LENGTH`], and here the loads of lengths are traced back to that.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use seaway_ir::{
+    Access, Callee, FunctionId, Graph, Linkage, Module, Node, Op, OptLevel, Rewriter, Symbol,
+};
+
+use crate::inline::splice;
+use crate::{prune, reachable_functions};
+
+/// No function grows beyond this many nodes.
+const MAX_NODES: usize = 2_000_000;
+
+/// A source line, and what the machine cannot do there, to follow its name.
+type Refusal = (u32, &'static str);
+
+/// Inlines all calls in the exported functions, and frees them of lengths in memory.
+pub fn flatten(module: &mut Module) -> Result<(), Refusal> {
+    let mut is_flat = SecondaryMap::<FunctionId, bool>::new();
+    for id in reachable_functions(module) {
+        let mut graph = std::mem::take(&mut module.functions[id].graph);
+        prune(&mut graph, OptLevel::None);
+        let mut rewriter = Rewriter::new(&mut graph);
+        for call in rewriter.graph.nodes() {
+            let (Op::Call(Callee::Function(callee)), line) =
+                (rewriter.graph.op(call), rewriter.graph.line(call))
+            else {
+                continue;
+            };
+            let body = &module.functions[callee].graph;
+            if !is_flat[callee] {
+                return Err((
+                    line,
+                    "allows no recursion, and this call leads back to its function",
+                ));
+            }
+            if rewriter.graph.capacity() + body.capacity() > MAX_NODES {
+                return Err((
+                    line,
+                    "has each call replaced by its function, and that makes this one too large",
+                ));
+            }
+            splice(&mut rewriter, call, body);
+        }
+        prune(&mut graph, OptLevel::None);
+        if module.functions[id].linkage == Linkage::Export {
+            trace_lengths(module, &mut graph)?;
+        }
+        (module.functions[id].graph, is_flat[id]) = (graph, true);
+    }
+    Ok(())
+}
+
+fn trace_lengths(module: &Module, graph: &mut Graph) -> Result<(), Refusal> {
+    let mut lengths = FxHashMap::default();
+    let mut rewriter = Rewriter::new(graph);
+    for note in rewriter.graph.nodes() {
+        if rewriter.graph.op(note) == Op::Store(Access::LENGTH) {
+            lengths.insert(rewriter.graph.input(note, 1), rewriter.graph.input(note, 3));
+            rewriter.bypass(note);
+        }
+    }
+    for load in rewriter.graph.nodes() {
+        if rewriter.graph.op(load) == Op::Load(Access::LENGTH) {
+            let graph = &mut *rewriter.graph;
+            let length = length_of(module, graph, graph.input(load, 1), &mut lengths);
+            let length = length.ok_or((
+                graph.line(load),
+                "knows the lengths only of arrays that are arguments, and of strings",
+            ))?;
+            rewriter.replace(load, length);
+        }
+    }
+    Ok(())
+}
+
+/// A phi of arrays gets a phi of their lengths beside it.
+fn length_of(
+    module: &Module,
+    graph: &mut Graph,
+    array: Node,
+    lengths: &mut FxHashMap<Node, Node>,
+) -> Option<Node> {
+    let (mut pending, mut phis) = (vec![array], Vec::new());
+    while let Some(array) = pending.pop() {
+        let length = match (graph.op(array), graph.op(graph.as_offset(array).0)) {
+            _ if lengths.contains_key(&array) => continue,
+            (Op::Phi, _) => {
+                pending.extend(&graph.inputs(array)[1..]);
+                phis.push(array);
+                graph.add_typed(Op::Phi, &[], graph.infer(Op::Load(Access::LENGTH), &[]))
+            }
+            (Op::Int(_), _) => graph.int(0),
+            (_, Op::Address(Symbol::Data(id))) => graph.int(*module.data[id].words.first()?),
+            // It has no length, but it will be refused for what it is.
+            _ if graph.allocation(array).is_some() => array,
+            _ => return None,
+        };
+        lengths.insert(array, length);
+    }
+    for phi in phis {
+        let (&region, arrays) = graph.inputs(phi).split_first()?;
+        let inputs: Vec<Node> =
+            [region].into_iter().chain(arrays.iter().map(|array| lengths[array])).collect();
+        graph.set_inputs(lengths[&phi], &inputs);
+    }
+    Some(lengths[&array])
+}
