@@ -4,7 +4,7 @@ use regalloc2::{MachineEnv, PReg, PRegSet, VReg};
 use seaway_ir::{Graph, Kind, Module, Node, Op};
 use seaway_object::Format;
 use seaway_object::dwarf::FrameConventions;
-use seaway_opt::Machine;
+use seaway_opt::{Machine, is_literal};
 use smallvec::SmallVec;
 
 use crate::Error;
@@ -117,18 +117,16 @@ pub(crate) trait Backend: Sized + Sync {
 
 /// Refuses the operation on the first line that there is a reason against.
 pub(crate) fn refuse(graph: &Graph, reason: fn(Op) -> Option<&'static str>) -> Result<(), Error> {
-    let refused = graph.nodes().filter_map(|node| Some((node, reason(graph.op(node))?)));
     // A literal belongs to no line, but what uses it does.
-    let line = |node| {
-        graph.users(node).chain([node]).map(|at| graph.line(at)).filter(|&line| line > 0).last()
+    let line_of = |node| match is_literal(graph, node) {
+        true => graph.users(node).map(|user| graph.line(user)).max(),
+        false => Some(graph.line(node)),
     };
-    match refused
-        .map(|(node, reason)| (line(node), reason))
-        .min_by_key(|&(line, _)| line.unwrap_or(u32::MAX))
-    {
-        Some((line, reason)) => {
-            Err(Error::Unsupported { line: line.unwrap_or(0), message: reason.into() })
-        }
+    let refused = graph
+        .nodes()
+        .filter_map(|node| reason(graph.op(node)).and_then(|why| Some((line_of(node)?, why))));
+    match refused.min_by_key(|&(line, _)| line.wrapping_sub(1)) {
+        Some((line, why)) => Err(Error::Unsupported { line, message: why.into() }),
         None => Ok(()),
     }
 }

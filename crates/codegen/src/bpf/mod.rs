@@ -6,7 +6,7 @@
 mod steps;
 
 use regalloc2::PReg;
-use seaway_ir::{Access, Callee, Graph, Kind, Module, Node, Op};
+use seaway_ir::{Access, Callee, Function, Graph, Kind, Linkage, Module, Node, Op};
 use seaway_isa::Operand::{self, Number, Register, Target};
 use seaway_isa::bpf as isa;
 use seaway_object::dwarf::FrameConventions;
@@ -133,8 +133,8 @@ impl Backend for Bpf {
             line,
             message: format!("BPF {reason}"),
         })?;
-        for id in seaway_opt::reachable_functions(module) {
-            let graph = &module.functions[id].graph;
+        let exported = module.functions.values().filter(|f| f.linkage == Linkage::Export);
+        for Function { graph, .. } in exported {
             let whole = |message: &str| {
                 Err(Error::Unsupported { line: graph.line(Graph::START), message: message.into() })
             };

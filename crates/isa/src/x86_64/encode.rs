@@ -77,6 +77,7 @@ impl Inst {
             (Format::MoveIf, ..) => plain(row.opcode + u32::from(self.cond.0), a, b),
             (Format::SetIf, ..) => (row.opcode + u32::from(self.cond.0), 0, a, 0, (0, 0)),
             (Format::Binary | Format::Convert, ..) => (row.opcode, number(a), c, number(b), (0, 0)),
+            (Format::VectorShift(digit), Operand::None, _) => (row.opcode, digit, a, 0, trailing),
             (Format::VectorShift(digit), ..) => (row.opcode, digit, b, number(a), trailing),
             (Format::Store | Format::VectorStore | Format::ToGeneral, ..) => {
                 (row.opcode, number(b), a, 0, trailing)

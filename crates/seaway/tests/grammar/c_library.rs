@@ -64,6 +64,14 @@ fn a_c_program_parses_on_the_host() {
 }
 
 #[test]
+#[ignore = "needs qemu and the cross compilers"]
+fn a_c_program_parses_on_the_other_cpus() {
+    for cpu in ["aarch64", "s390x", "sparc64"] {
+        check_on([cpu, &format!("{cpu}-linux-gnu-gcc"), &format!("qemu-{cpu}")]);
+    }
+}
+
+#[test]
 fn a_grammar_is_no_executable() {
     let (status, _, errors) =
         seaway(folder(&[("json.raku", JSON.as_bytes())]), &["build", "json.raku"], "");

@@ -6,6 +6,7 @@ mod bad_input;
 mod commands;
 mod programs;
 mod random;
+mod targets;
 mod tools;
 
 use std::path::{Path, PathBuf};

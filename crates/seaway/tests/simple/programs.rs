@@ -10,14 +10,22 @@ use seaway::simple::Compiler;
 
 use crate::{in_repository, modes};
 
+/// The name and the source of each.
+pub fn cases() -> Vec<(String, String)> {
+    let files = fs::read_dir(in_repository("crates/seaway/tests/simple/programs")).unwrap();
+    let texts: Vec<_> =
+        files.map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
+    let cases = texts.iter().flat_map(|text| text.split("// case ").skip(1));
+    cases
+        .filter_map(|case| case.split_once('\n'))
+        .map(|(name, source)| (name.into(), source.into()))
+        .collect()
+}
+
 #[test]
 fn cases_do_what_their_comments_say() {
-    for entry in fs::read_dir(in_repository("crates/seaway/tests/simple/programs")).unwrap() {
-        let text = fs::read_to_string(entry.unwrap().path()).unwrap();
-        for case in text.split("// case ").skip(1) {
-            let (name, source) = case.split_once('\n').unwrap();
-            modes().iter().for_each(|compiler| check(name, source, compiler));
-        }
+    for (name, source) in cases() {
+        modes().iter().for_each(|compiler| check(&name, &source, compiler));
     }
 }
 

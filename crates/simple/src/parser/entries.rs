@@ -219,8 +219,11 @@ impl Parser<'_> {
     /// A function whose array parameters each stand for two: the address and the length.
     fn add_bare_function(&mut self, (name, id): &Named) {
         let params = self.callables[*id].params.clone();
-        let parts =
-            |ty: &Type| [c_type(*ty)].into_iter().chain(matches!(ty.shape, Shape::Array(_)).then_some(ir::Type::LENGTH));
+        let parts = |ty: &Type| {
+            [c_type(*ty)]
+                .into_iter()
+                .chain(matches!(ty.shape, Shape::Array(_)).then_some(ir::Type::LENGTH))
+        };
         let types: Vec<ir::Type> = params.iter().flat_map(parts).collect();
         self.add_function(name.clone(), Linkage::Export, &types, *id, |parser| {
             parser.mark(parser.at);

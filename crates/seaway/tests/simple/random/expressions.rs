@@ -57,7 +57,7 @@ impl Generator {
 
     fn int_place(&mut self, depth: u32) -> String {
         let array = self.find(|sort| matches!(sort, Sort::Array(_)) && !is_float(sort));
-        match (self.random.u32(..4), array) {
+        match (self.choice(0..4, &[1]), array) {
             (0, Some((array, _))) => self.element(&array, depth),
             (1, _) => format!("{}.{}", self.variable(Sort::Cell), self.pick(&["n", "n", "w", "b"])),
             _ => self.variable(Sort::Int),
@@ -73,7 +73,7 @@ impl Generator {
     }
 
     pub fn assignment(&mut self) -> String {
-        match self.random.u32(..8) {
+        match self.choice(0..8, &[0]) {
             0 => format!(
                 "{} {}= {}",
                 self.float_place(1),
@@ -99,7 +99,9 @@ impl Generator {
             7 => format!("(- {})", self.int(less)),
             8 if self.one_in(2) => format!("({}++ )", self.int_place(less)),
             8 => format!("({} = {})", self.int_place(less), self.int(less)),
-            9 if self.one_in(2) => format!("sys.num.trunc({})", self.float(less)),
+            9 if self.subset != Subset::Bare && self.one_in(2) => {
+                format!("sys.num.trunc({})", self.float(less))
+            }
             9 => format!("({} {} {})", self.int(less), self.pick(&["&&", "||"]), self.int(less)),
             10 | 11 if has_functions && self.loops < 2 => self.call(less),
             12 if has_functions => {
@@ -153,7 +155,7 @@ impl Generator {
 
     pub fn test(&mut self, depth: u32) -> String {
         let less = depth.saturating_sub(1);
-        match self.random.u32(if depth == 0 { 3 } else { 0 }..10) {
+        match self.choice(if depth == 0 { 3 } else { 0 }..10, &[3]) {
             0 | 1 => format!(
                 "({} {} {})",
                 self.test(less),

@@ -9,6 +9,8 @@ pub enum Subset {
     /// No functions but the one that reads the memory afterwards.
     TopLevel,
     Everything,
+    /// What BPF can run: a function `f` of two byte arrays and an integer, and one that it calls.
+    Bare,
 }
 
 pub const INT_TYPES: [&str; 9] = ["int", "int", "int", "i32", "u32", "i16", "u16", "i8", "u8"];
@@ -54,7 +56,11 @@ pub fn program(seed: u64, subset: Subset) -> String {
         indent: 0,
         names: 0,
     };
-    generator.outline();
+    if subset == Subset::Bare {
+        generator.bare_outline()
+    } else {
+        generator.outline()
+    }
     generator.text
 }
 
@@ -140,6 +146,37 @@ impl Generator {
         ));
     }
 
+    fn bare_outline(&mut self) {
+        for name in ["g", "f"] {
+            self.line(format!("val {name} = {{ u8[] !xs, u8[] !ys, int p ->"));
+            let params = [("p", Sort::Int), ("xs", Sort::Array("u8")), ("ys", Sort::Array("u8"))];
+            self.scope = params.map(|(name, sort)| (name.into(), sort)).into();
+            (self.indent, self.in_function) = (1, true);
+            for _ in 0..if name == "f" { self.random.usize(3..9) } else { 2 } {
+                self.statement();
+                if name == "f" && self.one_in(5) {
+                    let ([a, b], value) =
+                        ([(); 2].map(|()| self.variable(Sort::Array("u8"))), self.int(1));
+                    self.line(format!("p += g({a}, {b}, {value});"));
+                }
+            }
+            self.line(format!("int h = {};", self.total()));
+            self.line("for (int i = 0; i < xs#; i++) h = h * 31 + xs[i] - ys[i % ys#];");
+            self.line("h; };");
+            self.indent = 0;
+        }
+    }
+
+    /// One of the choices, some of which the bare subset lacks.
+    pub fn choice(&mut self, choices: std::ops::Range<u32>, not_bare: &[u32]) -> u32 {
+        loop {
+            let choice = self.random.u32(choices.clone());
+            if self.subset != Subset::Bare || !not_bare.contains(&choice) {
+                return choice;
+            }
+        }
+    }
+
     fn total(&self) -> String {
         let ints = self.scope.iter().filter(|(_, sort)| *sort == Sort::Int);
         ints.fold("0".into(), |sum, (name, _)| format!("({sum}) * 33 + {name}"))
@@ -184,7 +221,7 @@ impl Generator {
     }
 
     fn statement(&mut self) {
-        match self.random.u32(if self.indent > 3 { 8 } else { 0 }..22) {
+        match self.choice(if self.indent > 3 { 8 } else { 0 }..22, &[7, 12]) {
             0..=2 if self.loops < 2 => self.array_loop(),
             3 | 4 if self.loops < 2 => self.general_loop(),
             0..=6 => self.branches(),
@@ -204,7 +241,7 @@ impl Generator {
     }
 
     fn declaration(&mut self) {
-        let (ty, sort, value) = match self.random.u32(..8) {
+        let (ty, sort, value) = match self.choice(0..8, &[0, 1, 2, 3]) {
             0 => (self.pick(&["flt", "f32"]).to_owned(), Sort::Float, self.float(2)),
             1 => (
                 "!Cell".into(),

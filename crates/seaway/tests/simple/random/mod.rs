@@ -11,9 +11,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use seaway::simple::Compiler;
 
 use crate::modes;
-use generate::{Subset, program};
+pub use generate::{Subset, program};
 
-const ARGS: [i64; 3] = [0, 37, -5];
+pub const ARGS: [i64; 3] = [0, 37, -5];
 
 #[test]
 fn programs_without_functions_agree_in_all_modes() {
@@ -25,18 +25,22 @@ fn programs_with_functions_agree_in_all_modes() {
     try_programs(Subset::Everything, 150, modes_differ);
 }
 
+pub fn seeds(usual_count: u64) -> std::ops::Range<u64> {
+    let setting = |name| std::env::var(name).ok().map(|text: String| text.parse::<u64>().unwrap());
+    let first = setting("SEAWAY_SEED").unwrap_or(0);
+    first..first + setting("SEAWAY_PROGRAMS").unwrap_or(usual_count)
+}
+
 /// `differ` gives an error for a program that does not compile.
-fn try_programs(
+pub fn try_programs(
     subset: Subset,
     usual_count: u64,
     differ: impl Fn(&str) -> Result<bool, seaway::Error>,
 ) {
-    let setting = |name| std::env::var(name).ok().map(|text: String| text.parse::<u64>().unwrap());
-    let first = setting("SEAWAY_SEED").unwrap_or(0);
     // A panic in the compiler is a difference too.
     let differ =
         |source: &str| catch_unwind(AssertUnwindSafe(|| differ(source))).unwrap_or(Ok(true));
-    for seed in first..first + setting("SEAWAY_PROGRAMS").unwrap_or(usual_count) {
+    for seed in seeds(usual_count) {
         let source = program(seed, subset);
         if differ(&source).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{source}")) {
             panic!(
@@ -65,7 +69,7 @@ fn behaviour(compiler: &Compiler, source: &str) -> Result<Vec<String>, seaway::E
 }
 
 /// Takes out statements, and the braces around others, for as long as the fault stays.
-fn shrink(source: &str, is_faulty: impl Fn(&str) -> bool) -> String {
+pub fn shrink(source: &str, is_faulty: impl Fn(&str) -> bool) -> String {
     let mut lines: Vec<&str> = source.lines().collect();
     let indent = |line: &str| line.len() - line.trim_start().len();
     loop {
