@@ -27,13 +27,16 @@ const HASH_SLOTS: usize = 8192;
 
 type Result<T> = std::result::Result<T, String>;
 
+/// The Rust for each result, and for each input.
+type Profile = [Vec<String>; 2];
+
 /// What a name means in some instruction sets.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Entry {
     name: String,
     format: String,
     opcode: u16,
-    profile: String,
+    profile: Profile,
     notes: Vec<String>,
 }
 
@@ -174,14 +177,13 @@ fn covers(span: &str, set: usize) -> Result<bool> {
     Ok(covered)
 }
 
-/// The Rust for `f32, mask = f32, v.f16x2`.
-fn profile(text: &str) -> Result<String> {
+/// Reads `f32, mask = f32, v.f16x2`.
+fn profile(text: &str) -> Result<Profile> {
     let (results, inputs) = text.split_once('=').unwrap_or(("", text));
-    let list = |text: &str| -> Result<String> {
-        let words = text.split([',', ' ']).filter(|word| !matches!(*word, "" | "-"));
-        Ok(words.map(operand).collect::<Result<Vec<_>>>()?.join(", "))
+    let list = |text: &str| -> Result<_> {
+        text.split([',', ' ']).filter(|word| !matches!(*word, "" | "-")).map(operand).collect()
     };
-    Ok(format!("Profile {{ results: &[{}], inputs: &[{}] }}", list(results)?, list(inputs)?))
+    Ok([list(results)?, list(inputs)?])
 }
 
 fn operand(word: &str) -> Result<String> {
@@ -236,15 +238,24 @@ fn emit(entries: &Entries) -> String {
              notes: Notes(0{notes}) }},"
         );
     }
-    let profiles: Vec<_> = profiles.into_iter().map(String::as_str).collect();
+    let (mut operands, mut runs) = (Vec::new(), Vec::new());
+    for [results, inputs] in profiles {
+        let (start, first_input) = (operands.len(), operands.len() + results.len());
+        operands.extend(results.iter().chain(inputs).map(String::as_str));
+        let end = operands.len();
+        runs.push(format!("Profile {{ start: {start}, first_input: {first_input}, end: {end} }}"));
+    }
     format!(
         "static NAMES: &str = {names:?};\n\
          static SLOTS: [u16; {HASH_SLOTS}] = {slots:?};\n\
+         static OPERANDS: [Operand; {}] = [{}];\n\
          static PROFILES: [Profile; {}] = [{}];\n\
          #[allow(clippy::identity_op)]\n\
          pub static INSTRUCTIONS: [Instruction; {}] = [{rows}];\n",
-        profiles.len(),
-        profiles.join(",\n"),
+        operands.len(),
+        operands.join(",\n"),
+        runs.len(),
+        runs.join(",\n"),
         entries.len(),
     )
 }

@@ -172,16 +172,26 @@ notes! {
     RAY
 }
 
-/// The operands of an operation, whatever its encoding.
+/// The operands of an operation, whatever its encoding. They are a run of [`OPERANDS`], results
+/// first: pointers would have to be relocated each time that the program starts.
 #[derive(Debug)]
 pub struct Profile {
-    pub results: &'static [Operand],
-    pub inputs: &'static [Operand],
+    start: u16,
+    first_input: u16,
+    end: u16,
 }
 
 impl Profile {
+    pub fn results(&self) -> &'static [Operand] {
+        &OPERANDS[self.start.into()..self.first_input.into()]
+    }
+
+    pub fn inputs(&self) -> &'static [Operand] {
+        &OPERANDS[self.first_input.into()..self.end.into()]
+    }
+
     pub fn operands(&self) -> impl Iterator<Item = Operand> + Clone + use<> {
-        self.results.iter().chain(self.inputs).copied()
+        OPERANDS[self.start.into()..self.end.into()].iter().copied()
     }
 
     pub fn has(&self, role: Role) -> bool {

@@ -20,9 +20,9 @@ pub enum Access {
 impl Access {
     pub fn of(profile: &Profile) -> Self {
         let takes_data =
-            profile.inputs.iter().any(|input| matches!(input.role, Role::Any | Role::Lds));
-        match (profile.results.is_empty(), takes_data) {
-            (true, _) if !profile.inputs.is_empty() => Self::Store,
+            profile.inputs().iter().any(|input| matches!(input.role, Role::Any | Role::Lds));
+        match (profile.results().is_empty(), takes_data) {
+            (true, _) if !profile.inputs().is_empty() => Self::Store,
             (false, true) => Self::Atomic,
             _ => Self::Load,
         }

@@ -24,7 +24,7 @@ pub fn forms(blank: &Form) -> Vec<Form> {
             ..result
         });
         let mut sources = [(Accepts::ANY, src0), (Accepts::VECTOR, src1)].into_iter();
-        for &Operand { role, ty } in blank.instruction.profile().inputs {
+        for &Operand { role, ty } in blank.instruction.profile().inputs() {
             form.operand(match (role != Role::Literal).then(|| sources.next()).flatten() {
                 None => Slot::Literal(ty),
                 Some((accepts, field)) => {

@@ -152,14 +152,14 @@ fn access(blank: &Form, segment: Segment, addressing: Addressing, outcome: Outco
     let (set, profile) = (form.set, form.instruction.profile());
     let accumulator = bit(55).when(set.is_cdna());
     if outcome == Outcome::Register {
-        form.operand(Value::data(profile.results[0].ty, layout.result, accumulator));
+        form.operand(Value::data(profile.results()[0].ty, layout.result, accumulator));
     }
     match addressing.vector {
         Some(ty) => form.operand(Value::vector(ty, layout.address)),
         None if form.has(Notes::ADDTID) => {}
         None => form.operand(Slot::Off),
     }
-    for input in profile.inputs {
+    for input in profile.inputs() {
         form.operand(Value::data(input.ty, layout.data, accumulator));
     }
     match addressing.scalar {

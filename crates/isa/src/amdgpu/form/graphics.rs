@@ -28,7 +28,7 @@ pub fn long_interpolation(blank: &Form, opcode_base: u16) -> Form {
     let (mut form, profile) = (vector::start_long(blank, opcode_base), blank.instruction.profile());
     form.operand(Value::vector(Type::I32, bits(0, 7)));
     let mut places = 1..;
-    for input in profile.inputs {
+    for input in profile.inputs() {
         form.operand(match input.role {
             Role::Attribute => Slot::Packed(bits(32, 39), &shader::LONG_ATTRIBUTE),
             Role::Parameter => Slot::Packed(vector::long_source(1), &shader::PARAMETER),
@@ -57,10 +57,10 @@ pub fn register_interpolation(blank: &Form) -> Vec<Form> {
         let mut form = Form { variant: Variant::E64, ..blank.start(2, 0xcd00_0000, bits(16, 20)) };
         let high = |ty: Type, place| bit(place).when(names_halves && ty.is_half());
         form.operand(Value {
-            high: high(profile.results[0].ty, 14),
+            high: high(profile.results()[0].ty, 14),
             ..Value::vector(Type::I32, bits(0, 7))
         });
-        for (input, place) in profile.inputs.iter().zip(0..) {
+        for (input, place) in profile.inputs().iter().zip(0..) {
             let value = Value::vector(input.ty, vector::long_source(place));
             form.operand(Value { neg: bit(61 + place), high: high(input.ty, 11 + place), ..value });
         }

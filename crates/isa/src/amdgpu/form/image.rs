@@ -174,7 +174,7 @@ fn form(blank: &Form, extra_words: u8, addresses: Vec<Field>) -> Form {
         form.base.set(layout.dmask, 15);
         form.base.set(layout.unorm, 1);
         form.base.set(layout.r128, 1);
-        form.flag("a16", layout.a16.when(form.instruction.profile().results[0].ty.count == 4));
+        form.flag("a16", layout.a16.when(form.instruction.profile().results()[0].ty.count == 4));
     } else {
         modifiers(&mut form, layout);
     }
@@ -228,20 +228,20 @@ fn check(form: &Form, draft: &Draft) -> Result {
 fn data_sizes(form: &Form, words: &Words) -> u64 {
     let (layout, profile) = (Layout::of(form), form.instruction.profile());
     if form.has(Notes::RAY) {
-        return 1 << profile.results[0].ty.count;
+        return 1 << profile.results()[0].ty.count;
     }
     let is_four = form.has(Notes::GATHER) || form.has(Notes::MSAA) && form.set >= Set::Gfx1100;
     let mut count = if is_four { 4 } else { words.get(layout.dmask).count_ones().max(1) };
     if words.has(layout.d16) && form.set >= Set::Gfx900 {
         count = count.div_ceil(2);
     }
-    let possible: u64 = match profile.inputs.iter().filter(|input| input.role == Role::Any).count()
-    {
-        0 if form.has(Notes::GATHER) => 0b11_0100,
-        0 => 0b11_1110,
-        1 => 0b1110,
-        _ => 0b11_1100,
-    };
+    let possible: u64 =
+        match profile.inputs().iter().filter(|input| input.role == Role::Any).count() {
+            0 if form.has(Notes::GATHER) => 0b11_0100,
+            0 => 0b11_1110,
+            1 => 0b1110,
+            _ => 0b11_1100,
+        };
     // On RDNA a sample may be taken only to bring it into the cache.
     let is_sample = form.has(Notes::SAMPLER) && !form.has(Notes::GATHER) && !form.has(Notes::NOD16);
     possible & 1 << (count + words.get(layout.tfe)) | u64::from(is_sample && form.set.is_rdna())
@@ -250,7 +250,7 @@ fn data_sizes(form: &Form, words: &Words) -> u64 {
 /// How many registers the address fills, for a shape.
 fn address_size(form: &Form, (_, coordinates, slopes): (&str, u8, u8), a16: bool) -> u8 {
     let (mut whole, mut packable) = (0, 0u8);
-    for input in form.instruction.profile().inputs {
+    for input in form.instruction.profile().inputs() {
         match input.role {
             Role::Offset | Role::Bias | Role::Compare => whole += 1,
             Role::Slopes => whole += slopes,
@@ -273,7 +273,7 @@ fn address_parts(form: &Form, words: &Words) -> [u8; 16] {
         return parts;
     }
     // With `a16` a ray's direction and its inverse share three registers.
-    let inputs = form.instruction.profile().inputs;
+    let inputs = form.instruction.profile().inputs();
     let sizes = inputs[..inputs.len() - usize::from(a16)].iter().map(|input| input.ty.registers());
     match form.set {
         Set::Gfx1030 => parts[..sizes.sum::<u8>().into()].fill(1),

@@ -11,9 +11,9 @@ use crate::syntax::Result;
 
 pub fn mfma(blank: &Form) -> Form {
     let (mut form, profile) = (vector::start_packed(blank), blank.instruction.profile());
-    let (result, is_sparse) = (profile.results[0].ty, profile.has(Role::Index));
+    let (result, is_sparse) = (profile.results()[0].ty, profile.has(Role::Index));
     form.operand(Value::data(result, bits(0, 7), bit(15)));
-    for (input, place) in profile.inputs.iter().zip(0..2) {
+    for (input, place) in profile.inputs().iter().zip(0..2) {
         form.operand(Value::data(input.ty, vector::long_source(place), bit(59 + place)));
     }
     form.operand(addend(result, is_sparse, bit(15)));
@@ -55,9 +55,9 @@ fn check_overlap(_: &Form, draft: &Draft) -> Result {
 
 pub fn wmma(blank: &Form) -> Form {
     let (mut form, profile) = (vector::start_packed(blank), blank.instruction.profile());
-    let (result, is_sparse) = (profile.results[0].ty, profile.has(Role::Index));
+    let (result, is_sparse) = (profile.results()[0].ty, profile.has(Role::Index));
     form.operand(Value::vector(result, bits(0, 7)));
-    for (input, place) in profile.inputs.iter().zip(0..2) {
+    for (input, place) in profile.inputs().iter().zip(0..2) {
         form.operand(Value::vector(input.ty, vector::long_source(place)));
     }
     form.operand(addend(result, is_sparse, Field::NONE));
@@ -72,7 +72,7 @@ pub fn wmma(blank: &Form) -> Form {
     let has_keys = is_sparse && !form.has(Notes::NOKEY);
     form.modifier(Modifier::number("index_key", bit(11).when(has_keys), Style::Decimal));
     // For integers, `neg_lo` says which factors are signed.
-    let factors_are_floats = profile.inputs[0].ty.is_float();
+    let factors_are_floats = profile.inputs()[0].ty.is_float();
     let has_addend = !is_sparse && !is_integer;
     let signs = |low: u8, of_factors: bool| {
         [

@@ -22,11 +22,11 @@ pub fn arithmetic(blank: &Form) -> Form {
         _ => (0xbf80_0000, bits(16, 22), &[]),
     };
     let mut form = blank.start(1, prefix, opcode);
-    for result in profile.results {
+    for result in profile.results() {
         form.operand(Value::new(registers(result.ty), result.ty, SDST));
     }
     let mut sources = sources.iter().copied();
-    for &Operand { role, ty } in profile.inputs {
+    for &Operand { role, ty } in profile.inputs() {
         let mut source = || sources.next().expect("the format has a field for each input");
         let mut value = |accepts| Slot::Value(Value::new(accepts, ty, source()));
         let hexadecimal = |number: Number| Slot::Number(SIMM16, number.styled(Style::Hexadecimal));
@@ -86,7 +86,7 @@ pub fn memory(blank: &Form) -> Vec<Form> {
     let profile = blank.instruction.profile();
     let offsets: &[_] = match blank.generation() {
         _ if profile.has(Role::Length) => return vec![prefetch(blank)],
-        _ if profile.inputs.is_empty() => return vec![without_address(blank)],
+        _ if profile.inputs().is_empty() => return vec![without_address(blank)],
         6 | 8 => &[Register, Immediate],
         7 => &[Register, Immediate, Literal],
         9 => &[Register, Immediate, Both, OtherRegister],
@@ -133,7 +133,7 @@ fn base(role: Role, set: Set) -> Value {
 
 fn without_address(blank: &Form) -> Form {
     let (mut form, field) = start_memory(blank);
-    for result in blank.instruction.profile().results {
+    for result in blank.instruction.profile().results() {
         form.operand(data(result.ty, field));
     }
     if form.size == 2 {
@@ -225,7 +225,7 @@ fn access(blank: &Form, offset: Offset) -> Form {
 /// `s_prefetch_data s[0:1], OFFSET, LENGTH, MORE`
 fn prefetch(blank: &Form) -> Form {
     let (mut form, _) = start_memory(blank);
-    let role = blank.instruction.profile().inputs[0].role;
+    let role = blank.instruction.profile().inputs()[0].role;
     if role != Role::Length {
         form.operand(base(role, form.set));
     }

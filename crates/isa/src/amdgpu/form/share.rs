@@ -15,13 +15,13 @@ pub fn form(blank: &Form) -> Form {
     let mut form = blank.start(2, 0xd800_0000, opcode);
     let (profile, set) = (form.instruction.profile(), form.set);
     let accumulator = bit(25).when(set.is_cdna());
-    for result in profile.results {
+    for result in profile.results() {
         form.operand(Value::data(result.ty, bits(56, 63), accumulator));
     }
     // The global wave syncs keep their one datum where the others have an address.
-    let is_sync = form.has(Notes::GDS) && profile.results.is_empty();
+    let is_sync = form.has(Notes::GDS) && profile.results().is_empty();
     let mut data = [bits(40, 47), bits(48, 55)].into_iter();
-    for input in profile.inputs {
+    for input in profile.inputs() {
         form.operand(match input.role {
             Role::Address => Value::data(input.ty, bits(32, 39), accumulator.when(is_sync)),
             _ => Value::data(input.ty, data.next().unwrap_or_default(), accumulator),

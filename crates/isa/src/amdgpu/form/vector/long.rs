@@ -39,7 +39,7 @@ impl Deriver<'_> {
             form.base.set(bits(0, 7), EXEC.into());
             form.ignore([bits(0, 7)]);
         }
-        for (&input, place) in self.profile.inputs.iter().zip(0..) {
+        for (&input, place) in self.profile.inputs().iter().zip(0..) {
             form.operand(self.long_source(input, place, dpp.is_some()));
         }
         match format {
@@ -91,7 +91,7 @@ impl Deriver<'_> {
         Value {
             neg: bit(61 + place).when(takes_signs),
             // A second result lies where these bits would.
-            abs: bit(8 + place).when(takes_signs && self.profile.results.len() < 2),
+            abs: bit(8 + place).when(takes_signs && self.profile.results().len() < 2),
 
             high: self.high(input, 11 + place),
             ..value
@@ -100,7 +100,7 @@ impl Deriver<'_> {
 
     fn long_modifiers(&self, form: &mut Form, has_dpp: bool) {
         let (instruction, generation) = (form.instruction, form.generation());
-        let Some(result) = self.profile.results.first().map(|result| result.ty) else { return };
+        let Some(result) = self.profile.results().first().map(|result| result.ty) else { return };
         let sources = self.sources().count() as u8;
         let reads_halves = self.sources().any(|source| source.ty.is_half());
         let has_op_sel = instruction.format == Format::Vop3 && reads_halves;
@@ -116,7 +116,10 @@ impl Deriver<'_> {
         {
             // A pair has no half to choose.
             let is_pair = |place: u8| {
-                self.profile.inputs.get(usize::from(place)).is_some_and(|input| input.ty.count > 1)
+                self.profile
+                    .inputs()
+                    .get(usize::from(place))
+                    .is_some_and(|input| input.ty.count > 1)
             };
             let places = 0..if self.has(Notes::BYTES) { 3 } else { sources };
             form.ignore(places.clone().map(|place| bit(11 + place)));
@@ -138,7 +141,7 @@ impl Deriver<'_> {
             ..8 => result.is_float(),
             _ => instruction.ruled(result.is_float() || reads_floats, Notes::CLAMP, Notes::NOCLAMP),
         };
-        form.modifier(match (generation, self.profile.results.len()) {
+        form.modifier(match (generation, self.profile.results().len()) {
             (8.., _) => Modifier::flag("clamp", bit(15).when(has_clamp)),
             (_, 1) => Modifier::flag("clamp", bit(11).when(has_clamp)),
             // The second result has taken its bit, yet LLVM reads the word.
@@ -153,14 +156,14 @@ impl Deriver<'_> {
         );
         form.ignore(
             (sources..3)
-                .filter(|&place| self.profile.inputs.len() <= place.into())
+                .filter(|&place| self.profile.inputs().len() <= place.into())
                 .map(long_source),
         );
         form.ignore([bits(11, 14).when(generation == 8)]);
     }
 
     fn packed_modifiers(&self, form: &mut Form) {
-        let (count, is_mix) = (self.profile.inputs.len() as u8, self.has(Notes::MIX));
+        let (count, is_mix) = (self.profile.inputs().len() as u8, self.has(Notes::MIX));
         if !is_mix {
             OP_SEL_HI.into_iter().for_each(|field| form.base.mark(field));
         }
@@ -174,7 +177,7 @@ impl Deriver<'_> {
                 OP_SEL_HI.into_iter().take(count.into()),
             ));
         }
-        if self.has(Notes::NOOPSEL) && self.profile.inputs[0].ty.count == 2 {
+        if self.has(Notes::NOOPSEL) && self.profile.inputs()[0].ty.count == 2 {
             form.modifier(Modifier::some_bits("op_sel", [Field::NONE; 3]));
         }
         form.ignore([OP_SEL_HI[2].when(count < 3), long_source(2)]);

@@ -48,7 +48,7 @@ pub fn forms(blank: &Form) -> Vec<Form> {
 /// The spelling of a form that leaves `vcc` out, where there is one.
 fn without_vcc(form: &Form) -> Option<Form> {
     let mentions = form.slots.iter().filter(|slot| matches!(slot, Slot::Vcc { .. })).count();
-    let has_carry = form.instruction.profile().results.len() == 2;
+    let has_carry = form.instruction.profile().results().len() == 2;
     let is_allowed = match form.variant {
         Variant::Sdwa if form.instruction.format == Format::Vopc => false,
         _ if form.set.is_rdna() => mentions > 0,
@@ -116,16 +116,16 @@ impl Deriver<'_> {
     }
 
     fn has_operands(&self) -> bool {
-        !self.profile.results.is_empty()
+        !self.profile.results().is_empty()
     }
 
     /// From gfx10 on, a comparison that writes `exec` writes nothing else.
     fn results(&self) -> &'static [Operand] {
-        if self.has(Notes::EXEC) && self.blank.set.is_rdna() { &[] } else { self.profile.results }
+        if self.has(Notes::EXEC) && self.blank.set.is_rdna() { &[] } else { self.profile.results() }
     }
 
     fn sources(&self) -> impl Iterator<Item = Operand> + use<> {
-        self.profile.inputs.iter().copied().filter(|input| input.role != Role::Mask)
+        self.profile.inputs().iter().copied().filter(|input| input.role != Role::Mask)
     }
 
     fn mask(&self, accepts: Accepts, field: Field) -> Value {
@@ -164,7 +164,7 @@ impl Deriver<'_> {
     }
 
     fn takes_signs(&self, ty: Type, place: u8) -> bool {
-        let is_last = usize::from(place) + 1 == self.profile.inputs.len();
+        let is_last = usize::from(place) + 1 == self.profile.inputs().len();
         (ty.is_float() || self.has(Notes::SIGNS)) && !(is_last && self.has(Notes::SEXT))
     }
 

@@ -49,7 +49,7 @@ impl Deriver<'_> {
             });
         }
         let mut places = 0..;
-        for &input in self.profile.inputs {
+        for &input in self.profile.inputs() {
             form.operand(match input.role {
                 Role::Mask => Slot::Vcc { is_read: true, is_written: true },
                 Role::Literal => Slot::Literal(input.ty),
@@ -118,13 +118,13 @@ impl Deriver<'_> {
                 ..self.source(input, place, room, field)
             });
         }
-        if self.profile.inputs.iter().any(|input| input.role == Role::Mask) {
+        if self.profile.inputs().iter().any(|input| input.role == Role::Mask) {
             form.operand(Slot::Vcc { is_read: true, is_written: true });
         }
         if !self.has_operands() {
             return form;
         }
-        let result = self.profile.results[0].ty;
+        let result = self.profile.results()[0].ty;
         form.flag("clamp", bit(45).when(!is_comparison || !is_new));
         omod(&mut form, bits(46, 47).when(is_new && result.is_float()));
         let has_parts = !is_comparison && !self.has(Notes::WHOLE);
