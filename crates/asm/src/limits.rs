@@ -1,13 +1,18 @@
 //! How much one run may ask for. docs/asm.md states these too.
 
+#![allow(unexpected_cfgs, reason = "cargo-fuzz sets `fuzzing`")]
+
+/// A fuzzer gets less, or it would spend its time on inputs that rightly take long.
+const SHRINK: u32 = if cfg!(fuzzing) { 10 } else { 0 };
+
 /// How deep macros, repeats and included files may nest.
 pub const NESTING: usize = 256;
 
 /// How many bytes of text macros, repeats and included files may give in all.
-pub const EXPANSION: u64 = 1 << 28;
+pub const EXPANSION: u64 = 1 << (28 - SHRINK);
 
 /// How many bytes the sections may hold in all.
-pub const CONTENTS: u64 = 1 << 30;
+pub const CONTENTS: u64 = 1 << (30 - SHRINK);
 
 /// How many bytes one directive may reserve in a section without contents, such as `.bss`.
 pub const RESERVED: u64 = 1 << 40;

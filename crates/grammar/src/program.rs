@@ -153,6 +153,8 @@ pub struct Scope {
     pub tag: TagId,
     /// Whether the body holds `<(` or `)>`.
     pub has_markers: bool,
+    /// The line that the body's code is put down to, even once it is inlined; or zero.
+    pub line: u32,
 }
 
 #[derive(Clone, Debug)]

@@ -11,7 +11,7 @@ use super::captures::Inspection;
 use super::code::{Code, Value, Var};
 use super::remember::Region;
 use crate::analysis::Next;
-use crate::program::{Expr, RuleId, Term};
+use crate::program::{Expr, RuleId, Scope, Term};
 use crate::state;
 use crate::syntax::Look;
 
@@ -42,6 +42,7 @@ pub struct Lowering<'c> {
     pub edges: Option<[Var<'c>; 2]>,
     pub inspection: Option<Inspection<'c>>,
     pub region: Region<'c>,
+    line: u32,
 }
 
 /// The parameters that a rule's function takes after the position. Its results are the position,
@@ -94,6 +95,7 @@ impl<'c> Lowering<'c> {
             edges: None,
             inspection: None,
             region: Region::opaque(code),
+            line: rule.line,
         }
     }
 
@@ -126,9 +128,19 @@ impl<'c> Lowering<'c> {
 
     /// Emits the code of an expression, and gives the label that asks it for another match.
     pub fn lower(&mut self, expr: &Expr, fail: Label) -> Label {
+        let outer = self.line;
+        if let Expr::Scope(Scope { line: line @ 1.., .. }, _) = expr {
+            self.set_line(*line);
+        }
         let resume = crate::with_stack(|| self.lower_by_kind(expr, fail));
+        self.set_line(outer);
         self.known = Next::ALL;
         resume
+    }
+
+    fn set_line(&mut self, line: u32) {
+        self.line = line;
+        self.code.build().set_line(line);
     }
 
     fn lower_by_kind(&mut self, expr: &Expr, fail: Label) -> Label {

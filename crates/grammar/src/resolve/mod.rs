@@ -212,10 +212,9 @@ impl<'a> Resolver<'a> {
             Definition::Proto => self.candidates()?,
             Definition::Method(_) => return Err(self.refusal(declaration.span, "this is a method")),
         };
-        let line = self.library.source(self.current.file).line_of(declaration.span.start);
         Ok(Rule {
             name: declaration.name.clone(),
-            line: if self.current.file == 0 { line } else { 0 },
+            line: self.line(declaration.span),
             is_proto: matches!(declaration.definition, Definition::Proto),
             body: Expr::Named(report_name(declaration), Box::new(body)),
             cells: self.cells,
@@ -240,6 +239,11 @@ impl<'a> Resolver<'a> {
             self.program.tags.push(tag.clone());
             TagId(self.program.tags.len() as u32 - 1)
         })
+    }
+
+    /// Only the first file's lines are known to the graph.
+    fn line(&self, span: Span) -> u32 {
+        if self.current.file == 0 { self.library.source(0).line_of(span.start) } else { 0 }
     }
 
     fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {

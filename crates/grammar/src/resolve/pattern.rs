@@ -41,7 +41,7 @@ impl<'a> Resolver<'a> {
         let Some(keys) = keys else { return Ok(expr) };
         let shape = if is_capturing { Shape::of(body) } else { Shape::default() };
         let tag = self.tag(Tag { keys, rule, shape });
-        Ok(Expr::Scope(Scope { tag, has_markers }, Box::new(expr)))
+        Ok(Expr::Scope(Scope { tag, has_markers, line: self.line(body.span) }, Box::new(expr)))
     }
 
     /// The keys to record a capture under, unless no tree will hold it.

@@ -14,6 +14,7 @@
 mod link;
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use seaway_codegen::{Options, Target};
 use seaway_ir::{Module, OptLevel};
@@ -162,7 +163,6 @@ impl Build {
             origins: self.emit == Emit::Html,
             unwind_tables: target.triple().is_some() && self.emit != Emit::Html,
             debug_directory: directory.map(|path| path.display().to_string()),
-            ..Options::default()
         };
         let output = target.compile(module, &options).map_err(located)?;
         if let (Some(module), Some(listing)) = (&output.module, &output.listing) {
@@ -185,6 +185,7 @@ impl Build {
 pub struct Artifact {
     pub(crate) bytes: Vec<u8>,
     pub(crate) header: Option<String>,
+    pub(crate) files_read: Vec<PathBuf>,
 }
 
 impl Artifact {
@@ -196,6 +197,11 @@ impl Artifact {
     /// The C header, for a library.
     pub fn header(&self) -> Option<&str> {
         self.header.as_deref()
+    }
+
+    /// The files that the source drew on: for a grammar, those of its parents and roles.
+    pub fn files_read(&self) -> impl Iterator<Item = &Path> {
+        self.files_read.iter().map(PathBuf::as_path)
     }
 }
 

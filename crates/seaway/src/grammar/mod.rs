@@ -35,7 +35,7 @@ mod trace;
 mod tree;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use seaway_grammar::{Matcher, Program};
 use seaway_source::{Diagnostic, SourceFile};
@@ -66,9 +66,8 @@ impl Grammar {
         source: impl AsRef<[u8]>,
         options: &Options,
     ) -> Result<Self, Error> {
-        Ok(Self {
-            matcher: options.matcher(read_grammar(name.as_ref(), source.as_ref(), options)?),
-        })
+        let (program, _) = read_grammar(name.as_ref(), source.as_ref(), options)?;
+        Ok(Self { matcher: options.matcher(program) })
     }
 
     /// Compiles a grammar in a file.
@@ -90,14 +89,12 @@ impl Grammar {
         let Some(prefix) = build.prefix().filter(|_| target.triple().is_some()) else {
             return Err(plain("a grammar is built as a library for Linux, with `--lib`"));
         };
-        let module = seaway_grammar::library(
-            &read_grammar(name, source, options)?,
-            prefix,
-            build.front_end_level(options.level),
-        );
+        let (program, files_read) = read_grammar(name, source, options)?;
+        let module =
+            seaway_grammar::library(&program, prefix, build.front_end_level(options.level));
         let source = SourceFile::decode(name.display().to_string(), source);
         let bytes = build.finish(&target, module, options.level, &source, &[])?;
-        Ok(Artifact { bytes, header: Some(seaway_grammar::header(prefix)) })
+        Ok(Artifact { bytes, header: Some(seaway_grammar::header(prefix)), files_read })
     }
 
     /// Matches the whole of a text, apart from its byte-order mark.
@@ -129,12 +126,19 @@ impl fmt::Debug for Grammar {
     }
 }
 
-fn read_grammar(path: &Path, source: &[u8], options: &Options) -> Result<Program, Error> {
+/// Also gives the modules that were read.
+fn read_grammar(
+    path: &Path,
+    source: &[u8],
+    options: &Options,
+) -> Result<(Program, Vec<PathBuf>), Error> {
     let source = SourceFile::decode(path.display().to_string(), source).into_owned();
     let rule = options.rule.as_deref().unwrap_or("TOP");
-    Ok(Program::grammar(source, options.grammar.as_deref(), rule, &mut |name| {
-        options.find_module(name, path)
-    })?)
+    let mut modules = Vec::new();
+    let program = Program::grammar(source, options.grammar.as_deref(), rule, &mut |name| {
+        options.find_module(name, path).inspect(|module| modules.push(module.name().into()))
+    })?;
+    Ok((program, modules))
 }
 
 fn without_mark(text: &str) -> &str {

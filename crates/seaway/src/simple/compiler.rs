@@ -148,6 +148,7 @@ impl Compiler {
         Ok(Artifact {
             bytes: build.finish(&target, compiled.module, self.level, &source, &c_functions)?,
             header,
+            files_read: Vec::new(),
         })
     }
 

@@ -48,6 +48,9 @@ pub struct Command {
     /// The C compiler driver that links [default: cc, or the target's gcc]
     #[arg(long, value_name = "PROGRAM")]
     linker: Option<OsString>,
+    /// Also write the files that were read, as a rule for make or ninja
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
     #[cfg(feature = "grammar")]
@@ -91,8 +94,11 @@ impl Command {
             .clone()
             .or_else(|| (output != Path::new("-")).then(|| output.with_extension("h")));
         let header = header.filter(|_| self.lib && emit != Emit::Html);
-        if let Some(path) =
-            header.iter().chain([&output]).find(|path| is_same_file(path, &self.file))
+        if let Some(path) = header
+            .iter()
+            .chain([&output])
+            .chain(&self.depfile)
+            .find(|path| files::is_same(path, &self.file))
         {
             return Err(Failure::usage(format!(
                 "writing {} would replace the program",
@@ -120,6 +126,9 @@ impl Command {
             }
             _ => self.options.compiler().build(&name, source, &build)?,
         };
+        if let Some(depfile) = &self.depfile {
+            files::write_dependencies(depfile, &output, &self.file, artifact.files_read())?;
+        }
         if let (Some(path), Some(text)) = (header, artifact.header()) {
             files::write(&path, text.as_bytes())?;
         }
@@ -158,8 +167,4 @@ fn c_name(path: &Path) -> String {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let name = stem.replace(|next: char| !next.is_ascii_alphanumeric(), "_");
     if name.starts_with(|first: char| first.is_ascii_digit()) { format!("_{name}") } else { name }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.is_file() && a.canonicalize().ok() == b.canonicalize().ok()
 }

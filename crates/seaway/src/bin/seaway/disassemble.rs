@@ -12,6 +12,10 @@ use crate::files;
 use crate::report::{Failure, Outcome};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  seaway dis filter.o
+  seaway dis boot.bin --target sparc --base 0x4000
+  echo 07fe | seaway dis --hex - --target s390x")]
 pub struct Disassemble {
     /// An ELF object or executable, unless an option says otherwise
     file: PathBuf,

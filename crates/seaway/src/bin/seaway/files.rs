@@ -99,6 +99,11 @@ fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     file.persist(&path).map(drop).map_err(|failure| failure.error)
 }
 
+/// Whether two paths lead to one plain file.
+pub fn is_same(a: &Path, b: &Path) -> bool {
+    a.is_file() && a.canonicalize().ok() == b.canonicalize().ok()
+}
+
 fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }

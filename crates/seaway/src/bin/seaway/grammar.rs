@@ -1,6 +1,6 @@
 //! `seaway match` and `seaway parse`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -142,8 +142,12 @@ impl Parse {
             self.files.push("-".into());
         }
         let (mut out, mut worst) = (BufWriter::with_capacity(1 << 16, io::stdout().lock()), 0);
+        // What is printed on the terminal shows the progress itself.
+        let prints = self.output.format != Format::None && io::stdout().is_terminal();
+        let bar =
+            crate::progress::bar(if prints || self.output.trace { 0 } else { self.files.len() });
         let mut errors = 0;
-        for path in &self.files {
+        for path in bar.wrap_iter(self.files.iter()) {
             let (error, status) = match self.parse(&grammar, path, &mut out) {
                 Ok(None) => continue,
                 Ok(Some(mismatch)) => (mismatch, 1),
@@ -153,7 +157,7 @@ impl Parse {
             };
             errors += 1;
             if errors <= reporter.error_limit() {
-                reporter.report(error.diagnostics());
+                bar.suspend(|| reporter.report(error.diagnostics()));
             }
             worst = status.max(worst);
         }

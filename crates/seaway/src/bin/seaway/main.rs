@@ -7,6 +7,8 @@
 )]
 
 mod files;
+mod help;
+mod progress;
 mod report;
 
 // The Simple compiler.
@@ -39,7 +41,16 @@ use report::{Outcome, Reporter};
 
 /// A compiler toolchain that needs no LLVM.
 #[derive(Parser)]
-#[command(name = "seaway", version)]
+#[command(
+    name = "seaway",
+    version,
+    propagate_version = true,
+    after_help = "Examples:
+  seaway run primes.smp 1000
+  seaway parse json.raku settings.json
+  seaway as filter.s --target bpfel -o filter.o
+  seaway help build"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -56,7 +67,7 @@ enum Command {
     /// Report the errors of a Simple program
     #[cfg(feature = "simple")]
     Check(run::Check),
-    /// Compile a Simple program to an executable, an object or assembly
+    /// Compile a Simple program or a grammar to an executable, an object, assembly or a page
     #[cfg(feature = "simple")]
     Build(build::Command),
 
@@ -82,8 +93,13 @@ enum Command {
     // PTX module tools.
     /// List, rename, extract, link and format NVIDIA PTX modules
     #[cfg(feature = "ptx")]
-    #[command(subcommand)]
+    #[command(subcommand, after_help = ptx::EXAMPLES)]
     Ptx(ptx::Command),
+
+    /// Print the script that lets a shell complete this command's words
+    Completions(help::Completions),
+    /// Write the manual pages
+    Man(help::Man),
 }
 
 impl Command {
@@ -114,6 +130,9 @@ impl Command {
             // PTX module tools.
             #[cfg(feature = "ptx")]
             Self::Ptx(command) => command.execute(),
+
+            Self::Completions(command) => command.execute(),
+            Self::Man(command) => command.execute(),
         }
     }
 }

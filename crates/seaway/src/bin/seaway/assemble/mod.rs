@@ -14,10 +14,13 @@ use crate::files;
 use crate::report::{Failure, Outcome, Reporter};
 
 #[derive(Args)]
-#[command(
-    after_help = "The options that gcc passes to GNU as are taken too, such as -march=z15, -Av9, \
-                        -K PIC, --gdwarf-5 and --noexecstack."
-)]
+#[command(after_help = "Examples:
+  seaway as filter.s --target bpfel -o filter.o
+  seaway as boot.s --target sparc --emit bin --base 0x4000 -o boot.bin
+  seaway as sum.s --target s390x --cpu z16 -o sum.o --depfile sum.d
+
+The options that gcc passes to GNU as are taken too, such as -march=z15, -Av9, -K PIC, --gdwarf-5
+and --noexecstack.")]
 pub struct Assemble {
     /// The source; standard input if left out
     #[arg(default_value = "-", hide_default_value = true)]
@@ -87,7 +90,12 @@ impl Assemble {
     fn write(&self, output: &Output) -> Result<(), Failure> {
         let usual = Path::new(if self.emit == Emit::Hex { "-" } else { "a.out" });
         let path = self.output.as_deref().unwrap_or(usual);
-        if self.file.is_file() && [Some(path), self.depfile.as_deref()].contains(&Some(&self.file))
+        if self
+            .depfile
+            .as_deref()
+            .into_iter()
+            .chain([path])
+            .any(|path| files::is_same(path, &self.file))
         {
             return Err(Failure::usage("the output would replace the source"));
         }

@@ -9,12 +9,17 @@ use std::process::ExitCode;
 use clap::{Args, Subcommand, ValueEnum};
 use seaway::ptx::{self, Module};
 
-use crate::files;
 use crate::report::{Failure, Outcome};
+use crate::{files, progress};
+
+pub const EXAMPLES: &str = "Examples:
+  seaway ptx list scene.ptx
+  seaway ptx link first.ptx second.ptx -o both.ptx";
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List the kernels, functions and variables of a module
+    #[command(after_help = "Example:\n  seaway ptx list scene.ptx --format json")]
     List {
         /// The module, or - for standard input
         file: PathBuf,
@@ -26,6 +31,7 @@ pub enum Command {
         demangle: bool,
     },
     /// Print the module-level names that a kernel reaches
+    #[command(after_help = "Example:\n  seaway ptx symbols scene.ptx --kernel dispatch")]
     Symbols {
         /// The module, or - for standard input
         file: PathBuf,
@@ -37,6 +43,7 @@ pub enum Command {
         direct: bool,
     },
     /// List each call with its arguments and results, or draw the call graph
+    #[command(after_help = "Example:\n  seaway ptx calls scene.ptx --format dot")]
     Calls {
         /// The module, or - for standard input
         file: PathBuf,
@@ -45,6 +52,7 @@ pub enum Command {
         format: CallsFormat,
     },
     /// Rename symbols wherever they are meant, and change no other byte
+    #[command(after_help = "Example:\n  seaway ptx rename scene.ptx dispatch=start -o new.ptx")]
     Rename {
         /// The module, or - for standard input
         file: PathBuf,
@@ -55,6 +63,9 @@ pub enum Command {
         output: Output,
     },
     /// Cut a module down to some kernels and what they reach
+    #[command(
+        after_help = "Example:\n  seaway ptx extract scene.ptx --kernel dispatch -o small.ptx"
+    )]
     Extract {
         /// The module, or - for standard input
         file: PathBuf,
@@ -68,6 +79,7 @@ pub enum Command {
         output: Output,
     },
     /// Join modules into one
+    #[command(after_help = "Example:\n  seaway ptx link first.ptx second.ptx -o both.ptx")]
     Link {
         /// The modules
         #[arg(required = true, value_name = "FILE")]
@@ -76,6 +88,7 @@ pub enum Command {
         output: Output,
     },
     /// Lay a module out with one statement to a line
+    #[command(after_help = "Example:\n  seaway ptx fmt scene.ptx -o scene.ptx")]
     Fmt {
         /// The module, or with --check any number of them
         #[arg(required = true, value_name = "FILE")]
@@ -149,7 +162,8 @@ impl Command {
                 output.write(&read(&file)?.extract(kernels.map(String::as_str), keep)?)
             }
             Self::Link { files, output } => {
-                let modules = files.iter().map(|file| read(file)).collect::<Result<Vec<_>, _>>()?;
+                let files = progress::bar(files.len()).wrap_iter(files.iter());
+                let modules = files.map(|file| read(file)).collect::<Result<Vec<_>, _>>()?;
                 output.write(&ptx::link(&modules)?)
             }
             Self::Fmt { files, check: true, .. } => check_layout(&files),
@@ -185,11 +199,11 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn check_layout(paths: &[PathBuf]) -> Outcome {
-    let mut status = ExitCode::SUCCESS;
-    for path in paths {
+    let (mut status, bar) = (ExitCode::SUCCESS, progress::bar(paths.len()));
+    for path in bar.wrap_iter(paths.iter()) {
         let module = read(path)?;
         if let Some(line) = module.first_unformatted_line()? {
-            print(|out| writeln!(out, "{}:{line}: not formatted", module.name()))?;
+            bar.suspend(|| print(|out| writeln!(out, "{}:{line}: not formatted", module.name())))?;
             status = ExitCode::FAILURE;
         }
     }

@@ -1,0 +1,20 @@
+//! What holds across the tools: the crates' dependence, and the command's help and comforts.
+#![cfg(all(
+    feature = "cli",
+    feature = "simple",
+    feature = "grammar",
+    feature = "asm",
+    feature = "ptx"
+))]
+
+mod comforts;
+mod dependence;
+
+use std::process::Command;
+
+/// The standard output of a command that must succeed.
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
