@@ -137,8 +137,8 @@ class Viewer(unittest.TestCase):
     def test_a_grammar(self) -> None:
         self.open(DATA / "list.raku", "item")
         self.line(2).click()
-        expect(self.lit("graph").filter(has_text=" 60").first).to_contain_text("%")
-        self.lit("code").filter(has_text="$60").first.click()
+        expect(self.lit("graph").filter(has_text=" 62").first).to_contain_text("%")
+        self.lit("code").filter(has_text="$62").first.click()
         expect(self.lit("source")).to_have_attribute("data-line", "2")
 
     def test_a_function_of_thousands_of_nodes(self) -> None:
