@@ -1,6 +1,6 @@
 //! What a target must say about its machine. All else in the code generator is shared.
 
-use regalloc2::{MachineEnv, PReg, PRegSet, VReg};
+use regalloc2::{PReg, PRegSet, VReg};
 use seaway_ir::{Graph, Kind, Module, Node, Op};
 use seaway_object::Format;
 use seaway_object::dwarf::FrameConventions;
@@ -159,29 +159,13 @@ pub(crate) enum Location {
 /// The registers of a machine, by what they are for.
 pub(crate) struct Registers {
     /// Those that the allocator may use.
-    pub allocatable: MachineEnv,
+    pub allocatable: PRegSet,
     /// Those that a call may change.
     pub caller_saved: PRegSet,
     /// Holds the target of an indirect call.
     pub call_target: PReg,
     pub arguments: Passing,
     pub results: Passing,
-}
-
-impl Registers {
-    /// Prefers, among `all`, the registers that a function need not save.
-    pub fn environment(all: PRegSet, caller_saved: PRegSet) -> MachineEnv {
-        let by_class = |set: PRegSet| {
-            [0, 1, 2]
-                .map(|class| set.into_iter().filter(|reg| reg.class() as u8 == class).collect())
-        };
-        MachineEnv {
-            preferred_regs_by_class: by_class(all & caller_saved),
-            non_preferred_regs_by_class: by_class(all & caller_saved.invert()),
-            scratch_by_class: [None; 3],
-            fixed_stack_slots: Vec::new(),
-        }
-    }
 }
 
 /// The usual convention: integers and floats each fill their own registers, then the stack.

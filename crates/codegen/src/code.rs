@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use regalloc2::{Block, Inst, InstRange, Operand, PReg, PRegSet, RegClass, VReg};
 use seaway_ir::{CasesId, Kind, Node, TrapKind};
+use seaway_opt::Cfg;
 use smallvec::SmallVec;
 
+use crate::allocate::Flow;
 use crate::backend::Backend;
 use crate::buffer::Reference;
 
@@ -88,6 +90,50 @@ pub(crate) struct Code<B: Backend> {
     pub float_bytes: u32,
     /// The room that the arguments of calls need on the stack, if there are calls.
     pub argument_bytes: Option<u32>,
+}
+
+impl<B: Backend> Code<B> {
+    pub fn flow<'a>(&'a self, cfg: &'a Cfg) -> Flow<'a> {
+        let instructions =
+            self.instructions.iter().map(|Instruction { action, operands, .. }| {
+                (
+                    &self.operands[operands.start as usize..operands.end as usize],
+                    matches!(action, Action::Call { .. }),
+                )
+            });
+        Flow {
+            cfg,
+            blocks: &self.blocks,
+            instructions: instructions.collect(),
+            value_count: self.register_count,
+            float_words: self.float_bytes as usize / 8,
+        }
+    }
+
+    /// Proves that each operand gets the value that it names.
+    #[cfg(feature = "checker")]
+    pub fn check(
+        &self,
+        allocation: &regalloc2::Output,
+        registers: &crate::backend::Registers,
+    ) -> Result<(), String> {
+        let of_class = |class| {
+            registers
+                .allocatable
+                .into_iter()
+                .filter(|register| register.class() as u8 == class)
+                .collect()
+        };
+        let machine = regalloc2::MachineEnv {
+            preferred_regs_by_class: [0, 1, 2].map(of_class),
+            non_preferred_regs_by_class: [PRegSet::empty(); 3],
+            scratch_by_class: [None; 3],
+            fixed_stack_slots: Vec::new(),
+        };
+        let mut checker = regalloc2::checker::Checker::new(self, &machine);
+        checker.prepare(allocation);
+        checker.run().map_err(|faults| format!("{faults:?}"))
+    }
 }
 
 impl<B: Backend> regalloc2::Function for Code<B> {

@@ -1,11 +1,11 @@
 //! The path from a module to an object, for any backend.
 
 use cranelift_entity::EntityRef;
-use regalloc2::RegallocOptions;
 use seaway_ir::{FunctionId, Module, Symbol};
 use seaway_object::Endian;
 use seaway_opt::Schedule;
 
+use crate::allocate::allocate;
 use crate::backend::Backend;
 use crate::buffer::{Buffer, Label, Reference, Routine};
 use crate::emit::{Allocated, Frame, emit};
@@ -26,10 +26,9 @@ pub(crate) fn compile<B: Backend>(
     functions.sort_by_key(|&id| (module.functions[id].is_cold, id));
 
     let compiler = Compiler { backend, module: &module, names: &names, options };
-    let mut scratch = regalloc2::Ctx::default();
     let mut all = Vec::with_capacity(functions.len() + 1);
     for id in functions {
-        all.push((Reference::Symbol(Symbol::Function(id)), compiler.function(id, &mut scratch)?));
+        all.push((Reference::Symbol(Symbol::Function(id)), compiler.function(id)?));
     }
     let mut buffer = Buffer::new(&names, module.functions.len() as u32, 1, options.listing);
     backend.entry_routine(&mut buffer, Label::new(0));
@@ -53,24 +52,16 @@ struct Compiler<'a, B> {
 }
 
 impl<B: Backend> Compiler<'_, B> {
-    fn function(&self, id: FunctionId, scratch: &mut regalloc2::Ctx) -> Result<Routine, Error> {
+    fn function(&self, id: FunctionId) -> Result<Routine, Error> {
         let (backend, function) = (self.backend, &self.module.functions[id]);
         backend.accept(&function.graph)?;
         let schedule = Schedule::new(&function.graph);
         let code = select(backend, &function.graph, &schedule);
 
-        let registers = &backend.registers().allocatable;
-        let settings =
-            RegallocOptions { validate_ssa: cfg!(feature = "checker"), ..Default::default() };
-        let failure = |error: String| Error::Allocation(function.name.clone(), error);
-        let allocation = regalloc2::run_with_ctx(&code, registers, &settings, scratch);
-        let allocation = allocation.map_err(|error| failure(error.to_string()))?;
+        let allocation = &allocate(&code.flow(&schedule.cfg), backend.registers());
         #[cfg(feature = "checker")]
-        {
-            let mut checker = regalloc2::checker::Checker::new(&code, registers);
-            checker.prepare(allocation);
-            checker.run().map_err(|errors| failure(format!("{errors:?}")))?;
-        }
+        code.check(allocation, backend.registers())
+            .map_err(|faults| Error::Allocation(function.name.clone(), faults))?;
 
         let frame = Frame::new(backend, &code, allocation);
         let line = function.graph.line(seaway_ir::Graph::START);

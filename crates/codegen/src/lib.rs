@@ -24,6 +24,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod allocate;
 mod backend;
 mod buffer;
 mod code;
@@ -104,8 +105,8 @@ pub enum Error {
         /// What it is, and why not.
         message: String,
     },
-    /// The register allocator gave up on a function.
-    #[error("cannot allocate registers in `{0}`: {1}")]
+    /// The checker has found a fault in the register allocator.
+    #[error("the registers of `{0}` are wrongly allocated: {1}")]
     Allocation(String, String),
     /// A table could not be written.
     #[error(transparent)]

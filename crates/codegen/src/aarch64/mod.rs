@@ -33,10 +33,7 @@ impl AArch64 {
     pub fn new() -> Self {
         let caller_saved = set_of(ints(0..16), floats((0..8).chain(16..32)));
         Self(Registers {
-            allocatable: Registers::environment(
-                caller_saved | set_of(ints(19..28), floats(8..16)),
-                caller_saved,
-            ),
+            allocatable: caller_saved | set_of(ints(19..28), floats(8..16)),
             caller_saved,
             call_target: ints([15])[0],
             arguments: Passing { ints: ints(0..8), floats: floats(0..8) },

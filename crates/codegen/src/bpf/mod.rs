@@ -40,7 +40,7 @@ impl Bpf {
     pub fn new(endian: Endian, has_long_jumps: bool) -> Self {
         let all = set_of(ints(0..FRAME), Vec::new());
         let registers = Registers {
-            allocatable: Registers::environment(all, all),
+            allocatable: all,
             caller_saved: all,
             call_target: ints([0])[0],
             arguments: Passing { ints: ints(1..6), floats: Vec::new() },

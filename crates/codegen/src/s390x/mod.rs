@@ -33,10 +33,7 @@ impl SystemZ {
     pub fn new() -> Self {
         let caller_saved = set_of(ints(2..6), floats(0..8));
         Self(Registers {
-            allocatable: Registers::environment(
-                caller_saved | set_of(ints(6..13), floats(8..16)),
-                caller_saved,
-            ),
+            allocatable: caller_saved | set_of(ints(6..13), floats(8..16)),
             caller_saved,
             call_target: ints([12])[0],
             arguments: Passing { ints: ints(2..7), floats: floats([0, 2, 4, 6]) },

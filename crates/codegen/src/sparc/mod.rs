@@ -45,7 +45,7 @@ impl Sparc {
         let caller_saved = set_of(ints(OUT..OUT + 6), floats((0..32).step_by(2)));
         let in_window = set_of(ints((16..23).chain(IN..IN + 6)), Vec::new());
         Self(Registers {
-            allocatable: Registers::environment(caller_saved | in_window, caller_saved),
+            allocatable: caller_saved | in_window,
             caller_saved,
             call_target: ints([16])[0],
             arguments: Passing::default(),

@@ -39,7 +39,7 @@ impl X86 {
         let callee_saved = [Reg::RBX, Reg::RBP, Reg(12), Reg(13), Reg(14)].map(int);
         let all = caller_saved | callee_saved.into_iter().collect();
         let registers = Registers {
-            allocatable: Registers::environment(all, caller_saved),
+            allocatable: all,
             caller_saved,
             call_target: int(Reg(11)),
             arguments: Passing { ints: arguments.map(int).into(), floats: floats(8).collect() },

@@ -1,0 +1,251 @@
+//! What is known before the walk: where values live and are used, and what they must survive.
+
+use std::ops::Range;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use regalloc2::{Operand, OperandConstraint, OperandKind, RegClass, VReg};
+use seaway_opt::{Block, Loop};
+
+use super::Flow;
+use super::places::{Place, Reg, Set, index};
+
+/// What it adds to the distance of a use that a loop must be left for it.
+pub(super) const FAR: u32 = 1 << 10;
+
+#[derive(Clone)]
+pub(super) struct Value {
+    pub block: Block,
+    pub class: RegClass,
+    /// Stands for the values that should get one register: a phi with its inputs, and a result
+    /// with the operand that it overwrites.
+    pub family: u32,
+    /// The value that its slot is named for. A phi shares with the inputs that it does not overlap.
+    pub owner: u32,
+    /// The instructions from the first at which it lives to the last.
+    pub hull: (u32, u32),
+    /// Its uses in blocks that are not cold.
+    uses: Range<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Family {
+    /// Whether a member lives across a call, and across another instruction that names registers.
+    pub crosses: [bool; 2],
+    pub favourite: Option<Reg>,
+}
+
+/// What the blocks of a loop that are not cold need.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Demand {
+    /// For each class, the most values that live at once.
+    pub pressure: [usize; 2],
+    /// The registers that its instructions take for themselves.
+    pub destroyed: Set,
+}
+
+pub(super) struct Liveness {
+    pub values: Vec<Value>,
+    pub families: Vec<Family>,
+    pub demands: SecondaryMap<Loop, Demand>,
+    /// For each instruction, a bit for each operand whose value is dead after it.
+    pub deaths: Vec<u32>,
+    /// The registers that calls take for themselves, and those that other instructions do.
+    pub taken: [Set; 2],
+    uses: Vec<u32>,
+    live_in: Vec<VReg>,
+    live_in_starts: Vec<u32>,
+}
+
+/// The operands that name a value, with their numbers.
+pub(super) fn allocatable(operands: &[Operand]) -> impl Iterator<Item = (usize, Operand)> {
+    let numbered = operands.iter().copied().enumerate();
+    numbered.filter(|(_, operand)| operand.as_fixed_nonallocatable().is_none())
+}
+
+pub(super) fn fixed_register(operand: Operand) -> Option<Reg> {
+    let OperandConstraint::FixedReg(register) = operand.constraint() else { return None };
+    Some(index(register))
+}
+
+impl Liveness {
+    pub fn new(flow: &Flow<'_>, caller_saved: Set) -> Self {
+        let value = |number| Value {
+            block: Block::new(0),
+            class: RegClass::Int,
+            family: number,
+            owner: number,
+            hull: (0, 0),
+            uses: 0..0,
+        };
+        let mut liveness = Self {
+            values: (0..flow.value_count as u32).map(value).collect(),
+            families: vec![Family::default(); flow.value_count],
+            demands: SecondaryMap::new(),
+            deaths: vec![0; flow.instructions.len()],
+            taken: [caller_saved, Set::EMPTY],
+            uses: Vec::new(),
+            live_in: Vec::new(),
+            live_in_starts: Vec::new(),
+        };
+        let uses = liveness.find_definitions(flow);
+        liveness.find_live_blocks(flow, uses);
+        liveness.join_phis(flow);
+        super::scan::scan(&mut liveness, flow);
+        liveness
+    }
+
+    pub fn live_in(&self, block: Block) -> &[VReg] {
+        let starts = &self.live_in_starts[block.index()..];
+        &self.live_in[starts[0] as usize..starts[1] as usize]
+    }
+
+    pub fn family(&mut self, value: VReg) -> &mut Family {
+        &mut self.families[self.values[value.vreg()].family as usize]
+    }
+
+    /// The registers that a value would not keep for long.
+    pub fn shunned(&self, value: VReg) -> Set {
+        let crosses = self.families[self.values[value.vreg()].family as usize].crosses;
+        let [by_calls, by_others] =
+            [0, 1].map(|at| if crosses[at] { self.taken[at] } else { Set::EMPTY });
+        by_calls | by_others
+    }
+
+    pub fn slot(&self, value: VReg) -> Place {
+        Place::slot(self.values[value.vreg()].owner, value.class())
+    }
+
+    /// Each value's slot, with the instructions at which the value may need it.
+    pub fn hulls(&self) -> impl Iterator<Item = (Place, (u32, u32))> {
+        self.values.iter().map(|value| (Place::slot(value.owner, value.class), value.hull))
+    }
+
+    /// How many of a value's uses are among some instructions.
+    pub fn use_count(&self, value: VReg, among: &Range<u32>) -> usize {
+        let uses = self.uses_of(value);
+        uses.partition_point(|&at| at < among.end) - uses.partition_point(|&at| at < among.start)
+    }
+
+    /// About how many instructions run before the next that uses a value.
+    pub fn distance(&self, flow: &Flow<'_>, value: VReg, block: Block, now: u32) -> u32 {
+        let uses = self.uses_of(value);
+        let (past, future) = uses.split_at(uses.partition_point(|&at| at < now));
+        let (mut around, mut penalty) = (flow.cfg.blocks[block].in_loop, 0);
+        while let Some(info) = around.map(|id| flow.cfg.loops[id]) {
+            let Range { start, end } = flow.span(info.header, info.last);
+            if future.first().is_some_and(|&next| next < end) {
+                break;
+            }
+            if self.values[value.vreg()].block < info.header
+                && let Some(first) = past.get(past.partition_point(|&at| at < start))
+            {
+                return penalty + (end - now) + (first - start);
+            }
+            (around, penalty) = (info.parent, penalty + FAR);
+        }
+        future.first().map_or(u32::MAX / 4, |next| penalty + next - now)
+    }
+
+    fn uses_of(&self, value: VReg) -> &[u32] {
+        let uses = &self.values[value.vreg()].uses;
+        &self.uses[uses.start as usize..uses.end as usize]
+    }
+
+    /// Gives all uses, in order: the value's number, and the instruction with its block.
+    fn find_definitions(&mut self, flow: &Flow<'_>) -> Vec<(u32, (u32, Block))> {
+        let mut uses = Vec::with_capacity(2 * flow.instructions.len());
+        for (block, info) in &flow.cfg.blocks {
+            let code = flow.block(block);
+            let mut define = |value: VReg, hull| {
+                let known = &mut self.values[value.vreg()];
+                (known.block, known.class, known.hull) = (block, value.class(), hull);
+            };
+            // A phi is written at the ends of the blocks before it.
+            if !code.params.is_empty() {
+                let ends = info.predecessors.iter().map(|&from| flow.span(from, from).end - 1);
+                let start = code.instructions.start;
+                let hull =
+                    ends.fold((start, start), |(first, last), end| (end.min(first), end.max(last)));
+                code.params.iter().for_each(|&phi| define(phi, hull));
+            }
+            for at in code.instructions.clone() {
+                for (_, operand) in allocatable(flow.instructions[at as usize].0) {
+                    match operand.kind() {
+                        OperandKind::Def => define(operand.vreg(), (at, at)),
+                        OperandKind::Use => uses.push((operand.vreg().vreg() as u32, (at, block))),
+                    }
+                }
+            }
+            let last = (code.instructions.end - 1, block);
+            uses.extend(code.arguments.iter().map(|value| (value.vreg() as u32, last)));
+        }
+        uses
+    }
+
+    /// Follows the paths from each use back to the definition.
+    fn find_live_blocks(&mut self, flow: &Flow<'_>, uses: Vec<(u32, (u32, Block))>) {
+        let (uses, starts) = grouped(&uses, self.values.len());
+        let (mut found, mut pending) = (Vec::new(), Vec::new());
+        let mut last_found = vec![usize::MAX; flow.blocks.len()];
+        self.uses.reserve(uses.len());
+        for (number, value) in self.values.iter_mut().enumerate() {
+            value.uses.start = self.uses.len() as u32;
+            for &(at, block) in &uses[starts[number] as usize..starts[number + 1] as usize] {
+                self.uses.extend((!flow.block(block).is_cold).then_some(at));
+                value.hull.1 = value.hull.1.max(at);
+                let mut next = Some(block);
+                while let Some(block) = next {
+                    if block != value.block
+                        && std::mem::replace(&mut last_found[block.index()], number) != number
+                    {
+                        found.push((block.as_u32(), VReg::new(number, value.class)));
+                        for &from in &flow.cfg.blocks[block].predecessors {
+                            value.hull.1 = value.hull.1.max(flow.span(from, from).end - 1);
+                            pending.push(from);
+                        }
+                    }
+                    next = pending.pop();
+                }
+            }
+            value.uses.end = self.uses.len() as u32;
+        }
+        (self.live_in, self.live_in_starts) = grouped(&found, flow.blocks.len());
+    }
+
+    /// Puts each phi in one family with its inputs, by union and find.
+    fn join_phis(&mut self, flow: &Flow<'_>) {
+        let root = |values: &mut [Value], mut at: usize| {
+            while values[at].family as usize != at {
+                values[at].family = values[values[at].family as usize].family;
+                at = values[at].family as usize;
+            }
+            at
+        };
+        for code in flow.blocks.iter().filter(|code| !code.arguments.is_empty()) {
+            for (phi, input) in
+                flow.blocks[code.successors[0].index()].params.iter().zip(&code.arguments)
+            {
+                let [a, b] = [phi, input].map(|value| root(&mut self.values, value.vreg()));
+                self.values[a.max(b)].family = a.min(b) as u32;
+            }
+        }
+        // A root has the least number in its tree.
+        for at in 0..self.values.len() {
+            let family = self.values[self.values[at].family as usize].family;
+            (self.values[at].family, self.values[at].owner) = (family, family);
+        }
+    }
+}
+
+/// Sorts items by their keys, which are below `count`, and gives where each key's items start.
+fn grouped<T: Copy>(items: &[(u32, T)], count: usize) -> (Vec<T>, Vec<u32>) {
+    let mut starts = vec![0; count + 2];
+    items.iter().for_each(|&(key, _)| starts[key as usize + 2] += 1);
+    (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+    let mut sorted: Vec<T> = items.iter().map(|&(_, item)| item).collect();
+    for &(key, item) in items {
+        sorted[starts[key as usize + 1] as usize] = item;
+        starts[key as usize + 1] += 1;
+    }
+    (sorted, starts)
+}

@@ -1,0 +1,152 @@
+//! The backward pass of [`Liveness`]: deaths, pressure, crossings, and which slots can be shared.
+
+use regalloc2::{Operand, OperandConstraint, OperandKind, VReg};
+use seaway_opt::Block;
+
+use super::Flow;
+use super::liveness::{Demand, Liveness, allocatable, fixed_register};
+use super::places::Set;
+
+pub(super) fn scan(liveness: &mut Liveness, flow: &Flow<'_>) {
+    let count = flow.value_count;
+    let mut scan = Scan {
+        liveness,
+        flow,
+        live_since: vec![None; count],
+        live_sharers: vec![0; count],
+        is_in_phi: vec![false; count],
+        loners: Vec::new(),
+        live_count: [0; 2],
+        passed: [0; 2],
+        demand: Demand::default(),
+    };
+    for value in flow.blocks.iter().flat_map(|code| code.params.iter().chain(&code.arguments)) {
+        scan.is_in_phi[value.vreg()] = true;
+    }
+    flow.cfg.order().rev().for_each(|block| scan.block(block));
+
+    // Each gets a number beyond those of the values, since its own may name a family.
+    for (owner, value) in (count as u32..).zip(scan.loners) {
+        liveness.values[value.vreg()].owner = owner;
+    }
+    for (inner, info) in flow.cfg.loops.iter().rev() {
+        let demand = liveness.demands[inner];
+        info.parent.into_iter().for_each(|outer| liveness.demands[outer].include(demand));
+    }
+    for family in liveness.families.iter_mut().filter(|family| family.crosses[0]) {
+        family.favourite = None;
+    }
+}
+
+impl Demand {
+    fn include(&mut self, other: Self) {
+        self.pressure = [0, 1].map(|class| self.pressure[class].max(other.pressure[class]));
+        self.destroyed |= other.destroyed;
+    }
+}
+
+struct Scan<'a> {
+    liveness: &'a mut Liveness,
+    flow: &'a Flow<'a>,
+    /// For each value that lives here, what `passed` was when the scan met it.
+    live_since: Vec<Option<[u32; 2]>>,
+    /// For each slot, how many of its values live here.
+    live_sharers: Vec<u32>,
+    is_in_phi: Vec<bool>,
+    /// Values that are made while another of their slot lives.
+    loners: Vec<VReg>,
+    live_count: [usize; 2],
+    /// How many calls the scan has passed, and how many other instructions that name registers.
+    passed: [u32; 2],
+    demand: Demand,
+}
+
+impl Scan<'_> {
+    fn block(&mut self, block: Block) {
+        let (info, code) = (&self.flow.cfg.blocks[block], self.flow.block(block));
+        self.demand = Demand::default();
+        for &next in &info.successors {
+            (0..self.liveness.live_in(next).len())
+                .for_each(|at| self.enliven(self.liveness.live_in(next)[at]));
+        }
+        code.arguments.iter().for_each(|&value| self.enliven(value));
+        code.instructions.clone().rev().for_each(|at| self.instruction(at, info.is_cold));
+        code.params.iter().for_each(|&phi| self.define(phi));
+        (0..self.liveness.live_in(block).len())
+            .for_each(|at| self.end(self.liveness.live_in(block)[at]));
+        if let (Some(id), false) = (info.in_loop, info.is_cold) {
+            self.liveness.demands[id].include(self.demand);
+        }
+    }
+
+    fn instruction(&mut self, at: u32, is_cold: bool) {
+        let (operands, is_call) = self.flow.instructions[at as usize];
+        let (mut deaths, mut named) = (0, Set::EMPTY);
+        for (number, operand) in allocatable(operands) {
+            deaths |= u32::from(self.live_since[operand.vreg().vreg()].is_none()) << number;
+            named |= fixed_register(operand).map_or(Set::EMPTY, Set::only);
+        }
+        self.liveness.deaths[at as usize] = deaths;
+        for (_, result) in
+            allocatable(operands).filter(|(_, operand)| operand.kind() == OperandKind::Def)
+        {
+            self.define(result.vreg());
+            if let OperandConstraint::Reuse(input) = result.constraint()
+                && deaths >> input & 1 == 1
+            {
+                self.adopt(operands[input], result);
+            }
+        }
+        // Nothing lives across the instructions that take the parameters and give the results.
+        if !is_cold && (is_call || named != Set::EMPTY && self.live_count != [0; 2]) {
+            self.passed[usize::from(!is_call)] += 1;
+            self.liveness.taken[1] |= if is_call { Set::EMPTY } else { named };
+            self.demand.destroyed |= if is_call { self.liveness.taken[0] } else { named };
+        }
+        for (_, operand) in
+            allocatable(operands).filter(|(_, operand)| operand.kind() == OperandKind::Use)
+        {
+            self.enliven(operand.vreg());
+            if let Some(register) = fixed_register(operand).filter(|_| !is_cold) {
+                self.liveness.family(operand.vreg()).favourite = Some(register);
+            }
+        }
+        self.demand.pressure =
+            [0, 1].map(|class| self.demand.pressure[class].max(self.live_count[class]));
+    }
+
+    /// An operand that is overwritten should be made where the result is wanted.
+    fn adopt(&mut self, input: Operand, result: Operand) {
+        if !self.is_in_phi[input.vreg().vreg()] {
+            self.liveness.values[input.vreg().vreg()].family =
+                self.liveness.values[result.vreg().vreg()].family;
+        }
+    }
+
+    fn enliven(&mut self, value: VReg) {
+        if self.live_since[value.vreg()].is_none() {
+            self.live_since[value.vreg()] = Some(self.passed);
+            self.live_sharers[self.liveness.values[value.vreg()].owner as usize] += 1;
+            self.live_count[value.class() as usize] += 1;
+        }
+    }
+
+    fn end(&mut self, value: VReg) {
+        if let Some(since) = self.live_since[value.vreg()].take() {
+            self.live_sharers[self.liveness.values[value.vreg()].owner as usize] -= 1;
+            self.live_count[value.class() as usize] -= 1;
+            if since != self.passed {
+                let crosses = &mut self.liveness.family(value).crosses;
+                (0..2).for_each(|sort| crosses[sort] |= since[sort] != self.passed[sort]);
+            }
+        }
+    }
+
+    /// Of two values that overlap, one lives where the other is made.
+    fn define(&mut self, value: VReg) {
+        self.end(value);
+        if self.live_sharers[self.liveness.values[value.vreg()].owner as usize] > 0 {
+            self.loners.push(value);
+        }
+    }
+}

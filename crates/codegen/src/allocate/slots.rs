@@ -1,0 +1,77 @@
+//! Gives the slots that are used their places in the frame, and puts the result together.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use regalloc2::{Allocation, Edit, Inst, Output, PReg, ProgPoint, RegClass, SpillSlot};
+
+use super::places::{Move, Place};
+use super::walk::Walk;
+
+pub(super) fn finish(mut walk: Walk<'_>) -> Output {
+    let (words, word_count) = pack(&walk);
+    let allocation = |place: Place| match place.as_register() {
+        Some(register) => Allocation::reg(PReg::from_index(register.into())),
+        None => Allocation::stack(SpillSlot::new(words[place.number()])),
+    };
+    let edit = |&Move { before, from, to }: &Move| {
+        (ProgPoint::before(Inst(before)), Edit::Move { from: allocation(from), to: allocation(to) })
+    };
+    walk.moves.sort_by_key(|copy| copy.before);
+    let mut end = 0;
+    let starts = walk.flow.instructions.iter().map(|(operands, _)| {
+        end += operands.len() as u32;
+        end - operands.len() as u32
+    });
+    Output {
+        num_spillslots: word_count,
+        edits: walk.moves.iter().map(edit).collect(),
+        inst_alloc_offsets: starts.collect(),
+        allocs: walk.operands,
+        ..Output::default()
+    }
+}
+
+/// The first word of each slot, and how many words there are. Slots that are needed at different
+/// times share their words.
+fn pack(walk: &Walk<'_>) -> (Vec<usize>, usize) {
+    let used = || {
+        walk.moves
+            .iter()
+            .flat_map(|copy| [copy.from, copy.to])
+            .filter(|place| place.as_register().is_none())
+    };
+    let Some(last) = used().map(Place::number).max() else { return (Vec::new(), 0) };
+    let mut hulls: Vec<Option<(u32, u32)>> = vec![None; last + 1];
+    for (slot, (first, last)) in walk.liveness.hulls().filter(|(slot, _)| slot.number() <= last) {
+        let hull = hulls[slot.number()].get_or_insert((first, last));
+        *hull = (hull.0.min(first), hull.1.max(last));
+    }
+    let mut slots: Vec<_> = used()
+        .map(|slot| (hulls[slot.number()].unwrap_or((0, u32::MAX)), slot.number(), slot.class()))
+        .collect();
+    slots.sort_unstable();
+    slots.dedup();
+
+    let (mut words, mut word_count) = (vec![0; last + 1], 0_usize);
+    // For each class, the words by the last instruction that needs them.
+    let mut taken = [(); 2].map(|()| BinaryHeap::<Reverse<(u32, usize)>>::new());
+    for ((first, last), number, class) in slots {
+        let (size, taken) = (
+            if class == RegClass::Int { 1 } else { walk.flow.float_words },
+            &mut taken[class as usize],
+        );
+        words[number] = match taken.peek() {
+            Some(&Reverse((end, word))) if end < first => {
+                taken.pop();
+                word
+            }
+            _ => {
+                word_count = word_count.next_multiple_of(size) + size;
+                word_count - size
+            }
+        };
+        taken.push(Reverse((last, words[number])));
+    }
+    (words, word_count)
+}
