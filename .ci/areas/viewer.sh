@@ -1,11 +1,11 @@
 # shellcheck shell=bash
-# The page of `build --emit html`. Its tests drive Debian's Chromium through Playwright.
+# The pages of `build` and `parse`. Their tests drive Debian's Chromium through Playwright.
 
 packages+=(chromium)
 wheels+=(playwright==1.66.1)
 
 viewer_setup() {
-    "$VENV/bin/mypy" --strict crates/seaway/tests/viewer/browser.py
+    (cd crates/seaway/tests/viewer && "$VENV/bin/mypy" --strict .)
 }
 
 viewer_suites() { :; }

@@ -18,6 +18,7 @@
 
 mod analysis;
 mod class;
+mod diagram;
 mod lower;
 mod program;
 mod resolve;
@@ -28,10 +29,11 @@ mod unicode;
 
 use seaway_source::{Diagnostic, SourceFile};
 
+pub use diagram::Diagram;
 pub use lower::{header, library};
 pub use program::{Goal, Program, Tag};
 pub use resolve::{Loader, SOMETHING_ELSE};
-pub use run::{Explanation, Matcher, Record, Records, Search, Step, Stop};
+pub use run::{Counts, Detail, Explanation, Matcher, Record, Records, Search, Step, Stop};
 pub use state::Event;
 pub use syntax::{Key, Shape};
 

@@ -4,9 +4,11 @@
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use seaway_source::{Location, Span};
 
 use crate::analysis::{Next, Ranker};
 use crate::class::Class;
+use crate::resolve::Library;
 use crate::syntax::{Binary, Greed, Key, Look, Shape, Unary};
 
 /// Names a rule in its program.
@@ -29,7 +31,8 @@ pub enum Goal {
 #[derive(Clone)]
 pub struct Program {
     pub(crate) goal: Goal,
-    pub(crate) source_name: String,
+    /// The files that it was made from.
+    pub(crate) library: Arc<Library>,
     pub(crate) rules: PrimaryMap<RuleId, Rule>,
     pub(crate) tags: Vec<Tag>,
 }
@@ -37,6 +40,16 @@ pub struct Program {
 impl Program {
     /// The rule that a run starts with. Nothing calls it.
     pub(crate) const ROOT: RuleId = RuleId(0);
+
+    pub(crate) fn source_name(&self) -> &str {
+        self.library.source(0).name()
+    }
+
+    /// Where a rule is declared.
+    pub(crate) fn place(&self, rule: RuleId) -> Location {
+        let (file, span) = self.rules[rule].place;
+        self.library.locate(file, span)
+    }
 }
 
 /// One instance of a declared rule: for one set of constant arguments, and one set of names
@@ -44,6 +57,8 @@ impl Program {
 #[derive(Clone, Default)]
 pub struct Rule {
     pub name: String,
+    /// The file and the span of its name.
+    pub place: (usize, Span),
     pub line: u32,
     /// Whether it only picks among its candidates.
     pub is_proto: bool,
@@ -146,6 +161,7 @@ pub struct Repeat {
     pub greed: Greed,
     /// Where what comes after the loop can match, as far as is known.
     pub follow: Next,
+    pub line: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -153,7 +169,6 @@ pub struct Scope {
     pub tag: TagId,
     /// Whether the body holds `<(` or `)>`.
     pub has_markers: bool,
-    /// The line that the body's code is put down to, even once it is inlined; or zero.
     pub line: u32,
 }
 
@@ -201,8 +216,8 @@ impl Expr {
     pub const FAIL: Self = Self::Choice(Vec::new());
 
     pub fn repeat(body: Self, min: u32, max: Option<u32>, greed: Greed) -> Self {
-        let (separator, computed, follow) = (None, None, Next::ALL);
-        Self::Repeat(Box::new(Repeat { body, separator, min, max, computed, greed, follow }))
+        let (separator, computed, follow, line) = (None, None, Next::ALL, 0);
+        Self::Repeat(Box::new(Repeat { body, separator, min, max, computed, greed, follow, line }))
     }
 
     pub fn atomic(self) -> Self {
@@ -260,6 +275,16 @@ impl Expr {
     pub fn descendants(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
         std::iter::from_fn(move || pending.pop().inspect(|next| pending.extend(next.children())))
+    }
+
+    /// The line of the grammar's own file that it is on, if it knows one.
+    pub fn line(&self) -> Option<u32> {
+        match self {
+            Self::Repeat(repeat) => Some(repeat.line),
+            Self::Scope(scope, _) => Some(scope.line),
+            _ => None,
+        }
+        .filter(|&line| line > 0)
     }
 
     /// Whether the work of matching it is not bounded by a small constant.

@@ -104,6 +104,8 @@ layout! { HEADER_BYTES;
     DEPTH: Field,
     /// For each step of a trace: its kind, the rule's name, the depth and the position.
     TRACE: Buffer,
+    /// For each name, the words of its [counts](count).
+    COUNTS: Buffer,
 }
 
 /// A tree is a sequence of records, each of 32-bit words and followed by those of its children.
@@ -118,6 +120,19 @@ pub mod record {
 
     pub const LEAF_WORDS: i64 = 3;
     pub const PARENT_WORDS: i64 = 4;
+}
+
+/// What is counted of each rule, in words.
+pub mod count {
+    pub const CALLS: i64 = 0;
+    pub const MATCHES: i64 = 1;
+    /// How often its own choices and loops gave back text, and how many bytes in all.
+    pub const BACKTRACKS: i64 = 2;
+    pub const GIVEN_BACK: i64 = 3;
+    /// The furthest position at which it was called.
+    pub const LAST_CALL: i64 = 4;
+
+    pub const WORDS: i64 = 5;
 }
 
 /// What happened to a rule, in a trace.

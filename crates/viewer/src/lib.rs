@@ -24,6 +24,7 @@
 //! ```
 
 mod assembly;
+mod document;
 mod drawing;
 mod history;
 mod label;
@@ -31,6 +32,8 @@ mod layout;
 
 use seaway_ir::{Module, Names};
 use serde_json::json;
+
+pub use document::Document;
 
 /// What a page shows.
 pub struct Page<'a> {
@@ -60,12 +63,8 @@ impl Page<'_> {
             "source": self.source.lines().collect::<Vec<_>>(),
             "functions": functions.collect::<Vec<_>>(),
         });
-        format!(
-            include_str!("../page/page.html"),
-            style = include_str!("../page/page.css"),
-            script = concat!(include_str!("../page/graph.js"), include_str!("../page/page.js")),
-            // Without a `<`, no text of the user's can end the element that it stands in.
-            data = data.to_string().replace('<', "\\u003c"),
-        )
+        let (body, style) = (include_str!("../page/page.html"), include_str!("../page/page.css"));
+        let script = concat!(include_str!("../page/graph.js"), include_str!("../page/page.js"));
+        Document { body, style, script, data }.html()
     }
 }

@@ -29,10 +29,9 @@ use seaway_ir::OptLevel;
 use seaway_source::Diagnostic;
 
 use crate::program::Program;
-use crate::resolve::Resolved;
 
-pub fn check(resolved: Resolved) -> Result<Program, Diagnostic> {
-    let facts = Facts::of(&resolved.program);
+pub fn check(resolved: Program) -> Result<Program, Diagnostic> {
+    let facts = Facts::of(&resolved);
     recursion::refuse_left_recursion(&resolved, &facts)?;
     rank::rank(&resolved, &facts)
 }

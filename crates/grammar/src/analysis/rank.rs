@@ -13,7 +13,6 @@ use seaway_source::Diagnostic;
 use super::prefix::MAX_STATES;
 use super::{Dfa, Facts, Next, Nfa};
 use crate::program::{Expr, Program, RuleId};
-use crate::resolve::Resolved;
 
 /// What ranks an alternation at run time.
 #[derive(Debug)]
@@ -30,8 +29,7 @@ struct Ranking<'a> {
     doubtful: EntitySet<RuleId>,
 }
 
-pub fn rank(resolved: &Resolved, facts: &Facts) -> Result<Program, Diagnostic> {
-    let program = &resolved.program;
+pub fn rank(program: &Program, facts: &Facts) -> Result<Program, Diagnostic> {
     let mut ranking = Ranking { program, facts, doubtful: EntitySet::new() };
     loop {
         let is_new =
@@ -47,7 +45,7 @@ pub fn rank(resolved: &Resolved, facts: &Facts) -> Result<Program, Diagnostic> {
         ranking.rewrite(&mut rule.body, id).ok_or_else(|| {
             let message = format!("ranking an alternation here takes over {MAX_STATES} states");
             let help = "end the prefixes of its branches sooner with `{}`, or use `||`";
-            Diagnostic::error(message).at(resolved.place(id)).with_help(help)
+            Diagnostic::error(message).at(program.place(id)).with_help(help)
         })?;
     }
     Ok(ranked)

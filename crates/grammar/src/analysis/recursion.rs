@@ -5,7 +5,6 @@ use seaway_source::Diagnostic;
 
 use super::Facts;
 use crate::program::{Expr, Program, RuleId};
-use crate::resolve::Resolved;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Visit {
@@ -43,27 +42,27 @@ pub fn walk_calls(
     order
 }
 
-pub fn refuse_left_recursion(resolved: &Resolved, facts: &Facts) -> Result<(), Diagnostic> {
+pub fn refuse_left_recursion(program: &Program, facts: &Facts) -> Result<(), Diagnostic> {
     let leading = |body: &Expr| {
         let mut calls = Vec::new();
         leading_calls(body, facts, &mut calls);
         calls
     };
     let mut found: Option<Vec<RuleId>> = None;
-    walk_calls(&resolved.program, leading, |path, again| {
+    walk_calls(program, leading, |path, again| {
         found.get_or_insert_with(|| path.iter().copied().skip_while(|&r| r != again).collect());
     });
     let Some(cycle) = found else { return Ok(()) };
-    let name = |&rule: &RuleId| match resolved.program.rules[rule].name.as_str() {
+    let name = |&rule: &RuleId| match program.rules[rule].name.as_str() {
         "" => "<~~>",
         name => name,
     };
     let names: Vec<_> = cycle.iter().chain(cycle.first()).map(name).collect();
     let error = Diagnostic::error(format!("left recursion: {}", names.join(" -> ")))
-        .at(resolved.place(cycle[0]))
+        .at(program.place(cycle[0]))
         .with_help("a rule must take some text before it is called again; try a loop, as in `<term>+ % '+'`");
     let note = |error: Diagnostic, &rule| {
-        error.with_note("the cycle goes through here", resolved.place(rule))
+        error.with_note("the cycle goes through here", program.place(rule))
     };
     Err(cycle[1..].iter().take(8).fold(error, note))
 }

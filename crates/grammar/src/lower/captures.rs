@@ -77,7 +77,7 @@ impl<'c> Lowering<'c> {
                 let edges = [self.code.get(0), self.pos.get()];
                 self.top.set(events::close(self.top.get(), tag, false, edges));
             }
-            Mode::Explain | Mode::Trace => {}
+            Mode::Explain(_) => {}
         }
         self.hold([from], resume, fail)
     }

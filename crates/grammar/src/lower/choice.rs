@@ -125,7 +125,7 @@ impl<'c> Lowering<'c> {
             self.code.bind_open(failed);
             self.charge(fork.before.pos);
         }
-        self.rewind(&fork.before);
+        self.backtrack(&fork.before);
     }
 
     pub fn proto(&mut self, choice: &Expr, fail: Label) -> Label {

@@ -1,12 +1,14 @@
-//! The account of failures, and the trace, which only their own compilations keep.
+//! The account of failures, the trace and the counts, which only their own compilations keep.
 
 use seaway_ir::Label;
 
-use super::Mode;
 use super::code::{Value, Var};
 use super::rule::Lowering;
+use super::{Detail, Mode};
 use crate::program::{Expr, Name, Reporting};
-use crate::state::{DEPTH, EXPECTED, Event, FAILURES, FURTHEST, INSIDE, QUIET, TRACE};
+use crate::state::{
+    COUNTS, DEPTH, EXPECTED, Event, FAILURES, FURTHEST, INSIDE, QUIET, TRACE, count,
+};
 
 /// A named part that is being matched.
 #[derive(Clone, Copy)]
@@ -50,7 +52,10 @@ impl<'c> Lowering<'c> {
             failures: code.var(0),
         };
         self.enter(visit, Event::Enter);
+        let outer = self.named_rule;
+        self.named_rule = name.is_rule.then_some(number).or(outer);
         let inner = self.lower(body, failed);
+        self.named_rule = outer;
         self.leave(visit, Event::Match);
         code.goto(done);
 
@@ -71,6 +76,23 @@ impl<'c> Lowering<'c> {
         self.suspend([visit.start], retry)
     }
 
+    /// Counts it against the innermost rule, if backtracking goes back over any text.
+    pub fn count_backtrack(&self, from: Var<'c>, back_to: Var<'c>) {
+        if let Some(rule) = self.named_rule.filter(|_| self.keeps(Detail::Counts)) {
+            let arguments = [self.code.get(rule), from - back_to];
+            self.code.routine::<2, 0>("count_backtrack", arguments, |code, [rule, distance]| {
+                code.when(code.get(0).less(distance), || {
+                    add(rule, count::BACKTRACKS, code.get(1));
+                    add(rule, count::GIVEN_BACK, distance);
+                });
+            });
+        }
+    }
+
+    fn keeps(&self, detail: Detail) -> bool {
+        self.plan.mode == Mode::Explain(detail)
+    }
+
     fn enter(&self, visit: Visit<'c, '_>, event: Event) {
         let code = self.code;
         visit.quiet.set(QUIET);
@@ -80,9 +102,16 @@ impl<'c> Lowering<'c> {
             Reporting::NameAtStart => code.set(QUIET, visit.start.get().max(QUIET)),
             Reporting::Name => code.set(QUIET, -1),
         }
-        if visit.name.is_rule && self.plan.mode == Mode::Trace {
+        if visit.name.is_rule && self.keeps(Detail::Steps) {
             trace(event, visit.number, visit.start.get());
             code.set(DEPTH, code.get(DEPTH) + 1);
+        } else if visit.name.is_rule && self.keeps(Detail::Counts) && event == Event::Enter {
+            let arguments = [code.get(visit.number), visit.start.get()];
+            code.routine::<2, 0>("count_call", arguments, |code, [rule, at]| {
+                add(rule, count::CALLS, code.get(1));
+                let counts = counts_of(rule);
+                counts.set_word(count::LAST_CALL, at.max(counts.word(count::LAST_CALL)));
+            });
         }
     }
 
@@ -97,12 +126,23 @@ impl<'c> Lowering<'c> {
                 code.when(failures.is_not(FAILURES), || _ = code.push(INSIDE, &[name, start]));
             });
         }
-        if visit.name.is_rule && self.plan.mode == Mode::Trace {
+        if visit.name.is_rule && self.keeps(Detail::Steps) {
             code.set(DEPTH, code.get(DEPTH) - 1);
             let at = if event == Event::Match { self.pos } else { visit.start };
             trace(event, visit.number, at.get());
+        } else if visit.name.is_rule && self.keeps(Detail::Counts) && event == Event::Match {
+            add(code.get(visit.number), count::MATCHES, code.get(1));
         }
     }
+}
+
+fn counts_of(rule: Value<'_>) -> Value<'_> {
+    rule * (8 * count::WORDS) + COUNTS.base()
+}
+
+fn add<'c>(rule: Value<'c>, word: i64, amount: Value<'c>) {
+    let counts = counts_of(rule);
+    counts.set_word(word, counts.word(word) + amount);
 }
 
 fn note_failure(at: Value<'_>, expected: i64) {

@@ -10,7 +10,7 @@ use seaway_ir::{Callee, FunctionId, Linkage, Module, Op, OptLevel, Scalar, Symbo
 use super::code::{Code, Unit, Value, Var};
 use super::runtime::characters::{self, LF};
 use super::values::count_characters;
-use super::{Mode, Plan, Settings};
+use super::{Detail, Mode, Plan, Settings};
 use crate::program::{Program, Tag};
 use crate::state::{self, Buffer, Field, record};
 
@@ -41,7 +41,7 @@ pub fn header(prefix: &str) -> String {
 
 /// The module of a library whose functions begin with this prefix.
 pub fn library(program: &Program, prefix: &str, level: OptLevel) -> Module {
-    let (unit, legend) = (Unit::new(&program.source_name, level), RefCell::default());
+    let (unit, legend) = (Unit::new(program.source_name(), level), RefCell::default());
     let mut buffers: Vec<Buffer> = Vec::new();
     let mut compile = |mode| {
         let plan = Plan::new(program, mode, Settings { level, vectors: None }, &legend);
@@ -51,7 +51,7 @@ pub fn library(program: &Program, prefix: &str, level: OptLevel) -> Module {
     };
     let (fast, can_repeat_work) = compile(Mode::Fast);
     let careful = can_repeat_work.then(|| compile(Mode::Careful).0);
-    let explain = compile(Mode::Explain).0;
+    let explain = compile(Mode::Explain(Detail::None)).0;
     buffers.sort_by_key(|buffer| buffer.base().0);
     buffers.dedup();
 

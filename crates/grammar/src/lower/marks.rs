@@ -57,6 +57,12 @@ impl<'c> Lowering<'c> {
         }
     }
 
+    /// Returns to the snapshot of a choice, to take another way.
+    pub fn backtrack(&self, snapshot: &Snapshot<'c>) {
+        self.count_backtrack(self.pos, snapshot.pos);
+        self.rewind(snapshot);
+    }
+
     /// Counts the way from the position back to `start` as wasted.
     pub fn charge(&self, start: Var<'c>) {
         if self.plan.counts_waste() {

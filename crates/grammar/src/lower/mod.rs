@@ -48,9 +48,18 @@ pub enum Mode {
     /// To match where the fast code gave up, by remembering results.
     Careful,
     /// To say why a text does not match. It builds no tree.
-    Explain,
-    /// To explain, and to list each rule that is tried.
-    Trace,
+    Explain(Detail),
+}
+
+/// What an explanation holds besides the furthest failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Nothing.
+    None,
+    /// Each rule that is tried.
+    Steps,
+    /// How much work each rule does.
+    Counts,
 }
 
 /// What the code may count on.
@@ -79,7 +88,7 @@ impl Legend {
 }
 
 pub fn lower(program: &Program, mode: Mode, settings: Settings) -> (Module, Legend) {
-    let (unit, legend) = (Unit::new(&program.source_name, settings.level), RefCell::default());
+    let (unit, legend) = (Unit::new(program.source_name(), settings.level), RefCell::default());
     Plan::new(program, mode, settings, &legend).define_entries(&unit);
     (unit.finish(), legend.into_inner())
 }
@@ -103,7 +112,7 @@ struct Plan<'a> {
 impl<'a> Plan<'a> {
     fn new(program: &Program, mode: Mode, settings: Settings, legend: &'a RefCell<Legend>) -> Self {
         let (program, facts) =
-            analysis::prepare(program, matches!(mode, Mode::Explain | Mode::Trace), settings.level);
+            analysis::prepare(program, matches!(mode, Mode::Explain(_)), settings.level);
         Self {
             can_repeat_work: analysis::can_repeat_work(&program, &facts),
             program,
@@ -133,7 +142,11 @@ impl<'a> Plan<'a> {
         }
         if self.explains() {
             self.needs(&[state::INSIDE, state::TRACE]);
-            self.needs_bytes(state::EXPECTED, 8 * self.legend.borrow().texts.len() as i64);
+            let names = self.legend.borrow().texts.len() as i64;
+            self.needs_bytes(state::EXPECTED, 8 * names);
+            if self.mode == Mode::Explain(Detail::Counts) {
+                self.needs_bytes(state::COUNTS, 8 * state::count::WORDS * names);
+            }
         }
         let used = &self.buffers.borrow()[..];
 
@@ -180,7 +193,7 @@ impl<'a> Plan<'a> {
     }
 
     fn explains(&self) -> bool {
-        matches!(self.mode, Mode::Explain | Mode::Trace)
+        matches!(self.mode, Mode::Explain(_))
     }
 
     /// Whether the code skips what the next bytes show to be in vain.

@@ -112,7 +112,7 @@ impl<'c> Lowering<'c> {
 
         code.bind(failed);
         self.charge_for(this.parts(), before.pos);
-        self.rewind(&before);
+        self.backtrack(&before);
         code.bind(stop);
         code.goto_if(this.needs_more(), fail);
         code.bind(done);
@@ -135,7 +135,7 @@ impl<'c> Lowering<'c> {
 
         code.bind_open(failed);
         self.charge(before.pos);
-        self.rewind(&before);
+        self.backtrack(&before);
         code.bind(stop);
         code.goto_if(this.needs_more(), undo);
         self.undo_round(this, &mark, [undo, resume, fail]);
@@ -157,7 +157,7 @@ impl<'c> Lowering<'c> {
         let declined = code.label();
         code.bind_open(declined);
         self.charge(offered.pos);
-        self.rewind(&offered);
+        self.backtrack(&offered);
         code.bind(more);
         self.known = Next::ALL;
         code.goto_if(this.is_full(), undo);

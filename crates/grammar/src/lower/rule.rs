@@ -11,13 +11,15 @@ use super::captures::Inspection;
 use super::code::{Code, Value, Var};
 use super::remember::Region;
 use crate::analysis::Next;
-use crate::program::{Expr, RuleId, Scope, Term};
+use crate::program::{Expr, RuleId, Term};
 use crate::state;
 use crate::syntax::Look;
 
 pub struct Lowering<'c> {
     pub plan: &'c Plan<'c>,
     pub code: &'c Code,
+    /// The line of the grammar that new nodes belong to.
+    line: u32,
     /// The position in the text. After a failure it is wherever the failure was.
     pub pos: Var<'c>,
     /// Where the next record goes. It is never zero.
@@ -42,7 +44,8 @@ pub struct Lowering<'c> {
     pub edges: Option<[Var<'c>; 2]>,
     pub inspection: Option<Inspection<'c>>,
     pub region: Region<'c>,
-    line: u32,
+    /// The number of the innermost rule's name, in code that explains.
+    pub named_rule: Option<i64>,
 }
 
 /// The parameters that a rule's function takes after the position. Its results are the position,
@@ -82,6 +85,7 @@ impl<'c> Lowering<'c> {
         Self {
             plan,
             code,
+            line: rule.line,
             pos: code.var(code.parameter(0)),
             top,
             frame: code.var(0),
@@ -95,7 +99,7 @@ impl<'c> Lowering<'c> {
             edges: None,
             inspection: None,
             region: Region::opaque(code),
-            line: rule.line,
+            named_rule: None,
         }
     }
 
@@ -129,9 +133,7 @@ impl<'c> Lowering<'c> {
     /// Emits the code of an expression, and gives the label that asks it for another match.
     pub fn lower(&mut self, expr: &Expr, fail: Label) -> Label {
         let outer = self.line;
-        if let Expr::Scope(Scope { line: line @ 1.., .. }, _) = expr {
-            self.set_line(*line);
-        }
+        self.set_line(expr.line().unwrap_or(outer));
         let resume = crate::with_stack(|| self.lower_by_kind(expr, fail));
         self.set_line(outer);
         self.known = Next::ALL;

@@ -50,6 +50,7 @@ impl<'c> Lowering<'c> {
         code.bind_open(again);
         offered.pos.set(self.pos);
         let give_back = code.aside(|| {
+            let failed_at = code.var(self.pos);
             self.charge(offered.pos);
             self.rewind(&offered);
             code.repeat(|found| {
@@ -60,6 +61,7 @@ impl<'c> Lowering<'c> {
                 code.goto_if(is_in(self.pos.get().byte(0), follows, class.first_bytes()), found);
             });
             let reached = self.pos.get();
+            self.count_backtrack(failed_at, self.pos);
             self.charge(offered.pos);
             self.pos.set(reached);
             code.goto(again);

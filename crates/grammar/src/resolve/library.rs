@@ -118,8 +118,10 @@ impl Library {
     }
 
     /// Every declaration of every file.
-    pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
-        self.files.iter().flat_map(|(_, file)| file.declarations())
+    pub fn declarations(&self) -> impl Iterator<Item = Declared<'_>> {
+        self.files.iter().enumerate().flat_map(|(file, (_, parsed))| {
+            parsed.declarations().map(move |declaration| Declared { file, declaration })
+        })
     }
 
     pub fn methods(&self, grammar: PackageId) -> Parsed<Methods<'_>> {
@@ -151,7 +153,8 @@ impl Library {
         for (name, span) in package.roles.iter().chain(&package.parents).rev() {
             let error = |message| Diagnostic::error(message).at(self.locate(id.file, *span));
             let Some(base) = self.find(name, id.file, Some(id)) else {
-                let names = self.packages_of(id.file).map(|id| self.package(id).name.as_str());
+                let others = self.packages_of(id.file).filter(|&other| other != id);
+                let names = others.map(|id| self.package(id).name.as_str());
                 let help = match nearest_name(name, names.filter(|&known| known != name)) {
                     Some(near) => format!("did you mean `{near}`?"),
                     None => "if it is in another tree, name that tree's `lib` with `-I`".to_owned(),

@@ -1,4 +1,5 @@
-//! Syntax trees to a [`Program`]: from the start rule on, finds what each name means.
+//! Syntax trees to a [`Program`] whose alternations are still to be ranked: from the start rule
+//! on, finds what each name means.
 //!
 //! Calls are virtual, but the grammar being run is known, so each becomes a direct call. A rule
 //! gets an instance for each way it is used: constant arguments are folded into it, and so are
@@ -12,38 +13,22 @@ mod values;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use seaway_source::{Diagnostic, Location, SourceFile, Span};
+use seaway_source::{Diagnostic, SourceFile, Span};
 
 pub use built_in::SOMETHING_ELSE;
-pub use library::Loader;
+pub use library::{Library, Loader};
 
 use crate::program::{Anchor, Expr, Goal, Name, Program, Reporting, Rule, RuleId, Tag, TagId};
 use crate::syntax::{self, Declaration, Definition, Key, Kind, Node, Parsed, Statement};
-use library::{Declared, Library, Methods, PackageId};
+use library::{Declared, Methods, PackageId};
 use values::Variable;
 
 /// How many instances of rules a program may have.
 const MAX_RULES: usize = 100_000;
-
-/// The file and the span where each rule was declared.
-type Places = SecondaryMap<RuleId, (usize, Span)>;
-
-/// A program whose alternations are still to be ranked.
-pub struct Resolved {
-    pub program: Program,
-    library: Library,
-    places: Places,
-}
-
-impl Resolved {
-    pub fn place(&self, rule: RuleId) -> Location {
-        let (file, span) = self.places[rule];
-        self.library.locate(file, span)
-    }
-}
 
 /// One way in which a rule is used.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -72,7 +57,6 @@ struct Captures {
 struct Resolver<'a> {
     library: &'a Library,
     program: Program,
-    places: Places,
     methods: FxHashMap<PackageId, Rc<Methods<'a>>>,
     instances: FxHashMap<(*const Declaration, Usage), RuleId>,
     pending: VecDeque<(RuleId, Declared<'a>, Usage)>,
@@ -89,7 +73,7 @@ struct Resolver<'a> {
     cells: u32,
 }
 
-pub fn pattern(source: SourceFile<'static>, goal: Goal, ignore_case: bool) -> Parsed<Resolved> {
+pub fn pattern(source: SourceFile<'static>, goal: Goal, ignore_case: bool) -> Parsed<Program> {
     let body = syntax::parse_pattern(&source, ignore_case)?;
     let declaration = Declaration {
         name: String::new(),
@@ -99,10 +83,9 @@ pub fn pattern(source: SourceFile<'static>, goal: Goal, ignore_case: bool) -> Pa
         parameters: Vec::new(),
         definition: Definition::Regex(body),
     };
-    let library = Library::of_pattern(source);
+    let library = Arc::new(Library::of_pattern(source));
     let start = Declared { file: 0, declaration: &declaration };
-    let (program, places) = Resolver::new(&library, start, goal).run(None)?;
-    Ok(Resolved { program, library, places })
+    Resolver::new(&library, start, goal).run(None)
 }
 
 pub fn grammar(
@@ -110,8 +93,8 @@ pub fn grammar(
     name: Option<&str>,
     rule: &str,
     loader: &mut Loader,
-) -> Parsed<Resolved> {
-    let library = Library::load(source, loader)?;
+) -> Parsed<Program> {
+    let library = Arc::new(Library::load(source, loader)?);
     let grammar = library.grammar(name)?;
     let methods = library.methods(grammar)?;
     let Some(&start) = methods.by_name.get(rule) else {
@@ -121,14 +104,14 @@ pub fn grammar(
         let error = error.at(library.locate(grammar.file, package.span));
         return Err(calls::suggest(error, rule, methods.by_name.keys().copied()));
     };
-    let (program, places) = Resolver::new(&library, start, Goal::Parse).run(Some(grammar))?;
-    Ok(Resolved { program, library, places })
+    Resolver::new(&library, start, Goal::Parse).run(Some(grammar))
 }
 
 impl<'a> Resolver<'a> {
-    fn new(library: &'a Library, start: Declared<'a>, goal: Goal) -> Self {
+    fn new(library: &'a Arc<Library>, start: Declared<'a>, goal: Goal) -> Self {
         let (mut assigned, mut unknowable) = (FxHashSet::default(), FxHashSet::default());
-        for node in library.declarations().chain([start.declaration]).flat_map(Declaration::nodes) {
+        let rules = library.declarations().chain([start]);
+        for node in rules.flat_map(|rule| rule.declaration.nodes()) {
             let Kind::Block(statements) = &node.kind else { continue };
             for (name, value) in statements.iter().filter_map(Statement::assignment) {
                 assigned.insert(name);
@@ -136,11 +119,14 @@ impl<'a> Resolver<'a> {
                     .extend(value.parts().any(|part| *part == syntax::Value::Raku).then_some(name));
             }
         }
-        let source_name = library.source(0).name().to_owned();
         Self {
             library,
-            program: Program { goal, source_name, rules: PrimaryMap::new(), tags: Vec::new() },
-            places: SecondaryMap::new(),
+            program: Program {
+                goal,
+                library: library.clone(),
+                rules: PrimaryMap::new(),
+                tags: Vec::new(),
+            },
             methods: FxHashMap::default(),
             instances: FxHashMap::default(),
             pending: VecDeque::new(),
@@ -155,7 +141,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn run(mut self, grammar: Option<PackageId>) -> Parsed<(Program, Places)> {
+    fn run(mut self, grammar: Option<PackageId>) -> Parsed<Program> {
         let root = self.program.rules.push(Rule::default());
         let is_capturing = self.program.goal != Goal::SearchLines;
         let usage = Usage { grammar, keys: Some(Vec::new()), is_capturing, ..Usage::default() };
@@ -169,7 +155,7 @@ impl<'a> Resolver<'a> {
             (self.current, self.usage) = (declared, usage);
             self.program.rules[id] = self.rule()?;
         }
-        Ok((self.program, self.places))
+        Ok(self.program)
     }
 
     /// The instance of a rule for this usage, which is resolved later if it is new.
@@ -178,7 +164,7 @@ impl<'a> Resolver<'a> {
         if let Some(&known) = self.instances.get(&key) {
             return Ok(known);
         }
-        let Declaration { name, parameters, span, .. } = declared.declaration;
+        let Declaration { name, parameters, .. } = declared.declaration;
         let required = parameters.iter().filter(|parameter| parameter.default.is_none()).count();
         let given = key.1.arguments.len();
         let takes_any = matches!(declared.declaration.definition, Definition::Proto);
@@ -194,7 +180,6 @@ impl<'a> Resolver<'a> {
             return Err(self.error(call, message));
         }
         let id = self.program.rules.push(Rule::default());
-        self.places[id] = (declared.file, *span);
         self.pending.push_back((id, declared, key.1.clone()));
         self.instances.insert(key, id);
         Ok(id)
@@ -214,6 +199,7 @@ impl<'a> Resolver<'a> {
         };
         Ok(Rule {
             name: declaration.name.clone(),
+            place: (self.current.file, declaration.span),
             line: self.line(declaration.span),
             is_proto: matches!(declaration.definition, Definition::Proto),
             body: Expr::Named(report_name(declaration), Box::new(body)),
@@ -241,7 +227,7 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    /// Only the first file's lines are known to the graph.
+    /// The line that a span starts on, or zero in another file than the grammar's own.
     fn line(&self, span: Span) -> u32 {
         if self.current.file == 0 { self.library.source(0).line_of(span.start) } else { 0 }
     }

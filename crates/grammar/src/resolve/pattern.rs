@@ -244,8 +244,9 @@ impl<'a> Resolver<'a> {
         let separator = written.separator.as_ref().map(|node| self.expr(node)).transpose()?;
         let trailing = separator.clone().filter(|_| written.allows_trailing);
         let greed = written.greed.unwrap_or(Greed::Greedy);
+        let (follow, line) = (Next::ALL, self.line(node.span));
         let mut repeat =
-            Repeat { body, separator, min: 0, max: None, computed: None, greed, follow: Next::ALL };
+            Repeat { body, separator, min: 0, max: None, computed: None, greed, follow, line };
         let mut steps = Vec::new();
         match &written.count {
             Count::Optional => repeat.max = Some(1),

@@ -1,7 +1,8 @@
 //! Reads what a run that explains has left in its context.
 
 use super::session::{Session, address_of};
-use crate::state::{EXPECTED, Event, FURTHEST, INSIDE, TRACE};
+use crate::lower::{Detail, Mode};
+use crate::state::{COUNTS, EXPECTED, Event, FURTHEST, INSIDE, TRACE, count};
 
 /// How far a match got, and what stopped it there.
 pub struct Explanation {
@@ -15,6 +16,23 @@ pub struct Explanation {
     pub names: Vec<String>,
     /// What happened, if a trace was asked for.
     pub steps: Vec<Step>,
+    /// For each name, the work of its rule, if that was asked for.
+    pub counts: Vec<Counts>,
+}
+
+/// The work of one rule.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    /// How often it was called, and its result was not remembered.
+    pub calls: u64,
+    /// How often it matched.
+    pub matches: u64,
+    /// How often its own choices and loops gave back text.
+    pub backtracks: u64,
+    /// How many bytes they gave back.
+    pub given_back: u64,
+    /// Whether it was called at the furthest offset.
+    pub was_tried_last: bool,
 }
 
 /// One line of a trace.
@@ -46,12 +64,22 @@ impl Explanation {
             depth: depth as u32,
             offset: offset(at) as u32,
         });
+        let has_counts = session.mode() == Mode::Explain(Detail::Counts);
+        let counts = if has_counts { session.words(COUNTS, COUNTS.limit()) } else { &[] };
+        let counts = counts.chunks(count::WORDS as usize).take(names.len()).map(|words| Counts {
+            calls: words[count::CALLS as usize],
+            matches: words[count::MATCHES as usize],
+            backtracks: words[count::BACKTRACKS as usize],
+            given_back: words[count::GIVEN_BACK as usize],
+            was_tried_last: furthest != 0 && words[count::LAST_CALL as usize] == furthest,
+        });
         Self {
             offset: offset(furthest),
             expected: expected.collect(),
             rules: rules.collect(),
             names: names.to_vec(),
             steps: steps.collect(),
+            counts: counts.collect(),
         }
     }
 }

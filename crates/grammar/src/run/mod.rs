@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use seaway_engine::Engine;
 use seaway_ir::OptLevel;
 
-pub use explanation::{Explanation, Step};
+pub use explanation::{Counts, Explanation, Step};
 pub use records::{Record, Records};
 
+pub use crate::lower::Detail;
 use crate::lower::Mode;
 use crate::program::{Program, Tag};
 use session::{Compiled, Halt, Session};
@@ -22,7 +23,7 @@ pub struct Matcher {
     tags: Arc<[Tag]>,
     engine: Engine,
     level: OptLevel,
-    modes: [OnceLock<Result<Arc<Compiled>, Stop>>; 4],
+    modes: [OnceLock<Result<Arc<Compiled>, Stop>>; 5],
     /// Sessions of the fast code that no text is using.
     idle: Mutex<Vec<Session>>,
     first_mode: Mode,
@@ -50,6 +51,11 @@ impl Matcher {
         Self { first_mode: Mode::Careful, ..self }
     }
 
+    /// What it runs.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// What the tags of records mean.
     pub fn tags(&self) -> &Arc<[Tag]> {
         &self.tags
@@ -61,8 +67,8 @@ impl Matcher {
     }
 
     /// Matches a text again to find out why it fails, and if asked, what was tried.
-    pub fn explain(&self, text: &[u8], traces: bool) -> Result<Explanation, Stop> {
-        let mut session = self.open(if traces { Mode::Trace } else { Mode::Explain }, text)?;
+    pub fn explain(&self, text: &[u8], detail: Detail) -> Result<Explanation, Stop> {
+        let mut session = self.open(Mode::Explain(detail), text)?;
         match session.run(text, 0) {
             Err(Halt::Stop(stop @ Stop::Limit(_))) => Err(stop),
             _ => Ok(Explanation::read(&session, text)),
@@ -73,9 +79,14 @@ impl Matcher {
         let idle = (mode == Mode::Fast)
             .then(|| self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop());
         let compile = || Compiled::new(&self.program, mode, self.engine, self.level).map(Arc::new);
+        let slot = match mode {
+            Mode::Fast => 0,
+            Mode::Careful => 1,
+            Mode::Explain(detail) => 2 + detail as usize,
+        };
         let mut session = match idle.flatten() {
             Some(session) => session,
-            None => Session::new(self.modes[mode as usize].get_or_init(compile).clone()?)?,
+            None => Session::new(self.modes[slot].get_or_init(compile).clone()?)?,
         };
         session.begin(text, 0).map(|()| session)
     }

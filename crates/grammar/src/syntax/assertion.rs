@@ -118,7 +118,8 @@ impl Parser<'_> {
             "commit" | "cut" => Kind::Unsupported(format!("`<{name}>` is not supported")),
             _ => return self.call_with_arguments(name, binding),
         };
-        Ok(if captures { bound(binding, self.node(start, kind)) } else { kind })
+        // Even uncaptured, a symbol is no leading literal.
+        Ok(if captures || name == "sym" { bound(binding, self.node(start, kind)) } else { kind })
     }
 
     fn call_with_arguments(&mut self, name: &str, binding: Binding) -> Parsed<Kind> {

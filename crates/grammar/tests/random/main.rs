@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use generate::Generator;
 use seaway_engine::Engine;
-use seaway_grammar::{Goal, Key, Matcher, Program, Record};
+use seaway_grammar::{Detail, Goal, Key, Matcher, Program, Record};
 use seaway_ir::OptLevel;
 use seaway_source::SourceFile;
 
@@ -131,7 +131,8 @@ fn grammars_parse_alike_in_every_engine() {
         };
         let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text()).collect();
         compare_engines(&program, &source, &texts, 1);
-        let explanation = native(program).explain(texts[0].as_bytes(), seed % 2 == 0).unwrap();
+        let detail = [Detail::None, Detail::Steps, Detail::Counts][seed as usize % 3];
+        let explanation = native(program).explain(texts[0].as_bytes(), detail).unwrap();
         assert!(explanation.offset <= texts[0].len());
         compared += 1;
     }

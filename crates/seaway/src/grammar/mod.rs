@@ -29,6 +29,7 @@
 
 mod failure;
 mod options;
+mod page;
 mod print;
 mod search;
 mod trace;
@@ -37,7 +38,7 @@ mod tree;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use seaway_grammar::{Matcher, Program};
+use seaway_grammar::{Detail, Matcher, Program};
 use seaway_source::{Diagnostic, SourceFile};
 
 pub use failure::{Failure, MatchError};
@@ -107,7 +108,7 @@ impl Grammar {
             .map_err(|stop| MatchError::stopped(stop, text))?
         {
             Some(records) => Ok(Tree::new(text, records, &self.matcher, Default::default())),
-            None => Err(match self.matcher.explain(body, false) {
+            None => Err(match self.matcher.explain(body, Detail::None) {
                 Ok(explanation) => MatchError::Failed(Failure::explained(explanation, text)),
                 Err(stop) => MatchError::stopped(stop, text),
             }),
@@ -117,6 +118,12 @@ impl Grammar {
     /// Lists each rule that parsing a text tries, whether or not the text matches.
     pub fn trace<'t>(&self, text: &'t str) -> Result<Trace<'t>, MatchError> {
         Trace::new(&self.matcher, text)
+    }
+
+    /// A web page that shows a text beside its tree or its failure, with the work and the
+    /// railroad diagram of each rule. The only error is a [limit](MatchError::Limit).
+    pub fn html(&self, title: &str, text: &str) -> Result<String, MatchError> {
+        page::page(self, title, text)
     }
 }
 

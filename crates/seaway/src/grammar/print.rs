@@ -4,6 +4,8 @@ use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
+use seaway_grammar::Tag;
+
 use super::tree::key_of;
 use super::{Key, Match, without_mark};
 
@@ -118,20 +120,24 @@ impl fmt::Display for Match<'_, '_> {
                 open.pop();
                 continue;
             };
-            write!(f, "\n{}", Indent(open.len()))?;
-            for (index, key) in node.keys().enumerate() {
-                write!(f, "{}{key}", if index > 0 { ", " } else { "" })?;
-            }
-            let candidate = node.rule().and_then(|rule| rule.find(':').map(|colon| &rule[colon..]));
-            write!(
-                f,
-                "{} => {}",
-                candidate.unwrap_or_default(),
-                Quoted(node.as_str(), shown(node))
-            )?;
+            let (indent, text) = (Indent(open.len()), Quoted(node.as_str(), shown(node)));
+            write!(f, "\n{indent}{} => {text}", Label(node.tag()))?;
             open.push(node.children());
         }
         Ok(())
+    }
+}
+
+/// The keys that a match is kept under, and the candidate that made it.
+pub(super) struct Label<'a>(pub &'a Tag);
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, key) in self.0.keys.iter().enumerate() {
+            write!(f, "{}{key}", if index > 0 { ", " } else { "" })?;
+        }
+        let rule = self.0.rule.as_deref().unwrap_or_default();
+        f.write_str(rule.find(':').map_or("", |colon| &rule[colon..]))
     }
 }
 

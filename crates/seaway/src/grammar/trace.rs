@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use seaway_grammar::{Explanation, Matcher};
+use seaway_grammar::{Detail, Explanation, Matcher};
 use seaway_source::SourceFile;
 
 use super::print::{CodePoints, Indent, Quoted};
@@ -46,7 +46,7 @@ pub enum Event {
 
 impl<'t> Trace<'t> {
     pub(super) fn new(matcher: &Matcher, text: &'t str) -> Result<Self, MatchError> {
-        let explanation = matcher.explain(without_mark(text).as_bytes(), true);
+        let explanation = matcher.explain(without_mark(text).as_bytes(), Detail::Steps);
         Ok(Self { text, explanation: explanation.map_err(|stop| MatchError::stopped(stop, text))? })
     }
 

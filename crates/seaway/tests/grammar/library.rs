@@ -135,3 +135,15 @@ fn lines_may_hold_any_bytes() {
     assert_eq!(LineRegex::new("^ $").unwrap().find_iter(b"\na\n\r\n").count(), 2);
     assert_eq!(LineRegex::new("^").unwrap().find_iter(b"").count(), 0);
 }
+
+#[test]
+fn a_symbol_is_no_leading_literal() {
+    for symbol in ["<sym>", "<.sym>"] {
+        let source = format!(
+            "grammar G {{ token TOP {{ <p> }}; proto token p {{*}}
+                token p:sym<word> {{ \\w+ }}; token p:sym<if> {{ {symbol} }} }}"
+        );
+        let tree = Grammar::new(&source).unwrap().parse("if").unwrap();
+        assert_eq!(tree.root().get("p").unwrap().rule(), Some("p:sym<word>"));
+    }
+}

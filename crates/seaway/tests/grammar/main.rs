@@ -9,6 +9,7 @@ mod grep;
 mod library;
 mod manual;
 mod modules;
+mod page;
 
 use std::path::{Path, PathBuf};
 

@@ -1,46 +1,17 @@
-"""Clicks through the pages of `seaway build --emit html` in headless Chromium.
-
-$SEAWAY names the command. With $SCREENSHOTS, the last view of each test is saved in that folder.
-"""
+"""Clicks through the pages of `seaway build --emit html`."""
 
 import os
 import shutil
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 from typing import Literal
 
-from playwright.sync_api import Browser, Locator, expect, sync_playwright
+from harness import DATA, PageTest
+from playwright.sync_api import Locator, expect
 
-DATA = Path(__file__).parent / "data"
 
-
-class Viewer(unittest.TestCase):
-    browser: Browser
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        playwright = cls.enterClassContext(sync_playwright())
-        cls.browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-    def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.page = self.browser.new_page(viewport={"width": 1400, "height": 850})
-        self.requests: list[str] = []
-        self.errors: list[str] = []
-        self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.on("pageerror", lambda error: self.errors.append(error.message))
-        # A request that the page's policy has stopped shows up here.
-        self.page.on("console", lambda message: self.errors.append(message.text))
-
-    def tearDown(self) -> None:
-        if folder := os.environ.get("SCREENSHOTS"):
-            self.page.screenshot(path=f"{folder}/{self.id().split('.')[-1]}.png")
-        self.assertEqual(self.requests, [self.page.url])
-        self.assertEqual(self.errors, [])
-        self.page.close()
-
+class Viewer(PageTest):
     def open(self, source: Path, function: str) -> None:
         command = [os.environ["SEAWAY"], "build", str(source), "--emit", "html"]
         subprocess.run([*command, "--lib", "--target", "x86_64"], cwd=self.folder, check=True)
@@ -53,10 +24,6 @@ class Viewer(unittest.TestCase):
 
     def lit(self, pane: str) -> Locator:
         return self.page.locator(f"#{pane} .lit:not(.edge)")
-
-    def style(self, selector: str, name: str) -> str:
-        script = "(element, name) => getComputedStyle(element)[name]"
-        return str(self.page.locator(selector).first.evaluate(script, name))
 
     def test_a_line_leads_to_its_function_nodes_and_instructions(self) -> None:
         self.open(DATA / "scale.smp", "call.scale")

@@ -100,10 +100,20 @@ fn no_graph_of_more_than_20_000_nodes_is_drawn() {
 
 #[test]
 #[ignore = "needs chromium, and Python's playwright in $VENV or for python3"]
-fn in_a_browser() {
+fn a_build_in_a_browser() {
+    browse("browser.py");
+}
+
+#[test]
+#[ignore = "needs chromium, and Python's playwright in $VENV or for python3"]
+fn a_parse_in_a_browser() {
+    browse("parse_page.py");
+}
+
+fn browse(script: &str) {
     let python = std::env::var_os("VENV")
         .map_or("python3".into(), |venv| Path::new(&venv).join("bin/python"));
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/viewer/browser.py");
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/viewer").join(script);
     let status =
         Command::new(python).arg(script).env("SEAWAY", env!("CARGO_BIN_EXE_seaway")).status();
     assert!(status.unwrap().success());

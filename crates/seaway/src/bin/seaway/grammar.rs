@@ -28,12 +28,17 @@ pub struct Match {
     /// Match as if the pattern began with :i
     #[arg(short, long)]
     ignore_case: bool,
+    /// How to print a match
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
     #[command(flatten)]
-    output: Output,
+    running: Running,
 }
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  seaway parse json.raku settings.json --format json")]
+#[command(after_help = "Examples:
+  seaway parse json.raku settings.json --format json
+  seaway parse json.raku settings.json --format html > settings.html")]
 pub struct Parse {
     /// The file that declares the grammar
     #[arg(value_name = "GRAMMAR.raku")]
@@ -45,8 +50,11 @@ pub struct Parse {
     text: Option<String>,
     #[command(flatten)]
     start: Start,
+    /// How to print a tree
+    #[arg(long, value_enum, default_value_t)]
+    format: ParseFormat,
     #[command(flatten)]
-    output: Output,
+    running: Running,
 }
 
 /// The options that pick a grammar and a rule of a file.
@@ -71,10 +79,7 @@ impl Start {
 }
 
 #[derive(Args)]
-struct Output {
-    /// How to print a match
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+struct Running {
     /// Show each rule that is tried, and its result, on standard error
     #[arg(long)]
     trace: bool,
@@ -83,13 +88,26 @@ struct Output {
     engine: EngineName,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
     /// An outline, for people
     #[default]
     Tree,
     /// One line of JSON
     Json,
+    /// Nothing
+    None,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum ParseFormat {
+    /// An outline, for people
+    #[default]
+    Tree,
+    /// One line of JSON
+    Json,
+    /// A web page with the text, its tree or its failure, and each rule's work and diagram
+    Html,
     /// Nothing
     None,
 }
@@ -115,14 +133,14 @@ impl From<EngineName> for Engine {
 impl Match {
     pub fn execute(self) -> Outcome {
         let options =
-            Options::default().ignore_case(self.ignore_case).engine(self.output.engine.into());
+            Options::default().ignore_case(self.ignore_case).engine(self.running.engine.into());
         let regex = Regex::with_options(&self.pattern, &options)?;
         let (name, text) =
             read_text(self.text.as_deref(), self.file.as_deref().unwrap_or(Path::new("-")))?;
-        self.output.show_trace(&name, || regex.trace(&text))?;
+        self.running.show_trace(&name, || regex.trace(&text))?;
         let (mut out, mut status) = (BufWriter::new(io::stdout().lock()), ExitCode::FAILURE);
         for found in regex.find_iter(&text).take(if self.all { usize::MAX } else { 1 }) {
-            self.output
+            self.format
                 .print(&found.map_err(|error| Failure::Trap(error.in_file(&name)))?, &mut out)?;
             status = ExitCode::SUCCESS;
         }
@@ -132,7 +150,7 @@ impl Match {
 
 impl Parse {
     pub fn execute(mut self, reporter: &Reporter) -> Outcome {
-        let options = self.start.options().engine(self.output.engine.into());
+        let options = self.start.options().engine(self.running.engine.into());
         let grammar = Grammar::with_options(
             files::input_name(&self.source),
             files::read(&self.source)?,
@@ -140,6 +158,8 @@ impl Parse {
         )?;
         if self.files.is_empty() {
             self.files.push("-".into());
+        } else if self.files.len() > 1 && self.format == ParseFormat::Html {
+            return Err(Failure::usage("a page shows one text; give `--format html` one file"));
         }
         let (mut out, mut worst) = (BufWriter::with_capacity(1 << 16, io::stdout().lock()), 0);
         // What is printed on the terminal shows the progress itself.
@@ -172,30 +192,40 @@ impl Parse {
         out: &mut impl Write,
     ) -> Result<Option<seaway::Error>, Failure> {
         let (name, text) = read_text(self.text.as_deref(), path)?;
-        self.output.show_trace(&name, || grammar.trace(&text))?;
+        self.running.show_trace(&name, || grammar.trace(&text))?;
+        if self.format == ParseFormat::Html {
+            let page = grammar.html(&name, &text);
+            files::print(page.map_err(|error| Failure::Trap(error.in_file(&name)))?.as_bytes())?;
+        }
         let tree = match grammar.parse(&text) {
             Ok(tree) => tree,
             Err(error @ MatchError::Failed(_)) => return Ok(Some(error.in_file(&name))),
             Err(error) => return Err(Failure::Trap(error.in_file(&name))),
         };
-        if self.files.len() > 1 && self.output.format == Format::Tree {
+        if self.files.len() > 1 && self.format == ParseFormat::Tree {
             writeln!(out, "{name}:").map_err(cannot_print)?;
         }
-        self.output.print(&tree, out)?;
+        match self.format {
+            ParseFormat::Tree => Format::Tree.print(&tree, out)?,
+            ParseFormat::Json => Format::Json.print(&tree, out)?,
+            ParseFormat::Html | ParseFormat::None => {}
+        }
         out.flush().map(|()| None).map_err(cannot_print)
     }
 }
 
-impl Output {
-    fn print(&self, tree: &Tree, out: &mut impl Write) -> Result<(), Failure> {
-        match self.format {
+impl Format {
+    fn print(self, tree: &Tree, out: &mut impl Write) -> Result<(), Failure> {
+        match self {
             Format::Tree => writeln!(out, "{}", tree.root()),
             Format::Json => tree.root().write_json(out).and_then(|()| writeln!(out)),
             Format::None => Ok(()),
         }
         .map_err(cannot_print)
     }
+}
 
+impl Running {
     fn show_trace<'t>(
         &self,
         name: &str,
