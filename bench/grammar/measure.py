@@ -51,8 +51,8 @@ def searches(bench: Bench) -> None:
             table(f"{title} of {listed['size'] / 1e6:.0f} MB", head, rows)
 
 
-def parses(bench: Bench) -> None:
-    cases = json.loads((HERE / "grammars.json").read_text())
+def parses(bench: Bench, title: str, listing: str) -> None:
+    cases = json.loads((HERE / listing).read_text())
     cases = [case for case in cases if bench.wants(case["name"])]
     if not cases:
         return
@@ -62,14 +62,15 @@ def parses(bench: Bench) -> None:
     growth: list[list[str | float]] = []
     ratios = []
     for case in cases:
-        name, text = case["name"], generate(bench, case["name"], case["size"])
+        name, kind = case["name"], case.get("input", case["name"])
+        text = generate(bench, kind, case["size"])
         parse: Command = [bench.seaway, "parse", HERE / f"{name}.raku", "--format"]
         ours: Command = [*parse, "none", text]
         peer: Command = [PEER_TARGET / "release/pest-peer", name, text]
         matches = run([*parse, "tree", text]).output.count(b"\n")
-        check(name, case["matches"], matches, int(run([*peer, "--count"]).output))
+        check(name, case.get("matches", matches), matches, int(run([*peer, "--count"]).output))
 
-        larger: Command = [*parse, "none", generate(bench, name, 10 * case["size"])]
+        larger: Command = [*parse, "none", generate(bench, kind, 10 * case["size"])]
         own, theirs, tenfold = (cost.seconds for cost in bench.race(ours, peer, larger))
         memory, their_memory = peak_megabytes(ours), peak_megabytes(peer)
         ratios.append((own / theirs, memory / their_memory))
@@ -78,10 +79,11 @@ def parses(bench: Bench) -> None:
         growth.append([name, tenfold / own, peak_megabytes(larger) / memory])
     rows.append(["geometric mean", "", "", "", "", *map(geometric_mean, zip(*ratios))])
     head = ["grammar", "ms", "pest, ms", "MB", "pest, MB", "time ratio", "memory ratio"]
-    table("Parses of 8 MB to a whole tree", head, rows)
-    table("Parses of ten times the input", ["grammar", "time ratio", "memory ratio"], growth)
+    table(f"{title} of 8 MB to a whole tree", head, rows)
+    table(f"{title} of ten times the input", ["grammar", "time ratio", "memory ratio"], growth)
 
 
 def measure(bench: Bench) -> None:
     searches(bench)
-    parses(bench)
+    parses(bench, "Parses", "grammars.json")
+    parses(bench, "Other parses", "other-grammars.json")

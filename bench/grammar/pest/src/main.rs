@@ -21,7 +21,10 @@ macro_rules! grammars {
     };
 }
 
-grammars!(json "json.pest", csv "csv.pest", log "log.pest", expr "expr.pest");
+grammars!(
+    json "json.pest", csv "csv.pest", log "log.pest", expr "expr.pest",
+    xml "xml.pest", sql "sql.pest", tokens "tokens.pest"
+);
 
 fn main() {
     let arguments: Vec<String> = std::env::args().collect();
