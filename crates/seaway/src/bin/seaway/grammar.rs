@@ -163,9 +163,9 @@ impl Parse {
         }
         let (mut out, mut worst) = (BufWriter::with_capacity(1 << 16, io::stdout().lock()), 0);
         // What is printed on the terminal shows the progress itself.
-        let prints = self.output.format != Format::None && io::stdout().is_terminal();
+        let prints = self.format != ParseFormat::None && io::stdout().is_terminal();
         let bar =
-            crate::progress::bar(if prints || self.output.trace { 0 } else { self.files.len() });
+            crate::progress::bar(if prints || self.running.trace { 0 } else { self.files.len() });
         let mut errors = 0;
         for path in bar.wrap_iter(self.files.iter()) {
             let (error, status) = match self.parse(&grammar, path, &mut out) {
