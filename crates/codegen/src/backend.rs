@@ -26,6 +26,8 @@ pub(crate) trait Backend: Sized + Sync {
     const FRAMES: FrameConventions;
     /// The base-2 logarithms of the alignments of functions and of inner loops.
     const ALIGNMENTS: (u8, u8);
+    /// Whether parameters can be used, and a result returned, without the prologue.
+    const MAY_DELAY_FRAME: bool = true;
 
     /// What the optimizer may count on.
     fn machine(&self) -> Machine;

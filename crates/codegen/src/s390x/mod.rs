@@ -81,7 +81,7 @@ impl Buffer<'_, SystemZ> {
             _ => ("", elf::R_390_PC32DBL),
         };
         let spelling =
-            self.text.listing.is_some().then(|| self.name(target) + suffix).unwrap_or_default();
+            if self.text.listing.is_some() { self.name(target) + suffix } else { String::new() };
         write(&mut self.text, name, &[first, Target(0)], Some((1, &spelling)));
         self.relocate(4, kind, target, 2);
     }

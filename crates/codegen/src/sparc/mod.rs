@@ -84,6 +84,7 @@ impl Backend for Sparc {
 
     const FRAMES: FrameConventions = isa::FRAMES;
     const ALIGNMENTS: (u8, u8) = (2, 0);
+    const MAY_DELAY_FRAME: bool = false;
 
     fn machine(&self) -> Machine {
         let can_address = |Access { shift, offset, .. }, has_index| {

@@ -115,7 +115,11 @@ impl Backend for X86 {
     }
 
     fn is_costly(graph: &Graph, literal: Node) -> bool {
-        matches!(graph.op(literal), Op::Lanes(lanes) if lanes.width == Width::V256)
+        match graph.op(literal) {
+            Op::Int(value) => i32::try_from(value).is_err() && u32::try_from(value).is_err(),
+            Op::Lanes(_) => true,
+            _ => false,
+        }
     }
 
     fn select_branch(selector: &mut Selector<'_>, condition: Node) {

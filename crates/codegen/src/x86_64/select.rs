@@ -175,6 +175,12 @@ impl Selector<'_> {
         let mut address = Mem { base: None, index: None, shift: 0, offset };
         if sum == node || (graph.op(sum) == Op::Add && self.can_fold(sum)) {
             let (base, index) = self.summands(sum);
+            if sum == node
+                && (self.hash_step(to, base, index).or_else(|| self.hash_step(to, index, base)))
+                    .is_some()
+            {
+                return;
+            }
             let is_loaded = |value| {
                 self.foldable_load(value).is_some_and(|access| access.scalar == Scalar::I64)
             };
@@ -192,6 +198,23 @@ impl Selector<'_> {
             address.base = Some(self.want(sum));
         }
         self.add(&isa::LEA, Size::Quad, &[defined(to), Arg::Mem(address)]);
+    }
+
+    /// `x * 31 + y` as `(x << 5) + (y - x)`, where `x` is waited for twice and not three times.
+    fn hash_step(&mut self, to: VReg, product: Node, y: Node) -> Option<()> {
+        let (x, factor) =
+            self.graph.as_binary_with_int(product, Op::Mul).filter(|_| self.can_fold(product))?;
+        let count = (7..=i32::MAX.into()).contains(&factor).then(|| (factor + 1).ilog2())?;
+        let row = [(-1, &isa::SUB), (1, &isa::ADD)]
+            .into_iter()
+            .find(|(rest, _)| (1 << count) + rest == factor && factor != 9)?
+            .1;
+        let [x, y, rest, shifted] =
+            [self.register(x), self.register(y), self.scratch(), self.scratch()];
+        self.add(row, Size::Quad, &[tied(rest, y), used(x)]);
+        self.add(&isa::SHL, Size::Quad, &[tied(shifted, x), Arg::Imm(count.into())]);
+        self.add(&isa::ADD, Size::Quad, &[tied(to, shifted), used(rest)]);
+        Some(())
     }
 
     fn product(&mut self, to: VReg, a: Node, b: Node) {
@@ -288,10 +311,8 @@ impl Selector<'_> {
                 self.add(flexible, Size::Quad, &args);
             }
             None => {
-                // One register cannot be both overwritten and fixed as the count.
-                let (count, copy) = (self.reg(count), self.scratch());
-                self.add(&isa::MOV, Size::Long, &[defined(copy), count]);
-                self.in_place(classic, to, a, Arg::Reg(Want::UseIn(copy, Reg::RCX)));
+                let count = Want::UseIn(self.register(count), Reg::RCX);
+                self.in_place(classic, to, a, Arg::Reg(count));
             }
         }
     }

@@ -19,6 +19,8 @@ const MAX_SIZE: usize = 250;
 /// A loop with a constant number of rounds is unrolled up to this many, and this size.
 const MAX_UNROLLED_ROUNDS: i64 = 8;
 const MAX_UNROLLED_SIZE: usize = 130;
+/// A copy without checks does two rounds at a time, up to this size.
+const MAX_DOUBLED_SIZE: usize = 24;
 /// With fewer rounds than this, guards cost more than the checks that they replace.
 const MIN_ROUNDS: i64 = 6;
 
@@ -104,9 +106,17 @@ fn speed_up(graph: &mut Graph, counted: &Counted<'_>, machine: &Machine) -> bool
         return false;
     }
     let mut fast = FastLoop::begin(graph, counted);
-    let copy = copy_round(graph, counted, &mut fast.end, &mut fast.next, true);
+    let is_doubled =
+        counted.piece.nodes.len() <= MAX_DOUBLED_SIZE && counted.piece.exits().len() == 1;
+    fast.stride = if is_doubled { 2 } else { 1 };
+    let copies: Vec<Duplicate> = (0..fast.stride)
+        .map(|_| copy_round(graph, counted, &mut fast.end, &mut fast.next, true))
+        .collect();
     connect(graph, counted, &fast);
-    join_exits(graph, counted, &[copy]);
+    join_exits(graph, counted, &copies);
+    if is_doubled {
+        return true;
+    }
     // The original now runs only when it is going to trap, or to leave early.
     let hint = if graph.op(counted.stay) == Op::Arm(0) { Hint::Unlikely } else { Hint::Likely };
     graph.set_op(graph.input(counted.stay, 0), Op::If(hint));

@@ -63,17 +63,25 @@ pub(crate) fn propagate_ranges(graph: &mut Graph) -> Changes {
             rewriter.touch_users(phi);
         }
     }
-    for (node, outcome) in decisions {
-        if let Some(outcome) = outcome {
-            let inputs = [rewriter.graph.input(node, 0), rewriter.graph.int(outcome)];
-            rewriter.set_inputs(node, &inputs);
-        } else {
+    for (node, decision) in decisions {
+        let Decision::Input(index, value) = decision else {
             rewriter.bypass(node);
-        }
+            continue;
+        };
+        let (old, new) = (rewriter.graph.input(node, index), rewriter.graph.int(value));
+        rewriter.graph.set_input(node, index, new);
+        [node, old].into_iter().for_each(|node| rewriter.touch(node));
     }
     rewriter.settle();
     changes.decided_branches = crate::prune::has_decided_branch(graph, &cfg.controls);
     changes
+}
+
+enum Decision {
+    /// A check always passes.
+    Passes,
+    /// The input of this number, of a branch or a phi, always has this value there.
+    Input(usize, i64),
 }
 
 struct Analysis<'a> {
@@ -86,8 +94,7 @@ struct Analysis<'a> {
     /// For each phi of a loop, what the sweep takes it to be.
     assumed: Vec<Option<Type>>,
     is_reached: Vec<bool>,
-    /// Branches with the value that they always test, and checks that always pass.
-    decisions: Vec<(Node, Option<i64>)>,
+    decisions: Vec<(Node, Decision)>,
     has_widened: bool,
     is_giving_up: bool,
 }
@@ -177,6 +184,11 @@ impl Analysis<'_> {
     fn deliver(&mut self, phi: Node, edge: usize, is_back_edge: bool) {
         let value = self.graph.input(phi, edge + 1);
         let ty = self.graph.ty(phi).refine(self.facts.type_here(value));
+        // `a || b` yields the comparison that it has just branched on.
+        if let Some(truth) = ty.range().constant().filter(|_| self.graph.op(value).compares_ints())
+        {
+            self.decisions.push((phi, Decision::Input(edge + 1, truth)));
+        }
         let incoming = &mut self.incoming[phi.number()];
         *incoming = Some(incoming.map_or(ty, |earlier| earlier.union(ty)));
         if let Some(assumed) = self.assumed[phi.number()]
@@ -195,7 +207,7 @@ impl Analysis<'_> {
             }
             (Op::Check(_), &[_, value, limit]) => {
                 return match self.facts.compare(Op::Below, value, limit) {
-                    Some(true) => self.decisions.push((control, None)),
+                    Some(true) => self.decisions.push((control, Decision::Passes)),
                     _ => self.facts.assume_comparison(Op::Below, value, limit),
                 };
             }
@@ -212,7 +224,7 @@ impl Analysis<'_> {
         };
         match outcome {
             Some((value, arm)) => {
-                self.decisions.push((control, Some(value)));
+                self.decisions.push((control, Decision::Input(1, value)));
                 self.reach(successors[arm as usize]);
             }
             None => successors.iter().for_each(|&next| self.reach(next)),

@@ -22,6 +22,7 @@ use seaway_source::{Diagnostic, SourceFile, Span};
 use seaway_viewer::Page;
 
 use crate::Error;
+#[cfg(feature = "simple")]
 pub(crate) use link::missing_function;
 
 /// What a build makes.

@@ -1,10 +1,11 @@
-//! Turns allocated instructions into bytes: the frame, the order of blocks, and their branches.
-//!
-//! Cold blocks go last, and blocks that only jump are skipped. A jump to a short block that ends
-//! in a branch becomes a copy of that block, which moves a loop's test to its bottom.
+//! Turns allocated instructions into bytes, with the frame around them and their stubs after them.
+
+mod layout;
+
+use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
-use regalloc2::{Allocation, Edit, Function as _, InstOrEdit, Output, PReg, PRegSet, RegClass};
+use regalloc2::{Allocation, Edit, InstOrEdit, Output, PReg, PRegSet, RegClass};
 use seaway_ir::{Case, Function, Graph, Kind, Linkage, TrapKind};
 use seaway_opt::{Block, Cfg};
 use smallvec::SmallVec;
@@ -13,13 +14,13 @@ use crate::backend::{Backend, Location};
 use crate::buffer::{Buffer, Label};
 use crate::code::{Action, Code};
 
-/// The most instructions that are copied to save a jump, in a loop and elsewhere.
-const MAX_COPIED_IN_LOOP: usize = 10;
-const MAX_COPIED: usize = 3;
 /// A function that calls nothing needs no check of the stack for a frame of this size.
 const UNCHECKED_LEAF_BYTES: u32 = 4096;
+/// The end of a loop, its test, and the switch after that.
+const MAX_NESTED_COPIES: u32 = 3;
 
 /// What a function keeps on the stack.
+#[derive(Default)]
 pub(crate) struct Frame {
     /// The room for the arguments of calls and then for spilled values, a multiple of 16.
     pub bytes: u32,
@@ -64,7 +65,9 @@ pub(crate) struct Emitter<'a, B: Backend> {
     /// Where a jump to each block really goes.
     targets: Vec<Block>,
     stubs: Vec<(Label, regalloc2::Inst)>,
-    tables: Vec<(Label, Vec<Label>)>,
+    tables: BTreeMap<Block, (Label, Vec<Label>)>,
+    /// How many copies of blocks are being written, one inside another.
+    copies: u32,
 }
 
 /// A function whose registers have been allocated.
@@ -98,7 +101,8 @@ pub(crate) fn emit<'a, B: Backend>(
         current: regalloc2::Inst(0),
         targets: Vec::new(),
         stubs: Vec::new(),
-        tables: Vec::new(),
+        tables: BTreeMap::new(),
+        copies: 0,
     };
     emitter.emit_function(function.linkage != Linkage::Export);
     emitter.buffer
@@ -122,12 +126,18 @@ impl<B: Backend> Emitter<'_, B> {
         self.set_line(first_line);
         let may_overflow = self.frame.has_calls || self.frame.bytes > UNCHECKED_LEAF_BYTES;
         let overflow = (has_context && may_overflow).then(|| self.buffer.label());
-        B::prologue(self, overflow);
-
-        let cfg = self.cfg;
         self.find_targets();
-        let mut order: Vec<Block> = cfg.order().filter(|&b| self.target(b) == b).collect();
-        order.sort_by_key(|&block| cfg.blocks[block].is_cold);
+        let mut order = self.order();
+        match self.early_return() {
+            Some(arm) => {
+                let rest = self.emit_early_return(arm);
+                B::prologue(self, overflow);
+                order.remove(0);
+                self.go_to(rest, order.first().copied());
+            }
+            None => B::prologue(self, overflow),
+        }
+
         let loop_tops = self.loop_tops();
         for (at, &block) in order.iter().enumerate() {
             if loop_tops[block.index()] && B::ALIGNMENTS.1 > 0 {
@@ -152,89 +162,81 @@ impl<B: Backend> Emitter<'_, B> {
             self.buffer.origin(Graph::START);
             B::trap(self, trap_code(TrapKind::Stack, first_line));
         }
-        for (table, entries) in std::mem::take(&mut self.tables) {
+        for (table, entries) in std::mem::take(&mut self.tables).into_values() {
             self.buffer.align(2);
             self.buffer.bind(table);
             entries.into_iter().for_each(|entry| self.buffer.distance(entry, table));
         }
     }
 
-    fn contents(&self, block: Block) -> regalloc2::OutputIter<'_> {
-        self.allocation.block_insts_and_edits(self.code, regalloc2::Block(block.as_u32()))
-    }
-
-    fn find_targets(&mut self) {
-        self.targets = self.cfg.order().collect();
-        for (block, info) in self.cfg.blocks.iter().skip(1).rev() {
-            // A block that is jumped back to stays, so that no cycle vanishes.
-            let is_cycle_head = info.predecessors.iter().any(|&from| from >= block);
-            if let (&[next], false) = (&info.successors[..], is_cycle_head)
-                && self.contents(block).nth(1).is_none()
-            {
-                self.targets[block.index()] = self.target(next);
-            }
-        }
-    }
-
-    fn target(&self, block: Block) -> Block {
-        self.targets[block.index()]
-    }
-
-    /// Whether a jump to the block is replaced by a copy of it.
-    fn is_copied(&self, block: Block) -> bool {
-        let limit =
-            if self.cfg.loop_headed_by(block).is_some() { MAX_COPIED_IN_LOOP } else { MAX_COPIED };
-        let last = self.code.block_insns(regalloc2::Block(block.as_u32())).last();
-        let ends_well = match self.code.instructions[last.index()].action {
-            Action::Branch(_) => self.cfg.depth(block) > 0,
-            Action::Return => self.frame.saved.len() <= MAX_COPIED,
-            _ => false,
-        };
-        ends_well && self.contents(block).nth(limit).is_none()
-    }
-
-    /// Marks the blocks that inner loops branch back to.
-    fn loop_tops(&self) -> Vec<bool> {
-        let mut is_top = vec![false; self.cfg.blocks.len()];
-        for info in self.cfg.loops.values().filter(|info| info.is_innermost) {
-            let header = &self.cfg.blocks[info.header];
-            let is_rotated = self.is_copied(info.header)
-                && header
-                    .predecessors
-                    .iter()
-                    .any(|&from| from > info.header && self.target(from) == from);
-            let mut kept = info.blocks().filter(|&block| self.target(block) == block);
-            let top = kept.nth(is_rotated.into()).unwrap_or(info.header);
-            is_top[top.index()] = !header.is_cold;
-        }
-        is_top
-    }
-
-    fn emit_block(&mut self, block: Block, next: Option<Block>) {
-        let (code, allocation) = (self.code, self.allocation);
-        for item in allocation.block_insts_and_edits(code, regalloc2::Block(block.as_u32())) {
-            match item {
-                InstOrEdit::Inst(inst) => self.emit_instruction(inst, block, next),
-                InstOrEdit::Edit(&Edit::Move { from, to }) => {
-                    self.buffer.origin("move");
-                    let is_int =
-                        from.as_reg().or(to.as_reg()).map(PReg::class) == Some(RegClass::Int);
-                    let float = if self.frame.float_bytes > 8 { Kind::Vector } else { Kind::Float };
-                    B::copy(
-                        self,
-                        self.location(to),
-                        self.location(from),
-                        if is_int { Kind::Int } else { float },
-                    );
+    /// Writes the first block and the way out from one of its arms, both without a frame. Gives
+    /// the block at which the rest of the function goes on.
+    fn emit_early_return(&mut self, arm: usize) -> Block {
+        let frame = std::mem::take(&mut self.frame);
+        self.frame.float_bytes = frame.float_bytes;
+        let (rest, successors) = (self.buffer.label(), &self.cfg.blocks[Cfg::ENTRY].successors);
+        for block in [Cfg::ENTRY].into_iter().chain(self.straight_from(successors[arm])) {
+            for item in self.contents(block) {
+                let InstOrEdit::Inst(inst) = item else {
+                    self.emit_item(item, block, None);
+                    continue;
+                };
+                match &self.code.instructions[inst.index()].action {
+                    Action::Branch(test) => {
+                        self.begin(inst);
+                        B::branch(self, test, &self.registers(inst), arm == 1, rest);
+                    }
+                    Action::Jump => {}
+                    _ => self.emit_instruction(inst, block, None),
                 }
             }
         }
+        self.frame = frame;
+        self.buffer.bind(rest);
+        self.target(successors[1 - arm])
     }
 
-    fn emit_instruction(&mut self, inst: regalloc2::Inst, block: Block, next: Option<Block>) {
+    /// Whether control gets to a block from here without a jump.
+    fn goes_on(&self, to: Block, next: Option<Block>) -> bool {
+        Some(to) == next || self.copies > 0 && self.is_dispatch(to)
+    }
+
+    fn go_to(&mut self, to: Block, next: Option<Block>) {
+        if Some(to) == next {
+            return;
+        }
+        if self.copies < MAX_NESTED_COPIES && self.is_copied(to) {
+            self.copies += 1;
+            self.emit_block(to, next);
+            self.copies -= 1;
+        } else {
+            B::jump(self, label(to));
+        }
+    }
+
+    fn emit_block(&mut self, block: Block, next: Option<Block>) {
+        self.contents(block).for_each(|item| self.emit_item(item, block, next));
+    }
+
+    fn emit_item(&mut self, item: InstOrEdit<'_>, block: Block, next: Option<Block>) {
+        match item {
+            InstOrEdit::Inst(inst) => self.emit_instruction(inst, block, next),
+            InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                self.buffer.origin("move");
+                let is_int = from.as_reg().or(to.as_reg()).map(PReg::class) == Some(RegClass::Int);
+                let float = if self.frame.float_bytes > 8 { Kind::Vector } else { Kind::Float };
+                B::copy(
+                    self,
+                    self.location(to),
+                    self.location(from),
+                    if is_int { Kind::Int } else { float },
+                );
+            }
+        }
+    }
+
+    fn begin(&mut self, inst: regalloc2::Inst) {
         let instruction = &self.code.instructions[inst.index()];
-        let successors = &self.cfg.blocks[block].successors;
-        let registers = self.registers(inst);
         self.current = inst;
         if self.backend.hop().is_some() {
             self.buffer.allow_island();
@@ -243,25 +245,33 @@ impl<B: Backend> Emitter<'_, B> {
             self.set_line(self.graph.line(instruction.node));
         }
         self.buffer.origin(instruction.node);
+    }
+
+    fn emit_instruction(&mut self, inst: regalloc2::Inst, block: Block, next: Option<Block>) {
+        let instruction = &self.code.instructions[inst.index()];
+        let successors = &self.cfg.blocks[block].successors;
+        let registers = self.registers(inst);
+        self.begin(inst);
         match instruction.action {
             Action::Machine(ref op) => B::emit(self, op, &registers),
             Action::Branch(ref test) => {
                 let [then, otherwise] = [0, 1].map(|arm| self.target(successors[arm]));
                 // The conditional jump takes a loop's back edge, and never the way straight on.
-                let is_negated =
-                    Some(then) == next || (Some(otherwise) != next && otherwise < then);
+                let is_negated = self.goes_on(then, next)
+                    || (!self.goes_on(otherwise, next) && otherwise < then);
                 let (taken, other) = if is_negated { (otherwise, then) } else { (then, otherwise) };
                 B::branch(self, test, &registers, !is_negated, label(taken));
-                if Some(other) != next {
+                if self.is_dispatch(other) && self.copies > 0 {
+                    self.go_to(other, next);
+                } else if Some(other) != next {
                     B::jump(self, label(other));
                 }
             }
             Action::Jump => match self.target(successors[0]) {
-                to if Some(to) == next => {}
-                to if self.is_copied(to) && !self.cfg.blocks[block].is_cold => {
-                    self.emit_block(to, next)
+                to if self.cfg.blocks[block].is_cold && Some(to) != next => {
+                    B::jump(self, label(to))
                 }
-                to => B::jump(self, label(to)),
+                to => self.go_to(to, next),
             },
             Action::Table(cases) => {
                 let cases = &self.graph.cases[cases];
@@ -269,8 +279,8 @@ impl<B: Backend> Emitter<'_, B> {
                     (0..=cases.last().map_or(0, |case| case.hi)).map(|at| Case::find(cases, at));
                 let entries =
                     arms.map(|arm| label(self.target(successors[arm as usize]))).collect();
-                let table = self.buffer.label();
-                self.tables.push((table, entries));
+                let (table, _) =
+                    *self.tables.entry(block).or_insert_with(|| (self.buffer.label(), entries));
                 B::jump_through(self, table, &registers);
             }
             Action::Params => {}

@@ -1,0 +1,138 @@
+//! Which blocks are written where.
+//!
+//! Cold blocks go last, and blocks that only jump are skipped. A jump to a short block that ends
+//! in a branch becomes a copy of that block, which moves a loop's test to its bottom.
+
+use cranelift_entity::EntityRef;
+use regalloc2::{Allocation, Edit, InstOrEdit};
+use seaway_opt::{Block, Cfg};
+
+use super::Emitter;
+use crate::backend::Backend;
+use crate::code::Action;
+
+/// The most instructions that are copied to save a jump, in a loop and elsewhere.
+const MAX_COPIED_IN_LOOP: usize = 10;
+const MAX_COPIED: usize = 3;
+
+impl<'a, B: Backend> Emitter<'a, B> {
+    pub(super) fn contents(&self, block: Block) -> regalloc2::OutputIter<'a> {
+        self.allocation.block_insts_and_edits(self.code, regalloc2::Block(block.as_u32()))
+    }
+
+    pub(super) fn find_targets(&mut self) {
+        self.targets = self.cfg.order().collect();
+        for (block, info) in self.cfg.blocks.iter().skip(1).rev() {
+            // A block that is jumped back to stays, so that no cycle vanishes.
+            let is_cycle_head = info.predecessors.iter().any(|&from| from >= block);
+            if let (&[next], false) = (&info.successors[..], is_cycle_head)
+                && self.contents(block).nth(1).is_none()
+            {
+                self.targets[block.index()] = self.target(next);
+            }
+        }
+    }
+
+    pub(super) fn target(&self, block: Block) -> Block {
+        self.targets[block.index()]
+    }
+
+    /// The blocks that are written, in order.
+    pub(super) fn order(&self) -> Vec<Block> {
+        let mut order: Vec<Block> =
+            self.cfg.order().filter(|&block| self.target(block) == block).collect();
+        order.sort_by_key(|&block| self.cfg.blocks[block].is_cold);
+        order
+    }
+
+    fn ending(&self, block: Block) -> &Action<B> {
+        &self.code.instructions[self.code.blocks[block.index()].instructions.end as usize - 1]
+            .action
+    }
+
+    fn is_within(&self, block: Block, limit: usize) -> bool {
+        self.code.blocks[block.index()].instructions.len() <= limit
+            && self.contents(block).nth(limit).is_none()
+    }
+
+    /// Whether a jump to the block is replaced by a copy of it.
+    pub(super) fn is_copied(&self, block: Block) -> bool {
+        let is_header = self.cfg.loop_headed_by(block).is_some();
+        let ends_well = match self.ending(block) {
+            Action::Branch(_) => self.cfg.depth(block) > 0,
+            Action::Return => self.frame.saved.len() <= MAX_COPIED,
+            Action::Table(_) => return self.is_dispatch(block),
+            Action::Jump => {
+                let next = self.target(self.cfg.blocks[block].successors[0]);
+                next < block && !matches!(self.ending(next), Action::Jump) && self.is_copied(next)
+            }
+            _ => false,
+        };
+        ends_well && self.is_within(block, if is_header { MAX_COPIED_IN_LOOP } else { MAX_COPIED })
+    }
+
+    /// Whether a block is the switch of an interpreter's loop. With a copy at the end of each
+    /// case, the processor predicts the next case from the last.
+    pub(super) fn is_dispatch(&self, block: Block) -> bool {
+        matches!(self.ending(block), Action::Table(_))
+            && self.cfg.depth(block) > 0
+            && self.is_within(block, MAX_COPIED_IN_LOOP)
+    }
+
+    /// A block and those that surely follow it, for a few steps.
+    pub(super) fn straight_from(&self, first: Block) -> impl Iterator<Item = Block> + use<'a, B> {
+        let cfg = self.cfg;
+        let next = |&block: &Block| {
+            <[Block; 1]>::try_from(&cfg.blocks[block].successors[..]).ok().map(|[next]| next)
+        };
+        std::iter::successors(Some(first), next).take(MAX_COPIED + 1)
+    }
+
+    /// The arm of the first branch that returns soon, if it can do so before the frame is made.
+    pub(super) fn early_return(&self) -> Option<usize> {
+        let is_plain = |place: Allocation| {
+            place.as_reg().is_some_and(|register| !self.frame.saved.contains(&register))
+        };
+        let needs_no_frame = |block| {
+            self.contents(block).all(|item| match item {
+                InstOrEdit::Edit(&Edit::Move { from, to }) => is_plain(from) && is_plain(to),
+                InstOrEdit::Inst(inst) => {
+                    let action = &self.code.instructions[inst.index()].action;
+                    !matches!(
+                        action,
+                        Action::Call { .. } | Action::LoadParam(..) | Action::StoreArgument(..)
+                    ) && self.allocation.inst_allocs(inst).iter().copied().all(is_plain)
+                }
+            })
+        };
+        let returns_soon = |&arm: &Block| {
+            let mut path = self.straight_from(arm);
+            self.straight_from(arm).any(|block| matches!(self.ending(block), Action::Return))
+                && path
+                    .all(|block| self.is_within(block, MAX_COPIED_IN_LOOP) && needs_no_frame(block))
+        };
+        let may_pay = B::MAY_DELAY_FRAME
+            && !self.frame.saved.is_empty()
+            && matches!(self.ending(Cfg::ENTRY), Action::Branch(_));
+        let arms = Some(&self.cfg.blocks[Cfg::ENTRY].successors)
+            .filter(|_| may_pay && needs_no_frame(Cfg::ENTRY))?;
+        arms.iter().position(returns_soon)
+    }
+
+    /// Marks the blocks that inner loops branch back to.
+    pub(super) fn loop_tops(&self) -> Vec<bool> {
+        let mut is_top = vec![false; self.cfg.blocks.len()];
+        for info in self.cfg.loops.values().filter(|info| info.is_innermost) {
+            let header = &self.cfg.blocks[info.header];
+            let is_rotated = self.is_copied(info.header)
+                && header
+                    .predecessors
+                    .iter()
+                    .any(|&from| from > info.header && self.target(from) == from);
+            let mut kept = info.blocks().filter(|&block| self.target(block) == block);
+            let top = kept.nth(is_rotated.into()).unwrap_or(info.header);
+            is_top[top.index()] = !header.is_cold;
+        }
+        is_top
+    }
+}
