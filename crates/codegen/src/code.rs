@@ -4,10 +4,8 @@ use std::ops::Range;
 
 use regalloc2::{Block, Inst, InstRange, Operand, PReg, PRegSet, RegClass, VReg};
 use seaway_ir::{CasesId, Kind, Node, TrapKind};
-use seaway_opt::Cfg;
 use smallvec::SmallVec;
 
-use crate::allocate::Flow;
 use crate::backend::Backend;
 use crate::buffer::Reference;
 
@@ -92,26 +90,9 @@ pub(crate) struct Code<B: Backend> {
     pub argument_bytes: Option<u32>,
 }
 
+#[cfg(feature = "checker")]
 impl<B: Backend> Code<B> {
-    pub fn flow<'a>(&'a self, cfg: &'a Cfg) -> Flow<'a> {
-        let instructions =
-            self.instructions.iter().map(|Instruction { action, operands, .. }| {
-                (
-                    &self.operands[operands.start as usize..operands.end as usize],
-                    matches!(action, Action::Call { .. }),
-                )
-            });
-        Flow {
-            cfg,
-            blocks: &self.blocks,
-            instructions: instructions.collect(),
-            value_count: self.register_count,
-            float_words: self.float_bytes as usize / 8,
-        }
-    }
-
     /// Proves that each operand gets the value that it names.
-    #[cfg(feature = "checker")]
     pub fn check(
         &self,
         allocation: &regalloc2::Output,

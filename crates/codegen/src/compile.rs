@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use seaway_ir::{FunctionId, Module, Symbol};
 use seaway_object::Endian;
-use seaway_opt::Schedule;
+use seaway_opt::{Schedule, map_in_parallel};
 
 use crate::allocate::allocate;
 use crate::backend::Backend;
@@ -20,16 +20,16 @@ pub(crate) fn compile<B: Backend>(
     mut module: Module,
     options: &Options,
 ) -> Result<Output, Error> {
-    seaway_opt::lower(&mut module, options.level, &backend.machine());
-    let names = Names::new(&module);
-    let mut functions = seaway_opt::reachable_functions(&module);
+    let mut functions = seaway_opt::lower(&mut module, options.level, &backend.machine());
     functions.sort_by_key(|&id| (module.functions[id].is_cold, id));
+    let names = Names::new(&module);
 
     let compiler = Compiler { backend, module: &module, names: &names, options };
-    let mut all = Vec::with_capacity(functions.len() + 1);
-    for id in functions {
-        all.push((Reference::Symbol(Symbol::Function(id)), compiler.function(id)?));
-    }
+    let nodes = functions.iter().map(|&id| module.functions[id].graph.capacity()).sum();
+    let routine = |id| Ok((Reference::Symbol(Symbol::Function(id)), compiler.function(id)?));
+    let mut all = map_in_parallel(functions, nodes, routine)
+        .into_iter()
+        .collect::<Result<Vec<_>, Error>>()?;
     let mut buffer = Buffer::new(&names, module.functions.len() as u32, 1, options.listing);
     backend.entry_routine(&mut buffer, Label::new(0));
     if !buffer.text.bytes.is_empty() {
@@ -58,7 +58,7 @@ impl<B: Backend> Compiler<'_, B> {
         let schedule = Schedule::new(&function.graph);
         let code = select(backend, &function.graph, &schedule);
 
-        let allocation = &allocate(&code.flow(&schedule.cfg), backend.registers());
+        let allocation = &allocate(&code, &schedule.cfg, backend.registers());
         #[cfg(feature = "checker")]
         code.check(allocation, backend.registers())
             .map_err(|faults| Error::Allocation(function.name.clone(), faults))?;

@@ -135,10 +135,12 @@ impl Graph {
         if let Op::Int(value) = self.op(node) { Some(value) } else { None }
     }
 
-    /// The operands of a node, if its operation is the binary `op`.
+    /// The operands of a node, if its operation is the binary `op`, which has no fields.
     #[inline]
     pub fn as_binary(&self, node: Node, op: Op) -> Option<(Node, Node)> {
-        (self.op(node) == op).then(|| (self.input(node, 0), self.input(node, 1)))
+        let is_same = std::mem::discriminant(&self.op(node)) == std::mem::discriminant(&op);
+        let &[a, b] = is_same.then(|| self.inputs(node))? else { return None };
+        Some((a, b))
     }
 
     /// The operands of a node, if it is the binary `op` with a constant on the right.
@@ -193,7 +195,8 @@ impl Graph {
 
     /// The arms of a branch, in order.
     pub fn arms(&self, branch: Node) -> smallvec::SmallVec<[Node; 2]> {
-        let mut arms: smallvec::SmallVec<_> = self.users(branch).collect();
+        let mut arms = smallvec::SmallVec::new();
+        self.users(branch).for_each(|arm| arms.push(arm));
         arms.sort_unstable_by_key(
             |&arm| if let Op::Arm(number) = self.op(arm) { number } else { 0 },
         );
@@ -202,7 +205,7 @@ impl Graph {
 
     /// The phis of a region.
     pub fn phis(&self, region: Node) -> impl Iterator<Item = Node> {
-        self.users(region).filter(|&user| self.op(user) == Op::Phi)
+        self.users(region).filter(|&user| matches!(self.op(user), Op::Phi))
     }
 
     /// The results of a call or scan that are used, each with its number.
@@ -237,12 +240,17 @@ impl Graph {
             op,
             ty,
             line: self.current_line,
-            first_input: 0,
-            input_count: 0,
+            first_input: self.inputs.len() as u32,
+            input_count: inputs.len() as u32,
             first_use: NO_LINK,
             use_count: 0,
         });
-        self.set_inputs(node, inputs);
+        for &input in inputs {
+            let slot = self.inputs.len() as u32;
+            self.inputs.push(input);
+            self.links.push(Link { user: node, previous: NO_LINK, next: NO_LINK });
+            self.link(slot, input);
+        }
         node
     }
 

@@ -13,6 +13,8 @@ macro_rules! operations {
     ) => {
         /// What a node does. Brackets list its inputs.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        // A plain tag, which the passes test all the time.
+        #[repr(u8)]
         pub enum Op {
             $($special)*
             $($(#[$doc])* $op,)*
@@ -23,6 +25,7 @@ macro_rules! operations {
             pub const PLAIN: &[(Self, &str)] = &[$((Self::$op, $name)),*];
 
             /// The kinds of the inputs and of the result, for arithmetic.
+            #[inline]
             pub fn signature(self) -> Option<(&'static [Kind], Kind)> {
                 match self {
                     $(Self::$op => Some((&[$(Kind::$input),*], Kind::$result)),)*
@@ -196,6 +199,7 @@ pub enum Callee {
 
 impl Op {
     /// Whether the node is part of the flow of control.
+    #[inline]
     pub fn is_control(self) -> bool {
         use Op::*;
         self.is_branch()
@@ -204,31 +208,37 @@ impl Op {
     }
 
     /// Whether the node has arms.
+    #[inline]
     pub fn is_branch(self) -> bool {
         matches!(self, Self::If(_) | Self::Switch(_))
     }
 
     /// Whether the node is a value whose first input is the control node that it follows.
+    #[inline]
     pub fn is_pinned(self) -> bool {
         matches!(self, Self::Param(_) | Self::Result(_) | Self::Phi | Self::Load(_))
     }
 
     /// Whether the node is a pure value that may be computed anywhere its inputs are known.
+    #[inline]
     pub fn is_floating(self) -> bool {
         !(self.is_control() || self.is_pinned() || self.is_dead())
     }
 
     /// Whether the node is a value without inputs.
+    #[inline]
     pub fn is_constant(self) -> bool {
         matches!(self, Self::Int(_) | Self::Float(_) | Self::Context | Self::Address(_))
     }
 
     /// Whether the node is no longer part of the graph.
+    #[inline]
     pub fn is_dead(self) -> bool {
         matches!(self, Self::Replaced(_) | Self::Removed)
     }
 
     /// The function, import or data that the node names.
+    #[inline]
     pub fn symbol(self) -> Option<Symbol> {
         match self {
             Self::Address(symbol) => Some(symbol),
@@ -239,17 +249,20 @@ impl Op {
     }
 
     /// Whether the two inputs may change places.
+    #[inline]
     pub fn commutes(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | MulHigh | And | Or | Xor | Eq | Ne | FAdd | FMul | FEq | FNe)
     }
 
     /// Whether the node compares two integers.
+    #[inline]
     pub fn compares_ints(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Below | Self::BelowEq)
     }
 
     /// Whether the node compares two doubles.
+    #[inline]
     pub fn compares_floats(self) -> bool {
         matches!(self, Self::FEq | Self::FNe | Self::FLt | Self::FLe)
     }

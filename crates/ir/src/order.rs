@@ -6,19 +6,25 @@ impl Graph {
     /// The control nodes that the start reaches, in reverse postorder: each comes after all its
     /// predecessors but those that close a cycle, and a branch's first arm comes first.
     pub fn control_order(&self) -> Vec<Node> {
-        let mut order = Vec::new();
+        let (mut order, mut stack) =
+            (Vec::with_capacity(self.capacity() / 2), Vec::with_capacity(64));
         let mut seen = vec![false; self.capacity()];
-        let mut stack = vec![(Self::START, false)];
-        while let Some((node, is_finished)) = stack.pop() {
+        stack.push((Self::START, false));
+        while let Some((first, is_finished)) = stack.pop() {
             if is_finished {
-                order.push(node);
-            } else if !std::mem::replace(&mut seen[node.number()], true) {
+                order.push(first);
+                continue;
+            }
+            let mut next = Some(first);
+            while let Some(node) =
+                next.filter(|node| !std::mem::replace(&mut seen[node.number()], true))
+            {
                 stack.push((node, true));
                 if self.op(node).is_branch() {
-                    stack.extend(self.arms(node).into_iter().map(|arm| (arm, false)));
-                } else {
-                    stack.extend(self.successor(node).map(|edge| (edge.user, false)));
+                    self.arms(node).iter().for_each(|&arm| stack.push((arm, false)));
+                    break;
                 }
+                next = self.users(node).find(|&user| self.op(user).is_control());
             }
         }
         order.reverse();

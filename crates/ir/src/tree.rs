@@ -23,7 +23,15 @@ impl Default for Tree {
 }
 
 impl Tree {
+    /// The root alone, with room for more.
+    pub fn with_capacity(count: usize) -> Self {
+        let mut tree = Self::default();
+        tree.vertices.reserve(count);
+        tree
+    }
+
     /// Adds the next vertex under `parent`.
+    #[inline]
     pub fn push(&mut self, parent: u32) {
         let above = self.at(parent);
         let jumped = self.at(above.jump);
@@ -71,6 +79,22 @@ impl Tree {
         a
     }
 
+    /// With the vertices numbered in preorder, the numbers of each one's subtree.
+    pub fn subtrees(&self) -> Vec<std::ops::Range<u32>> {
+        let mut ranges = vec![0..1; self.vertices.len()];
+        for (vertex, data) in self.vertices.iter().enumerate().skip(1).rev() {
+            // For now a vertex has its place among the numbers of its parent.
+            let (size, parent) = (ranges[vertex].end, &mut ranges[data.parent as usize]);
+            parent.end += size;
+            ranges[vertex] = parent.end - size..parent.end;
+        }
+        for (vertex, data) in self.vertices.iter().enumerate().skip(1) {
+            let first = ranges[data.parent as usize].start;
+            ranges[vertex] = first + ranges[vertex].start..first + ranges[vertex].end;
+        }
+        ranges
+    }
+
     fn lift(&self, mut vertex: u32, depth: u32) -> u32 {
         while self.depth(vertex) > depth {
             let Vertex { parent, jump, .. } = self.at(vertex);
@@ -99,12 +123,17 @@ mod tests {
         let path = |from: u32| -> Vec<u32> {
             std::iter::successors(Some(from), |&at| (at != 0).then(|| tree.parent(at))).collect()
         };
+        let subtrees = tree.subtrees();
         for _ in 0..2000 {
             let (a, b) = (random.u32(..400), random.u32(..400));
             let (above_a, above_b) = (path(a), path(b));
             let common = above_a.iter().find(|at| above_b.contains(at)).unwrap();
             assert_eq!(tree.common_ancestor(a, b), *common);
             assert_eq!(tree.is_ancestor(a, b), above_b.contains(&a));
+            assert_eq!(
+                subtrees[a as usize].contains(&subtrees[b as usize].start),
+                above_b.contains(&a)
+            );
         }
     }
 }

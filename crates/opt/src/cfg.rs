@@ -76,6 +76,8 @@ pub struct Cfg {
     position_of: Vec<u32>,
     block_at: Vec<Block>,
     dominators: Tree,
+    /// With the dominator tree numbered in preorder, the numbers at and under each block.
+    subtrees: Vec<Range<u32>>,
 }
 
 impl Cfg {
@@ -148,8 +150,9 @@ impl Cfg {
     }
 
     /// Whether every path to `block` passes `above`, which may be the block itself.
+    #[inline]
     pub fn dominates(&self, above: Block, block: Block) -> bool {
-        above <= block && self.dominators.is_ancestor(above.0, block.0)
+        self.subtrees[above.index()].contains(&self.subtrees[block.index()].start)
     }
 
     /// The nearest block that dominates both.
@@ -188,7 +191,7 @@ impl Cfg {
     }
 
     fn from_order(graph: &Graph, controls: Vec<Node>) -> Self {
-        let mut blocks = PrimaryMap::<Block, BlockInfo>::new();
+        let mut blocks = PrimaryMap::<Block, BlockInfo>::with_capacity(controls.len() * 3 / 4);
         let mut position_of = vec![0; graph.capacity()];
         let mut block_at = Vec::with_capacity(controls.len());
         for (position, &node) in (0..).zip(&controls) {
@@ -200,8 +203,8 @@ impl Cfg {
             position_of[node.number()] = position;
             block_at.push(block);
         }
-        let (loops, dominators) = Default::default();
-        let mut cfg = Self { blocks, loops, controls, position_of, block_at, dominators };
+        let (loops, dominators, subtrees) = Default::default();
+        let mut cfg = Self { blocks, loops, controls, position_of, block_at, dominators, subtrees };
         for block in cfg.order() {
             let head = cfg.head(block);
             let arm = if let Op::Arm(number) = graph.op(head) { number as usize } else { 0 };
@@ -216,6 +219,7 @@ impl Cfg {
             }
         }
         cfg.find_dominators();
+        cfg.subtrees = cfg.dominators.subtrees();
         cfg
     }
 
@@ -224,7 +228,7 @@ impl Cfg {
     fn find_dominators(&mut self) {
         let mut previous: Option<Tree> = None;
         loop {
-            let mut tree = Tree::default();
+            let mut tree = Tree::with_capacity(self.blocks.len());
             for (block, info) in self.blocks.iter().skip(1) {
                 let earlier = info.predecessors.iter().filter_map(|&from| match &previous {
                     _ if from < block => Some(from.0),

@@ -38,6 +38,7 @@ mod loops;
 mod lower;
 mod machine;
 mod memory;
+mod parallel;
 mod pipeline;
 mod prune;
 mod ranges;
@@ -51,6 +52,7 @@ pub use cfg::{Block, BlockInfo, Cfg, Loop, LoopInfo};
 pub use flatten::flatten;
 pub use lower::lower;
 pub use machine::Machine;
+pub use parallel::map_in_parallel;
 pub use pipeline::optimize;
 pub use schedule::{Schedule, is_literal};
 

@@ -1,6 +1,6 @@
 //! The order of the passes.
 
-use seaway_ir::{Graph, Linkage, Module, OptLevel};
+use seaway_ir::{FunctionId, Graph, Linkage, Module, OptLevel};
 
 use crate::branches::{branches_to_choices, chains_to_switches, shun_cold_calls, thread_jumps};
 use crate::calls::Effects;
@@ -9,7 +9,7 @@ use crate::loops::speed_up_loops;
 use crate::memory::{dissolve_objects, forward_loads};
 use crate::ranges::propagate_ranges;
 use crate::tail_calls::loop_tail_calls;
-use crate::{Machine, prune, reachable_functions};
+use crate::{Machine, map_in_parallel, prune, reachable_functions};
 
 /// An object that only another one refers to is free once that is gone, to this depth.
 const MAX_OBJECT_DEPTH: usize = 3;
@@ -26,30 +26,33 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
             graph.end_pass("loop tail calls");
         }
     }
-    if level == OptLevel::Full {
-        let functions = reachable_functions(module);
-        let passes = Passes { effects: Effects::new(module, &functions), machine };
-        let mut inliner = Inliner::new(module, &functions);
-        for id in functions {
-            let mut graph = std::mem::take(&mut module.functions[id].graph);
-            let runs_once = module.functions[id].linkage == Linkage::Entry;
-            shun_cold_calls(module, &mut graph);
-            graph.end_pass("shun cold calls");
-            prune_after(&mut graph, "inline", |graph| inliner.run(module, graph, runs_once));
-            prune_after(&mut graph, "unroll recursion", |graph| unroll_recursion(id, graph));
-            passes.simplify(&mut graph);
-            inliner.finish(id, &graph);
-            module.functions[id].graph = graph;
-        }
-        // Loops grow, so they wait until nothing more is inlined.
-        for id in reachable_functions(module) {
-            let function = &mut module.functions[id];
-            if machine.copies_loops && !function.is_cold {
-                passes.transform_loops(&mut function.graph);
-            }
-        }
+    if level == OptLevel::None {
+        drop_unused_functions(module);
+        return;
+    }
+    let functions = reachable_functions(module);
+    let passes = Passes { effects: Effects::new(module, &functions), machine };
+    let mut inliner = Inliner::new(module, &functions);
+    for id in functions {
+        let mut graph = std::mem::take(&mut module.functions[id].graph);
+        let runs_once = module.functions[id].linkage == Linkage::Entry;
+        shun_cold_calls(module, &mut graph);
+        graph.end_pass("shun cold calls");
+        prune_after(&mut graph, "inline", |graph| inliner.run(module, graph, runs_once));
+        prune_after(&mut graph, "unroll recursion", |graph| unroll_recursion(id, graph));
+        passes.simplify(&mut graph);
+        inliner.finish(id, &graph);
+        module.functions[id].graph = graph;
     }
     drop_unused_functions(module);
+
+    // Loops grow, so they wait until nothing more is inlined.
+    let hot =
+        module.functions.values_mut().filter(|function| machine.copies_loops && !function.is_cold);
+    let graphs: Vec<&mut Graph> =
+        hot.map(|function| &mut function.graph).filter(|graph| graph.capacity() > 1).collect();
+    let nodes = graphs.iter().map(|graph| graph.capacity()).sum();
+    map_in_parallel(graphs, nodes, |graph| passes.transform_loops(graph));
 }
 
 struct Passes<'a> {
@@ -105,7 +108,8 @@ fn prune_after(
     has_changed
 }
 
-pub(crate) fn drop_unused_functions(module: &mut Module) {
+/// Gives those that are left.
+pub(crate) fn drop_unused_functions(module: &mut Module) -> Vec<FunctionId> {
     let mut needed = reachable_functions(module);
     needed.sort_unstable();
     for (id, function) in &mut module.functions {
@@ -113,4 +117,5 @@ pub(crate) fn drop_unused_functions(module: &mut Module) {
             function.graph.clear();
         }
     }
+    needed
 }

@@ -58,31 +58,39 @@ struct Lister<'a> {
     graph: &'a Graph,
     list: Vec<Node>,
     seen: Vec<bool>,
-    stack: Vec<(Node, usize)>,
+    stack: Vec<Node>,
 }
 
 impl Lister<'_> {
+    #[inline]
     fn add(&mut self, root: Node) {
-        self.enter(root);
-        while let Some((node, next)) = self.stack.last_mut() {
-            match self.graph.inputs(*node).get(*next) {
-                Some(&input) if self.graph.op(*node) != Op::Phi => {
-                    *next += 1;
-                    self.enter(input);
-                }
-                _ => {
-                    self.list.push(*node);
-                    self.stack.pop();
-                }
-            }
+        if self.claim(root) {
+            self.list_with_inputs(root);
         }
     }
 
-    #[inline]
-    fn enter(&mut self, node: Node) {
-        let op = self.graph.op(node);
-        if !std::mem::replace(&mut self.seen[node.number()], true) && !op.is_constant() {
-            self.stack.push((node, op.is_pinned().into()));
+    fn list_with_inputs(&mut self, mut node: Node) {
+        loop {
+            let op = self.graph.op(node);
+            let inputs = if matches!(op, Op::Phi) {
+                &[]
+            } else {
+                &self.graph.inputs(node)[op.is_pinned().into()..]
+            };
+            if let Some(&input) = inputs.iter().find(|&&input| self.claim(input)) {
+                self.stack.push(std::mem::replace(&mut node, input));
+                continue;
+            }
+            self.list.push(node);
+            let Some(user) = self.stack.pop() else { return };
+            node = user;
         }
+    }
+
+    /// Whether a value is still to be listed.
+    #[inline]
+    fn claim(&mut self, node: Node) -> bool {
+        !std::mem::replace(&mut self.seen[node.number()], true)
+            && !self.graph.op(node).is_constant()
     }
 }

@@ -33,7 +33,10 @@ pub(crate) fn lex<'a>(text: &'a str, first_line: u32, tokens: &mut Tokens<'a>) -
     loop {
         let blank = lexer.skip_blanks();
         let (start, line) = (lexer.at, lexer.line);
-        let kind = blank.and_then(|()| lexer.token()).unwrap_or_else(Kind::Invalid);
+        let kind = blank.and_then(|()| lexer.token()).unwrap_or_else(|reason| {
+            lexer.tokens.faults.push(reason);
+            Kind::Invalid(lexer.tokens.faults.len() as u32 - 1)
+        });
         let list = &mut lexer.tokens.list;
         match kind {
             Kind::Open(..) => open.push(list.len()),
@@ -77,10 +80,12 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
 }
 
 impl<'a> Lexer<'a, '_> {
+    #[inline]
     fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
 
+    #[inline]
     fn take_while(&mut self, accepts: impl Fn(u8) -> bool) -> &'a str {
         let start = self.at;
         self.at += self.rest().iter().take_while(|&&byte| accepts(byte)).count();
@@ -94,6 +99,7 @@ impl<'a> Lexer<'a, '_> {
                     self.line += self.step;
                     1
                 }
+                [b' ', b' ', b' ', b' ', ..] => 4,
                 [..=b' ', ..] => 1,
                 rest @ [b'/', b'/', ..] => {
                     memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
@@ -112,7 +118,6 @@ impl<'a> Lexer<'a, '_> {
 
     fn token(&mut self) -> Lexed<Kind> {
         use Operator::*;
-        let follows_minus = self.text[..self.at].ends_with('-');
         let (kind, length) = match self.rest() {
             [] => (Kind::End, 0),
             [b'0'..=b'9', ..] => return self.number(),
@@ -138,7 +143,7 @@ impl<'a> Lexer<'a, '_> {
             [b'&', b'&', ..] => (Kind::AndAnd, 2),
             [b'|', b'|', ..] => (Kind::OrOr, 2),
             // `n-->0` counts down.
-            [b'-', b'>', ..] if !follows_minus => (Kind::Arrow, 2),
+            [b'-', b'>', ..] if !self.text[..self.at].ends_with('-') => (Kind::Arrow, 2),
             [b'<', b'<', ..] => self.operator(ShiftLeft),
             [b'<', b'=', ..] => (Kind::Binary(LessEqual), 2),
             [b'<', ..] => (Kind::Binary(Less), 1),
@@ -178,7 +183,8 @@ impl<'a> Lexer<'a, '_> {
 
     fn word(&mut self) -> Kind {
         let word = self.take_while(is_word_byte);
-        *self.words.0.entry(word).or_insert_with(|| Kind::Name(self.tokens.names.push(word)))
+        let known = self.words.0.get(word).copied();
+        known.unwrap_or_else(|| Kind::Name(self.words.name(word, self.tokens)))
     }
 
     fn number(&mut self) -> Lexed<Kind> {
@@ -205,7 +211,9 @@ impl<'a> Lexer<'a, '_> {
             _ if !self.take_while(is_word_byte).is_empty() => {
                 Err("A letter cannot follow a number")
             }
-            float if float != whole => float.parse().map(Kind::Float).or(Err("Expected a number")),
+            float if float.len() != whole.len() => {
+                float.parse().map(Kind::Float).or(Err("Expected a number"))
+            }
             _ if whole.len() > 1 && whole.starts_with('0') => Err("An integer cannot start with 0"),
             _ => {
                 whole.parse().map(Kind::Int).or(Err("An integer cannot exceed 9223372036854775807"))

@@ -12,6 +12,7 @@ entity_impl!(Name, "name");
 
 /// What a token is. `++` and `--` are two tokens each, since their meaning depends on the place.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
 pub(crate) enum Kind {
     Name(Name),
     Int(i64),
@@ -38,8 +39,8 @@ pub(crate) enum Kind {
     Dot,
     Hash,
     Arrow,
-    /// Text that is no token, with the reason. Only the end follows it.
-    Invalid(&'static str),
+    /// Text that is no token, with an index into [`Tokens::faults`]. Only the end follows it.
+    Invalid(u32),
     End,
 }
 
@@ -149,5 +150,6 @@ pub(crate) struct Token {
 pub(crate) struct Tokens<'a> {
     pub list: Vec<Token>,
     pub names: PrimaryMap<Name, &'a str>,
+    pub faults: Vec<&'static str>,
     pub strings: Vec<Vec<u8>>,
 }

@@ -1,79 +1,68 @@
 //! Gives each operand of one instruction its register.
 
-use regalloc2::{Allocation, Operand, OperandConstraint, OperandKind, OperandPos, PReg, VReg};
+use regalloc2::{Allocation, PReg, VReg};
 use smallvec::SmallVec;
 
-use super::liveness::{allocatable, fixed_register};
+use super::flow::{Need, Operand, named};
 use super::places::{Place, Reg, Set};
 use super::walk::{Held, Walk};
 
-/// The instruction that is being given its registers.
-struct Current<'a> {
-    operands: &'a [Operand],
-    deaths: u32,
-    /// The registers that it reads, and those that it changes.
+/// The registers that the current instruction reads, and those that it changes.
+#[derive(Clone, Copy, Default)]
+struct Touched {
     read: Set,
     written: Set,
 }
 
-impl Current<'_> {
-    fn of_kind(&self, kind: OperandKind) -> impl Iterator<Item = (usize, Operand)> + use<'_> {
-        allocatable(self.operands).filter(move |(_, operand)| operand.kind() == kind)
-    }
-
-    fn dies(&self, number: usize) -> bool {
-        self.deaths >> number & 1 == 1
-    }
-}
-
 impl Walk<'_> {
     pub(super) fn allocate_instruction(&mut self) {
-        let (operands, is_call) = self.flow.instructions[self.now as usize];
-        let deaths = self.liveness.deaths[self.now as usize];
-        let written = if is_call { self.caller_saved } else { Set::EMPTY };
-        let mut current = Current { operands, deaths, read: Set::EMPTY, written };
-        let mut registers = SmallVec::<[Reg; 16]>::new();
-        for &operand in operands {
-            let fixed = fixed_register(operand);
-            registers.push(fixed.unwrap_or(0));
-            let named = fixed.map_or(Set::EMPTY, Set::only) & self.all;
-            *if operand.kind() == OperandKind::Use {
-                &mut current.read
-            } else {
-                &mut current.written
-            } |= named;
+        let (instruction, (inputs, results)) =
+            (&self.flow.instructions[self.now as usize], self.flow.operands_of(self.now));
+        let mut touched = Touched::default();
+        if instruction.names_registers {
+            let by_callee = if instruction.is_call { self.caller_saved } else { Set::EMPTY };
+            touched = Touched { read: named(inputs), written: named(results) | by_callee };
+            self.make_way(inputs, touched);
+            self.fill_named_registers(inputs, touched);
         }
-        if current.read | current.written != Set::EMPTY {
-            self.make_way(&current);
-            self.fill_named_registers(&current);
-        }
-        self.place_inputs(&mut current, &mut registers);
-        self.place_results(&mut current, &mut registers);
-        self.operands
-            .extend(registers.into_iter().map(|at| Allocation::reg(PReg::from_index(at.into()))));
+        self.place_inputs(inputs, &mut touched);
+        self.place_results(results, touched);
+    }
+
+    fn dies(&self, operand: &Operand) -> bool {
+        self.liveness.dies[operand.number as usize]
+    }
+
+    fn assign(&mut self, number: u32, register: Reg) {
+        self.operands[number as usize] = Allocation::reg(PReg::from_index(register.into()));
+    }
+
+    fn assigned(&self, number: u32) -> Reg {
+        self.operands[number as usize].index() as Reg
     }
 
     /// Takes what is still needed out of the registers that the instruction names or changes.
-    fn make_way(&mut self, current: &Current<'_>) {
-        let named = current.read | current.written;
-        self.cheap |= named & self.all;
-        let mut in_the_way: SmallVec<[Reg; 16]> = (named & self.occupied).iter().collect();
-        if in_the_way.len() > 1 {
+    fn make_way(&mut self, inputs: &[Operand], Touched { read, written }: Touched) {
+        self.cheap |= (read | written) & self.all;
+        let usable = if self.flow.block(self.block).is_cold { self.cheap } else { self.all }
+            - read
+            - written;
+        let mut in_the_way: SmallVec<[Reg; 16]> =
+            ((read | written) & self.occupied).iter().collect();
+        if in_the_way.len() > 1 && usable - self.occupied != Set::EMPTY {
             in_the_way.sort_by_cached_key(|&register| self.distance(self.holder(register)));
         }
-        let is_cold = self.flow.block(self.block).is_cold;
         for register in in_the_way {
             let value = self.holder(register);
-            let uses =
-                || current.of_kind(OperandKind::Use).filter(|(_, operand)| operand.vreg() == value);
-            let is_replaced = current.read.has(register)
-                && !uses().any(|(_, operand)| fixed_register(operand) == Some(register));
-            let is_needed = match uses().any(|(number, _)| current.dies(number)) {
-                true => is_replaced && uses().any(|(_, operand)| fixed_register(operand).is_none()),
-                false => is_replaced || current.written.has(register),
+            let uses = || inputs.iter().filter(|input| input.value == value);
+            let is_replaced =
+                read.has(register) && !uses().any(|input| input.need == Need::Named(register));
+            let is_needed = match uses().any(|input| self.dies(input)) {
+                true => is_replaced && uses().any(|input| input.need == Need::Any),
+                false => is_replaced || written.has(register),
             };
             if is_needed {
-                match self.choose(value, if is_cold { self.cheap } else { self.all } - named) {
+                match self.choose(value, usable) {
                     Some(other) => self.relocate(register, other),
                     None => self.save(register),
                 }
@@ -81,80 +70,86 @@ impl Walk<'_> {
         }
     }
 
-    fn fill_named_registers(&mut self, current: &Current<'_>) {
+    fn fill_named_registers(&mut self, inputs: &[Operand], touched: Touched) {
         let (mut moves, mut replaced) = (SmallVec::<[_; 8]>::new(), Set::EMPTY);
-        for (_, operand) in current.of_kind(OperandKind::Use) {
-            let (Some(register), from) = (fixed_register(operand), self.place_of(operand.vreg()))
-            else {
+        for input in inputs {
+            let (Need::Named(register), from) = (input.need, self.place_of(input.value)) else {
                 continue;
             };
+            self.assign(input.number, register);
             if from != Place::register(register) {
                 moves.push((from, Place::register(register)));
                 replaced |= Set::only(register);
             }
         }
-        let free = self.cheap - self.occupied - current.read;
+        let free = self.cheap - self.occupied - touched.read;
         self.shuffler.shuffle(&moves, free, self.all, self.now, &mut self.moves);
         self.occupied -= replaced;
     }
 
-    fn place_inputs(&mut self, current: &mut Current<'_>, registers: &mut [Reg]) {
-        let operands = current.operands;
-        let inputs = || {
-            allocatable(operands).filter(|(_, input)| {
-                input.kind() == OperandKind::Use && fixed_register(*input).is_none()
-            })
-        };
-        for (_, input) in inputs() {
-            current.read |= self.register_of(input.vreg()).map_or(Set::EMPTY, Set::only);
+    fn place_inputs(&mut self, inputs: &[Operand], touched: &mut Touched) {
+        let (mut is_any_missing, mut freed) = (false, touched.written);
+        for may_load in [false, true] {
+            for input in inputs {
+                let register = match (self.register_of(input.value), input.need) {
+                    (Some(register), _) => register,
+                    (None, Need::Any) if may_load => {
+                        self.load(input.value, self.all - touched.read - touched.written)
+                    }
+                    (None, need) => {
+                        is_any_missing |= need == Need::Any;
+                        continue;
+                    }
+                };
+                if input.need == Need::Any {
+                    self.assign(input.number, register);
+                }
+                touched.read |= Set::only(register);
+                if self.dies(input) {
+                    freed |= Set::only(register);
+                }
+            }
+            if !is_any_missing {
+                break;
+            }
         }
-        for (number, input) in inputs() {
-            let value = input.vreg();
-            registers[number] = self.register_of(value).unwrap_or_else(|| {
-                let register = self.acquire(value, self.all - current.read - current.written);
-                self.copy(self.liveness.slot(value), Place::register(register));
-                self.hold(Held { value, register, is_saved: true });
-                register
-            });
-            current.read |= Set::only(registers[number]);
-        }
+        self.occupied -= freed;
     }
 
-    fn place_results(&mut self, current: &mut Current<'_>, registers: &mut [Reg]) {
-        let operands = current.operands;
-        let results =
-            || allocatable(operands).filter(|(_, result)| result.kind() == OperandKind::Def);
-        for (number, input) in current.of_kind(OperandKind::Use) {
-            if let Some(register) = self.register_of(input.vreg()).filter(|_| current.dies(number))
-            {
-                self.occupied -= Set::only(register);
-            }
-        }
-        self.occupied -= current.written;
-        for (number, result) in results() {
-            let (value, unwritten) = (result.vreg(), self.all - current.written);
-            let register = match (result.constraint(), result.pos()) {
-                (OperandConstraint::FixedReg(_), _) => registers[number],
-                (OperandConstraint::Reuse(input), _) => {
-                    if self.occupied.has(registers[input]) {
-                        registers[input] =
-                            self.duplicate(registers[input], value, unwritten - current.read);
+    fn load(&mut self, value: VReg, among: Set) -> Reg {
+        let register = self.acquire(value, among);
+        self.copy(self.liveness.slot(value), Place::register(register));
+        self.hold(Held { value, register, is_saved: true });
+        register
+    }
+
+    fn place_results(&mut self, results: &[Operand], Touched { read, mut written }: Touched) {
+        let mut unused = Set::EMPTY;
+        for result @ &Operand { value, number, need } in results {
+            let unwritten = self.all - written;
+            let register = match (need, result.tied_input()) {
+                (Need::Named(register), _) => register,
+                (_, Some(input)) => {
+                    if self.occupied.has(self.assigned(input)) {
+                        let copy = self.duplicate(self.assigned(input), value, unwritten - read);
+                        self.assign(input, copy);
                     }
-                    registers[input]
+                    self.assigned(input)
                 }
-                (_, OperandPos::Early) => self.acquire(value, unwritten - current.read),
-                (_, OperandPos::Late) => self.acquire(value, unwritten),
+                (Need::Apart, _) => self.acquire(value, unwritten - read),
+                _ => self.acquire(value, unwritten),
             };
-            registers[number] = register;
-            current.written |= Set::only(register);
+            self.assign(number, register);
+            written |= Set::only(register);
             self.hold(Held { value, register, is_saved: false });
-            if fixed_register(result).is_none() {
+            if !matches!(need, Need::Named(_)) {
                 self.liveness.family(value).favourite.get_or_insert(register);
             }
+            if self.dies(result) {
+                unused |= Set::only(register);
+            }
         }
-        for (number, _) in results().filter(|&(number, _)| current.dies(number)) {
-            self.occupied -= Set::only(registers[number]);
-        }
+        self.occupied -= unused;
     }
 
     /// Copies an operand that must outlive the result which overwrites it. Gives the copy that may

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use regalloc2::{Operand, OperandConstraint, OperandKind, RegClass, VReg};
+use regalloc2::{RegClass, VReg};
 use seaway_opt::{Block, Loop};
 
 use super::Flow;
-use super::places::{Place, Reg, Set, index};
+use super::places::{Place, Reg, Set};
 
 /// What it adds to the distance of a use that a loop must be left for it.
 pub(super) const FAR: u32 = 1 << 10;
@@ -47,24 +47,13 @@ pub(super) struct Liveness {
     pub values: Vec<Value>,
     pub families: Vec<Family>,
     pub demands: SecondaryMap<Loop, Demand>,
-    /// For each instruction, a bit for each operand whose value is dead after it.
-    pub deaths: Vec<u32>,
+    /// For each operand by its number, whether its value is dead after the instruction.
+    pub dies: Vec<bool>,
     /// The registers that calls take for themselves, and those that other instructions do.
     pub taken: [Set; 2],
     uses: Vec<u32>,
     live_in: Vec<VReg>,
     live_in_starts: Vec<u32>,
-}
-
-/// The operands that name a value, with their numbers.
-pub(super) fn allocatable(operands: &[Operand]) -> impl Iterator<Item = (usize, Operand)> {
-    let numbered = operands.iter().copied().enumerate();
-    numbered.filter(|(_, operand)| operand.as_fixed_nonallocatable().is_none())
-}
-
-pub(super) fn fixed_register(operand: Operand) -> Option<Reg> {
-    let OperandConstraint::FixedReg(register) = operand.constraint() else { return None };
-    Some(index(register))
 }
 
 impl Liveness {
@@ -81,7 +70,7 @@ impl Liveness {
             values: (0..flow.value_count as u32).map(value).collect(),
             families: vec![Family::default(); flow.value_count],
             demands: SecondaryMap::new(),
-            deaths: vec![0; flow.instructions.len()],
+            dies: vec![false; flow.operand_count],
             taken: [caller_saved, Set::EMPTY],
             uses: Vec::new(),
             live_in: Vec::new(),
@@ -169,12 +158,9 @@ impl Liveness {
                 code.params.iter().for_each(|&phi| define(phi, hull));
             }
             for at in code.instructions.clone() {
-                for (_, operand) in allocatable(flow.instructions[at as usize].0) {
-                    match operand.kind() {
-                        OperandKind::Def => define(operand.vreg(), (at, at)),
-                        OperandKind::Use => uses.push((operand.vreg().vreg() as u32, (at, block))),
-                    }
-                }
+                let (inputs, results) = flow.operands_of(at);
+                uses.extend(inputs.iter().map(|input| (input.value.vreg() as u32, (at, block))));
+                results.iter().for_each(|result| define(result.value, (at, at)));
             }
             let last = (code.instructions.end - 1, block);
             uses.extend(code.arguments.iter().map(|value| (value.vreg() as u32, last)));

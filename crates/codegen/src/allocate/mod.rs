@@ -9,6 +9,7 @@
 //! allocation right in tests.
 
 mod edges;
+mod flow;
 mod instructions;
 mod joins;
 mod liveness;
@@ -18,40 +19,32 @@ mod shuffle;
 mod slots;
 mod walk;
 
-use std::ops::Range;
+use regalloc2::{Allocation, Output};
+use seaway_opt::Cfg;
 
-use regalloc2::{Operand, Output};
-use seaway_opt::{Block, Cfg};
+use crate::backend::{Backend, Registers};
+use crate::code::Code;
+use flow::Flow;
 
-use crate::backend::Registers;
-use crate::code::CodeBlock;
-
-/// What allocation needs to know of a function.
-pub(crate) struct Flow<'a> {
-    pub cfg: &'a Cfg,
-    pub blocks: &'a [CodeBlock],
-    /// For each instruction its operands, and whether it is a call.
-    pub instructions: Vec<(&'a [Operand], bool)>,
-    pub value_count: usize,
-    /// How many words of the frame a value from a float register needs.
-    pub float_words: usize,
+pub(crate) fn allocate<B: Backend>(code: &Code<B>, cfg: &Cfg, registers: &Registers) -> Output {
+    let mut output = Output::default();
+    // An operand that names no value keeps the register that it has.
+    for instruction in &code.instructions {
+        output.inst_alloc_offsets.push(output.allocs.len() as u32);
+        let operands =
+            &code.operands[instruction.operands.start as usize..instruction.operands.end as usize];
+        output.allocs.extend(operands.iter().map(|operand| {
+            operand.as_fixed_nonallocatable().map_or(Allocation::none(), Allocation::reg)
+        }));
+    }
+    allocate_flow(&Flow::new(code, cfg), registers, &mut output);
+    output
 }
 
-impl Flow<'_> {
-    fn block(&self, block: Block) -> &CodeBlock {
-        &self.blocks[block.as_u32() as usize]
-    }
-
-    /// The instructions from the first of one block to the last of another.
-    fn span(&self, first: Block, last: Block) -> Range<u32> {
-        self.block(first).instructions.start..self.block(last).instructions.end
-    }
-}
-
-pub(crate) fn allocate(flow: &Flow<'_>, registers: &Registers) -> Output {
+fn allocate_flow(flow: &Flow<'_>, registers: &Registers, output: &mut Output) {
     let liveness = liveness::Liveness::new(flow, places::Set::of(registers.caller_saved));
-    let mut walk = walk::Walk::new(flow, liveness, registers);
+    let mut walk = walk::Walk::new(flow, liveness, registers, &mut output.allocs);
     flow.cfg.order().for_each(|block| walk.visit(block));
     walk.mend_edges();
-    slots::finish(walk)
+    (output.edits, output.num_spillslots) = slots::finish(walk);
 }

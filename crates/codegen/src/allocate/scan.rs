@@ -1,11 +1,10 @@
 //! The backward pass of [`Liveness`]: deaths, pressure, crossings, and which slots can be shared.
 
-use regalloc2::{Operand, OperandConstraint, OperandKind, VReg};
+use regalloc2::VReg;
 use seaway_opt::Block;
 
-use super::Flow;
-use super::liveness::{Demand, Liveness, allocatable, fixed_register};
-use super::places::Set;
+use super::flow::{Flow, Need, Operand, named};
+use super::liveness::{Demand, Liveness};
 
 pub(super) fn scan(liveness: &mut Liveness, flow: &Flow<'_>) {
     let count = flow.value_count;
@@ -80,49 +79,53 @@ impl Scan<'_> {
     }
 
     fn instruction(&mut self, at: u32, is_cold: bool) {
-        let (operands, is_call) = self.flow.instructions[at as usize];
-        let (mut deaths, mut named) = (0, Set::EMPTY);
-        for (number, operand) in allocatable(operands) {
-            deaths |= u32::from(self.live_since[operand.vreg().vreg()].is_none()) << number;
-            named |= fixed_register(operand).map_or(Set::EMPTY, Set::only);
+        let (inputs, results) = self.flow.operands_of(at);
+        for operand in inputs.iter().chain(results) {
+            self.liveness.dies[operand.number as usize] =
+                self.live_since[operand.value.vreg()].is_none();
         }
-        self.liveness.deaths[at as usize] = deaths;
-        for (_, result) in
-            allocatable(operands).filter(|(_, operand)| operand.kind() == OperandKind::Def)
-        {
-            self.define(result.vreg());
-            if let OperandConstraint::Reuse(input) = result.constraint()
-                && deaths >> input & 1 == 1
-            {
-                self.adopt(operands[input], result);
-            }
+        for result in results {
+            self.define(result.value);
+            let tied = result
+                .tied_input()
+                .and_then(|number| inputs.iter().find(|input| input.number == number));
+            tied.into_iter().for_each(|input| self.adopt(input, result));
         }
-        // Nothing lives across the instructions that take the parameters and give the results.
-        if !is_cold && (is_call || named != Set::EMPTY && self.live_count != [0; 2]) {
-            self.passed[usize::from(!is_call)] += 1;
-            self.liveness.taken[1] |= if is_call { Set::EMPTY } else { named };
-            self.demand.destroyed |= if is_call { self.liveness.taken[0] } else { named };
+        if self.flow.instructions[at as usize].names_registers && !is_cold {
+            self.note_named_registers(at);
         }
-        for (_, operand) in
-            allocatable(operands).filter(|(_, operand)| operand.kind() == OperandKind::Use)
-        {
-            self.enliven(operand.vreg());
-            if let Some(register) = fixed_register(operand).filter(|_| !is_cold) {
-                self.liveness.family(operand.vreg()).favourite = Some(register);
-            }
-        }
+        inputs.iter().for_each(|input| self.enliven(input.value));
         self.demand.pressure =
             [0, 1].map(|class| self.demand.pressure[class].max(self.live_count[class]));
     }
 
-    /// An operand that is overwritten should be made where the result is wanted.
-    fn adopt(&mut self, input: Operand, result: Operand) {
-        if !self.is_in_phi[input.vreg().vreg()] {
-            self.liveness.values[input.vreg().vreg()].family =
-                self.liveness.values[result.vreg().vreg()].family;
+    fn note_named_registers(&mut self, at: u32) {
+        let (inputs, results) = self.flow.operands_of(at);
+        for input in inputs {
+            if let Need::Named(register) = input.need {
+                self.liveness.family(input.value).favourite = Some(register);
+            }
+        }
+        if self.flow.instructions[at as usize].is_call {
+            self.passed[0] += 1;
+            self.demand.destroyed |= self.liveness.taken[0];
+        // Nothing lives across the instructions that take the parameters and give the results.
+        } else if self.live_count != [0; 2] {
+            self.passed[1] += 1;
+            self.liveness.taken[1] |= named(inputs) | named(results);
+            self.demand.destroyed |= named(inputs) | named(results);
         }
     }
 
+    /// An operand that is overwritten should be made where the result is wanted.
+    fn adopt(&mut self, input: &Operand, result: &Operand) {
+        if self.liveness.dies[input.number as usize] && !self.is_in_phi[input.value.vreg()] {
+            self.liveness.values[input.value.vreg()].family =
+                self.liveness.values[result.value.vreg()].family;
+        }
+    }
+
+    #[inline]
     fn enliven(&mut self, value: VReg) {
         if self.live_since[value.vreg()].is_none() {
             self.live_since[value.vreg()] = Some(self.passed);
@@ -131,6 +134,7 @@ impl Scan<'_> {
         }
     }
 
+    #[inline]
     fn end(&mut self, value: VReg) {
         if let Some(since) = self.live_since[value.vreg()].take() {
             self.live_sharers[self.liveness.values[value.vreg()].owner as usize] -= 1;

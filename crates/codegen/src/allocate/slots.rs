@@ -1,14 +1,15 @@
-//! Gives the slots that are used their places in the frame, and puts the result together.
+//! Gives the slots that are used their places in the frame.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use regalloc2::{Allocation, Edit, Inst, Output, PReg, ProgPoint, RegClass, SpillSlot};
+use regalloc2::{Allocation, Edit, Inst, PReg, ProgPoint, RegClass, SpillSlot};
 
 use super::places::{Move, Place};
 use super::walk::Walk;
 
-pub(super) fn finish(mut walk: Walk<'_>) -> Output {
+/// The moves in order, and how many words of the frame they use.
+pub(super) fn finish(mut walk: Walk<'_>) -> (Vec<(ProgPoint, Edit)>, usize) {
     let (words, word_count) = pack(&walk);
     let allocation = |place: Place| match place.as_register() {
         Some(register) => Allocation::reg(PReg::from_index(register.into())),
@@ -18,18 +19,7 @@ pub(super) fn finish(mut walk: Walk<'_>) -> Output {
         (ProgPoint::before(Inst(before)), Edit::Move { from: allocation(from), to: allocation(to) })
     };
     walk.moves.sort_by_key(|copy| copy.before);
-    let mut end = 0;
-    let starts = walk.flow.instructions.iter().map(|(operands, _)| {
-        end += operands.len() as u32;
-        end - operands.len() as u32
-    });
-    Output {
-        num_spillslots: word_count,
-        edits: walk.moves.iter().map(edit).collect(),
-        inst_alloc_offsets: starts.collect(),
-        allocs: walk.operands,
-        ..Output::default()
-    }
+    (walk.moves.iter().map(edit).collect(), word_count)
 }
 
 /// The first word of each slot, and how many words there are. Slots that are needed at different

@@ -52,13 +52,18 @@ pub(super) struct Walk<'a> {
     pub entries: Vec<Vec<Held>>,
     pub exits: Vec<Vec<Held>>,
     /// The register of each operand.
-    pub operands: Vec<Allocation>,
+    pub operands: &'a mut [Allocation],
     pub moves: Vec<Move>,
     pub shuffler: Shuffler,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(flow: &'a Flow<'a>, liveness: Liveness, registers: &Registers) -> Self {
+    pub fn new(
+        flow: &'a Flow<'a>,
+        liveness: Liveness,
+        registers: &Registers,
+        operands: &'a mut [Allocation],
+    ) -> Self {
         let (all, caller_saved) = (Set::of(registers.allocatable), Set::of(registers.caller_saved));
         Self {
             flow,
@@ -75,7 +80,7 @@ impl<'a> Walk<'a> {
             reserved: SecondaryMap::new(),
             entries: vec![Vec::new(); flow.blocks.len()],
             exits: vec![Vec::new(); flow.blocks.len()],
-            operands: Vec::with_capacity(3 * flow.instructions.len()),
+            operands,
             moves: Vec::new(),
             shuffler: Shuffler::default(),
         }
@@ -118,6 +123,7 @@ impl<'a> Walk<'a> {
         self.holders[usize::from(register)]
     }
 
+    #[inline]
     pub fn register_of(&self, value: VReg) -> Option<Reg> {
         let last = self.standings[value.vreg()].register;
         last.filter(|&register| self.occupied.has(register) && self.holder(register) == value)
@@ -127,6 +133,7 @@ impl<'a> Walk<'a> {
         self.register_of(value).map_or_else(|| self.liveness.slot(value), Place::register)
     }
 
+    #[inline]
     pub fn hold(&mut self, Held { value, register, is_saved }: Held) {
         let only = Set::only(register);
         (self.occupied, self.cheap) = (self.occupied | only, self.cheap | only);

@@ -119,10 +119,16 @@ impl Inst {
             }
             out.push(opcode as u8);
         } else {
-            out.extend((self.size == Size::Word).then_some(0x66));
-            out.extend((prefix != 0).then_some(prefix));
             let rex = u8::from(is_wide) << 3 | high_bits;
-            out.extend((rex != 0 || needs_rex).then_some(0x40 | rex));
+            for (byte, is_needed) in [
+                (0x66, self.size == Size::Word),
+                (prefix, prefix != 0),
+                (0x40 | rex, rex != 0 || needs_rex),
+            ] {
+                if is_needed {
+                    out.push(byte);
+                }
+            }
             push_opcode(out, opcode);
         }
 
@@ -135,7 +141,7 @@ impl Inst {
             }
             _ => out.push(mod_rm(3, reg, base)),
         }
-        out.extend_from_slice(&immediate.0.to_le_bytes()[..immediate.1]);
+        (0..immediate.1).for_each(|at| out.push((immediate.0 >> (8 * at)) as u8));
         distance_at
     }
 }
@@ -181,7 +187,7 @@ fn mod_rm(mode: u8, reg: u8, rm: u8) -> u8 {
 }
 
 fn push_opcode(out: &mut Vec<u8>, opcode: u32) {
-    out.extend_from_slice(&opcode.to_be_bytes()[(opcode | 1).leading_zeros() as usize / 8..]);
+    (0..=(opcode | 1).ilog2() / 8).rev().for_each(|at| out.push((opcode >> (8 * at)) as u8));
 }
 
 fn push_with_register(out: &mut Vec<u8>, is_wide: bool, opcode: u32, reg: Reg) {

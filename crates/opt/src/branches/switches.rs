@@ -40,7 +40,8 @@ pub(crate) fn chains_to_switches(graph: &mut Graph) -> bool {
 }
 
 fn test(graph: &Graph, branch: Node) -> Option<Test> {
-    let condition = (graph.op(branch) == Op::If(Hint::Even)).then(|| graph.input(branch, 1))?;
+    let condition =
+        matches!(graph.op(branch), Op::If(Hint::Even)).then(|| graph.input(branch, 1))?;
     let (value, constant, equal_arm) = match (
         graph.as_binary_with_int(condition, Op::Eq),
         graph.as_binary_with_int(condition, Op::Ne),

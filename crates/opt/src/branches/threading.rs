@@ -13,7 +13,8 @@ const MAX_COPIED: usize = 24;
 
 /// Says whether it did, and the graph must be pruned.
 pub(crate) fn thread_jumps(graph: &mut Graph) -> bool {
-    let is_candidate = |node: Node| graph.op(node) == Op::Region && outcomes(graph, node).is_some();
+    let is_candidate =
+        |node: Node| matches!(graph.op(node), Op::Region) && outcomes(graph, node).is_some();
     if !graph.nodes().any(is_candidate) {
         return false;
     }

@@ -16,7 +16,9 @@ use crate::{Cfg, Machine, prune, reachable_functions};
 /// Readies an [optimized](crate::optimize) module for a code generator: no scan is left, the
 /// cases of a switch run from zero to its greatest value, no division can fault, and each address is
 /// one that the machine has. At the full level allocation is inline and division by a constant is a multiplication.
-pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
+///
+/// Gives the functions that are needed.
+pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<FunctionId> {
     let mut scans = scan::Scans::default();
     for id in reachable_functions(module) {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
@@ -57,7 +59,7 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) {
         graph.end_pass("lower");
         module.functions[id].graph = graph;
     }
-    drop_unused_functions(module);
+    drop_unused_functions(module)
 }
 
 fn inline_allocators(module: &Module, id: FunctionId, rewriter: &mut Rewriter<'_>) -> bool {

@@ -32,8 +32,18 @@ impl Parser<'_> {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn conditional(&mut self) -> Parsed<Operand> {
-        let condition = self.logical(Kind::OrOr)?;
+        let first = self.binary(0);
+        match self.peek() {
+            Kind::AndAnd | Kind::OrOr | Kind::Question => self.conditional_from(first?),
+            _ => first,
+        }
+    }
+
+    fn conditional_from(&mut self, first: Operand) -> Parsed<Operand> {
+        let condition = self.logical(Kind::AndAnd, first)?;
+        let condition = self.logical(Kind::OrOr, condition)?;
         if self.peek() != Kind::Question {
             return Ok(condition);
         }
@@ -77,13 +87,13 @@ impl Parser<'_> {
         self.merge(when_false.into_iter().chain(when_true).chain([last]), ty)
     }
 
-    /// A run of `||`, or of `&&`.
-    fn logical(&mut self, operator: Kind) -> Parsed<Operand> {
+    /// The rest of a run of `||`, or of `&&`.
+    fn logical(&mut self, operator: Kind, mut left: Operand) -> Parsed<Operand> {
         let deciding = operator == Kind::OrOr;
         let operand = |parser: &mut Self| {
-            if deciding { parser.logical(Kind::AndAnd) } else { parser.binary(0) }
+            let first = parser.binary(0)?;
+            if deciding { parser.logical(Kind::AndAnd, first) } else { Ok(first) }
         };
-        let mut left = operand(self)?;
         while self.eat(operator) {
             let Chain { mut decided, last, ty } = self.chain(left);
             let label = self.body.build.label();

@@ -96,7 +96,9 @@ impl<'a> Parser<'a> {
 
     pub(super) fn unexpected<T>(&mut self, wanted: &str) -> Parsed<T> {
         let found = match self.peek() {
-            Kind::Invalid(reason) => return self.stop(Problem::at(self.at, reason)),
+            Kind::Invalid(fault) => {
+                return self.stop(Problem::at(self.at, self.tokens.faults[fault as usize]));
+            }
             Kind::End => "the end of the file".to_owned(),
             Kind::String(_) => "a string".to_owned(),
             _ => format!("'{}'", self.text_of(self.at)),

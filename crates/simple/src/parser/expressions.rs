@@ -46,7 +46,11 @@ impl Parser<'_> {
 
     /// Operands joined by operators of at least this precedence.
     pub(super) fn binary(&mut self, precedence: u8) -> Parsed<Operand> {
-        let mut left = self.unary()?;
+        let first = self.unary();
+        if !matches!(self.peek(), Kind::Binary(_)) {
+            return first;
+        }
+        let mut left = first?;
         while let Kind::Binary(operator) = self.peek()
             && operator.precedence() >= precedence
         {
@@ -83,8 +87,8 @@ impl Parser<'_> {
             return Ok(self.invert(operand));
         }
 
-        let operand = self.postfix()?;
-        let Operand::Place(place) = &operand else { return Ok(operand) };
+        let operand = self.postfix();
+        let Ok(Operand::Place(place)) = &operand else { return operand };
         let value = match (self.peek(), self.postfix_sign(self.at)) {
             (Kind::Update(operator), _) => self.update(place, operator)?,
             (Kind::Assign, _) if self.at > start + 1 => self.assignment(place)?,
@@ -92,7 +96,7 @@ impl Parser<'_> {
                 self.at += 2;
                 self.step(place, operator, self.at - 2).0
             }
-            _ => return Ok(operand),
+            _ => return operand,
         };
         Ok(Operand::Value(value))
     }
