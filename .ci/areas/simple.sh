@@ -5,5 +5,7 @@ packages+=(gdb qemu-user gcc-{aarch64,s390x,sparc64}-linux-gnu libc6-dev-{arm64,
 
 simple_suites() {
     conformance simple
-    SEAWAY_BUILD=host conformance simple
+    for target in host aarch64 s390x sparcv9; do
+        SEAWAY_BUILD=$target conformance simple
+    done
 }

@@ -93,7 +93,7 @@ fn gnu_as_makes_the_same_instructions() {
                 let instructions = dump.lines().filter(|line| {
                     line.starts_with('\t') && !FILLING.iter().any(|word| line.contains(word))
                 });
-                instructions.map(|line| without_distance(line)).collect::<Vec<_>>()
+                instructions.map(without_distance).collect::<Vec<_>>()
             });
             assert_eq!(ours.iter().zip(&theirs).find(|(a, b)| a != b), None, "{cpu}");
             assert_eq!(ours.len(), theirs.len());
