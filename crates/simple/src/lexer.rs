@@ -29,7 +29,7 @@ pub(crate) fn lex<'a>(text: &'a str, first_line: u32, tokens: &mut Tokens<'a>) -
     let words = Vocabulary(RESERVED.into_iter().collect());
     let mut lexer = Lexer { text, at: 0, line: first_line, step: first_line.min(1), tokens, words };
     let mut open: Vec<usize> = Vec::new();
-    lexer.tokens.list.reserve(text.len() / 3);
+    lexer.tokens.list.reserve(text.len().min(1 << 24) / 3);
     loop {
         let blank = lexer.skip_blanks();
         let (start, line) = (lexer.at, lexer.line);

@@ -49,7 +49,10 @@ pub fn compile(
     interface: &Interface,
 ) -> Result<Compiled, Vec<Diagnostic>> {
     if source.text().len() > MAX_SOURCE_BYTES {
-        return Err(vec![Diagnostic::error(format!("{} is larger than 2 GiB", source.name()))]);
+        return Err(vec![Diagnostic::error(format!(
+            "{} must be smaller than 2 GiB",
+            source.name()
+        ))]);
     }
     parser::Parser::new(source, level).compile(interface)
 }

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod emit;
+mod floats;
 mod frame;
 mod operands;
 mod select;

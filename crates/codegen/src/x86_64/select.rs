@@ -1,7 +1,7 @@
-//! Selection for integers, floats and memory.
+//! Selection for integers and memory.
 
 use regalloc2::{Operand, VReg};
-use seaway_ir::{Access, Kind, Node, Op, Range, Scalar, Symbol};
+use seaway_ir::{Access, Node, Op, Range, Scalar, Symbol};
 use seaway_isa::x86_64::{self as isa, Mem, Reg, Row, Size};
 
 use super::Selector;
@@ -70,11 +70,6 @@ impl Selector<'_> {
             Ok(_) => self.add(&isa::MOV, Size::Long, &[defined(to), Arg::Imm(value)]),
             Err(_) => self.add(&isa::MOV, Size::Quad, &[defined(to), Arg::Imm(value)]),
         }
-    }
-
-    pub(super) fn clear_float(&mut self, to: VReg) {
-        let again = Arg::Reg(Want::Again);
-        self.add(&isa::XORPS, self.backend.vector_size(16), &[defined(to), again, again]);
     }
 
     pub(super) fn load(&mut self, to: VReg, scalar: Scalar, source: Arg) {
@@ -331,45 +326,6 @@ impl Selector<'_> {
             isa::Cond::EQUAL,
             &[tied(to, found), used(all)],
         );
-    }
-
-    fn float(&mut self, op: Op, to: VReg, a: Node, b: Node) {
-        let size = self.backend.vector_size(16);
-        let (a, b) = if op.commutes() { self.overwritable_first(a, b) } else { (a, b) };
-        let row = match op {
-            Op::FAdd => &isa::ADDSD,
-            Op::FSub => &isa::SUBSD,
-            Op::FMul => &isa::MULSD,
-            Op::FDiv => &isa::DIVSD,
-            Op::FSqrt => &isa::SQRTSD,
-            Op::Narrow => &isa::CVTSD2SS,
-            Op::Widen => &isa::CVTSS2SD,
-            Op::FNeg => {
-                let value = self.register(a);
-                return self.binary(&isa::XORPS, size, to, value, Arg::Repeated(1 << 63, 16));
-            }
-            Op::ToInt => {
-                let value = self.reg(a);
-                return self.add(&isa::CVTTSD2SI, size, &[defined(to), value]);
-            }
-            _ => {
-                // The conversion keeps the register's upper half, so it would wait for that.
-                let (value, zero) = (self.reg(a), self.temporary(Kind::Float));
-                self.clear_float(zero);
-                return self.binary(&isa::CVTSI2SD, size, to, zero, value);
-            }
-        };
-        let left = self.register(a);
-        let right = if a == b { used(left) } else { self.reg_or_memory(b, Scalar::F64) };
-        self.binary(row, size, to, left, right);
-    }
-
-    /// An instruction that has three operands under AVX, and overwrites the first source in SSE.
-    pub(super) fn binary(&mut self, row: &'static Row, size: Size, to: VReg, a: VReg, b: Arg) {
-        match size {
-            Size::Sse => self.add(row, size, &[tied(to, a), Arg::None, b]),
-            _ => self.add(row, size, &[defined(to), used(a), b]),
-        }
     }
 }
 

@@ -1,6 +1,6 @@
-//! Files as people save them, very large programs, and the limits on nesting.
+//! Files as people save them, very large programs, and the limits.
 
-use seaway::simple::Compiler;
+use seaway::simple::{Cause, Compiler, Value};
 
 use crate::modes;
 use crate::programs::outcome;
@@ -74,6 +74,53 @@ fn nesting_is_limited() {
         refusal(&format!("int{} a;", "[]?".repeat(101))),
         "The type is nested more than 100 levels deep"
     );
+}
+
+#[test]
+fn a_source_is_under_two_gibibytes() {
+    // Pages that are only read take no memory.
+    let mut source = vec![0; 1 << 31];
+    source[..2].copy_from_slice(b"//");
+    assert!(Compiler::new().check("t.smp", &source).unwrap_err().to_string().contains("2 GiB"));
+    assert_eq!(Compiler::new().check("t.smp", &source[..source.len() - 1]), Ok(()));
+}
+
+#[test]
+fn the_stack_and_tail_calls_are_limited() {
+    let source = "val deep = { int n -> n ? deep(n - 1) + 1 : 0; }; val spin = { int n -> n ? spin(n - 1) : 7; };";
+    let mut instance =
+        Compiler::new().optimize(false).compile("t.smp", source).unwrap().instance().unwrap();
+    let mut call =
+        |name, count: i64| instance.call(name, &[count.into()]).map_err(|trap| trap.cause());
+    // Such a frame has 16 bytes.
+    assert_eq!(
+        [call("deep", 62 << 16), call("deep", 64 << 16)],
+        [Ok(Value::Int(62 << 16)), Err(Cause::Stack)]
+    );
+    assert_eq!(
+        [call("spin", (1 << 30) - 1), call("spin", 1 << 30)],
+        [Ok(Value::Int(7)), Err(Cause::Stack)]
+    );
+}
+
+#[test]
+fn a_type_settles_in_a_limited_number_of_turns() {
+    let cycle = |length: usize| {
+        let link = |n: usize| {
+            format!(
+                "val g{n} = {{ int x -> if (x) g{}(x - 1); x ? g{}(x - 1) : 1; }};",
+                length.min(n + 1),
+                n - 1
+            )
+        };
+        Compiler::new().check(
+            "t.smp",
+            "val g0 = { int x -> g1(x); 0.5; };".to_owned()
+                + &(1..=length).map(link).collect::<String>(),
+        )
+    };
+    assert_eq!(cycle(48), Ok(()));
+    assert!(cycle(49).unwrap_err().diagnostics()[0].help().unwrap().contains("50 turns"));
 }
 
 #[test]

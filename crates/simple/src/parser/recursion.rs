@@ -81,9 +81,10 @@ impl Parser<'_> {
             let is_undefined = !is_settled || callable.summary.result.is_unknown();
             if is_last && is_undefined && callable.assumed.is_some() && !has_problems {
                 let problem = Problem::at(callable.token, "No defined return type");
-                callable.problems.push(problem.help(
-                    "some exit must give a value that does not come from the function itself",
-                ));
+                callable.problems.push(problem.help(match is_settled {
+                    true => "some exit must give a value that does not come from the function itself".into(),
+                    false => format!("its type still changes after {MAX_ROUNDS} turns round its cycle of calls; give each exit the same type"),
+                }));
             }
         }
         is_last

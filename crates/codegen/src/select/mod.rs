@@ -3,16 +3,17 @@
 //! The walk goes backward, so a node's users are selected before it. A node that they all folded
 //! into their own instructions was never asked for a register, and is passed over.
 
+mod calls;
+
 use cranelift_entity::EntityRef;
 use regalloc2::{Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
-use seaway_ir::{Callee, Graph, Kind, Node, Op, Scalar, Width};
+use seaway_ir::{Graph, Kind, Node, Op, Scalar, Width};
 use seaway_opt::{Block, Schedule, is_literal};
 use smallvec::SmallVec;
 
-use crate::backend::{Backend, Place, Side};
-use crate::buffer::Reference;
-use crate::code::{Action, CallTarget, Code, CodeBlock, FloatArguments, Instruction};
+use crate::backend::Backend;
+use crate::code::{Action, Code, CodeBlock, Instruction};
 
 /// Selects the instructions of a function.
 pub(crate) fn select<B: Backend>(backend: &B, graph: &Graph, schedule: &Schedule) -> Code<B> {
@@ -164,7 +165,7 @@ impl<B: Backend> Selector<'_, B> {
 }
 
 /// The walk.
-impl<B: Backend> Selector<'_, B> {
+impl<'a, B: Backend> Selector<'a, B> {
     fn select_block(&mut self, block: Block) {
         let (graph, schedule) = (self.graph, self.schedule);
         let (info, nodes) = (&schedule.cfg.blocks[block], schedule.nodes(block));
@@ -208,7 +209,15 @@ impl<B: Backend> Selector<'_, B> {
         };
     }
 
-    /// The register in which a value goes to a phi. A literal gets a fresh one.
+    fn phis(&self, block: Block) -> impl Iterator<Item = Node> + use<'a, B> {
+        let graph = self.graph;
+        self.schedule.nodes(block)[1..]
+            .iter()
+            .copied()
+            .take_while(|&node| graph.op(node) == Op::Phi)
+    }
+
+    /// The register in which a value goes to a phi or a call. A literal gets a fresh one.
     fn argument(&mut self, value: Node) -> VReg {
         if !is_literal(self.graph, value) {
             return self.register(value);
@@ -254,98 +263,5 @@ impl<B: Backend> Selector<'_, B> {
             _ => return,
         };
         self.code.float_bytes = self.code.float_bytes.max(width.bytes());
-    }
-}
-
-/// Calls, and the two ends of a function.
-impl<'a, B: Backend> Selector<'a, B> {
-    fn phis(&self, block: Block) -> impl Iterator<Item = Node> + use<'a, B> {
-        let graph = self.graph;
-        self.schedule.nodes(block)[1..]
-            .iter()
-            .copied()
-            .take_while(|&node| graph.op(node) == Op::Phi)
-    }
-
-    fn kinds(&self, values: &[Node]) -> SmallVec<[Kind; 8]> {
-        values.iter().map(|&value| self.graph.kind(value)).collect()
-    }
-
-    fn select_params(&mut self) {
-        let graph = self.graph;
-        let kinds: Vec<Kind> = graph.params.iter().filter_map(|ty| ty.kind()).collect();
-        let places = self.backend.place_arguments(&kinds, Side::Callee);
-        let (mut in_registers, mut on_stack) = (Vec::new(), Vec::new());
-        for param in graph.users(Graph::START).filter(|&user| self.is_needed(user)) {
-            let Op::Param(index) = graph.op(param) else { continue };
-            let register = self.registers[param.number()];
-            match places[index as usize] {
-                Place::Register(fixed) => {
-                    in_registers.push(Operand::reg_fixed_def(register, fixed))
-                }
-                Place::Stack(offset) => on_stack.push((offset, graph.kind(param), register)),
-            }
-        }
-        self.push(Action::Params, &in_registers);
-        for (offset, kind, register) in on_stack {
-            self.push(Action::LoadParam(offset, kind), &[Operand::reg_def(register)]);
-        }
-    }
-
-    fn select_call(&mut self, call: Node, callee: Callee) {
-        let (graph, registers) = (self.graph, self.backend.registers());
-        let mut arguments = &graph.inputs(call)[1..];
-        let mut fixed = SmallVec::<[_; 8]>::new();
-        let target = match (graph.op(call).symbol(), callee) {
-            (Some(symbol), _) => CallTarget::Named(Reference::Symbol(symbol)),
-            (None, Callee::Enter) => CallTarget::Named(Reference::Enter),
-            (None, _) => {
-                fixed.extend(arguments.split_off_first().map(|&to| (to, registers.call_target)));
-                CallTarget::Register(registers.call_target)
-            }
-        };
-        let mut stack_bytes =
-            self.code.argument_bytes.unwrap_or(0).max(B::least_argument_bytes(arguments.len()));
-        let mut floats = FloatArguments::default();
-        let places = self.backend.place_arguments(&self.kinds(arguments), Side::Caller);
-        for ((index, &argument), place) in (0..).zip(arguments).zip(places) {
-            match place {
-                Place::Register(register) => {
-                    floats.add(index, graph.kind(argument));
-                    fixed.push((argument, register));
-                }
-                Place::Stack(offset) => {
-                    let value = Operand::reg_use(self.register(argument));
-                    self.push(Action::StoreArgument(offset, graph.kind(argument)), &[value]);
-                    stack_bytes = stack_bytes.max(offset + 8);
-                }
-            }
-        }
-        self.code.argument_bytes = Some(stack_bytes);
-        let mut operands: SmallVec<[Operand; 8]> = (fixed.into_iter())
-            .map(|(value, register)| Operand::reg_fixed_use(self.argument(value), register))
-            .collect();
-
-        let mut clobbers = Box::new(registers.caller_saved);
-        for (number, result) in graph.results(call) {
-            // Either result is passed as if the other were of its kind.
-            let places = self.backend.place_results(&[graph.kind(result); 2], Side::Caller);
-            if let (true, Place::Register(register)) = (self.is_needed(result), places[number]) {
-                operands.push(Operand::reg_fixed_def(self.register(result), register));
-                clobbers.remove(register);
-            }
-        }
-        self.push(Action::Call { target, floats, clobbers }, &operands);
-    }
-
-    fn select_return(&mut self, node: Node) {
-        let mut operands = SmallVec::<[Operand; 2]>::new();
-        for (number, &value) in self.graph.inputs(node)[1..].iter().enumerate() {
-            let places = self.backend.place_results(&[self.graph.kind(value); 2], Side::Callee);
-            if let Place::Register(register) = places[number] {
-                operands.push(Operand::reg_fixed_use(self.argument(value), register));
-            }
-        }
-        self.push(Action::Return, &operands);
     }
 }
