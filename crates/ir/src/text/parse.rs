@@ -31,10 +31,10 @@ pub fn parse(text: &str) -> Result<Module, ParseError> {
     for item in lines.chunk_by(|_, (_, line)| line.trim_start().starts_with(['%', '}'])) {
         let (number, head) = item[0];
         if let Some(function) = parser.declaration(head).map_err(at(number))? {
-            bodies.push((function, &item[1..]));
+            bodies.push((function, number, &item[1..]));
         }
     }
-    for (function, body) in bodies {
+    for (function, head, body) in bodies {
         let mut graph = std::mem::take(&mut parser.module.functions[function].graph);
         let body = body.iter().filter(|(_, line)| line.trim() != "}");
         parser.nodes.clear();
@@ -43,6 +43,9 @@ pub fn parse(text: &str) -> Result<Module, ParseError> {
         }
         for &(number, line) in body {
             parser.define_node(&mut graph, line).map_err(at(number))?;
+        }
+        if graph.use_count(Graph::START) == 0 {
+            return Err(at(head)("nothing follows the function's start".into()));
         }
         parser.module.functions[function].graph = graph;
     }

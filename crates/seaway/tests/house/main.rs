@@ -1,4 +1,4 @@
-//! What holds across the tools: the crates' dependence, and the command's help and comforts.
+//! What holds across the tools: the crates' dependence, the command's comforts, and fuzzed inputs.
 #![cfg(all(
     feature = "cli",
     feature = "simple",
@@ -9,6 +9,7 @@
 
 mod comforts;
 mod dependence;
+mod fuzzed;
 
 use std::process::Command;
 
