@@ -199,6 +199,11 @@ fn byte_behind(step: Step, is_by_lines: bool) -> Option<Next> {
     })
 }
 
+/// The most bytes that a match can take, if there is a bound.
+pub fn max_length(expr: &Expr) -> Option<i64> {
+    Extent::of(Step::One(expr)).max
+}
+
 /// How many bytes something can take, and which.
 #[derive(Clone, Copy)]
 struct Extent {

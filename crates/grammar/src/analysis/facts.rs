@@ -121,6 +121,25 @@ impl Facts {
         }
     }
 
+    /// The bytes that it is sure to take alone at its first try, without any effect.
+    pub fn takes_one(&self, expr: &Expr) -> Next {
+        let unless = |expr| Next::ALL.minus(self.first(expr).viable());
+        let bytes = match expr {
+            Expr::Class(class) => Next::of(class.ascii_bytes()),
+            Expr::Text(text) if text.len() == 1 => Next::bytes(text.bytes()),
+            Expr::Atomic(body) => self.takes_one(body),
+            Expr::Choice(branches) => branches
+                .iter()
+                .rfold(Next::NONE, |later, branch| self.takes_one(branch) | later & unless(branch)),
+            Expr::Sequence(steps) => steps.split_last().map_or(Next::NONE, |(last, others)| {
+                others.iter().fold(self.takes_one(last), |all, step| all & self.idles(step))
+            }),
+            _ => Next::NONE,
+        };
+        // A CR may be half of a newline.
+        bytes.minus(Next::bytes(*b"\r"))
+    }
+
     /// Whether a failure after the expression can make it match in another way.
     pub fn is_resumable(&self, expr: &Expr) -> bool {
         match expr {

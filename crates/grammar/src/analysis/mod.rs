@@ -17,7 +17,7 @@ mod sieve;
 mod simplify;
 
 pub use automaton::Dfa;
-pub use clue::{Clue, Probe};
+pub use clue::{Clue, Probe, max_length};
 pub use facts::Facts;
 pub use next::{First, Next};
 pub use prefix::{Nfa, State};

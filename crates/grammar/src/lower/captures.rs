@@ -1,13 +1,15 @@
 //! Captures: the records that make the tree, and the variables that backreferences read.
 
-use seaway_ir::{Label, Scalar};
+use seaway_ir::Label;
 
 use super::Mode;
-use super::code::{Operand, Value, Var};
+use super::code::Var;
+use super::records;
 use super::rule::Lowering;
 use super::runtime::events;
+use crate::analysis::max_length;
 use crate::program::{Edge, Expr, Scope, TagId};
-use crate::state::{self, RECORDS, record};
+use crate::state::record::LENGTH;
 use crate::syntax::Key;
 
 /// What the code in a scope can read of its match.
@@ -32,7 +34,7 @@ impl<'c> Lowering<'c> {
             self.top.set(events::open(self.top.get(), self.pos.get()));
         } else if has_children {
             // The start waits in the record, where it takes no register.
-            self.claim_record(record::PARENT_WORDS).set_element(Scalar::U32, record::FROM, from);
+            records::claim(self.top).set_word(0, from);
         }
 
         let outer = (self.edges, self.restored.len());
@@ -52,17 +54,14 @@ impl<'c> Lowering<'c> {
             let moved = if scope.has_markers { from.get() } else { code.get(0) };
             self.top.set(events::close(self.top.get(), scope.tag, true, [moved, end]));
         } else if has_children {
-            let set = |word, value: Value| head.get().set_element(Scalar::U32, word, value);
-            set(record::TAG, code.get(2 * i64::from(scope.tag.0) + 1));
-            set(record::TO, end);
-            set(record::SIZE, (self.top - head) >> 2);
-            if scope.has_markers {
-                set(record::FROM, from.get());
-            }
+            // A record that backtracking finishes again no longer holds its plain start.
+            let is_waiting = resume == fail && !scope.has_markers;
+            let from = if is_waiting { head.get().word(0) } else { from.get() };
+            records::finish(head.get(), self.top, scope.tag, [from, end]);
         } else {
-            self.leaf(scope.tag, from, end);
+            records::leaf(self.top, scope.tag, [from.get(), end], is_small(body));
         }
-        self.hold([if has_children { head } else { from }], resume, fail)
+        self.hold([from].into_iter().chain(has_children.then_some(head)), resume, fail)
     }
 
     pub fn span(&mut self, tag: TagId, body: &Expr, fail: Label) -> Label {
@@ -72,7 +71,9 @@ impl<'c> Lowering<'c> {
         }
         let resume = self.lower(body, fail);
         match self.plan.mode {
-            Mode::Fast => self.leaf(tag, from, self.pos),
+            Mode::Fast => {
+                records::leaf(self.top, tag, [from.get(), self.pos.get()], is_small(body))
+            }
             Mode::Careful => {
                 let edges = [self.code.get(0), self.pos.get()];
                 self.top.set(events::close(self.top.get(), tag, false, edges));
@@ -80,21 +81,6 @@ impl<'c> Lowering<'c> {
             Mode::Explain(_) => {}
         }
         self.hold([from], resume, fail)
-    }
-
-    fn leaf(&self, tag: TagId, from: impl Operand, to: impl Operand) {
-        let at = self.claim_record(record::LEAF_WORDS);
-        at.set_element(Scalar::U32, record::TAG, 2 * i64::from(tag.0));
-        at.set_element(Scalar::U32, record::FROM, from);
-        at.set_element(Scalar::U32, record::TO, to);
-    }
-
-    /// A buffer has room for one record beyond its limit.
-    fn claim_record(&self, words: i64) -> Value<'c> {
-        let at = self.top.get();
-        self.code.check(state::FULL, at, RECORDS.limit());
-        self.top.set(at + 4 * words);
-        at
     }
 
     pub fn marker(&self, edge: Edge) {
@@ -131,4 +117,8 @@ impl<'c> Lowering<'c> {
         let captures = &self.inspection.as_ref()?.captures;
         captures.iter().find(|(known, _)| known == key).map(|capture| capture.1)
     }
+}
+
+fn is_small(body: &Expr) -> bool {
+    max_length(body).is_some_and(|length| length <= LENGTH.max)
 }

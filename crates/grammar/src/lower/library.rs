@@ -8,11 +8,12 @@ use seaway_ir::context::{self, HEADER_BYTES, STACK_BYTES, STACK_RESERVE};
 use seaway_ir::{Callee, FunctionId, Linkage, Module, Op, OptLevel, Scalar, Symbol};
 
 use super::code::{Code, Unit, Value, Var};
+use super::records::Record;
 use super::runtime::characters::{self, LF};
 use super::values::count_characters;
 use super::{Detail, Mode, Plan, Settings};
 use crate::program::{Program, Tag};
-use crate::state::{self, Buffer, Field, record};
+use crate::state::{self, Buffer, Field};
 
 /// The fields that a result has after those of a run.
 const fn own_field(index: i32) -> Field {
@@ -148,21 +149,19 @@ impl Exports<'_> {
             tags.iter().map(|tag| tag.rule.clone().unwrap_or_default()).collect();
         self.define("first", |code, [parent, name]| {
             code.when(parent.is(0), || code.ret(&[parent]));
-            find_child(parent, parent + 4 * record::PARENT_WORDS, name, &keys);
+            find_child(parent, Record(parent).first_child(), name, &keys);
         });
         self.define("next", |code, [parent, child, name]| {
             code.when(parent.is(0) | child.is(0), || code.ret(&[code.get(0)]));
-            find_child(parent, after_record(child), name, &keys);
+            find_child(parent, Record(child).next_sibling(), name, &keys);
         });
-        for (name, word) in [("from", record::FROM), ("to", record::TO)] {
+        for (edge, name) in ["from", "to"].into_iter().enumerate() {
             self.define(name, |code, [result, at]| {
-                code.ret(&[
-                    (at.element(Scalar::U32, word) - result.state(ORIGIN.0)) & i64::from(u32::MAX)
-                ]);
+                code.ret(&[Record(at).edges(result.state(ORIGIN.0))[edge]]);
             });
         }
         for (name, texts) in [("rule", &rules), ("name", &keys)] {
-            self.define(name, |code, [at]| code.ret(&[string(texts, tag_of(at))]));
+            self.define(name, |code, [at]| code.ret(&[string(texts, Record(at).tag())]));
         }
     }
 
@@ -261,11 +260,11 @@ fn locate_failure<'c>(code: &'c Code, []: [Value<'c>; 0]) {
 /// Returns the first of a parent's children, from one on, that is kept under a name.
 fn find_child<'c>(parent: Value<'c>, from: Value<'c>, name: Value<'c>, keys: &[String]) {
     let code = parent.code();
-    let (child, end) = (code.var(from), after_record(parent));
+    let (child, end) = (code.var(from), Record(parent).children_end());
     code.repeat(|none| {
         code.goto_unless(child.get().below(end), none);
         code.when(name.is(0), || code.ret(&[child.get()]));
-        let key = code.var(string(keys, tag_of(child.get())));
+        let key = code.var(string(keys, Record(child.get()).tag()));
         code.repeat(|other| {
             code.goto_unless(key.get().byte(0), other);
             let [order] = code.call_c("strcmp", &[key.get(), name]);
@@ -275,21 +274,9 @@ fn find_child<'c>(parent: Value<'c>, from: Value<'c>, name: Value<'c>, keys: &[S
             let [length] = code.call_c("strlen", &[key.get()]);
             key.set(key + length + 1);
         });
-        child.set(after_record(child.get()));
+        child.set(Record(child.get()).next_sibling());
     });
     code.ret(&[code.get(0)]);
-}
-
-fn tag_of(at: Value<'_>) -> Value<'_> {
-    at.element(Scalar::U32, record::TAG) >> 1
-}
-
-fn after_record(at: Value<'_>) -> Value<'_> {
-    let words = at.code().var(record::LEAF_WORDS);
-    at.code().when(at.element(Scalar::U32, record::TAG) & 1, || {
-        words.set(at.element(Scalar::U32, record::SIZE))
-    });
-    at + words * 4
 }
 
 /// One of some texts, as a string of C's.

@@ -16,6 +16,7 @@ mod explain;
 mod library;
 mod marks;
 mod ranking;
+mod records;
 mod remember;
 mod repeat;
 mod rule;

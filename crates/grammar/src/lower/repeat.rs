@@ -98,6 +98,7 @@ impl<'c> Lowering<'c> {
         code.bind_open(head);
         self.loop_point(this, fail);
         code.goto_if(this.is_full(), stop);
+        self.scan_rounds(this);
         let before = self.snapshot();
         self.atomic(this.parts(), |lowering| _ = lowering.round(this, stop, failed));
         this.count.set(this.count + 1);
@@ -116,6 +117,20 @@ impl<'c> Lowering<'c> {
         code.bind(stop);
         code.goto_if(this.needs_more(), fail);
         code.bind(done);
+    }
+
+    /// Takes at once the rounds that are one byte each, as most are in `[ <-["]> | '""' ]*`.
+    fn scan_rounds(&mut self, this: &Loop<'c, '_>) {
+        let Repeat { body, separator: None, max: None, computed: None, .. } = this.repeat else {
+            return;
+        };
+        let bytes = self.plan.facts.takes_one(body);
+        // A run of bytes that holds no letter is seldom long enough to pay for a scan.
+        if bytes.bytes.contains(b'e') && self.plan.looks_ahead() && !self.has_points() {
+            let end = self.code.scan(bytes.bytes, self.pos, END);
+            this.count.set(this.count + (end - self.pos));
+            self.pos.set(end);
+        }
     }
 
     fn greedy(&mut self, this: &Loop<'c, '_>, fail: Label) -> Label {

@@ -9,7 +9,7 @@ use super::pattern::{declarative_until, not_leading};
 use super::values::{Typed, Variable};
 use super::{Resolver, Usage, built_in};
 use crate::class::Class;
-use crate::program::{Anchor, Expr, Term};
+use crate::program::{Anchor, Expr, Goal, Rule, Term};
 use crate::syntax::{Binding, Call, Definition, Parsed, Value};
 use crate::unicode;
 
@@ -98,6 +98,7 @@ impl<'a> Resolver<'a> {
             return Ok(declarative_until(built_in::label(built_in::SOMETHING_ELSE, anchor)));
         }
         match built_in::rule(name, self.program.goal, self.usage.is_backward) {
+            Some(expr) if arguments.is_empty() && name == "ws" => Ok(self.shared_space(expr)),
             Some(expr) if arguments.is_empty() => Ok(expr),
             _ if built_in::NAMES.contains(&name) => {
                 Err(self.error(span, format!("`{name}` has the wrong number of arguments")))
@@ -108,6 +109,16 @@ impl<'a> Resolver<'a> {
                 Err(suggest(self.error(span, format!("unknown rule `{name}`")), name, known))
             }
         }
+    }
+
+    /// A grammar calls the built-in `ws` after nearly every atom, so there it is a rule.
+    fn shared_space(&mut self, body: Expr) -> Expr {
+        if self.program.goal != Goal::Parse || self.usage.is_backward {
+            return body;
+        }
+        let rule = || Rule { name: "ws".to_owned(), body, ..Rule::default() };
+        let rule = *self.space.get_or_insert_with(|| self.program.rules.push(rule()));
+        declarative_until(Expr::Call(rule, Vec::new()))
     }
 
     /// The declaration that a name means here, and the grammar that it runs in.

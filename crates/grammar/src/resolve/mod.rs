@@ -61,6 +61,8 @@ struct Resolver<'a> {
     instances: FxHashMap<(*const Declaration, Usage), RuleId>,
     pending: VecDeque<(RuleId, Declared<'a>, Usage)>,
     tags: FxHashMap<Tag, TagId>,
+    /// The built-in `ws`.
+    space: Option<RuleId>,
     /// The variables that some block assigns, and those that one gives a value of Raku's.
     assigned: FxHashSet<&'a str>,
     unknowable: FxHashSet<&'a str>,
@@ -131,6 +133,7 @@ impl<'a> Resolver<'a> {
             instances: FxHashMap::default(),
             pending: VecDeque::new(),
             tags: FxHashMap::default(),
+            space: None,
             assigned,
             unknowable,
             current: start,

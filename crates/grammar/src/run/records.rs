@@ -5,14 +5,14 @@
 use std::ops::Range;
 
 use super::session::address_of;
-use crate::state::record::{FROM, LEAF_WORDS, PARENT_WORDS, SIZE, TAG, TO};
+use crate::state::record::{Bits, HALF, INSIDE, IS_LONG, LENGTH, TAG};
 
 /// The records of one tree.
 pub struct Records(Storage);
 
 enum Storage {
-    Copied(Box<[u32]>),
-    Adopted(*mut u32, usize),
+    Copied(Box<[u64]>),
+    Adopted(*mut u64, usize),
 }
 
 // SAFETY: the memory has no other owner, and never changes.
@@ -21,16 +21,16 @@ unsafe impl Send for Records {}
 unsafe impl Sync for Records {}
 
 impl Records {
-    pub(super) fn copy(words: &[u32]) -> Self {
+    pub(super) fn copy(words: &[u64]) -> Self {
         Self(Storage::Copied(words.into()))
     }
 
     /// # Safety
     ///
     /// The words must be the start of memory from the C allocator that nothing else will use.
-    pub(super) unsafe fn adopt(words: *mut u32, length: usize) -> Self {
+    pub(super) unsafe fn adopt(words: *mut u64, length: usize) -> Self {
         // SAFETY: the caller vouches for the memory.
-        let shrunk = unsafe { libc::realloc(words.cast(), 4 * length) };
+        let shrunk = unsafe { libc::realloc(words.cast(), size_of::<u64>() * length) };
         Self(Storage::Adopted(if shrunk.is_null() { words } else { shrunk.cast() }, length))
     }
 
@@ -58,46 +58,58 @@ impl Drop for Records {
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
     /// Its words come first.
-    words: &'a [u32],
+    words: &'a [u64],
     /// The low half of the text's address.
     origin: u32,
 }
 
 impl<'a> Record<'a> {
-    pub(super) fn root(words: &'a [u32], text: &[u8]) -> Self {
+    pub(super) fn root(words: &'a [u64], text: &[u8]) -> Self {
         Self { words, origin: address_of(text) as u32 }
     }
 
     /// The place of its [`Tag`](crate::Tag) among the matcher's.
     #[inline]
     pub fn tag(self) -> usize {
-        self.words[TAG as usize] as usize / 2
+        if self.is_long() { (self.words[0] as u32 >> TAG.shift) as usize } else { self.bits(TAG) }
     }
 
     /// The bytes of the text that it spans.
     #[inline]
     pub fn range(self) -> Range<usize> {
-        let [from, to] =
-            [FROM, TO].map(|at| self.words[at as usize].wrapping_sub(self.origin) as usize);
-        from..to
+        let offset = |address: u64| (address as u32).wrapping_sub(self.origin) as usize;
+        if self.is_long() {
+            let edges = self.words[1 + self.inside()];
+            return offset(edges >> HALF)..offset(edges);
+        }
+        let start = offset(self.words[0] >> HALF);
+        start..start + self.bits(LENGTH)
     }
 
     /// The matches directly inside, in the order that they ended.
     #[inline]
     pub fn children(self) -> impl Iterator<Item = Self> + Clone {
-        let mut rest = self.words.get(PARENT_WORDS as usize..self.size()).unwrap_or_default();
+        let mut rest = &self.words[1..=self.inside()];
         std::iter::from_fn(move || {
             let child = (!rest.is_empty()).then_some(Self { words: rest, ..self })?;
-            rest = &rest[child.size()..];
+            rest = &rest[1 + child.inside() + usize::from(child.is_long())..];
             Some(child)
         })
     }
 
+    /// How many words its descendants take.
     #[inline]
-    fn size(self) -> usize {
-        match self.words[TAG as usize] % 2 {
-            0 => LEAF_WORDS as usize,
-            _ => self.words[SIZE as usize] as usize,
-        }
+    fn inside(self) -> usize {
+        if self.is_long() { (self.words[0] >> HALF) as usize } else { self.bits(INSIDE) }
+    }
+
+    #[inline]
+    fn is_long(self) -> bool {
+        self.words[0] as i64 & IS_LONG != 0
+    }
+
+    #[inline]
+    fn bits(self, bits: Bits) -> usize {
+        (self.words[0] as i64 >> bits.shift & bits.max) as usize
     }
 }

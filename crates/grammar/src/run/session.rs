@@ -14,7 +14,7 @@ use crate::program::Program;
 use crate::state::{self, Buffer, Field, MAX_TEXT, RECORDS};
 
 /// A smaller tree is copied out of its buffer, and a larger one takes the buffer with it.
-const MAX_COPIED_WORDS: usize = 1 << 14;
+const MAX_COPIED_WORDS: usize = 1 << 13;
 
 pub struct Compiled {
     executable: Executable,
@@ -131,16 +131,12 @@ impl Session {
     }
 
     /// The records of the last run, which must have matched.
-    pub fn records(&self) -> &[u32] {
-        self.contents(RECORDS, RECORDS.top())
+    pub fn records(&self) -> &[u64] {
+        self.words(RECORDS, RECORDS.top())
     }
 
     /// A buffer of words, up to its top or its limit.
     pub fn words(&self, buffer: Buffer, end: Field) -> &[u64] {
-        self.contents(buffer, end)
-    }
-
-    fn contents<T: Copy + Into<u64>>(&self, buffer: Buffer, end: Field) -> &[T] {
         let (base, end) = (self.get(buffer.base()) as usize, self.get(end) as usize);
         assert!(base != 0 && base <= end);
         // SAFETY: the memory came from `calloc`, so it is aligned and holds integers. It changes
@@ -148,7 +144,7 @@ impl Session {
         unsafe {
             std::slice::from_raw_parts(
                 std::ptr::with_exposed_provenance(base),
-                (end - base) / size_of::<T>(),
+                (end - base) / size_of::<u64>(),
             )
         }
     }

@@ -97,6 +97,23 @@ fn a_tree_may_be_far_larger_than_its_text() {
 }
 
 #[test]
+fn matches_of_every_size_keep_their_places() {
+    // On both sides of what one word can hold: a length, descendants, and a tag.
+    let grammar = Grammar::new("grammar G { regex TOP { (\\w+) ' ' ((.)*) (.) } }").unwrap();
+    for (first, second) in [(2047, 1023), (2048, 1024), (1, 2046), (1, 2048)] {
+        let text = format!("{} {}c", "a".repeat(first), "b".repeat(second));
+        let tree = grammar.parse(&text).unwrap();
+        let ranges: Vec<_> = tree.root().children().map(|child| child.range()).collect();
+        let last = text.len() - 1;
+        assert_eq!(ranges, [0..first, first + 1..last, last..last + 1]);
+        assert_eq!(tree.root().get(1).unwrap().children().count(), second);
+    }
+    let (regex, text) = (Regex::new(&"(a)".repeat(1030)).unwrap(), "a".repeat(1030));
+    let tree = regex.find(&text).unwrap().unwrap();
+    assert!((0..1030).all(|at| tree.root().get(at).unwrap().range() == (at..at + 1)));
+}
+
+#[test]
 fn patterns_nest_up_to_a_limit() {
     let nested = |depth| format!("{}a{}", "(".repeat(depth), ")+".repeat(depth));
     assert_eq!(count(&nested(249), "aa"), 1);

@@ -7,8 +7,6 @@ use crate::state::{self, Buffer};
 
 /// The least size of a buffer. All sizes are powers of two.
 const FIRST_BYTES: i64 = 1 << 14;
-/// Room beyond the limit, for a record that begins just below it.
-const SLACK: i64 = 16;
 /// No buffer starts larger than this.
 const MAX_FIRST_BYTES: i64 = 1 << 30;
 /// No buffer grows once it has this size, and this much more for each byte of text.
@@ -80,7 +78,7 @@ fn reserve(arguments: [Value<'_>; 4]) {
                 buffer.set_state(Buffer::BASE, 0);
                 buffer.set_state(Buffer::LIMIT, 0);
                 code.repeat(|done| {
-                    let [memory] = code.call_c("calloc", &[size + SLACK, code.get(1)]);
+                    let [memory] = code.call_c("calloc", &[size.get(), code.get(1)]);
                     base.set(memory);
                     code.goto_if(memory, done);
                     code.check(TrapKind::Memory, least, size);

@@ -2,16 +2,15 @@
 //!
 //! There, the start and the end of each capture are events in a list that is linked backward and
 //! never cut. Any stretch of it can be used again at the cost of one event, whatever captures are
-//! open at its ends. When the match is done, the list is written out as records.
-
-use seaway_ir::Scalar;
+//! open at its ends. When the match is done, the list is written out as long records.
 
 use crate::lower::code::{Value, Var};
+use crate::lower::records;
 use crate::program::TagId;
 use crate::state::{self, EVENTS, MARKS, PENDING, RECORDS, record};
 
 /// An event is four words: the one before it, its kind, and two more. A kind that is not one of
-/// these is the tag word of a record that ends.
+/// these is twice the tag of a capture that ends, and one more if it is a parent.
 const OPEN: i64 = -1;
 const LINK: i64 = -2;
 
@@ -46,7 +45,7 @@ fn add(words: [Value<'_>; 4]) -> Value<'_> {
 pub fn write_records(newest: Value<'_>) {
     newest.code().routine::<1, 0>("write_records", [newest], |code, [newest]| {
         let (event, stop) = (code.var(newest), code.var(EVENTS.base()));
-        let end = code.get(RECORDS.limit()) & -4;
+        let end = code.get(RECORDS.limit());
         let out = code.var(end);
         // Links that are being followed wait among the pending points, and open captures as marks.
         code.repeat(|done| {
@@ -72,7 +71,7 @@ pub fn write_records(newest: Value<'_>) {
                 code.goto(next);
             });
             code.push(MARKS, &[out.get(), kind, first, second]);
-            code.when((kind & 1).is(0), || make_room(out, record::LEAF_WORDS));
+            make_room(out, code.get(2) - (kind & 1));
             code.bind(next);
         });
         code.call_c::<0>("memmove", &[code.get(RECORDS.base()), out.get(), end - out]);
@@ -80,27 +79,22 @@ pub fn write_records(newest: Value<'_>) {
     });
 }
 
-/// A parent goes before all that has been written since its end, and a leaf into the room kept.
+/// The second word goes into the room kept. So does the first of a leaf, while that of a parent
+/// goes before all that has been written since.
 fn finish_record<'c>(out: Var<'c>, start: Value<'c>) {
     let code = start.code();
     let mark = code.pop(MARKS, 4);
-    let [end, tag, from, to] = [0, 1, 2, 3].map(|index| mark.word(index));
-    let at = code.var(end - 4 * record::LEAF_WORDS);
-    code.when(tag & 1, || {
-        make_room(out, record::PARENT_WORDS);
-        at.set(out);
-        at.get().set_element(Scalar::U32, record::SIZE, (end - out) >> 2);
-    });
-    for (word, value) in
-        [(record::TAG, tag), (record::FROM, from.select(from, start)), (record::TO, to)]
-    {
-        at.get().set_element(Scalar::U32, word, value);
-    }
+    let [end, kind, from, to] = [0, 1, 2, 3].map(|index| mark.word(index));
+    let (last, is_parent) = (end - record::BYTES, kind & 1);
+    make_room(out, is_parent);
+    let first = is_parent.select(out, last - record::BYTES);
+    first.set_word(0, records::first_word(last - first - record::BYTES, kind >> 1));
+    last.set_word(0, records::second_word([from.select(from, start), to]));
 }
 
-fn make_room(out: Var<'_>, words: i64) {
-    let code = out.get().code();
-    out.set(out - 4 * words);
+fn make_room<'c>(out: Var<'c>, words: Value<'c>) {
+    let code = words.code();
+    out.set(out - words * record::BYTES);
     let is_full = out.get().below(RECORDS.base());
     code.check(state::FULL, is_full.select(RECORDS.limit(), 0), RECORDS.limit());
 }
