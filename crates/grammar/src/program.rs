@@ -122,6 +122,8 @@ pub enum Expr {
     Die(String),
     /// What a failure's report and a trace call the body.
     Named(Name, Box<Expr>),
+    /// Two ways to match the same: a quick one, and one whose failures read well.
+    Shortcut(Box<[Expr; 2]>),
 
     // The rest guide longest-token matching, and are gone once alternations are ranked.
     /// An alternation that has not been ranked.
@@ -242,7 +244,7 @@ impl Expr {
             | Span(_, body)
             | Named(_, body)
             | Literal(body) => (&[], Some(&**body)),
-            StandsFor(pair) => (&[], Some(&pair[1])),
+            StandsFor(pair) | Shortcut(pair) => (&[], Some(&pair[1])),
             _ => (&[], None),
         };
         many.iter().chain(last)
@@ -265,7 +267,7 @@ impl Expr {
             | Span(_, body)
             | Named(_, body)
             | Literal(body) => (&mut [], Some(&mut **body)),
-            StandsFor(pair) => (&mut [], Some(&mut pair[1])),
+            StandsFor(pair) | Shortcut(pair) => (&mut [], Some(&mut pair[1])),
             _ => (&mut [], None),
         };
         many.iter_mut().chain(last)

@@ -78,6 +78,8 @@ pub struct Function {
     pub linkage: Linkage,
     /// Whether calls of it are rare, so that it is never inlined and its callers move it aside.
     pub is_cold: bool,
+    /// Whether the front end has decided against inlining it.
+    pub stays_apart: bool,
     /// The body.
     pub graph: Graph,
 }
@@ -85,7 +87,13 @@ pub struct Function {
 impl Function {
     /// A function that only its own module calls.
     pub fn new(name: impl Into<String>, graph: Graph) -> Self {
-        Self { name: name.into(), linkage: Linkage::Local, is_cold: false, graph }
+        Self {
+            name: name.into(),
+            linkage: Linkage::Local,
+            is_cold: false,
+            stays_apart: false,
+            graph,
+        }
     }
 }
 

@@ -56,6 +56,7 @@ impl Inliner {
             let block = cfg.block_of(call);
             let limit = match (cfg.depth(block) > 0, self.uses[callee] == 1) {
                 _ if module.functions[callee].is_cold => continue,
+                _ if module.functions[callee].stays_apart => continue,
                 _ if cfg.blocks[block].is_cold => ANYWHERE,
                 (true, true) => ONLY_CALL_IN_A_LOOP,
                 (true, false) => IN_A_LOOP,

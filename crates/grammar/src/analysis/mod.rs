@@ -15,6 +15,7 @@ mod recursion;
 mod rework;
 mod sieve;
 mod simplify;
+mod words;
 
 pub use automaton::Dfa;
 pub use clue::{Clue, Probe, max_length};

@@ -11,7 +11,7 @@ use cranelift_entity::EntitySet;
 use seaway_source::Diagnostic;
 
 use super::prefix::MAX_STATES;
-use super::{Dfa, Facts, Next, Nfa};
+use super::{Dfa, Facts, Next, Nfa, words};
 use crate::program::{Expr, Program, RuleId};
 
 /// What ranks an alternation at run time.
@@ -110,10 +110,8 @@ impl Ranking<'_> {
     }
 
     fn rank_group(&self, mut branches: Vec<Expr>, owner: RuleId) -> Option<Expr> {
-        if let Some(mut words) = branches.iter().map(word).collect::<Option<Vec<_>>>() {
-            words.sort_unstable();
-            words.dedup();
-            return Some(trie(&words, 0));
+        if let Some(words) = words::longest_first(&branches) {
+            return Some(words);
         }
         let needs_automaton = branches.len() > 1 || self.is_doubtful(&branches[0]);
         let nfa = match needs_automaton {
@@ -142,31 +140,6 @@ fn ends_prefix(expr: &Expr) -> bool {
         Expr::Atomic(body) => ends_prefix(body),
         _ => matches!(expr, Expr::PrefixEnd),
     }
-}
-
-/// The text of a branch that is nothing but one plain literal.
-fn word(branch: &Expr) -> Option<&str> {
-    match branch {
-        Expr::Text(text) => Some(text),
-        Expr::Literal(body) => word(body),
-        Expr::Sequence(steps) if steps.len() == 1 => word(&steps[0]),
-        _ => None,
-    }
-}
-
-/// Matches the longest of some sorted words first, reading what they share only once. They all
-/// agree on their first `known` bytes.
-fn trie(words: &[&str], known: usize) -> Expr {
-    let (first, last) = (&words[0][known..], &words[words.len() - 1][known..]);
-    let shared = first.chars().zip(last.chars()).take_while(|(a, b)| a == b);
-    let shared: String = shared.map(|(character, _)| character).collect();
-    let known = known + shared.len();
-    let groups = words.chunk_by(|a, b| a[known..].chars().next() == b[known..].chars().next());
-    let tails = groups.rev().map(|group| match group[0].len() == known {
-        true => Expr::EMPTY,
-        false => crate::with_stack(|| trie(group, known)),
-    });
-    Expr::Sequence(vec![Expr::Text(shared), Expr::Choice(tails.collect())])
 }
 
 /// An order of the branches that no ranking contradicts.

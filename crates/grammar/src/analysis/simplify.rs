@@ -68,6 +68,9 @@ fn weight(expr: &Expr) -> usize {
 
 impl Simplifier {
     fn tidy(&mut self, mut expr: Expr) -> Expr {
+        if let Expr::Shortcut(pair) = &mut expr {
+            expr = std::mem::take(&mut pair[usize::from(self.keeps_names)]);
+        }
         for child in expr.children_mut() {
             *child = crate::with_stack(|| self.tidy(std::mem::take(child)));
         }

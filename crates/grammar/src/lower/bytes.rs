@@ -25,6 +25,11 @@ pub fn is_in<'c>(byte: Value<'c>, set: ByteSet, possible: ByteSet) -> Value<'c> 
         (_, []) => code.get(1),
         ([run], _) => within(run),
         (_, [gap]) => within(gap).is(0),
+        ([upper, lower], _)
+            if upper.len() + lower.len() == 2 && upper.start() | 0x20 == *lower.start() =>
+        {
+            (byte | 0x20).is(i64::from(*lower.start()))
+        }
         _ => {
             let flags = (0..=u8::MAX).map(|byte| set.contains(byte).into()).collect();
             code.table(Vec::new(), flags).byte(byte)

@@ -44,6 +44,10 @@ impl Unit {
         id
     }
 
+    pub fn keep_apart(&self, id: FunctionId) {
+        self.module.borrow_mut().functions[id].stays_apart = true;
+    }
+
     /// Gives a declared function its body.
     pub fn define(self: &Rc<Self>, id: FunctionId, parameters: usize, body: impl FnOnce(&Code)) {
         let build = Builder::new(&vec![Type::INT; parameters], self.level).into();

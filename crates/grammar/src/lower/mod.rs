@@ -29,6 +29,7 @@ mod values;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use seaway_ir::{FunctionId, Linkage, Module, OptLevel, Width};
 
@@ -40,6 +41,9 @@ use crate::state::{self, Buffer};
 use code::{Code, Unit};
 use rule::Lowering;
 use runtime::buffers::{self, Need};
+
+/// A rule that is called from more places stays a function.
+const MAX_INLINED_CALLS: u32 = 3;
 
 /// What a compilation of a program is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,6 +107,8 @@ struct Plan<'a> {
     can_repeat_work: bool,
     legend: &'a RefCell<Legend>,
     functions: RefCell<FxHashMap<RuleId, FunctionId>>,
+    /// From how many places each rule is called.
+    calls: RefCell<SecondaryMap<RuleId, u32>>,
     /// The rules that are called and have no body yet.
     waiting: RefCell<Vec<RuleId>>,
     /// The first number that no point of remembering has.
@@ -122,6 +128,7 @@ impl<'a> Plan<'a> {
             settings,
             legend,
             functions: RefCell::default(),
+            calls: RefCell::default(),
             waiting: RefCell::default(),
             next_point: Cell::new(1),
             buffers: RefCell::default(),
@@ -149,6 +156,12 @@ impl<'a> Plan<'a> {
                 self.needs_bytes(state::COUNTS, 8 * state::count::WORDS * names);
             }
         }
+        // Nearly all of a grammar is in some loop, where the optimizer would inline every call.
+        for (rule, &function) in self.functions.borrow().iter() {
+            if self.calls.borrow()[*rule] > MAX_INLINED_CALLS {
+                unit.keep_apart(function);
+            }
+        }
         let used = &self.buffers.borrow()[..];
 
         let begin = unit.function("begin", Linkage::Entry, |code, [text, end, full]| {
@@ -164,6 +177,7 @@ impl<'a> Plan<'a> {
     }
 
     fn function(&self, code: &Code, rule: RuleId) -> FunctionId {
+        self.calls.borrow_mut()[rule] += 1;
         *self.functions.borrow_mut().entry(rule).or_insert_with(|| {
             self.waiting.borrow_mut().push(rule);
             let name = &self.program.rules[rule].name;

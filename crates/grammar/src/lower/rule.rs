@@ -177,7 +177,11 @@ impl<'c> Lowering<'c> {
             Expr::Assert(term) => self.assert(term, fail),
             Expr::Assign(cell, term) => self.assign(*cell, term),
             Expr::Die(message) => self.die(message),
-            Expr::Longest(_) | Expr::Literal(_) | Expr::StandsFor(_) | Expr::PrefixEnd => {
+            Expr::Longest(_)
+            | Expr::Literal(_)
+            | Expr::StandsFor(_)
+            | Expr::Shortcut(_)
+            | Expr::PrefixEnd => {
                 unreachable!("ranking and simplifying leave none of these")
             }
         }

@@ -33,6 +33,16 @@ const QUANTIFIERS: [(&str, &str, bool); 9] = [
     (" ** 1..5", "{1,5}", false),
     (" **? 2..*", "{2,}?", false),
 ];
+/// What the compiler has shortcuts for.
+const SHAPES: [&str; 7] = [
+    "< a ab aab b >",
+    "[:i < A aB b É >]",
+    "[ [:i aB] | ab | B ]",
+    "[ <-[a]> | aa ]*: ",
+    r"[ a . || \N ]+: ",
+    "[ <!before ab> . ] **: 2..* ",
+    "[ <-[ab]> || (a) b ]*: ",
+];
 const PIECES: [&str; 16] =
     ["a", "a", "a", "b", "b", "c", "ab", "aaaaaa", " ", "\n", "\r\n", "é", "€", "1", "B", "~"];
 
@@ -155,6 +165,7 @@ impl Generator {
                 .pick(&["$0", "$<n> ", "<(", "[ )> ]", "{}", r"\n", "ab", "'a b'", "<.ident>"])
                 .into(),
             7..=9 => format!("{}{}", self.pick(&CHARACTERS).0, self.quantifier()),
+            10 => self.pick(&SHAPES).into(),
             _ => self.pick(&CHARACTERS).0.into(),
         }
     }

@@ -88,6 +88,7 @@ impl<'a> Parser<'a> {
         for word in words.0.filter(|&word| word != "{") {
             match word {
                 "cold" => function.is_cold = true,
+                "apart" => function.stays_apart = true,
                 _ => function.graph.params.push(ty(word)?),
             }
         }

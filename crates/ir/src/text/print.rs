@@ -35,6 +35,7 @@ impl fmt::Display for Module {
             };
             write!(f, "{linkage} {}", names.symbol(Symbol::Function(id)))?;
             graph.params.iter().try_for_each(|ty| write!(f, " {ty}"))?;
+            f.write_str(if function.stays_apart { " apart" } else { "" })?;
             writeln!(f, "{} {{", if function.is_cold { " cold" } else { "" })?;
             for node in names.number(graph) {
                 write!(

@@ -147,3 +147,20 @@ fn a_symbol_is_no_leading_literal() {
         assert_eq!(tree.root().get("p").unwrap().rule(), Some("p:sym<word>"));
     }
 }
+
+#[test]
+fn the_longest_word_wins_in_any_case() {
+    let found = |pattern: &str| -> Vec<_> {
+        let (regex, text) = (Regex::new(pattern).unwrap(), "IN Int inſert \u{212a}ey");
+        regex.find_iter(text).map(|tree| tree.unwrap().root().as_str()).collect()
+    };
+    assert_eq!(found(":i < in key INSERT int >"), ["IN", "Int", "inſert", "\u{212a}ey"]);
+    assert_eq!(found(":i i | :!i in | In"), ["I", "In", "in"]);
+}
+
+#[test]
+fn a_failure_expects_whole_words() {
+    let grammar = Grammar::new("grammar G { token TOP { < GET POST PUT > } }").unwrap();
+    let error = grammar.parse("PATCH").unwrap_err();
+    assert_eq!(error.failure().unwrap().expected(), ["'GET'", "'POST'", "'PUT'"]);
+}
