@@ -41,7 +41,7 @@ fn write<'c>(
             const { assert!((INSIDE.max + 1) * BYTES / 4 == LENGTH.max + 1) };
             code.rarely_goto_if((length | inside >> 2).above(LENGTH.max), long);
         }
-        let counts = length << LENGTH.shift | inside * ((1 << INSIDE.shift) / BYTES);
+        let counts = (length << LENGTH.shift) | (inside * ((1 << INSIDE.shift) / BYTES));
         head.set_word(0, (from << HALF | counts) + (tag << TAG.shift));
         code.goto(done);
     }

@@ -53,18 +53,23 @@ impl<'c> Lowering<'c> {
             let failed_at = code.var(self.pos);
             self.charge(offered.pos);
             self.rewind(&offered);
+            let exhausted = code.label();
             code.repeat(|found| {
-                code.goto_unless(self.pos.get().above(floor), fail);
+                code.goto_unless(self.pos.get().above(floor), exhausted);
                 self.step_back(&class);
-                code.goto_if(self.pos.get().below(floor), fail);
+                code.goto_if(self.pos.get().below(floor), exhausted);
                 let follows = self.follow(repeat).bytes;
                 code.goto_if(is_in(self.pos.get().byte(0), follows, class.first_bytes()), found);
             });
-            let reached = self.pos.get();
-            self.count_backtrack(failed_at, self.pos);
-            self.charge(offered.pos);
-            self.pos.set(reached);
-            code.goto(again);
+            // What has been stepped over is wasted, whether or not a place was found.
+            let go_on = |label| {
+                self.count_backtrack(failed_at, self.pos);
+                self.charge(offered.pos);
+                code.goto(label);
+            };
+            go_on(again);
+            code.bind(exhausted);
+            go_on(fail);
         });
         let resume = self.suspend(offered.variables().chain([floor]), give_back);
         self.point(resume);
