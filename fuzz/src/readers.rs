@@ -60,21 +60,19 @@ pub fn assembly(input: &[u8]) {
     }
 }
 
-/// A line that names a target, and then machine code. The text of each instruction must
-/// assemble to bytes that have the same text.
+/// A line that names a target, and then machine code. If the first instruction's text
+/// assembles, those bytes must have the same text.
 pub fn decoders(input: &[u8]) {
     let Some((target, code)) = target_and_rest(input) else { return };
     let disassembler = Disassembler::new(target);
     disassembler.listing(code, 0);
     let decode = |bytes: &[u8]| Some(disassembler.decode(bytes, 0)?.to_string());
-    // Without a CPU, the disassembler knows more instructions than the assembler.
-    if let Some(text) = decode(code).filter(|_| target.cpu().is_some()) {
-        let output = Assembler::new(target).encodings(&text);
-        let output = output.unwrap_or_else(|error| panic!("{text}: {error}"));
-        // A swizzle has several encodings, and is printed by what it does.
-        if !text.contains("swizzle(") {
-            assert_eq!(decode(output.bytes()), Some(text));
-        }
+    // Operands that the hardware forbids are decoded, but refused. A swizzle has several
+    // encodings, and is printed by what it does.
+    if let Some(text) = decode(code).filter(|text| !text.contains("swizzle("))
+        && let Some(output) = reported(Assembler::new(target).encodings(&text))
+    {
+        assert_eq!(decode(output.bytes()), Some(text));
     }
 }
 
