@@ -29,7 +29,7 @@ impl<'c> Lowering<'c> {
         }
         let (code, has_children) = (self.code, self.plan.records(body));
         let (from, to, head) = (code.var(self.pos), code.var(0), code.var(self.top));
-        let is_careful = self.plan.mode == Mode::Careful;
+        let is_careful = self.plan.mode == Mode::CAREFUL;
         if is_careful {
             self.top.set(events::open(self.top.get(), self.pos.get()));
         } else if has_children {
@@ -66,19 +66,19 @@ impl<'c> Lowering<'c> {
 
     pub fn span(&mut self, tag: TagId, body: &Expr, fail: Label) -> Label {
         let from = self.code.var(self.pos);
-        if self.plan.mode == Mode::Careful {
+        if self.plan.mode == Mode::CAREFUL {
             self.top.set(events::open(self.top.get(), self.pos.get()));
         }
         let resume = self.lower(body, fail);
         match self.plan.mode {
-            Mode::Fast => {
+            Mode::FAST => {
                 records::leaf(self.top, tag, [from.get(), self.pos.get()], is_small(body))
             }
-            Mode::Careful => {
+            Mode::CAREFUL => {
                 let edges = [self.code.get(0), self.pos.get()];
                 self.top.set(events::close(self.top.get(), tag, false, edges));
             }
-            Mode::Explain(_) => {}
+            _ => {}
         }
         self.hold([from], resume, fail)
     }

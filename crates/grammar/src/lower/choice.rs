@@ -10,6 +10,8 @@ use super::rule::Lowering;
 use crate::analysis::{Next, Ranker};
 use crate::program::Expr;
 
+const MAX_DOUBLINGS: usize = 3;
+
 /// An alternation whose branches are being lowered.
 struct Fork<'c> {
     before: Snapshot<'c>,
@@ -138,10 +140,24 @@ impl<'c> Lowering<'c> {
     /// Once a candidate has matched, its failure is that of its proto.
     pub fn candidate(&mut self, body: &Expr, fail: Label) -> Label {
         let (code, proto_failed) = (self.code, self.proto_failed.unwrap_or(fail));
+        // A point cannot tell whether the candidate has matched before, so code that remembers
+        // finds out first. That doubles the code, and so is done only near the innermost protos.
+        if self.has_points() && nested_protos(body) <= MAX_DOUBLINGS {
+            let before = self.snapshot();
+            self.once(body, fail);
+            self.pos.set(before.pos);
+            before.restore_captures();
+            return self.lower(body, proto_failed);
+        }
         let has_matched = code.var(0);
         let failed = code.aside(|| code.switch(has_matched.get(), &[fail, proto_failed]));
         let resume = self.opaquely(|this| this.lower(body, failed));
         has_matched.set(1);
         self.suspend([has_matched], resume)
     }
+}
+
+fn nested_protos(expr: &Expr) -> usize {
+    let inside = crate::with_stack(|| expr.children().map(nested_protos).max());
+    inside.unwrap_or(0) + usize::from(matches!(expr, Expr::Candidate(_)))
 }

@@ -2,9 +2,9 @@
 
 use seaway_ir::Label;
 
+use super::Detail;
 use super::code::{Value, Var};
 use super::rule::Lowering;
-use super::{Detail, Mode};
 use crate::program::{Expr, Name, Reporting};
 use crate::state::{
     COUNTS, DEPTH, EXPECTED, Event, FAILURES, FURTHEST, INSIDE, QUIET, TRACE, count,
@@ -90,7 +90,7 @@ impl<'c> Lowering<'c> {
     }
 
     fn keeps(&self, detail: Detail) -> bool {
-        self.plan.mode == Mode::Explain(detail)
+        self.plan.mode.explains == Some(detail)
     }
 
     fn enter(&self, visit: Visit<'c, '_>, event: Event) {

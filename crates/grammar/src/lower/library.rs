@@ -50,9 +50,9 @@ pub fn library(program: &Program, prefix: &str, level: OptLevel) -> Module {
         buffers.extend(plan.buffers.borrow().iter().map(|need| need.buffer));
         (entries, plan.can_repeat_work)
     };
-    let (fast, can_repeat_work) = compile(Mode::Fast);
-    let careful = can_repeat_work.then(|| compile(Mode::Careful).0);
-    let explain = compile(Mode::Explain(Detail::None)).0;
+    let (fast, can_repeat_work) = compile(Mode::FAST);
+    let careful = can_repeat_work.then(|| compile(Mode::CAREFUL).0);
+    let explain = compile(Mode { explains: Some(Detail::None), is_careful: can_repeat_work }).0;
     buffers.sort_by_key(|buffer| buffer.base().0);
     buffers.dedup();
 

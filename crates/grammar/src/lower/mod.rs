@@ -47,13 +47,16 @@ const MAX_INLINED_CALLS: u32 = 3;
 
 /// What a compilation of a program is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    /// To match. It gives up if backtracking wastes too much.
-    Fast,
-    /// To match where the fast code gave up, by remembering results.
-    Careful,
-    /// To say why a text does not match. It builds no tree.
-    Explain(Detail),
+pub struct Mode {
+    /// Code that says why a text does not match builds no tree.
+    pub explains: Option<Detail>,
+    /// Whether it remembers results. Other code gives up if backtracking wastes too much.
+    pub is_careful: bool,
+}
+
+impl Mode {
+    pub const FAST: Self = Self { explains: None, is_careful: false };
+    pub const CAREFUL: Self = Self { explains: None, is_careful: true };
 }
 
 /// What an explanation holds besides the furthest failure.
@@ -118,8 +121,7 @@ struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     fn new(program: &Program, mode: Mode, settings: Settings, legend: &'a RefCell<Legend>) -> Self {
-        let (program, facts) =
-            analysis::prepare(program, matches!(mode, Mode::Explain(_)), settings.level);
+        let (program, facts) = analysis::prepare(program, mode.explains.is_some(), settings.level);
         Self {
             can_repeat_work: analysis::can_repeat_work(&program, &facts),
             program,
@@ -152,7 +154,7 @@ impl<'a> Plan<'a> {
             self.needs(&[state::INSIDE, state::TRACE]);
             let names = self.legend.borrow().texts.len() as i64;
             self.needs_bytes(state::EXPECTED, 8 * names);
-            if self.mode == Mode::Explain(Detail::Counts) {
+            if self.mode.explains == Some(Detail::Counts) {
                 self.needs_bytes(state::COUNTS, 8 * state::count::WORDS * names);
             }
         }
@@ -192,9 +194,9 @@ impl<'a> Plan<'a> {
     fn needs_bytes(&self, buffer: Buffer, least: i64) {
         let mut buffers = self.buffers.borrow_mut();
         let bytes_a_byte = match (buffer, self.mode) {
-            (state::RECORDS, Mode::Fast | Mode::Careful) if self.program.goal == Goal::Parse => 6,
+            (state::RECORDS, Mode::FAST | Mode::CAREFUL) if self.program.goal == Goal::Parse => 6,
             (state::RESULTS, _) => 4,
-            (state::MARKS | state::PENDING | state::EVENTS, Mode::Careful) => 64,
+            (state::MARKS | state::PENDING | state::EVENTS, Mode::CAREFUL) => 64,
             _ => 0,
         };
         match buffers.iter_mut().find(|need| need.buffer == buffer) {
@@ -208,7 +210,7 @@ impl<'a> Plan<'a> {
     }
 
     fn explains(&self) -> bool {
-        matches!(self.mode, Mode::Explain(_))
+        self.mode.explains.is_some()
     }
 
     /// Whether the code skips what the next bytes show to be in vain.
@@ -217,11 +219,11 @@ impl<'a> Plan<'a> {
     }
 
     fn remembers(&self) -> bool {
-        self.mode == Mode::Careful || self.explains() && self.can_repeat_work
+        self.mode.is_careful
     }
 
     fn counts_waste(&self) -> bool {
-        self.mode == Mode::Fast && self.can_repeat_work
+        !self.mode.is_careful && self.can_repeat_work
     }
 
     fn is_by_lines(&self) -> bool {

@@ -19,14 +19,14 @@ impl<'c> Lowering<'c> {
     pub fn root(mut self) {
         let (code, program) = (self.code, &self.plan.program);
         let (body, failed) = (&program.rules[Program::ROOT].body, code.label());
-        self.top.set(if self.plan.mode == Mode::Careful { EVENTS.base() } else { RECORDS.base() });
+        self.top.set(if self.plan.mode == Mode::CAREFUL { EVENTS.base() } else { RECORDS.base() });
         code.set(START, self.pos);
         match program.goal {
             Goal::Parse => self.once(body, failed),
             Goal::Search | Goal::SearchLines => self.search(body, failed),
         }
         match self.plan.mode {
-            Mode::Careful => events::write_records(self.top.get()),
+            Mode::CAREFUL => events::write_records(self.top.get()),
             _ => code.set(RECORDS.top(), self.top),
         }
         code.ret(&[self.pos.get()]);

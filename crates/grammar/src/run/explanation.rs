@@ -1,7 +1,7 @@
 //! Reads what a run that explains has left in its context.
 
 use super::session::{Session, address_of};
-use crate::lower::{Detail, Mode};
+use crate::lower::Detail;
 use crate::state::{COUNTS, EXPECTED, Event, FURTHEST, INSIDE, TRACE, count};
 
 /// How far a match got, and what stopped it there.
@@ -64,7 +64,7 @@ impl Explanation {
             depth: depth as u32,
             offset: offset(at) as u32,
         });
-        let has_counts = session.mode() == Mode::Explain(Detail::Counts);
+        let has_counts = session.mode().explains == Some(Detail::Counts);
         let counts = if has_counts { session.words(COUNTS, COUNTS.limit()) } else { &[] };
         let counts = counts.chunks(count::WORDS as usize).take(names.len()).map(|words| Counts {
             calls: words[count::CALLS as usize],

@@ -17,13 +17,16 @@ use crate::lower::Mode;
 use crate::program::{Program, Tag};
 use session::{Compiled, Halt, Session};
 
+type Slot = OnceLock<Result<Arc<Compiled>, Stop>>;
+
 /// A program that many threads can match texts with.
 pub struct Matcher {
     program: Program,
     tags: Arc<[Tag]>,
     engine: Engine,
     level: OptLevel,
-    modes: [OnceLock<Result<Arc<Compiled>, Stop>>; 5],
+    /// To match and to explain in each detail: without remembering, and with.
+    modes: [[Slot; 2]; 4],
     /// Sessions of the fast code that no text is using.
     idle: Mutex<Vec<Session>>,
     first_mode: Mode,
@@ -43,12 +46,12 @@ impl Matcher {
     pub fn new(program: Program, engine: Engine, level: OptLevel) -> Self {
         let (tags, modes, idle) =
             (program.tags.as_slice().into(), Default::default(), Mutex::default());
-        Self { program, tags, engine, level, modes, idle, first_mode: Mode::Fast }
+        Self { program, tags, engine, level, modes, idle, first_mode: Mode::FAST }
     }
 
     /// The same matcher, remembering results from the start. It is for tests of that code.
     pub fn careful(self) -> Self {
-        Self { first_mode: Mode::Careful, ..self }
+        Self { first_mode: Mode::CAREFUL, ..self }
     }
 
     /// What it runs.
@@ -68,25 +71,26 @@ impl Matcher {
 
     /// Matches a text again to find out why it fails, and if asked, what was tried.
     pub fn explain(&self, text: &[u8], detail: Detail) -> Result<Explanation, Stop> {
-        let mut session = self.open(Mode::Explain(detail), text)?;
-        match session.run(text, 0) {
-            Err(Halt::Stop(stop @ Stop::Limit(_))) => Err(stop),
-            _ => Ok(Explanation::read(&session, text)),
+        let mut mode = Mode { explains: Some(detail), ..self.first_mode };
+        loop {
+            let mut session = self.open(mode, text)?;
+            match session.run(text, 0) {
+                Err(Halt::Wasteful) => mode.is_careful = true,
+                Err(Halt::Stop(stop @ Stop::Limit(_))) => return Err(stop),
+                _ => return Ok(Explanation::read(&session, text)),
+            }
         }
     }
 
     fn open(&self, mode: Mode, text: &[u8]) -> Result<Session, Stop> {
-        let idle = (mode == Mode::Fast)
+        let idle = (mode == Mode::FAST)
             .then(|| self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop());
         let compile = || Compiled::new(&self.program, mode, self.engine, self.level).map(Arc::new);
-        let slot = match mode {
-            Mode::Fast => 0,
-            Mode::Careful => 1,
-            Mode::Explain(detail) => 2 + detail as usize,
-        };
+        let modes = &self.modes[mode.explains.map_or(0, |detail| 1 + detail as usize)];
+        let slot = &modes[usize::from(mode.is_careful)];
         let mut session = match idle.flatten() {
             Some(session) => session,
-            None => Session::new(self.modes[slot].get_or_init(compile).clone()?)?,
+            None => Session::new(slot.get_or_init(compile).clone()?)?,
         };
         session.begin(text, 0).map(|()| session)
     }
@@ -119,7 +123,7 @@ impl Search<'_> {
                     self.next = end + usize::from(start == end);
                     return Ok(Some(Record::root(session.records(), self.text)));
                 }
-                Err(Halt::Wasteful) => *session = self.matcher.open(Mode::Careful, self.text)?,
+                Err(Halt::Wasteful) => *session = self.matcher.open(Mode::CAREFUL, self.text)?,
                 Err(Halt::Stop(stop)) => return Err(stop),
             }
         }
@@ -139,7 +143,7 @@ impl Search<'_> {
 
 impl Drop for Search<'_> {
     fn drop(&mut self) {
-        if let Some(session) = self.session.take().filter(|session| session.mode() == Mode::Fast) {
+        if let Some(session) = self.session.take().filter(|session| session.mode() == Mode::FAST) {
             self.matcher.idle.lock().unwrap_or_else(PoisonError::into_inner).push(session);
         }
     }

@@ -391,18 +391,23 @@ impl<'a> Parser<'a> {
 }
 
 /// Adds an atom to a sequence. Letters that touch are one literal.
-fn append(atoms: &mut Vec<Node>, atom: Node, is_letter: bool) {
-    if let (Some(last), Kind::Literal(letter, _)) = (atoms.last_mut(), &atom.kind)
-        && let Kind::Literal(text, _) = &mut last.kind
+fn append(atoms: &mut Vec<Node>, mut atom: Node, is_letter: bool) {
+    // The last letter of a word may have significant white space with it.
+    let letter = match &mut atom.kind {
+        Kind::Sequence(spaced) if is_letter => &mut spaced[0],
+        _ => &mut atom,
+    };
+    if let (Some(last), Kind::Literal(text, _)) = (atoms.last_mut(), &mut letter.kind)
+        && let Kind::Literal(earlier, _) = &mut last.kind
         && is_letter
-        && last.span.end == atom.span.start
-        && last.span.range().len() == text.len()
+        && last.span.end == letter.span.start
+        && last.span.range().len() == earlier.len()
     {
-        text.push_str(letter);
-        last.span.end = atom.span.end;
-    } else {
-        atoms.push(atom);
+        *text = std::mem::take(earlier) + text;
+        letter.span.start = last.span.start;
+        atoms.pop();
     }
+    atoms.push(atom);
 }
 
 fn sees_adverb(mut cursor: Cursor) -> bool {

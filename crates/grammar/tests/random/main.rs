@@ -132,8 +132,9 @@ fn grammars_parse_alike_in_every_engine() {
         let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text()).collect();
         compare_engines(&program, &source, &texts, 1);
         let detail = [Detail::None, Detail::Steps, Detail::Counts][seed as usize % 3];
-        let explanation = native(program).explain(texts[0].as_bytes(), detail).unwrap();
-        assert!(explanation.offset <= texts[0].len());
+        let [plain, careful] = [native(program.clone()), native(program).careful()]
+            .map(|matcher| matcher.explain(texts[0].as_bytes(), detail).unwrap().offset);
+        assert!(plain.max(careful) <= texts[0].len());
         compared += 1;
     }
     assert!(2 * compared > seeds().count());

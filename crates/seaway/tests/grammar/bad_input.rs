@@ -70,6 +70,16 @@ fn a_regex_that_several_rules_call_takes_linear_time() {
 }
 
 #[test]
+fn a_candidate_that_is_backtracked_into_takes_linear_time() {
+    let source = "grammar G {
+        regex TOP { <p>+ c }; proto token p {*}
+        regex p:sym<a> { a+? b? }; token p:sym<b> { . }
+    }";
+    let error = Grammar::new(source).unwrap().parse(&"a".repeat(100_000)).unwrap_err();
+    assert_eq!(error.failure().unwrap().offset(), 100_000);
+}
+
+#[test]
 fn counts_are_not_copies() {
     assert_eq!(count("[a**60000]**60000", &"a".repeat(70_000)), 0);
     assert_eq!(count(":r ^ [[a?]**60000]**60000 $", "aaa"), 1);

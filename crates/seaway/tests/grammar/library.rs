@@ -163,4 +163,6 @@ fn a_failure_expects_whole_words() {
     let grammar = Grammar::new("grammar G { token TOP { < GET POST PUT > } }").unwrap();
     let error = grammar.parse("PATCH").unwrap_err();
     assert_eq!(error.failure().unwrap().expected(), ["'GET'", "'POST'", "'PUT'"]);
+    let error = Grammar::new("grammar G { rule TOP { drop table } }").unwrap().parse("drop it");
+    assert_eq!(error.unwrap_err().failure().unwrap().expected(), ["'table'"]);
 }
