@@ -1,4 +1,5 @@
 //! What holds across the tools: the crates' dependence, the command's comforts, and fuzzed inputs.
+//! What holds across the tools: the crates' dependence, the manual, and the command's help and comforts.
 #![cfg(all(
     feature = "cli",
     feature = "simple",
@@ -10,6 +11,7 @@
 mod comforts;
 mod dependence;
 mod fuzzed;
+mod manual;
 
 use std::process::Command;
 
