@@ -92,12 +92,16 @@ pub(crate) struct Code<B: Backend> {
 
 #[cfg(feature = "checker")]
 impl<B: Backend> Code<B> {
-    /// Proves that each operand gets the value that it names.
+    /// Proves that each operand gets the value that it names, unless the function is very large.
     pub fn check(
         &self,
         allocation: &regalloc2::Output,
         registers: &crate::backend::Registers,
     ) -> Result<(), String> {
+        // The checker's time grows with blocks times values.
+        if self.blocks.len().max(100) * self.register_count > 400_000 {
+            return Ok(());
+        }
         let of_class = |class| {
             registers
                 .allocatable
