@@ -159,7 +159,7 @@ impl Generator {
                 format!("<{}{}>", self.pick(&["", "", ".", "z="]), self.pick(self.rules))
             }
             5 => self
-                .pick(&["^", "$", "^^", "$$", "<<", ">>", "<.ws>", "<?after a>", r"<!after \w+ b>"])
+                .pick(&["^", "$", "^^", "$$", "<<", "»", "<.ws>", "<?after a>", r"<!after \w+ b>"])
                 .into(),
             6 => self
                 .pick(&["$0", "$<n> ", "<(", "[ )> ]", "{}", r"\n", "ab", "'a b'", "<.ident>"])
