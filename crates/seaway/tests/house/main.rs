@@ -1,5 +1,5 @@
-//! What holds across the tools: the crates' dependence, the command's comforts, and fuzzed inputs.
-//! What holds across the tools: the crates' dependence, the manual, and the command's help and comforts.
+//! What holds across the tools: the crates' dependence, the manual, the command's comforts, and
+//! fuzzed inputs.
 #![cfg(all(
     feature = "cli",
     feature = "simple",
