@@ -61,18 +61,21 @@ pub fn assembly(input: &[u8]) {
 }
 
 /// A line that names a target, and then machine code. If the first instruction's text
-/// assembles, those bytes must have the same text.
+/// assembles, those bytes must have the same text, or one that gives them again.
 pub fn decoders(input: &[u8]) {
     let Some((target, code)) = target_and_rest(input) else { return };
     let disassembler = Disassembler::new(target);
     disassembler.listing(code, 0);
     let decode = |bytes: &[u8]| Some(disassembler.decode(bytes, 0)?.to_string());
-    // Operands that the hardware forbids are decoded, but refused. A swizzle has several
-    // encodings, and is printed by what it does.
-    if let Some(text) = decode(code).filter(|text| !text.contains("swizzle("))
-        && let Some(output) = reported(Assembler::new(target).encodings(&text))
-    {
-        assert_eq!(decode(output.bytes()), Some(text));
+    let encode = |text: &str| Some(reported(Assembler::new(target).encodings(text))?.into_bytes());
+    // Operands that the hardware forbids are decoded, but refused.
+    let Some(text) = decode(code) else { return };
+    let Some(bytes) = encode(&text) else { return };
+    let again = decode(&bytes).expect(&text);
+    // AMDGPU has encodings that differ but do the same, and they may be spelled differently.
+    if again != text {
+        assert_eq!(target.name(), "amdgcn", "{text} became {again}");
+        assert_eq!(encode(&again), Some(bytes), "{text} became {again}");
     }
 }
 
