@@ -27,7 +27,7 @@ use crate::syntax::{self, Declaration, Definition, Key, Kind, Node, Parsed, Stat
 use library::{Declared, Methods, PackageId};
 use values::Variable;
 
-/// How many instances of rules a program may have.
+/// How many instances of rules a program may have, besides its root.
 const MAX_RULES: usize = 100_000;
 
 /// One way in which a rule is used.
@@ -177,7 +177,7 @@ impl<'a> Resolver<'a> {
             return Err(
                 self.error(call, format!("`{name}` takes {wanted} argument{plural}, not {given}"))
             );
-        } else if self.program.rules.len() == MAX_RULES {
+        } else if self.program.rules.len() > MAX_RULES {
             let message =
                 format!("the rules and their arguments make over {MAX_RULES} combinations");
             return Err(self.error(call, message));

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use seaway_grammar::{Goal, Matcher, Program, Search};
+use seaway_grammar::{Goal, Matcher, Program, Search, Stop};
 use seaway_source::SourceFile;
 
 use super::print::CodePoints;
@@ -141,9 +141,11 @@ impl Iterator for LineMatches<'_> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let found = self.search.advance().map(|found| found.map(|record| record.range()));
-        found
-            .map_err(|stop| MatchError::stopped(stop, &String::from_utf8_lossy(self.text)))
-            .transpose()
+        let stopped = |stop| match stop {
+            Stop::Limit(message) => MatchError::Limit(message),
+            died => MatchError::stopped(died, &String::from_utf8_lossy(self.text)),
+        };
+        found.map_err(stopped).transpose()
     }
 }
 

@@ -126,13 +126,6 @@ fn matches_of_every_size_keep_their_places() {
 }
 
 #[test]
-fn patterns_nest_up_to_a_limit() {
-    let nested = |depth| format!("{}a{}", "(".repeat(depth), ")+".repeat(depth));
-    assert_eq!(count(&nested(249), "aa"), 1);
-    assert!(Regex::new(&nested(250)).unwrap_err().to_string().contains("250"));
-}
-
-#[test]
 fn mistakes_are_named_with_their_place() {
     let messages = [
         "grammar G { token TOP { <a> }; token a { <b>? <TOP> x }; token b { b } }",

@@ -4,7 +4,8 @@
 
 use assert_cmd::Command;
 
-use super::{JSON, folder, in_repository, seaway};
+use super::support::in_repository;
+use super::{JSON, folder, seaway};
 
 /// A grammar that gives the fast code up, and that can die.
 const WASTEFUL: &str = "grammar G {

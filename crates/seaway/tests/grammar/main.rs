@@ -7,19 +7,18 @@ mod c_library;
 mod commands;
 mod grep;
 mod library;
+mod limits;
 mod manual;
 mod modules;
 mod page;
+#[path = "../support/manual.rs"]
+mod support;
 
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
 
 const JSON: &str = include_str!("../../../../bench/grammar/json.raku");
-
-fn in_repository(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(name)
-}
 
 fn data_path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/grammar/data").join(name)
