@@ -43,6 +43,9 @@ pub enum Error {
     /// An unwind rule cannot be expressed with the architecture's alignment factors.
     #[error("frame offset {0} is not a multiple of {1}")]
     FrameOffset(i64, u8),
+    /// A zero byte would end the name early in its string table.
+    #[error("the name {0:?} holds a zero byte")]
+    ZeroInName(String),
     /// The ELF writer refused the object.
     #[error("cannot write the object: {0}")]
     Elf(#[from] object::write::Error),

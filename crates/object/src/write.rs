@@ -12,6 +12,11 @@ const MAX_FILE_ALIGN: u64 = 64;
 impl Object {
     /// The bytes of an ELF relocatable file.
     pub fn to_elf(&self) -> Result<Vec<u8>, Error> {
+        let sections = self.sections.iter().map(|section| &section.name);
+        let mut names = sections.chain(self.symbols.iter().map(|symbol| &symbol.name));
+        if let Some(name) = names.find(|name| name.contains('\0')) {
+            return Err(Error::ZeroInName(name.clone()));
+        }
         let prefix = if self.format.explicit_addends { ".rela" } else { ".rel" };
         let table_name = |section: &Section| [prefix, &section.name].concat();
         let table_names: Vec<_> = self.sections.iter().map(table_name).collect();

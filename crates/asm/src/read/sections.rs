@@ -178,7 +178,11 @@ fn section_name(text: &mut Cursor) -> Result<String> {
         end += text.lexeme_length();
         text.advance(end - text.offset());
     }
-    if end == start { Err(text.expected("a name")) } else { Ok(text.text()[start..end].to_owned()) }
+    match &text.text()[start..end] {
+        "" => Err(text.expected("a name")),
+        name if name.contains('\0') => Err(Fault::new(start, "a name cannot hold a zero byte")),
+        name => Ok(name.to_owned()),
+    }
 }
 
 /// Takes `#alloc,#write` and the like.
