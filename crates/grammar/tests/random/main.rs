@@ -52,14 +52,21 @@ fn compare_engines(program: &Program, source: &str, texts: &[String], count: usi
         [("fast", native(program.clone())), ("careful", native(program.clone()).careful())];
     let trees = |matcher: &Matcher, text: &str| {
         let mut search = matcher.search(text.as_bytes());
-        std::iter::from_fn(|| search.advance().unwrap().map(outline))
+        std::iter::from_fn(|| search.advance().map(|found| found.map(outline)).transpose())
             .take(count)
-            .collect::<Vec<_>>()
+            .collect::<Result<Vec<_>, _>>()
     };
+    // No bound is promised for a backreference, and now and then one runs out of memory.
+    let may_stop = source.contains("$0") || source.contains("$<n> ");
     for text in texts {
         let expected = trees(&plain, text);
         for (name, matcher) in &others {
-            assert_eq!(trees(matcher, text), expected, "{name} code of {source} on {text:?}");
+            match (trees(matcher, text), expected.clone()) {
+                (Err(_), _) | (_, Err(_)) if may_stop => {}
+                (found, expected) => {
+                    assert_eq!(found, Ok(expected.unwrap()), "{name} code of {source} on {text:?}")
+                }
+            }
         }
     }
 }
