@@ -2,7 +2,7 @@
 
 use std::str::{FromStr, SplitWhitespace};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     Access, AliasClass, Callee, Case, Data, FunctionId, Graph, Hint, Kind, LaneOp, Lanes, Linkage,
@@ -44,14 +44,25 @@ pub fn parse(text: &str) -> Result<Module, ParseError> {
         for &(number, line) in body {
             parser.define_node(&mut graph, line).map_err(at(number))?;
         }
-        if graph.use_count(Graph::START) == 0 {
-            return Err(at(head)("nothing follows the function's start".into()));
-        }
+        check_reach(&graph).map_err(at(head))?;
         parser.module.functions[function].graph = graph;
     }
     let last_line = lines.last().map_or(1, |&(number, _)| number);
     verify(&parser.module).map_err(|error| at(last_line)(error.to_string()))?;
     Ok(parser.module)
+}
+
+/// The printer writes only what the start reaches, so that must be whole in itself.
+fn check_reach(graph: &Graph) -> Parsed<()> {
+    if graph.use_count(Graph::START) == 0 {
+        return Err("nothing follows the function's start".into());
+    }
+    let reached: FxHashSet<Node> = graph.reading_order().into_iter().collect();
+    let mut inputs = reached.iter().flat_map(|&node| graph.inputs(node));
+    match inputs.all(|input| reached.contains(input)) {
+        true => Ok(()),
+        false => Err("the function uses a node that its start does not reach".into()),
+    }
 }
 
 #[derive(Default)]
