@@ -1,10 +1,9 @@
 //! `--emit asm`, which an assembler must turn into the code of `--emit obj`.
 
-use object::{Object, ObjectSection};
 use seaway::build::{Build, Emit};
 use seaway::simple::Compiler;
 
-use super::{build, far_jumps};
+use super::far_jumps;
 use crate::folder_with;
 use crate::random::{Subset, program, seeds};
 use crate::tools::{stdout, tool};
@@ -13,7 +12,10 @@ use crate::tools::{stdout, tool};
 const FILLING: [&str; 2] = ["nop", "%ax,%ax"];
 
 /// The code, and the place and the type of each of its relocations.
+#[cfg(feature = "asm")]
 fn text(object: &[u8]) -> (Vec<u8>, Vec<String>) {
+    use object::{Object, ObjectSection};
+
     let file = object::File::parse(object).unwrap();
     let text = file.section_by_name(".text").unwrap();
     let mut relocations: Vec<_> = text
@@ -40,7 +42,7 @@ fn our_assemblers_make_the_same_code() {
             sources(if target.starts_with("bpf") { Subset::Bare } else { Subset::Everything })
         {
             let [listing, object] = [Emit::Assembly, Emit::Object]
-                .map(|emit| build(&source, target, emit, true).unwrap());
+                .map(|emit| super::build(&source, target, emit, true).unwrap());
             let assembled =
                 assembler.object(listing).unwrap_or_else(|error| panic!("{target}: {error}"));
             let ((ours, our_links), (theirs, their_links)) =
