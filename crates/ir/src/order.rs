@@ -8,7 +8,7 @@ impl Graph {
     pub fn control_order(&self) -> Vec<Node> {
         let (mut order, mut stack) =
             (Vec::with_capacity(self.capacity() / 2), Vec::with_capacity(64));
-        let mut seen = vec![false; self.capacity()];
+        let (mut seen, successors) = (vec![false; self.capacity()], self.successors());
         stack.push((Self::START, false));
         while let Some((first, is_finished)) = stack.pop() {
             if is_finished {
@@ -20,15 +20,39 @@ impl Graph {
                 next.filter(|node| !std::mem::replace(&mut seen[node.number()], true))
             {
                 stack.push((node, true));
-                if self.op(node).is_branch() {
-                    self.arms(node).iter().for_each(|&arm| stack.push((arm, false)));
-                    break;
+                next = None;
+                match successors[node.number()] {
+                    [Self::START, Self::START] => {}
+                    [only, Self::START] => next = Some(only),
+                    [Self::START, _] => {
+                        stack.extend(self.arms(node).iter().map(|&arm| (arm, false)))
+                    }
+                    arms => stack.extend(arms.map(|arm| (arm, false))),
                 }
-                next = self.users(node).find(|&user| self.op(user).is_control());
             }
         }
         order.reverse();
         order
+    }
+
+    /// What follows each control node, with the start for none; a switch has only some second arm.
+    /// One sweep over the nodes misses the cache far less often than following their uses does.
+    fn successors(&self) -> Vec<[Node; 2]> {
+        let mut successors = vec![[Self::START; 2]; self.capacity()];
+        for node in self.nodes().filter(|&node| self.op(node).is_control()) {
+            match (self.op(node), self.inputs(node)) {
+                (Op::Region, inputs) => {
+                    inputs.iter().for_each(|from| successors[from.number()][0] = node)
+                }
+                (Op::Arm(arm), &[branch]) => {
+                    let is_second = arm > 0 || matches!(self.op(branch), Op::Switch(_));
+                    successors[branch.number()][usize::from(is_second)] = node;
+                }
+                (_, [from, ..]) => successors[from.number()][0] = node,
+                (_, []) => {}
+            }
+        }
+        successors
     }
 
     /// The nodes that matter: control in [order](Self::control_order), and each value just before
