@@ -80,15 +80,38 @@ pub struct Cfg {
     subtrees: Vec<Range<u32>>,
 }
 
+/// A region or an arm. Finding them in one sweep spares a large graph many misses of the cache.
+struct Head<'a> {
+    node: Node,
+    /// Which successor it is of the blocks that lead to it.
+    arm: usize,
+    inputs: &'a [Node],
+}
+
+impl<'a> Head<'a> {
+    fn all(graph: &'a Graph) -> Vec<Self> {
+        let head = |node| {
+            let arm = match graph.op(node) {
+                Op::Region => 0,
+                Op::Arm(number) => number as usize,
+                _ => return None,
+            };
+            Some(Self { node, arm, inputs: graph.inputs(node) })
+        };
+        graph.nodes().filter_map(head).collect()
+    }
+}
+
 impl Cfg {
     /// The first block.
     pub const ENTRY: Block = Block(0);
 
     /// Analyses a graph.
     pub fn new(graph: &Graph) -> Self {
-        let mut cfg = Self::from_order(graph, graph.control_order());
+        let heads = Head::all(graph);
+        let mut cfg = Self::from_order(graph, &heads, graph.control_order());
         if let Some(order) = cfg.find_loops() {
-            cfg = Self::from_order(graph, order);
+            cfg = Self::from_order(graph, &heads, order);
             cfg.find_loops();
         }
         cfg.mark_cold_blocks(graph);
@@ -190,25 +213,31 @@ impl Cfg {
         self.blocks[from].in_loop.is_some_and(|id| !self.loops[id].contains(block))
     }
 
-    fn from_order(graph: &Graph, controls: Vec<Node>) -> Self {
-        let mut blocks = PrimaryMap::<Block, BlockInfo>::with_capacity(controls.len() * 3 / 4);
+    fn from_order(graph: &Graph, heads: &[Head<'_>], controls: Vec<Node>) -> Self {
         let mut position_of = vec![0; graph.capacity()];
+        (0..).zip(&controls).for_each(|(position, node)| position_of[node.number()] = position);
+        let mut begins_block = vec![false; controls.len()];
+        begins_block[0] = true;
+        heads.iter().for_each(|head| begins_block[position_of[head.node.number()] as usize] = true);
+
+        let mut blocks = PrimaryMap::<Block, BlockInfo>::with_capacity(heads.len() + 1);
         let mut block_at = Vec::with_capacity(controls.len());
-        for (position, &node) in (0..).zip(&controls) {
-            if matches!(graph.op(node), Op::Start | Op::Region | Op::Arm(_)) {
+        for (position, begins_block) in (0..).zip(begins_block) {
+            if begins_block {
                 blocks.push(BlockInfo { positions: position..position, ..BlockInfo::default() });
             }
             let block = Block::new(blocks.len() - 1);
             blocks[block].positions.end += 1;
-            position_of[node.number()] = position;
             block_at.push(block);
         }
         let (loops, dominators, subtrees) = Default::default();
         let mut cfg = Self { blocks, loops, controls, position_of, block_at, dominators, subtrees };
-        for block in cfg.order() {
-            let head = cfg.head(block);
-            let arm = if let Op::Arm(number) = graph.op(head) { number as usize } else { 0 };
-            for (edge, &input) in graph.inputs(head).iter().enumerate() {
+        for &Head { node, arm, inputs } in heads {
+            // One that the start does not reach has no position.
+            let Some(block) = Some(cfg.block_of(node)).filter(|&block| block != Self::ENTRY) else {
+                continue;
+            };
+            for (edge, &input) in inputs.iter().enumerate() {
                 let from = cfg.block_of(input);
                 cfg.blocks[block].predecessors.push(from);
                 let from = &mut cfg.blocks[from];
