@@ -27,13 +27,19 @@ pub(crate) struct Changes {
 
 pub(crate) fn propagate_ranges(graph: &mut Graph) -> Changes {
     let cfg = Cfg::new(graph);
+    let values = Values::new(graph, &cfg);
+    let phis: Vec<Node> =
+        values.all().iter().copied().filter(|&value| matches!(graph.op(value), Op::Phi)).collect();
+    let mut phi_numbers = vec![0; graph.capacity()];
+    (0..).zip(&phis).for_each(|(number, phi)| phi_numbers[phi.number()] = number);
     let mut analysis = Analysis {
         graph,
         cfg: &cfg,
-        values: Values::new(graph, &cfg),
+        values,
+        phi_numbers: &phi_numbers,
         facts: Facts::new(graph, &cfg),
-        incoming: vec![None; graph.capacity()],
-        assumed: vec![None; graph.capacity()],
+        incoming: vec![None; phis.len()],
+        assumed: vec![None; phis.len()],
         is_reached: vec![false; cfg.blocks.len()],
         decisions: Vec::new(),
         has_widened: false,
@@ -50,13 +56,13 @@ pub(crate) fn propagate_ranges(graph: &mut Graph) -> Changes {
             None => analysis.sweep(block),
         }
     }
-    let Analysis { values, incoming, decisions, .. } = analysis;
+    let Analysis { incoming, decisions, .. } = analysis;
 
     let mut changes = Changes::default();
     let mut rewriter = Rewriter::new(graph);
-    for &phi in values.all() {
+    for (phi, arriving) in phis.into_iter().zip(incoming) {
         let old = rewriter.graph.ty(phi);
-        if let Some(ty) = incoming[phi.number()].map(|ty| old.refine(ty)).filter(|&ty| ty != old) {
+        if let Some(ty) = arriving.map(|ty| old.refine(ty)).filter(|&ty| ty != old) {
             changes.found_objects |= ty == Type::NON_NULL;
             rewriter.graph.set_type(phi, ty);
             rewriter.touch(phi);
@@ -89,6 +95,8 @@ struct Analysis<'a> {
     cfg: &'a Cfg,
     values: Values,
     facts: Facts<'a>,
+    /// Where each phi is in the next two tables, which would be large if they held every node.
+    phi_numbers: &'a [u32],
     /// For each phi, all that the edges swept so far have brought.
     incoming: Vec<Option<Type>>,
     /// For each phi of a loop, what the sweep takes it to be.
@@ -105,7 +113,7 @@ impl Analysis<'_> {
         let phis_of = |block: Block| graph.phis(cfg.head(block));
         let (mark, decided) = (self.facts.mark(), self.decisions.len());
         let on_entry: Vec<Option<Type>> =
-            phis_of(info.header).map(|phi| self.incoming[phi.number()]).collect();
+            phis_of(info.header).map(|phi| self.incoming[number(self.phi_numbers, phi)]).collect();
         for sweep in 1.. {
             (self.has_widened, self.is_giving_up) = (false, sweep == MAX_SWEEPS);
             info.blocks().for_each(|block| self.sweep(block));
@@ -117,14 +125,16 @@ impl Analysis<'_> {
             info.blocks()
                 .skip(1)
                 .flat_map(phis_of)
-                .for_each(|phi| self.incoming[phi.number()] = None);
+                .for_each(|phi| self.incoming[number(self.phi_numbers, phi)] = None);
             phis_of(info.header)
                 .zip(&on_entry)
-                .for_each(|(phi, &ty)| self.incoming[phi.number()] = ty);
+                .for_each(|(phi, &ty)| self.incoming[number(self.phi_numbers, phi)] = ty);
         }
         // What arrives is often less than the widening assumed.
         for phi in info.blocks().flat_map(phis_of) {
-            self.incoming[phi.number()].into_iter().for_each(|ty| self.facts.set_type(phi, ty));
+            self.incoming[number(self.phi_numbers, phi)]
+                .into_iter()
+                .for_each(|ty| self.facts.set_type(phi, ty));
         }
     }
 
@@ -159,16 +169,16 @@ impl Analysis<'_> {
 
     fn phi_type(&mut self, phi: Node, block: Block) -> Type {
         let known = self.graph.ty(phi);
-        let Some(arriving) = self.incoming[phi.number()] else { return known };
+        let Some(arriving) = self.incoming[number(self.phi_numbers, phi)] else { return known };
         if self.cfg.loop_headed_by(block).is_none() {
             return known.refine(arriving);
         }
-        let assumed = match self.assumed[phi.number()] {
+        let assumed = match self.assumed[number(self.phi_numbers, phi)] {
             _ if self.is_giving_up => known,
             Some(assumed) => widened(assumed, arriving),
             None => self.first_guess(phi, arriving),
         };
-        *self.assumed[phi.number()].insert(known.refine(assumed))
+        *self.assumed[number(self.phi_numbers, phi)].insert(known.refine(assumed))
     }
 
     /// A counter will grow, and saying so at once saves sweeps.
@@ -189,9 +199,9 @@ impl Analysis<'_> {
         {
             self.decisions.push((phi, Decision::Input(edge + 1, truth)));
         }
-        let incoming = &mut self.incoming[phi.number()];
+        let incoming = &mut self.incoming[number(self.phi_numbers, phi)];
         *incoming = Some(incoming.map_or(ty, |earlier| earlier.union(ty)));
-        if let Some(assumed) = self.assumed[phi.number()]
+        if let Some(assumed) = self.assumed[number(self.phi_numbers, phi)]
             .as_mut()
             .filter(|assumed| is_back_edge && !assumed.includes(ty))
         {
@@ -234,6 +244,10 @@ impl Analysis<'_> {
     fn reach(&mut self, block: Block) {
         self.is_reached[block.as_u32() as usize] = true;
     }
+}
+
+fn number(phi_numbers: &[u32], phi: Node) -> usize {
+    phi_numbers[phi.number()] as usize
 }
 
 /// A type that holds both, from a short list of bounds so that the sweeps end soon.
