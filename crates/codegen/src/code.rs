@@ -90,9 +90,13 @@ pub(crate) struct Code<B: Backend> {
     pub argument_bytes: Option<u32>,
 }
 
-#[cfg(feature = "checker")]
 impl<B: Backend> Code<B> {
+    pub fn operands_of(&self, instruction: &Instruction<B>) -> &[Operand] {
+        &self.operands[instruction.operands.start as usize..instruction.operands.end as usize]
+    }
+
     /// Proves that each operand gets the value that it names, unless the function is very large.
+    #[cfg(feature = "checker")]
     pub fn check(
         &self,
         allocation: &regalloc2::Output,
@@ -165,8 +169,7 @@ impl<B: Backend> regalloc2::Function for Code<B> {
     }
 
     fn inst_operands(&self, inst: Inst) -> &[Operand] {
-        let range = &self.instructions[inst.index()].operands;
-        &self.operands[range.start as usize..range.end as usize]
+        self.operands_of(&self.instructions[inst.index()])
     }
 
     fn inst_clobbers(&self, inst: Inst) -> PRegSet {

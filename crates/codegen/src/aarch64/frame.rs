@@ -10,7 +10,7 @@ use seaway_object::dwarf::Cfi;
 use super::steps::{put_constant, transfer};
 use super::{AArch64, CONTEXT, Emitter, Jump, LINK, SCRATCH, STACK, put};
 use crate::buffer::{Buffer, Label};
-use crate::plain::{Address, Reg, number, store_number};
+use crate::plain::{Address, Reg, saved_registers, store_number};
 
 const FRAME_POINTER: Reg = 29;
 const LOWER: u8 = 3;
@@ -93,14 +93,7 @@ impl Buffer<'_, AArch64> {
 
 impl Emitter<'_> {
     fn saved(&self) -> Vec<Pair> {
-        let of_class = |class| {
-            self.frame
-                .saved
-                .iter()
-                .filter(move |register| register.class() == class)
-                .copied()
-                .map(number)
-        };
+        let of_class = |class| saved_registers(&self.frame, class);
         let ints: Vec<Reg> =
             of_class(RegClass::Int).chain(self.frame.has_calls.then_some(LINK)).collect();
         pairs(&ints, &of_class(RegClass::Float).collect::<Vec<_>>())

@@ -53,8 +53,7 @@ impl<'a> Flow<'a> {
     pub fn new<B: Backend>(code: &'a Code<B>, cfg: &'a Cfg) -> Self {
         let (mut operands, mut first) = (Vec::with_capacity(code.operands.len()), 0);
         let instruction = |instruction: &crate::code::Instruction<B>| {
-            let given = &code.operands
-                [instruction.operands.start as usize..instruction.operands.end as usize];
+            let given = code.operands_of(instruction);
             let is_call = matches!(instruction.action, Action::Call { .. });
             let mut names_registers = is_call;
             let [inputs, results] = [OperandKind::Use, OperandKind::Def].map(|kind| {

@@ -184,14 +184,17 @@ impl Walk<'_> {
         let safe = all - destroyed;
         chosen.splice(..0, exposed.split_off(exposed.len().min(safe.len())));
         for (mut group, among) in [(exposed, safe), (chosen, all)] {
+            let usable = |candidate: &Candidate| {
+                if candidate.uses > 0 || candidate.is_phi { among } else { safe }
+            };
             group.retain(|candidate| {
-                let usable = if candidate.uses > 0 || candidate.is_phi { among } else { safe };
-                let register =
-                    candidate.comes_in.filter(|&register| (usable - self.occupied).has(register));
+                let register = candidate
+                    .comes_in
+                    .filter(|&register| (usable(candidate) - self.occupied).has(register));
                 register.inspect(|&register| self.seat_one(candidate, register)).is_none()
             });
             for candidate in group {
-                let among = if candidate.uses > 0 || candidate.is_phi { among } else { safe };
+                let among = usable(&candidate);
                 let register = self
                     .choose(candidate.value, among - wanted)
                     .or_else(|| self.choose(candidate.value, among));

@@ -31,9 +31,7 @@ pub(crate) fn allocate<B: Backend>(code: &Code<B>, cfg: &Cfg, registers: &Regist
     // An operand that names no value keeps the register that it has.
     for instruction in &code.instructions {
         output.inst_alloc_offsets.push(output.allocs.len() as u32);
-        let operands =
-            &code.operands[instruction.operands.start as usize..instruction.operands.end as usize];
-        output.allocs.extend(operands.iter().map(|operand| {
+        output.allocs.extend(code.operands_of(instruction).iter().map(|operand| {
             operand.as_fixed_nonallocatable().map_or(Allocation::none(), Allocation::reg)
         }));
     }

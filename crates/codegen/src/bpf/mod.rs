@@ -18,7 +18,7 @@ use crate::backend::{Backend, Passing, Registers, refuse};
 use crate::buffer::{Buffer, Label, Text};
 use crate::code::{CallTarget, FloatArguments};
 use crate::emit::Frame;
-use crate::plain::table::{Spelling, encode};
+use crate::plain::table::{Spelling, encode, operand};
 use crate::plain::{self, Comparison, Reg, fits, ints, set_of};
 use crate::select::Selector;
 
@@ -67,7 +67,7 @@ impl Bpf {
         self.write(
             text,
             NAMES[relation as usize],
-            &[Register(a), steps::operand(b), Target(distance)],
+            &[Register(a), operand(b), Target(distance)],
             label.map(|label| (2, label)),
         );
     }

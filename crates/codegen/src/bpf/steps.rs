@@ -9,6 +9,7 @@ use super::{Bpf, Emitter, FRAME};
 use crate::backend::Backend;
 use crate::buffer::{Label, Reference};
 use crate::code::Action;
+use crate::plain::table::operand;
 use crate::plain::{self, Address, Comparison, Plain, Reg, Source, Step, fits};
 use crate::select::Selector;
 
@@ -46,13 +47,6 @@ pub(super) fn select(selector: &mut Selector<'_, Bpf>, node: Node) {
     let sign = if op == Op::Rem { x_sign } else { compute(Op::Xor, None, x_sign, Some(y_sign)) };
     let flipped = compute(Op::Xor, None, magnitude, Some(sign));
     compute(Op::Sub, Some(result), flipped, Some(sign));
-}
-
-pub(super) fn operand(source: Source) -> Operand {
-    match source {
-        Source::Immediate(value) => Number(value),
-        Source::Register(register) | Source::Shifted(register, ..) => Register(register),
-    }
 }
 
 impl Plain for Bpf {

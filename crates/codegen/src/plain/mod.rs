@@ -15,7 +15,7 @@ use seaway_ir::{Op, Scalar, Symbol, TrapKind};
 
 use crate::backend::Backend;
 use crate::buffer::Label;
-use crate::emit::Emitter;
+use crate::emit::{Emitter, Frame};
 
 /// A register's number. The operation says whether it is a float register.
 pub(crate) type Reg = u8;
@@ -221,6 +221,11 @@ pub(crate) fn set_of(ints: Vec<PReg>, floats: Vec<PReg>) -> PRegSet {
 
 pub(crate) fn number(register: PReg) -> Reg {
     register.hw_enc() as Reg
+}
+
+/// The registers of a class that a function must give back unchanged.
+pub(crate) fn saved_registers(frame: &Frame, class: RegClass) -> impl Iterator<Item = Reg> {
+    frame.saved.iter().copied().filter(move |register| register.class() == class).map(number)
 }
 
 /// Whether a value fits a signed field of so many bits.

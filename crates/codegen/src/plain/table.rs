@@ -3,6 +3,7 @@
 use seaway_isa::Operand;
 use seaway_isa::table::{Kind, Row, Table, Word};
 
+use super::Source;
 use crate::buffer::Text;
 
 /// The text to list in place of the operand of this number, such as a label.
@@ -35,4 +36,12 @@ pub(crate) fn encode<K: Kind>(
         if K::MNEMONICS { line.replacen(' ', "\t", 1) } else { line }
     });
     (row, word)
+}
+
+/// A second operand as a table takes it.
+pub(crate) fn operand(source: Source) -> Operand {
+    match source {
+        Source::Immediate(value) => Operand::Number(value),
+        Source::Register(register) | Source::Shifted(register, ..) => Operand::Register(register),
+    }
 }

@@ -10,7 +10,7 @@ use seaway_object::dwarf::Cfi;
 
 use super::{ALWAYS, CONTEXT, Emitter, Jump, LINK, STACK, SystemZ};
 use crate::buffer::{Buffer, Label};
-use crate::plain::{Address, Reg, number};
+use crate::plain::{Address, Reg, saved_registers};
 
 pub(super) const SAVE_AREA: i32 = 160;
 const EQUAL: u8 = 8;
@@ -78,14 +78,7 @@ impl Buffer<'_, SystemZ> {
 impl Emitter<'_> {
     pub(super) fn layout(&self) -> Layout {
         let frame = &self.frame;
-        let of_class = |class| {
-            frame
-                .saved
-                .iter()
-                .filter(move |register| register.class() == class)
-                .copied()
-                .map(number)
-        };
+        let of_class = |class| saved_registers(frame, class);
         let floats: Vec<Reg> = of_class(RegClass::Float).collect();
         let own = frame.bytes as i32 + 8 * floats.len() as i32;
         let first_saved =

@@ -6,6 +6,7 @@ use seaway_isa::Operand::{self, Number, Register};
 use super::frame::SAVE_AREA;
 use super::{CONTEXT, Emitter, Jump, STACK, SystemZ, comparisons};
 use crate::buffer::{Buffer, Label, Reference};
+use crate::plain::table::operand;
 use crate::plain::{Address, Comparison, Plain, Reg, Source, fits, store_number};
 
 /// For each relation, the condition codes in which it holds: equal, low, high and unordered.
@@ -140,13 +141,6 @@ impl Buffer<'_, SystemZ> {
 
     fn put_registers<const N: usize>(&mut self, name: &str, registers: [Reg; N]) {
         self.put(name, &registers.map(Register));
-    }
-}
-
-fn operand(source: Source) -> Operand {
-    match source {
-        Source::Immediate(value) => Number(value),
-        Source::Register(register) | Source::Shifted(register, ..) => Register(register),
     }
 }
 

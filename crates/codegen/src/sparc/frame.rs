@@ -39,7 +39,7 @@ impl Buffer<'_, Sparc> {
         self.unwind(Cfi::DefCfaRegister(FRAME.into()));
     }
 
-    fn put_move(&mut self, from: Reg, to: Reg) {
+    pub(super) fn put_move(&mut self, from: Reg, to: Reg) {
         self.put_movable("mov", &[Register(from), Register(to)], to);
     }
 

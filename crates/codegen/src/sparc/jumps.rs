@@ -10,6 +10,7 @@ use seaway_object::elf;
 use super::{SCRATCH, Sparc, write};
 use crate::buffer::{Buffer, Label, Reference, Text};
 use crate::code::CallTarget;
+use crate::plain::table::operand;
 use crate::plain::{Comparison, Reg, Relation, Source, fits, number};
 
 /// What follows `b` or `fb`, and `mov`, for each [`Relation`].
@@ -91,10 +92,7 @@ impl Jump {
 
 impl Buffer<'_, Sparc> {
     pub(super) fn put_comparison(&mut self, Comparison { relation, a, b }: Comparison) {
-        self.put(
-            if relation.is_float() { "fcmpd" } else { "cmp" },
-            &[Register(a), super::steps::operand(b)],
-        );
+        self.put(if relation.is_float() { "fcmpd" } else { "cmp" }, &[Register(a), operand(b)]);
     }
 
     pub(super) fn put_branch(&mut self, comparison: Comparison, is_likely: bool, to: Label) {

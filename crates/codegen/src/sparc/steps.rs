@@ -10,6 +10,7 @@ use super::{
     CONTEXT, Emitter, FLOAT_SCRATCH, FRAME, SCRATCH, SECOND_SCRATCH, STACK, Sparc, ZERO, write,
 };
 use crate::buffer::{Buffer, Constant, Label, Reference};
+use crate::plain::table::operand;
 use crate::plain::{Address, Comparison, Plain, Reg, Source, fits, store_number};
 
 const LOADS: [&str; 9] =
@@ -92,11 +93,10 @@ impl Plain for Sparc {
     }
 
     fn copy_register(emitter: &mut Emitter<'_>, to: Reg, from: Reg, is_float: bool) {
-        let (name, written) = if is_float { ("fmovd", ZERO) } else { ("mov", to) };
         if is_float {
-            emitter.buffer.put(name, &[Register(from), Register(to)]);
+            emitter.buffer.put("fmovd", &[Register(from), Register(to)]);
         } else {
-            emitter.buffer.put_movable(name, &[Register(from), Register(to)], written);
+            emitter.buffer.put_move(from, to);
         }
     }
 
@@ -131,13 +131,6 @@ impl Plain for Sparc {
     fn check(emitter: &mut Emitter<'_>, comparison: Comparison) {
         let stub = emitter.stub();
         emitter.buffer.put_branch(comparison.negated(), false, stub);
-    }
-}
-
-pub(super) fn operand(source: Source) -> Operand {
-    match source {
-        Source::Immediate(value) => Number(value),
-        Source::Register(register) | Source::Shifted(register, ..) => Register(register),
     }
 }
 
