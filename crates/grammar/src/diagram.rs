@@ -70,7 +70,7 @@ impl Artist<'_> {
             }
             Kind::Class(..) | Kind::Interpolation(..) => Box::new(Terminal::new(label(written()))),
             Kind::Sequence(_) | Kind::Atomic(_) => sequence(inside()),
-            Kind::Goal(parts) => sequence([0, 2, 1].map(|at| self.track(&parts[at]))),
+            Kind::Goal(parts) => sequence(parts.iter().rev().map(|part| self.track(part))),
             Kind::Longest(_) => choice(inside()),
             Kind::Ordered(_) => framed("in order", choice(inside())),
             Kind::Conjunction(_) => framed("all of", choice(inside())),

@@ -65,8 +65,14 @@ fn with_stack<T>(step: impl FnOnce() -> T) -> T {
 
 /// A text as a literal of Raku's.
 pub fn quoted(text: &str) -> String {
-    match text.contains(|c: char| c == '\'' || c == '\\' || c.is_control()) {
-        true => format!("\"{}\"", text.escape_debug().to_string().replace("\\'", "'")),
-        false => format!("'{text}'"),
+    if !text.contains(|c: char| c == '\'' || c == '\\' || c.is_control()) {
+        return format!("'{text}'");
     }
+    let escaped = text.chars().map(|character| match character {
+        '\n' | '\r' | '\t' | '\\' | '"' => character.escape_default().to_string(),
+        '$' | '{' => format!("\\{character}"),
+        _ if character.is_control() => format!("\\x[{:X}]", u32::from(character)),
+        _ => character.to_string(),
+    });
+    format!("\"{}\"", String::from_iter(escaped))
 }

@@ -308,6 +308,11 @@ impl Expr {
 }
 
 impl Repeat {
+    /// The body and the separator.
+    pub fn parts(&self) -> impl Iterator<Item = &Expr> {
+        [&self.body].into_iter().chain(&self.separator)
+    }
+
     /// The class of a loop over single characters, which needs no state for each of them.
     pub fn class(&self) -> Option<Class> {
         match &self.body {

@@ -105,8 +105,7 @@ impl Committer<'_> {
         repeat.separator.iter_mut().for_each(|separator| self.visit(separator, before_body));
 
         repeat.follow = follow.first.viable();
-        let is_plain = !facts.is_resumable(&repeat.body)
-            && !repeat.separator.iter().any(|s| facts.is_resumable(s));
+        let is_plain = !repeat.parts().any(|part| facts.is_resumable(part));
         let first_round = if repeat.min == 0 { facts.first(&repeat.body) } else { First::FAIL };
         let is_decided =
             repeat.max == Some(repeat.min) || !round.or(first_round).viable().meets(repeat.follow);

@@ -78,9 +78,9 @@ impl Facts {
 
     fn first_of_repeat(&self, repeat: &Repeat) -> First {
         let body = self.first(&repeat.body);
-        let all = match repeat.separator {
-            Some(_) if body.is_nullable() => {
-                body.then(self.first_of_round(repeat).or(First::EMPTY))
+        let all = match &repeat.separator {
+            Some(separator) if body.is_nullable() => {
+                body.then(self.first(separator).then(body).or(First::EMPTY))
             }
             _ => body,
         };
@@ -103,34 +103,38 @@ impl Facts {
         }
     }
 
+    fn fails_at_once(&self, expr: &Expr) -> Next {
+        Next::ALL.minus(self.first(expr).viable())
+    }
+
     /// Where it is sure to match without moving, and without any effect.
     pub fn idles(&self, expr: &Expr) -> Next {
-        let unless = |expr| Next::ALL.minus(self.first(expr).viable());
         match expr {
             Expr::Sequence(_) | Expr::Atomic(_) => {
                 expr.children().fold(Next::ALL, |all, step| all & self.idles(step))
             }
-            Expr::Choice(branches) => branches
-                .iter()
-                .rfold(Next::NONE, |later, branch| self.idles(branch) | later & unless(branch)),
+            Expr::Choice(branches) => branches.iter().rfold(Next::NONE, |later, branch| {
+                self.idles(branch) | later & self.fails_at_once(branch)
+            }),
             Expr::Repeat(repeat) if repeat.min == 0 && repeat.computed.is_none() => {
-                unless(&repeat.body)
+                self.fails_at_once(&repeat.body)
             }
-            Expr::Look(Look { is_negated: true, is_behind: false }, body) => unless(body),
+            Expr::Look(Look { is_negated: true, is_behind: false }, body) => {
+                self.fails_at_once(body)
+            }
             _ => Next::NONE,
         }
     }
 
     /// The bytes that it is sure to take alone at its first try, without any effect.
     pub fn takes_one(&self, expr: &Expr) -> Next {
-        let unless = |expr| Next::ALL.minus(self.first(expr).viable());
         let bytes = match expr {
             Expr::Class(class) => Next::of(class.ascii_bytes()),
             Expr::Text(text) if text.len() == 1 => Next::bytes(text.bytes()),
             Expr::Atomic(body) => self.takes_one(body),
-            Expr::Choice(branches) => branches
-                .iter()
-                .rfold(Next::NONE, |later, branch| self.takes_one(branch) | later & unless(branch)),
+            Expr::Choice(branches) => branches.iter().rfold(Next::NONE, |later, branch| {
+                self.takes_one(branch) | later & self.fails_at_once(branch)
+            }),
             Expr::Sequence(steps) => steps.split_last().map_or(Next::NONE, |(last, others)| {
                 others.iter().fold(self.takes_one(last), |all, step| all & self.idles(step))
             }),

@@ -6,6 +6,7 @@
 mod automaton;
 mod clue;
 mod commit;
+mod extent;
 mod facts;
 mod frequency;
 mod next;
@@ -18,7 +19,8 @@ mod simplify;
 mod words;
 
 pub use automaton::Dfa;
-pub use clue::{Clue, Probe, max_length};
+pub use clue::{Clue, Probe};
+pub use extent::max_length;
 pub use facts::Facts;
 pub use next::{First, Next};
 pub use prefix::{Nfa, State};

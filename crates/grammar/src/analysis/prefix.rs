@@ -7,6 +7,8 @@ use crate::program::{Expr, Program, Repeat, RuleId};
 
 /// How many states the automaton of one alternation may have.
 pub const MAX_STATES: usize = 1 << 20;
+/// How many expressions are visited for it. Rules that match nothing add visits and no states.
+const MAX_VISITS: usize = 32 * MAX_STATES;
 
 #[derive(Clone, Copy, Debug)]
 pub enum State {
@@ -51,6 +53,7 @@ struct Builder<'a> {
     is_leading: bool,
     /// States where the branch can go on in a way that the prefix does not follow.
     doubts: Vec<u32>,
+    visits: usize,
 }
 
 impl Nfa {
@@ -64,6 +67,7 @@ impl Nfa {
             branch: 0,
             is_leading: true,
             doubts: Vec::new(),
+            visits: 0,
         };
         for (number, branch) in (0..).zip(branches) {
             (builder.branch, builder.is_leading) = (number, true);
@@ -99,6 +103,7 @@ impl Nfa {
 
 impl Builder<'_> {
     fn add(&mut self, expr: &Expr, tip: u32) -> Tip {
+        self.visits += 1;
         if self.is_too_large() {
             return None;
         }
@@ -264,6 +269,6 @@ impl Builder<'_> {
     }
 
     fn is_too_large(&self) -> bool {
-        self.nfa.states.len() > MAX_STATES
+        self.nfa.states.len() > MAX_STATES || self.visits > MAX_VISITS
     }
 }

@@ -12,6 +12,7 @@ use crate::program::{Expr, Repeat};
 
 /// Beyond these, there is no sieve.
 const MAX_THREADS: usize = 100_000;
+const MAX_VISITS: usize = 10 * MAX_THREADS;
 const MAX_STATES: usize = 30_000;
 const MAX_STEPS_A_THREAD: usize = 400;
 /// A loop's rounds are counted up to this.
@@ -40,10 +41,11 @@ impl Sieve {
     pub const FOUND: u32 = 1;
 
     pub fn of(pattern: &Expr) -> Option<Self> {
-        let mut threads = Threads(vec![Thread::Accept]);
+        let mut threads = Threads { all: vec![Thread::Accept], visits: 0 };
         let first = threads.add(pattern, 0)?;
         let (symbols, members) = threads.alphabet();
-        let mut walk = Walk { threads: &threads.0, reached: vec![0; threads.0.len()], steps: 0 };
+        let mut walk =
+            Walk { threads: &threads.all, reached: vec![0; threads.all.len()], steps: 0 };
         // A match can begin at any byte, so each state has these moves besides its own.
         let starts = walk.closure(vec![first])?;
         let fresh: Vec<Vec<u32>> =
@@ -68,7 +70,7 @@ impl Sieve {
                 }));
             }
             if states.len() > MAX_STATES
-                || walk.steps > MAX_STEPS_A_THREAD * (threads.0.len() + 500)
+                || walk.steps > MAX_STEPS_A_THREAD * (threads.all.len() + 500)
             {
                 return None;
             }
@@ -89,13 +91,18 @@ impl Sieve {
 }
 
 /// The nondeterministic automaton, which is built from its end.
-struct Threads(Vec<Thread>);
+struct Threads {
+    all: Vec<Thread>,
+    /// How many expressions have been added. Those that take no text make no thread.
+    visits: usize,
+}
 
 impl Threads {
     /// The thread that matches an expression and goes on to `next`.
     fn add(&mut self, expr: &Expr, next: u32) -> Option<u32> {
+        self.visits += 1;
         crate::with_stack(|| match expr {
-            _ if self.0.len() > MAX_THREADS => None,
+            _ if self.all.len() > MAX_THREADS || self.visits > MAX_VISITS => None,
             Expr::Text(text) => {
                 Some(text.bytes().rfold(next, |next, byte| self.take(Next::bytes([byte]), next)))
             }
@@ -165,7 +172,7 @@ impl Threads {
         body: impl FnOnce(&mut Self, u32) -> Option<u32>,
     ) -> Option<u32> {
         let head = self.push(Thread::Accept);
-        self.0[head as usize] = Thread::Fork(body(self, head)?, done);
+        self.all[head as usize] = Thread::Fork(body(self, head)?, done);
         Some(head)
     }
 
@@ -174,15 +181,15 @@ impl Threads {
     }
 
     fn push(&mut self, thread: Thread) -> u32 {
-        self.0.push(thread);
-        self.0.len() as u32 - 1
+        self.all.push(thread);
+        self.all.len() as u32 - 1
     }
 
     /// Splits the bytes into symbols that no thread tells apart. Gives the symbol of each byte,
     /// and a byte of each symbol.
     fn alphabet(&self) -> (Vec<u8>, Vec<u8>) {
         let mut parts = vec![Next::ALL.minus(Next::END)];
-        for thread in &self.0 {
+        for thread in &self.all {
             let Thread::Take(set, _) = *thread else { continue };
             for at in 0..parts.len() {
                 if parts[at].meets(set) && !set.includes(parts[at]) {

@@ -60,7 +60,7 @@ fn weight(expr: &Expr) -> usize {
         Expr::Text(text) => 1 + text.len() / 4,
         Expr::Class(class) | Expr::ClassBehind(class) if !class.is_ascii() => 3,
         Expr::Repeat(_) => 4,
-        Expr::Scope(..) | Expr::Span(..) => 1,
+
         _ => 1,
     };
     expr.descendants().map(own).sum()

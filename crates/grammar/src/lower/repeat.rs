@@ -9,7 +9,7 @@ use super::marks::Snapshot;
 use super::remember::Digit;
 use super::rule::Lowering;
 use crate::analysis::Next;
-use crate::program::{Expr, Repeat};
+use crate::program::Repeat;
 use crate::state::END;
 use crate::syntax::Greed;
 
@@ -25,10 +25,6 @@ struct Loop<'c, 'e> {
 }
 
 impl<'c> Loop<'c, '_> {
-    fn parts(&self) -> impl Iterator<Item = &Expr> {
-        [&self.repeat.body].into_iter().chain(&self.repeat.separator)
-    }
-
     fn variables(&self) -> impl Iterator<Item = Var<'c>> {
         self.computed.into_iter().flatten().chain([self.count])
     }
@@ -69,20 +65,20 @@ impl<'c> Lowering<'c> {
             let max = max.as_ref().map_or(code.get(i64::MAX), |max| self.int(max));
             [code.var(self.int(min)), code.var(max)]
         });
-        let parts = || [&repeat.body].into_iter().chain(&repeat.separator);
+
         // With a bound, empty rounds end by themselves, and each adds to the lists of captures.
-        let is_counted_out = repeat.max.is_some() && parts().any(|part| facts.records(part));
+        let is_counted_out = repeat.max.is_some() && repeat.parts().any(|part| facts.records(part));
         let this = Loop {
             repeat,
             count: code.var(0),
             computed,
             can_be_empty: facts.first_of_round(repeat).is_nullable() && !is_counted_out,
-            is_resumable: parts().any(|part| facts.is_resumable(part)),
+            is_resumable: repeat.parts().any(|part| facts.is_resumable(part)),
         };
         self.known = Next::ALL;
         let resume = match repeat.greed {
             Greed::Possessive => {
-                self.atomic(parts(), |lowering| lowering.possessive(&this, fail));
+                self.atomic(repeat.parts(), |lowering| lowering.possessive(&this, fail));
                 return fail;
             }
             Greed::Greedy => self.greedy(&this, fail),
@@ -100,10 +96,10 @@ impl<'c> Lowering<'c> {
         code.goto_if(this.is_full(), stop);
         self.scan_rounds(this);
         let before = self.snapshot();
-        self.atomic(this.parts(), |lowering| _ = lowering.round(this, stop, failed));
+        self.atomic(this.repeat.parts(), |lowering| _ = lowering.round(this, stop, failed));
         this.count.set(this.count + 1);
         let is_stuck = this.is_stuck(before.pos, self.pos);
-        let keeps_captures = this.parts().any(|part| self.plan.facts.records(part));
+        let keeps_captures = this.repeat.parts().any(|part| self.plan.facts.records(part));
         code.goto_if(
             if keeps_captures { is_stuck & this.needs_more().is(0) } else { is_stuck },
             done,
@@ -112,7 +108,7 @@ impl<'c> Lowering<'c> {
         code.seal(head);
 
         code.bind(failed);
-        self.charge_for(this.parts(), before.pos);
+        self.charge_for(this.repeat.parts(), before.pos);
         self.backtrack(&before);
         code.bind(stop);
         code.goto_if(this.needs_more(), fail);

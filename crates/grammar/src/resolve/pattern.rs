@@ -88,11 +88,10 @@ impl<'a> Resolver<'a> {
             Kind::Repeat(repeat) => self.repeat(repeat, node)?,
             Kind::Atomic(body) => self.expr(body)?.atomic(),
             Kind::Goal(parts) => {
-                let [open, close, inner] = &**parts;
-                let (open, inner) = (self.expr(open)?, self.expr(inner)?);
-                let close = self.expr(close)?;
+                let [close, inner] = &**parts;
+                let (inner, close) = (self.expr(inner)?, self.expr(close)?);
                 let close = self.or_fail_goal(close)?;
-                self.sequence(vec![open, Expr::PrefixEnd, inner, close])
+                self.sequence(vec![Expr::PrefixEnd, inner, close])
             }
             Kind::Scope(binding, body) => {
                 let scope =

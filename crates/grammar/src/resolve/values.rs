@@ -51,7 +51,7 @@ impl Resolver<'_> {
             let value = match (self.usage.arguments.get(index), &parameter.default) {
                 (Some(argument), _) => argument.value(),
                 (None, default) => {
-                    default.as_ref().and_then(|v| self.typed(v, declaration.span).ok())
+                    default.as_ref().and_then(|v| self.argument(v, declaration.span).ok())
                 }
             };
             let is_assigned = self.assigned.contains(parameter.name.as_str());

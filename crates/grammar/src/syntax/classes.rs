@@ -36,7 +36,7 @@ impl Parser<'_> {
 
     /// The terms of a class, up to its `>`.
     pub fn class(&mut self) -> Parsed<Kind> {
-        let mut terms = Vec::new();
+        let (mut terms, mut depth, mut has_rule) = (Vec::new(), self.cursor, false);
         while !self.cursor.sees(">") && self.cursor.peek().is_some() {
             let is_subtracted = self.cursor.eat("-");
             if !is_subtracted && !self.cursor.eat("+") && !terms.is_empty() {
@@ -53,6 +53,11 @@ impl Parser<'_> {
                 let missing = || self.cursor.error_here("expected `[...]`, a property or a rule");
                 Members::Rule(name.ok_or_else(missing)?)
             };
+            // From the first rule on, each term holds those before it.
+            has_rule |= matches!(members, Members::Rule(_));
+            if has_rule {
+                depth.descend()?;
+            }
             terms.push(ClassTerm { is_subtracted, members });
             self.cursor.skip_space()?;
         }

@@ -3,7 +3,7 @@
 
 use seaway_source::Span;
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, MAX_NESTING};
 use super::skip::{Lexer, Token};
 use super::{Binary, Call, Kind, Parsed, Statement, Unary, Value};
 
@@ -210,9 +210,8 @@ impl<'a> Cursor<'a> {
     fn operation(&mut self, level: usize) -> Option<Value> {
         let Some(operators) = LEVELS.get(level) else { return self.prefixed() };
         let mut left = self.operation(level + 1)?;
-        let mut depth = *self;
+
         while let Some(&operator) = operators.iter().find(|operator| self.sign(operator)) {
-            depth.descend().ok()?;
             let right = self.operation(level + 1)?;
             let not = |value| Value::unary(Unary::Not, value);
             left = match operator {
@@ -230,6 +229,7 @@ impl<'a> Cursor<'a> {
                 "+" => Value::binary(Binary::Add, left, right),
                 _ => Value::binary(Binary::Subtract, left, right),
             };
+            (height(&left) <= MAX_NESTING).then_some(())?;
         }
         Some(left)
     }
@@ -251,9 +251,8 @@ impl<'a> Cursor<'a> {
 
     fn term_with_methods(&mut self) -> Option<Value> {
         let mut value = self.term()?;
-        let mut depth = *self;
+
         while !self.sees("..") && self.eat(".") {
-            depth.descend().ok()?;
             let method = match self.identifier()? {
                 "chars" => Unary::Chars,
                 "Str" => Unary::ToText,
@@ -262,6 +261,7 @@ impl<'a> Cursor<'a> {
             };
             self.eat("()");
             value = Value::unary(method, value);
+            (height(&value) <= MAX_NESTING).then_some(())?;
         }
         Some(value)
     }
@@ -290,6 +290,15 @@ impl<'a> Cursor<'a> {
             } else {
                 self.eat(sign)
             }
+    }
+}
+
+/// How deeply a value nests. A chain of operators does so without any brackets.
+fn height(value: &Value) -> usize {
+    match value {
+        Value::Unary(_, operand) => 1 + height(operand),
+        Value::Binary(_, operands) => 1 + height(&operands[0]).max(height(&operands[1])),
+        _ => 0,
     }
 }
 

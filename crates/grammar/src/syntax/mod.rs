@@ -7,7 +7,9 @@ mod classes;
 mod code;
 mod cursor;
 mod file;
+mod header;
 mod pattern;
+mod quantifiers;
 mod quotes;
 mod skip;
 
@@ -47,8 +49,8 @@ pub enum Kind {
     Repeat(Box<Repeat>),
     /// What the ratchet holds: once it has matched, it is not tried again.
     Atomic(Box<Node>),
-    /// `open ~ close inner`, in the order written.
-    Goal(Box<[Node; 3]>),
+    /// `~ close inner`, in the order written.
+    Goal(Box<[Node; 2]>),
     /// `( ... )`
     Scope(Binding, Box<Node>),
     /// `$<x>=[ ... ]`: the captures inside belong to the scope around it.

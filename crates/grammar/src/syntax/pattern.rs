@@ -1,13 +1,10 @@
-//! The structure of a pattern: alternations, sequences, quantifiers, adverbs and plain atoms.
-//!
-//! The ratchet and significant white space are applied as Rakudo applies them, which decides
-//! where a `rule` can backtrack.
+//! The structure of a pattern: alternations, sequences, adverbs and plain atoms.
 
-use seaway_source::SourceFile;
+use seaway_source::{Diagnostic, SourceFile};
 
 use super::cursor::{Cursor, is_word, starts_name};
-use super::{Anchor, Binding, Call, Count, Folding, Greed, Key, Kind, Node, Parsed, Repeat};
-use super::{Value, captures};
+use super::quantifiers::atomic;
+use super::{Anchor, Binding, Folding, Key, Kind, Node, Parsed, Value, captures};
 
 /// The highest number that a capture may be given.
 const MAX_CAPTURE_NUMBER: u32 = 65_535;
@@ -47,6 +44,8 @@ pub struct Parser<'a> {
     pub symbol: Option<String>,
     /// The name that `:dba` gave the rule.
     pub display_name: Option<String>,
+    /// How many separators written with `%%` are open.
+    pub trailing_separators: u32,
     /// The text that closes the innermost group.
     closer: &'static str,
     /// How many assertions such as `<?before ...>` are open.
@@ -66,7 +65,15 @@ pub fn parse_pattern(file: &SourceFile, ignore_case: bool) -> Parsed<Node> {
 
 impl<'a> Parser<'a> {
     pub fn new(cursor: Cursor<'a>, adverbs: Adverbs) -> Self {
-        Self { cursor, adverbs, symbol: None, display_name: None, closer: "", angles: 0 }
+        Self {
+            cursor,
+            adverbs,
+            symbol: None,
+            display_name: None,
+            trailing_separators: 0,
+            closer: "",
+            angles: 0,
+        }
     }
 
     /// A whole rule, up to its closer, with its captures numbered.
@@ -83,7 +90,7 @@ impl<'a> Parser<'a> {
         self.cursor.skip_space()?;
         // Adverbs and declarations may stand before a leading `|`.
         let (start, mut parts) = (self.cursor.at, Vec::new());
-        while self.sees_adverb() {
+        while sees_adverb(self.cursor) {
             parts.extend(self.adverb()?);
             self.cursor.skip_space()?;
         }
@@ -122,12 +129,13 @@ impl<'a> Parser<'a> {
         let start = self.cursor.at;
         let mut atoms = Vec::new();
         while !self.sees_end() {
-            if self.sees_adverb() {
+            if sees_adverb(self.cursor) {
                 atoms.extend(self.adverb()?);
             } else if self.cursor.sees("~") {
-                let open =
-                    atoms.pop().ok_or_else(|| self.cursor.error_here("`~` follows nothing"))?;
-                atoms.push(self.goal(open)?);
+                if atoms.is_empty() {
+                    return Err(self.cursor.error_here("`~` follows nothing"));
+                }
+                atoms.push(self.goal()?);
             } else {
                 let is_letter = self.cursor.peek().is_some_and(is_word);
                 append(&mut atoms, self.quantified_atom(true)?, is_letter);
@@ -152,114 +160,18 @@ impl<'a> Parser<'a> {
     }
 
     /// The rest of `open ~ close inner`.
-    fn goal(&mut self, open: Node) -> Parsed<Node> {
-        let start = open.span.start as usize;
+    fn goal(&mut self) -> Parsed<Node> {
+        let start = self.cursor.at;
         self.cursor.bump();
         let mut part = || {
             self.cursor.skip_space()?;
             self.quantified_atom(true)
         };
-        let parts = [open, part()?, part()?];
+        let parts = [part()?, part()?];
         Ok(self.node(start, Kind::Goal(Box::new(parts))))
     }
 
-    /// An atom with its quantifier, and with the white space after it if that is `significant`.
-    fn quantified_atom(&mut self, is_significant: bool) -> Parsed<Node> {
-        self.cursor.descend()?;
-        let mut node = crate::with_stack(|| self.atom())?;
-        let mut ahead = self.cursor;
-        let is_spaced = ahead.skip_space()?;
-        let mut greed = None;
-        if matches!(ahead.peek(), Some('*' | '+' | '?')) {
-            if !is_quantifiable(&node) {
-                return Err(ahead.error_here("this quantifier follows what matches no text"));
-            }
-            self.cursor = ahead;
-            node = self.repeat(self.spaced(node, is_spaced))?;
-        } else if let Some(modifier) = ahead.attempt(backtracking_modifier) {
-            self.cursor = ahead;
-            node = self.spaced(node, is_spaced);
-            greed = Some(modifier);
-        }
-        let is_spaced = is_significant && self.cursor.skip_space()?;
-        let mut ahead = self.cursor;
-        ahead.skip_space()?;
-        if ahead.eat("%") {
-            let Kind::Repeat(repeat) = &mut node.kind else {
-                return Err(ahead.error_from(ahead.at - 1, "`%` needs a quantifier before it"));
-            };
-            repeat.allows_trailing = ahead.eat("%");
-            ahead.skip_space()?;
-            self.cursor = ahead;
-            repeat.separator = Some(self.quantified_atom(true)?);
-        }
-        self.cursor.ascend();
-        let node = self.spaced(node, is_spaced);
-        let is_ratcheted = greed.map_or(self.adverbs.ratchet, |greed| greed == Greed::Possessive);
-        Ok(if is_ratcheted { ratcheted(node) } else { node })
-    }
-
-    /// The atom, and then `<.ws>` if significant white space follows it.
-    fn spaced(&self, atom: Node, is_spaced: bool) -> Node {
-        if !(is_spaced && self.adverbs.sigspace) {
-            return atom;
-        }
-        let call = Call { name: Some("ws".into()), arguments: Vec::new() };
-        let span = atom.span;
-        let space = Node { kind: Kind::Call(Binding::default(), call), span };
-        Node { kind: Kind::Sequence(vec![atom, space]), span }
-    }
-
-    fn repeat(&mut self, atom: Node) -> Parsed<Node> {
-        let start = atom.span.start as usize;
-        let (count, greed);
-        if self.cursor.eat("**") {
-            self.cursor.skip_space()?;
-            greed = quantifier_modifier(&mut self.cursor);
-            self.cursor.skip_space()?;
-            count = self.count()?;
-        } else {
-            count = match self.cursor.bump() {
-                Some('*') => Count::Range(0, None),
-                Some('+') => Count::Range(1, None),
-                _ => Count::Optional,
-            };
-            greed = quantifier_modifier(&mut self.cursor);
-        }
-        let repeat = Repeat { atom, count, separator: None, allows_trailing: false, greed };
-        Ok(self.node(start, Kind::Repeat(Box::new(repeat))))
-    }
-
-    fn count(&mut self) -> Parsed<Count> {
-        let cursor = &mut self.cursor;
-        if cursor.sees("{") {
-            return cursor.block_range().map(|(min, max)| Count::Computed(min, max));
-        }
-        let start = cursor.at;
-        let number = |cursor: &mut Cursor| {
-            cursor.integer().ok_or_else(|| cursor.error_here("expected a count, such as `2..5`"))
-        };
-        let (min, max) = if cursor.eat("^") {
-            (0, Some(number(cursor)? - 1))
-        } else {
-            let first = number(cursor)?;
-            let min =
-                first.saturating_add(cursor.sees("^..").then(|| cursor.bump()).is_some().into());
-            match cursor.eat("..").then(|| i64::from(cursor.eat("^"))) {
-                None => (min, Some(min)),
-                Some(_) if cursor.eat("*") => (min, None),
-                Some(excluded) => (min, Some(number(cursor)? - excluded)),
-            }
-        };
-        if max.is_some_and(|max| max < min) {
-            return Err(cursor.error_from(start, "this range of counts is empty"));
-        }
-        let too_large = |_| cursor.error_from(start, format!("a count is at most {}", u32::MAX));
-        let narrow = |count| u32::try_from(count).map_err(too_large);
-        Ok(Count::Range(narrow(min)?, max.map(narrow).transpose()?))
-    }
-
-    fn atom(&mut self) -> Parsed<Node> {
+    pub fn atom(&mut self) -> Parsed<Node> {
         let start = self.cursor.at;
         let folding = self.adverbs.folding;
         let kind = match self.cursor.peek() {
@@ -294,7 +206,7 @@ impl<'a> Parser<'a> {
         Ok(self.node(start, kind))
     }
 
-    fn stray_sign(&self) -> seaway_source::Diagnostic {
+    fn stray_sign(&self) -> Diagnostic {
         match self.cursor.peek() {
             None => self.cursor.error_here("the pattern ends too soon"),
             Some(sign) => {
@@ -355,10 +267,6 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn sees_adverb(&self) -> bool {
-        sees_adverb(self.cursor)
-    }
-
     /// Applies an adverb. Some leave a node behind.
     fn adverb(&mut self) -> Parsed<Option<Node>> {
         let cursor = &mut self.cursor;
@@ -410,46 +318,10 @@ fn append(atoms: &mut Vec<Node>, mut atom: Node, is_letter: bool) {
     atoms.push(atom);
 }
 
-fn sees_adverb(mut cursor: Cursor) -> bool {
+pub fn sees_adverb(mut cursor: Cursor) -> bool {
     cursor.eat(":") && {
         let is_counted = !cursor.eat("!") && cursor.digits(10).is_some();
         is_counted || cursor.peek().is_some_and(starts_name)
-    }
-}
-
-/// The `:`, `:!` or `:?` after an atom.
-fn backtracking_modifier(cursor: &mut Cursor) -> Option<Greed> {
-    (cursor.sees(":") && !sees_adverb(*cursor)).then(|| quantifier_modifier(cursor))?
-}
-
-fn quantifier_modifier(cursor: &mut Cursor) -> Option<Greed> {
-    let has_colon = !cursor.sees("::") && cursor.eat(":");
-    if cursor.eat("?") {
-        Some(Greed::Frugal)
-    } else if cursor.eat("!") {
-        Some(Greed::Greedy)
-    } else {
-        has_colon.then_some(Greed::Possessive)
-    }
-}
-
-fn is_quantifiable(atom: &Node) -> bool {
-    !matches!(atom.kind, Kind::Anchor(_) | Kind::Block(_) | Kind::Assertion(_))
-}
-
-fn atomic(node: Node) -> Node {
-    Node { span: node.span, kind: Kind::Atomic(Box::new(node)) }
-}
-
-/// The ratchet holds only the atom itself: not one with white space or `%%` after it.
-fn ratcheted(mut node: Node) -> Node {
-    match &mut node.kind {
-        Kind::Repeat(repeat) if !repeat.allows_trailing => {
-            repeat.greed.get_or_insert(Greed::Possessive);
-            node
-        }
-        Kind::Longest(_) | Kind::Ordered(_) | Kind::Scope(..) | Kind::Call(..) => atomic(node),
-        _ => node,
     }
 }
 

@@ -31,6 +31,12 @@ impl Cursor<'_> {
         self.peek().and_then(quoting).is_some()
     }
 
+    /// If a string that can hold code starts here, the characters that end it.
+    pub fn interpolating_closers(&self) -> Option<&'static str> {
+        let (closers, escapes) = quoting(self.peek()?)?;
+        (escapes == Escapes::All).then_some(closers)
+    }
+
     /// The string that starts here: a [`Value::Text`] unless it interpolates.
     pub fn string(&mut self) -> Parsed<Value> {
         let start = self.at;

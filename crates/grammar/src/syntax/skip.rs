@@ -194,10 +194,10 @@ impl<'a> Cursor<'a> {
     /// Skips a string, whatever its escapes mean.
     fn skip_string(&mut self) -> Parsed<()> {
         let start = self.at;
-        if !self.eat("\"") {
-            return self.string().map(drop);
-        }
-        while !self.eat("\"") {
+        let Some(closers) = self.interpolating_closers() else { return self.string().map(drop) };
+        self.bump();
+        while self.attempt(|cursor| cursor.bump().filter(|&next| closers.contains(next))).is_none()
+        {
             let follows_name = self.before().ends_with(is_word);
             if self.sees("{") || follows_name && self.sees("(\"") && self.is_in_method_call() {
                 self.skip_code()?;

@@ -86,6 +86,49 @@ fn counts_are_not_copies() {
     assert_eq!(count("[ab] ** 30000", &"ab".repeat(60_001)), 2);
 }
 
+/// `inner` in so many layers of `before` and `after`.
+fn wrapped(before: &str, inner: &str, after: &str, layers: usize) -> String {
+    before.repeat(layers) + inner + &after.repeat(layers)
+}
+
+#[test]
+fn nesting_does_not_multiply_the_work_of_compiling() {
+    assert_eq!(count(&format!("x {}", wrapped("[", "a?", "]*: % b", 40)), "xaba"), 1);
+    let empty_rounds = wrapped("[", "<!after x>", "] ** 16", 12);
+    assert_eq!(count(&format!(r"\w \W {empty_rounds}"), "a b"), 1);
+
+    let strings = wrapped("“{", "1", "}”", 50);
+    assert!(Grammar::new(&format!("my $s = {strings}; grammar G {{ token TOP {{ a }} }}")).is_ok());
+
+    let doubled = String::from_iter((0..60).map(|n| format!(", $p{} = $p{n} ~ $p{n}", n + 1)));
+    let source = format!("grammar G {{ token TOP($p0 = 'a'{doubled}) {{ $p60 }} }}");
+    assert!(Grammar::new(&source).is_ok());
+
+    let rules = (0..60).map(|n| format!("token r{} {{ <.r{n}> <.r{n}> }}\n", n + 1));
+    let rules = String::from_iter(rules) + "token r0 { <?> }";
+    let source = format!("grammar G {{ token TOP {{ <.r60> a | a+ }}; {rules} }}");
+    assert!(refusal(&source).contains("ranking an alternation"));
+}
+
+#[test]
+fn long_chains_do_not_overflow_the_stack() {
+    assert!(Regex::new(&format!("a {}", "~ b c ".repeat(50_000))).is_ok());
+
+    let class = "+ r ".repeat(50_000);
+    let source = format!("grammar G {{ token TOP {{ <{class}> }}; token r {{ a }} }}");
+    assert!(refusal(&source).contains("nested more than 250"));
+
+    let operators = [" + 1", " ~ 1", " == 1", " && 1", " || 1"].map(|step| step.repeat(120));
+    let sum = wrapped("(", "$/", &format!("{})", operators.concat()), 120);
+    assert!(Regex::new(&format!("<?{{ {sum} }}>")).is_err());
+}
+
+#[test]
+fn what_was_expected_is_written_as_raku() {
+    let error = Grammar::new(r#"grammar G { token TOP { "\e\$'\n" } }"#).unwrap().parse("");
+    assert_eq!(error.unwrap_err().failure().unwrap().expected(), [r#""\x[1B]\$'\n""#]);
+}
+
 #[test]
 fn deep_texts_parse_and_print_or_are_refused() {
     let (grammar, nested) =

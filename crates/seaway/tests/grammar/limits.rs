@@ -42,6 +42,13 @@ fn a_pattern_nests_250_deep() {
 }
 
 #[test]
+fn trailing_separators_nest_8_deep() {
+    let nested = |depth| Regex::new(&format!("{} b", "a+ %% ".repeat(depth)));
+    assert!(nested(8).is_ok());
+    assert!(is_refused(nested(9), "more than 8"));
+}
+
+#[test]
 fn a_grammar_has_250_ancestors() {
     let heir = |ancestors: u32| {
         let heirs = (0..ancestors).map(|n| format!("grammar G{} is G{n} {{ }}\n", n + 1));

@@ -1,4 +1,4 @@
-//! A grammar as a library for C: the functions of `library.h`, around three compilations of the
+//! A grammar as a library for C: the functions of `c_library.h`, around three compilations of the
 //! rules. A result is the context that they ran in.
 
 use std::cell::RefCell;
@@ -8,6 +8,7 @@ use seaway_ir::context::{self, HEADER_BYTES, STACK_BYTES, STACK_RESERVE};
 use seaway_ir::{Callee, FunctionId, Linkage, Module, Op, OptLevel, Scalar, Symbol};
 
 use super::code::{Code, Unit, Value, Var};
+use super::plan::Entries;
 use super::records::Record;
 use super::runtime::characters::{self, LF};
 use super::values::count_characters;
@@ -34,7 +35,7 @@ const LIMIT: i64 = 3;
 
 /// The header of a library whose functions begin with this prefix.
 pub fn header(prefix: &str) -> String {
-    let parts = include_str!("library.h").split("prefix_");
+    let parts = include_str!("c_library.h").split("prefix_");
     let parts: Vec<_> =
         parts.map(|part| part.replace("PREFIX_", &format!("{}_", prefix.to_uppercase()))).collect();
     parts.join(&format!("{prefix}_"))
@@ -60,9 +61,9 @@ pub fn library(program: &Program, prefix: &str, level: OptLevel) -> Module {
     exports.define_parse(fast, careful, explain);
     exports.define("free", |code, [result]| {
         code.when(result, || {
-            buffers
-                .iter()
-                .for_each(|buffer| _ = code.call_c::<0>("free", &[result.state(buffer.base().0)]));
+            for buffer in &buffers {
+                code.call_c::<0>("free", &[result.state(buffer.base().0)]);
+            }
             code.call_c::<0>("free", &[result]);
         });
     });
@@ -85,12 +86,7 @@ impl Exports<'_> {
         self.unit.function(&format!("{}_{name}", self.prefix), Linkage::Export, body);
     }
 
-    fn define_parse(
-        &self,
-        fast: [FunctionId; 3],
-        careful: Option<[FunctionId; 3]>,
-        explain: [FunctionId; 3],
-    ) {
+    fn define_parse(&self, fast: Entries, careful: Option<Entries>, explain: Entries) {
         let inspect = self.unit.function("inspect_text", Linkage::Entry, inspect_text);
         let locate = self.unit.function("locate_failure", Linkage::Entry, locate_failure);
         self.define("parse", |code, [text, length]| {
@@ -113,7 +109,7 @@ impl Exports<'_> {
             if let Some(careful) = careful {
                 code.when(trap.get().is(state::WASTEFUL as i64), || {
                     attempt(result, careful, end, trap);
-                    code.when(end.get().is(0), || _ = enter(result, careful[2], &[]));
+                    code.when(end.get().is(0), || _ = enter(result, careful.release, &[]));
                 });
             }
             status.set(MATCHED);
@@ -136,10 +132,8 @@ impl Exports<'_> {
 
     fn define_tree(&self, tags: &[Tag]) {
         self.define("root", |code, [result]| {
-            code.ret(&[result
-                .state(STATUS.0)
-                .is(MATCHED)
-                .select(result.state(state::RECORDS.base().0), 0)]);
+            let is_matched = result.state(STATUS.0).is(MATCHED);
+            code.ret(&[is_matched.select(result.state(state::RECORDS.base().0), 0)]);
         });
         // A tag's keys are strings in a row, the last alias first, and then an empty one.
         let keys_of =
@@ -173,9 +167,8 @@ impl Exports<'_> {
         self.define("error_line", |code, [result]| code.ret(&[result.state(LINE.0)]));
         self.define("error_column", |code, [result]| code.ret(&[result.state(COLUMN.0)]));
         self.define("error_message", |code, [result]| {
-            code.ret(&[result
-                .state(HAS_DIED.0)
-                .select(string(legend, result.state(state::DEATH.0)), 0)]);
+            let has_died = result.state(HAS_DIED.0);
+            code.ret(&[has_died.select(string(legend, result.state(state::DEATH.0)), 0)]);
         });
         let mut order: Vec<i64> = (0..legend.len() as i64).collect();
         order.retain(|&number| legend[number as usize] != crate::SOMETHING_ELSE);
@@ -209,15 +202,15 @@ fn enter<'c>(context: Value<'c>, entry: FunctionId, arguments: &[Value<'c>]) -> 
 }
 
 /// Runs one compilation until its buffers are large enough. Sets its result, and its trap.
-fn attempt<'c>(context: Value<'c>, [begin, run, _]: [FunctionId; 3], end: Var<'c>, trap: Var<'c>) {
+fn attempt<'c>(context: Value<'c>, entries: Entries, end: Var<'c>, trap: Var<'c>) {
     let code = context.code();
     let ([text, text_end], full) =
         ([state::TEXT, state::END].map(|field| context.state(field.0)), code.var(0));
     end.set(0);
     code.repeat(|done| {
-        enter(context, begin, &[text, text_end, full.get()]);
+        enter(context, entries.begin, &[text, text_end, full.get()]);
         code.when(context.state(context::TRAP_KIND).is(0), || {
-            end.set(enter(context, run, &[text]))
+            end.set(enter(context, entries.run, &[text]))
         });
         trap.set(context.state(context::TRAP_KIND));
         code.goto_if(trap.get().is_not(state::FULL as i64), done);
