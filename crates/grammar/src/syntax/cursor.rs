@@ -1,7 +1,7 @@
 //! A place in Raku text, and the steps that every part of the parser takes: names, numbers,
 //! white space, comments and pod.
 
-use seaway_source::{Diagnostic, SourceFile, Span};
+use seaway_source::{Diagnostic, MAX_SOURCE_BYTES, SourceFile, Span};
 
 use super::Parsed;
 
@@ -29,8 +29,11 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(file: &'a SourceFile<'a>) -> Self {
-        Self { file, text: file.text(), at: 0, depth: 0 }
+    pub fn new(file: &'a SourceFile<'a>) -> Parsed<Self> {
+        if file.text().len() > MAX_SOURCE_BYTES {
+            return Err(Diagnostic::error(format!("{} is over the limit of 2 GiB", file.name())));
+        }
+        Ok(Self { file, text: file.text(), at: 0, depth: 0 })
     }
 
     /// A cursor over one part of the same file.

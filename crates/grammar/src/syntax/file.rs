@@ -106,7 +106,7 @@ struct Reader<'a> {
 }
 
 pub fn parse_file(source: &SourceFile) -> Parsed<File> {
-    let lexer = Lexer::new(Cursor::new(source));
+    let lexer = Lexer::new(Cursor::new(source)?);
     let mut reader = Reader { lexer, file: File::default(), open: Vec::new(), braces: Vec::new() };
     let mut previous = "";
     while let Some(token) = reader.lexer.token()? {

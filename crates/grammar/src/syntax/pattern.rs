@@ -55,7 +55,7 @@ pub struct Parser<'a> {
 /// Parses what stands between the slashes of `/.../`.
 pub fn parse_pattern(file: &SourceFile, ignore_case: bool) -> Parsed<Node> {
     let folding = Folding { case: ignore_case, marks: false };
-    let mut parser = Parser::new(Cursor::new(file), Adverbs { folding, ..Adverbs::default() });
+    let mut parser = Parser::new(Cursor::new(file)?, Adverbs { folding, ..Adverbs::default() });
     let pattern = parser.body("")?;
     match parser.cursor.peek() {
         None => Ok(pattern),

@@ -1,6 +1,6 @@
 //! Each limit in the manual, from just inside and from just past it.
 
-use seaway::grammar::{Grammar, LineRegex, MatchError, Regex};
+use seaway::grammar::{Grammar, LineRegex, MatchError, Options, Regex};
 
 use super::JSON;
 
@@ -13,6 +13,15 @@ fn a_text_is_under_two_gibibytes() {
     let (regex, zeros) = (LineRegex::new(".").unwrap(), vec![0; 1 << 31]);
     assert_eq!(regex.find_iter(&zeros[1..]).next(), Some(Ok(0..1)));
     assert!(matches!(regex.find_iter(&zeros).next(), Some(Err(MatchError::Limit(_)))));
+}
+
+#[test]
+fn a_source_is_under_two_gibibytes() {
+    let (mut source, start) = (vec![0; 1 << 31], b"grammar G { token TOP { a } }\n=finish\n");
+    source[..start.len()].copy_from_slice(start);
+    let read = |source: &[u8]| Grammar::with_options("g.raku", source, &Options::default());
+    assert!(read(&source[..source.len() - 1]).is_ok());
+    assert!(is_refused(read(&source), "2 GiB"));
 }
 
 #[test]
@@ -63,6 +72,12 @@ fn a_capture_has_a_number_up_to_65_535() {
     let tree = Regex::new("$65535=(a)").unwrap().find("a").unwrap().unwrap();
     assert_eq!(tree.root().get(65_535).unwrap().as_str(), "a");
     assert!(is_refused(Regex::new("$65536=(a)"), "65535"));
+}
+
+#[test]
+fn a_count_has_32_bits() {
+    assert_eq!(Regex::new("a ** 0..4294967295").unwrap().is_match("a"), Ok(true));
+    assert!(is_refused(Regex::new("a ** 0..4294967296"), "at most 4294967295"));
 }
 
 #[test]
