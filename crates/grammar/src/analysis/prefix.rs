@@ -1,6 +1,6 @@
 //! The declarative prefixes of an alternation's branches, as one nondeterministic automaton.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::class::Class;
 use crate::program::{Expr, Program, Repeat, RuleId};
@@ -46,8 +46,9 @@ struct Builder<'a> {
     program: &'a Program,
     nfa: Nfa,
     class_numbers: FxHashMap<Class, u32>,
-    /// The rules that are being expanded.
-    expanding: Vec<RuleId>,
+    /// The names of the rules that are being expanded. Instances of one rule that differ in what
+    /// they capture are still one rule.
+    expanding: FxHashSet<&'a str>,
     branch: u32,
     /// Whether only literals have come so far, in the branch or in the rule that it has called.
     is_leading: bool,
@@ -59,11 +60,12 @@ struct Builder<'a> {
 impl Nfa {
     /// The automaton of some branches in the rule `owner`, unless it would be too large.
     pub fn build(program: &Program, owner: RuleId, branches: &[&Expr]) -> Option<Self> {
+        let owner = &program.rules[owner];
         let mut builder = Builder {
             program,
             nfa: Self::default(),
             class_numbers: FxHashMap::default(),
-            expanding: program.rules[owner].is_proto.then_some(owner).into_iter().collect(),
+            expanding: owner.is_proto.then_some(&*owner.name).into_iter().collect(),
             branch: 0,
             is_leading: true,
             doubts: Vec::new(),
@@ -87,7 +89,7 @@ impl Nfa {
     }
 
     fn accepts_at_once(&self, state: u32) -> bool {
-        let (mut pending, mut seen) = (vec![state], rustc_hash::FxHashSet::default());
+        let (mut pending, mut seen) = (vec![state], FxHashSet::default());
         while let Some(state) = pending.pop() {
             match self.states[state as usize] {
                 State::Accept(_) => return true,
@@ -149,16 +151,14 @@ impl Builder<'_> {
     }
 
     fn add_call(&mut self, rule: RuleId, tip: u32) -> Tip {
-        let rules = &self.program.rules;
-        // Instances of one rule that differ in what they capture are still one rule.
-        if self.expanding.iter().any(|&open| rules[open].name == rules[rule].name) {
+        let rule = &self.program.rules[rule];
+        if !self.expanding.insert(&rule.name) {
             return self.accept(Some(tip));
         }
-        self.expanding.push(rule);
         self.is_leading = true;
-        let tip = self.add(&rules[rule].body, tip);
+        let tip = self.add(&rule.body, tip);
         self.is_leading = false;
-        self.expanding.pop();
+        self.expanding.remove(&*rule.name);
         tip
     }
 

@@ -31,15 +31,7 @@ struct Ranking<'a> {
 
 pub fn rank(program: &Program, facts: &Facts) -> Result<Program, Diagnostic> {
     let mut ranking = Ranking { program, facts, doubtful: EntitySet::new() };
-    loop {
-        let is_new =
-            |id| !ranking.doubtful.contains(id) && ranking.is_doubtful(&program.rules[id].body);
-        let found: Vec<_> = program.rules.keys().filter(|&id| is_new(id)).collect();
-        if found.is_empty() {
-            break;
-        }
-        found.into_iter().for_each(|id| _ = ranking.doubtful.insert(id));
-    }
+    while ranking.spread_doubt() {}
     let mut ranked = program.clone();
     for (id, rule) in ranked.rules.iter_mut() {
         ranking.rewrite(&mut rule.body, id).ok_or_else(|| {
@@ -52,6 +44,19 @@ pub fn rank(program: &Program, facts: &Facts) -> Result<Program, Diagnostic> {
 }
 
 impl Ranking<'_> {
+    /// Says whether it found more doubtful rules. Most callees come after their callers, so going
+    /// backward finds nearly all at once.
+    fn spread_doubt(&mut self) -> bool {
+        let mut has_grown = false;
+        for (id, rule) in self.program.rules.iter().rev() {
+            if !self.doubtful.contains(id) && self.is_doubtful(&rule.body) {
+                self.doubtful.insert(id);
+                has_grown = true;
+            }
+        }
+        has_grown
+    }
+
     fn is_doubtful(&self, expr: &Expr) -> bool {
         match expr {
             Expr::Choice(_) => true,

@@ -1,5 +1,6 @@
 //! Finds the grammars, roles and rules in a file of Raku, and steps over everything else.
 
+use rustc_hash::FxHashMap;
 use seaway_source::{SourceFile, Span};
 
 use super::cursor::Cursor;
@@ -103,11 +104,14 @@ struct Reader<'a> {
     open: Vec<Open<'a>>,
     /// Where each open brace is.
     braces: Vec<usize>,
+    /// The place of each rule in its package, by the package and its name.
+    places: FxHashMap<(usize, String), usize>,
 }
 
 pub fn parse_file(source: &SourceFile) -> Parsed<File> {
     let lexer = Lexer::new(Cursor::new(source)?);
-    let mut reader = Reader { lexer, file: File::default(), open: Vec::new(), braces: Vec::new() };
+    let (file, open, braces, places) = Default::default();
+    let mut reader = Reader { lexer, file, open, braces, places };
     let mut previous = "";
     while let Some(token) = reader.lexer.token()? {
         match token.text {
@@ -251,7 +255,8 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         let rules = &mut self.file.packages[owner].rules;
-        match rules.iter_mut().find(|known| known.name == new.name && !new.name.is_empty()) {
+        let place = *self.places.entry((owner, new.name.clone())).or_insert(rules.len());
+        match rules.get_mut(place).filter(|_| !new.name.is_empty()) {
             None => rules.push(new),
             Some(known) if is_multi && new.proto.is_none() => {
                 let both_die = [&known.definition, &new.definition]

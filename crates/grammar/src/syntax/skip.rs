@@ -173,14 +173,12 @@ impl<'a> Cursor<'a> {
     pub fn skip_regex(&mut self, closer: char, start: usize) -> Parsed<()> {
         loop {
             self.skip_space()?;
-            let is_class = self.before().trim_end().ends_with(['<', '-', '+', '?', '!'])
-                && self.before().trim_end_matches(['-', '+', '?', '!', ' ']).ends_with(['<', ']']);
             match self.peek() {
                 None => return self.close(&closer.to_string(), start),
                 Some(next) if next == closer => return self.close(&closer.to_string(), start),
                 Some('{') => _ = self.skip_code()?,
                 Some(_) if self.sees_quote() => self.skip_string()?,
-                Some('[') if is_class => _ = self.skip_until(']', true, start)?,
+                Some('[') if self.is_before_class() => _ = self.skip_until(']', true, start)?,
                 Some('<') if self.sees("< ") => _ = self.skip_until('>', true, start)?,
                 Some(_) if self.identifier().is_some() => {}
                 Some(_) => {
@@ -189,6 +187,12 @@ impl<'a> Cursor<'a> {
                 }
             }
         }
+    }
+
+    /// Whether a `[` here begins a list of characters, and not a group.
+    fn is_before_class(&self) -> bool {
+        self.before().trim_end().ends_with(['<', '-', '+', '?', '!'])
+            && self.before().trim_end_matches(['-', '+', '?', '!', ' ']).ends_with(['<', ']'])
     }
 
     /// Skips a string, whatever its escapes mean.

@@ -124,6 +124,15 @@ fn long_chains_do_not_overflow_the_stack() {
 }
 
 #[test]
+fn many_rules_are_read_in_linear_time() {
+    let rules = String::from_iter((0..90_000).map(|n| format!("token r{} {{ <.r{n}> }}\n", n + 1)));
+    let source =
+        format!("grammar G {{ token TOP {{ <.r90000> | a }}; {rules} token r0 {{ a || b }} }}");
+    assert!(Grammar::new(&source).is_ok());
+    assert!(refusal(&source.replace("token r0 ", "token r1 ")).contains("`r1` is declared twice"));
+}
+
+#[test]
 fn what_was_expected_is_written_as_raku() {
     let error = Grammar::new(r#"grammar G { token TOP { "\e\$'\n" } }"#).unwrap().parse("");
     assert_eq!(error.unwrap_err().failure().unwrap().expected(), [r#""\x[1B]\$'\n""#]);
