@@ -6,7 +6,7 @@ packages+=(ninja-build bsdutils)
 install_setup() {
     shellcheck .ci/install
     cargo package --quiet --locked --workspace --no-verify --allow-dirty
-    for feature in cli simple grammar asm ptx; do
+    for feature in cli simple grammar asm ptx cli,grammar; do
         cargo check --locked --quiet -p seaway --no-default-features --features "$feature"
     done
 }

@@ -4,7 +4,7 @@
 #[path = "../../crates/grammar/tests/random/generate.rs"]
 mod generate;
 
-use seaway::grammar::{Engine, Grammar, Options, Regex, Tree};
+use seaway::grammar::{Grammar, Options, Regex, Tree};
 
 use generate::Generator;
 
@@ -21,7 +21,7 @@ pub fn check(input: &[u8]) {
     if std::env::var_os("SEAWAY_SHOW").is_some() {
         println!("{source}\n{texts:?}");
     }
-    let plain = Options::default().optimize(false).engine(Engine::Interpreter);
+    let plain = Options::default().optimize(false).interpret(true);
     let fast = Options::default();
     match kind {
         0 => compare_with_peer(&source, &perl, &texts),

@@ -7,20 +7,16 @@ mod error;
 
 pub use error::{Diagnostic, Error, MessageFormat};
 
-// The Simple compiler.
 #[cfg(any(feature = "simple", feature = "grammar"))]
 pub mod build;
 #[cfg(feature = "simple")]
 pub mod simple;
 
-// Raku regexes and grammars.
 #[cfg(feature = "grammar")]
 pub mod grammar;
 
-// Assemblers and disassemblers.
 #[cfg(feature = "asm")]
 pub mod asm;
 
-// PTX module tools.
 #[cfg(feature = "ptx")]
 pub mod ptx;

@@ -69,7 +69,7 @@ impl Assembler {
         self
     }
 
-    /// Stops at the first error after so many. By default every bad line is reported.
+    /// Stops reading once there are more errors than this. By default every bad line is reported.
     pub fn error_limit(mut self, limit: usize) -> Self {
         self.options.error_limit = limit;
         self

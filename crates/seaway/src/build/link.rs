@@ -1,6 +1,6 @@
 //! Linking an object with the C library, through the target's C compiler driver.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::process::Command;
 use std::{fs, io};
 
@@ -35,12 +35,7 @@ pub(super) fn link(
         .args(&build.link_arguments)
         .arg("-lm")
         .env("LC_ALL", "C");
-    let outcome = command.output().map_err(|error| {
-        let package = triple.map_or("gcc".to_owned(), |triple| format!("gcc-{}", triple.replace('_', "-")));
-        Diagnostic::error(format!("cannot run the linker `{}`: {error}", linker.display())).with_help(format!(
-            "install a C compiler (on Debian, the package {package}), name one with `--linker`, or stop at `--emit obj`"
-        ))
-    })?;
+    let outcome = command.output().map_err(|error| cannot_run(&linker, triple, &error))?;
     if outcome.status.success() {
         return fs::read(&output).map_err(no_room);
     }
@@ -61,6 +56,17 @@ pub(super) fn link(
         );
     }
     Err(diagnostics.into())
+}
+
+fn cannot_run(linker: &OsStr, triple: Option<&str>, error: &io::Error) -> Diagnostic {
+    let package =
+        triple.map_or("gcc".to_owned(), |triple| format!("gcc-{}", triple.replace('_', "-")));
+    let help = format!(
+        "install a C compiler (on Debian, the package {package}), name one with `--linker`, \
+         or stop at `--emit obj`"
+    );
+    Diagnostic::error(format!("cannot run the linker `{}`: {error}", linker.display()))
+        .with_help(help)
 }
 
 pub(crate) fn missing_function(name: &str, source: &SourceFile<'_>, span: Span) -> Diagnostic {

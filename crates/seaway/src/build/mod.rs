@@ -1,6 +1,7 @@
 //! Compiling ahead of time: the target, and what to make for it.
 //!
 //! ```
+//! # #[cfg(feature = "simple")] {
 //! use seaway::build::{Build, Emit};
 //! use seaway::simple::Compiler;
 //!
@@ -8,6 +9,7 @@
 //! let artifact = Compiler::new().build("maths.smp", "val cube = { int x -> x * x * x; };", &build)?;
 //! assert!(String::from_utf8_lossy(artifact.bytes()).contains("imulq"));
 //! assert!(artifact.header().unwrap().contains("int64_t cube(maths_context *, int64_t);"));
+//! # }
 //! # Ok::<(), seaway::Error>(())
 //! ```
 

@@ -42,7 +42,7 @@ use seaway_grammar::{Detail, Matcher, Program};
 use seaway_source::{Diagnostic, SourceFile};
 
 pub use failure::{Failure, MatchError};
-pub use options::{Engine, Options};
+pub use options::Options;
 pub use search::{LineMatches, LineRegex, Matches, Regex};
 pub use trace::{Event, Step, Trace};
 pub use tree::{Key, Match, Tree};
@@ -101,17 +101,13 @@ impl Grammar {
     /// Matches the whole of a text, apart from its byte-order mark.
     pub fn parse<'t>(&self, text: &'t str) -> Result<Tree<'t>, MatchError> {
         let body = without_mark(text).as_bytes();
-        match self
-            .matcher
-            .search(body)
-            .next_tree()
-            .map_err(|stop| MatchError::stopped(stop, text))?
-        {
+        let stopped = |stop| MatchError::stopped(stop, text);
+        match self.matcher.search(body).next_tree().map_err(stopped)? {
             Some(records) => Ok(Tree::new(text, records, &self.matcher, Default::default())),
-            None => Err(match self.matcher.explain(body, Detail::None) {
-                Ok(explanation) => MatchError::Failed(Failure::explained(explanation, text)),
-                Err(stop) => MatchError::stopped(stop, text),
-            }),
+            None => {
+                let explanation = self.matcher.explain(body, Detail::None).map_err(stopped)?;
+                Err(MatchError::Failed(Failure::explained(explanation, text)))
+            }
         }
     }
 
@@ -124,12 +120,6 @@ impl Grammar {
     /// railroad diagram of each rule. The only error is a [limit](MatchError::Limit).
     pub fn html(&self, title: &str, text: &str) -> Result<String, MatchError> {
         page::page(self, title, text)
-    }
-}
-
-impl fmt::Debug for Grammar {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Grammar").finish_non_exhaustive()
     }
 }
 
@@ -156,3 +146,16 @@ fn without_mark(text: &str) -> &str {
 fn mark_length(text: &str) -> usize {
     text.len() - without_mark(text).len()
 }
+
+/// Shows only the name of each of these types.
+macro_rules! opaque {
+    ($($name:ident $(<$($lifetime:lifetime),*>)?),*) => {$(
+        impl fmt::Debug for $name $(<$($lifetime),*>)? {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+opaque!(Grammar, Regex, Matches<'_, '_>, LineRegex, LineMatches<'_>);

@@ -2,23 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use seaway_engine::Engine;
 use seaway_grammar::{Matcher, Program};
 use seaway_ir::OptLevel;
 use seaway_source::SourceFile;
 
 /// The endings of the files that hold Raku modules.
 const EXTENSIONS: [&str; 4] = ["rakumod", "pm6", "pm", "raku"];
-
-/// What runs compiled code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Engine {
-    /// Machine code, or the interpreter on a host that has no back end.
-    #[default]
-    Native,
-    /// The interpreter of graphs.
-    Interpreter,
-}
 
 /// Choices for compiling a pattern or a grammar.
 #[derive(Clone, Debug, Default)]
@@ -54,21 +44,17 @@ impl Options {
     }
 
     /// Turns the optimizer off or on. It never changes what matches.
-    pub fn optimize(self, is_wanted: bool) -> Self {
-        Self { level: if is_wanted { OptLevel::Full } else { OptLevel::None }, ..self }
+    pub fn optimize(self, is_on: bool) -> Self {
+        Self { level: if is_on { OptLevel::Full } else { OptLevel::None }, ..self }
     }
 
-    /// Picks what runs the code.
-    pub fn engine(self, engine: Engine) -> Self {
-        Self { engine, ..self }
+    /// Matches in the interpreter, as is done anyway on a host that has no back end.
+    pub fn interpret(self, is_on: bool) -> Self {
+        Self { engine: if is_on { Engine::Interpreter } else { Engine::Native }, ..self }
     }
 
     pub(super) fn matcher(&self, program: Program) -> Matcher {
-        let engine = match self.engine {
-            Engine::Native => seaway_engine::Engine::Native,
-            Engine::Interpreter => seaway_engine::Engine::Interpreter,
-        };
-        Matcher::new(program, engine, self.level)
+        Matcher::new(program, self.engine, self.level)
     }
 
     /// The file of a module that the file `user` names.
@@ -84,11 +70,7 @@ impl Options {
         let relative: PathBuf = name.split("::").collect();
         let mut paths = roots
             .flat_map(|root| EXTENSIONS.map(|ending| root.join(&relative).with_extension(ending)));
-        paths.find_map(|path| {
-            Some(
-                SourceFile::decode(path.display().to_string(), &std::fs::read(&path).ok()?)
-                    .into_owned(),
-            )
-        })
+        let (bytes, path) = paths.find_map(|path| Some((std::fs::read(&path).ok()?, path)))?;
+        Some(SourceFile::decode(path.display().to_string(), &bytes).into_owned())
     }
 }

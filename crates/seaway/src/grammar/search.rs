@@ -1,6 +1,5 @@
 //! Finding the matches of a pattern, in a text or line by line in bytes.
 
-use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -33,7 +32,7 @@ impl Regex {
         Self::with_options(pattern, &Options::default())
     }
 
-    /// Compiles a pattern.
+    /// Compiles a pattern with options. Those that pick a grammar, a rule or a folder do nothing.
     pub fn with_options(pattern: &str, options: &Options) -> Result<Self, Error> {
         Ok(Self { matcher: compile(pattern, Goal::Search, options)? })
     }
@@ -108,7 +107,7 @@ impl LineRegex {
         Self::with_options(pattern, &Options::default())
     }
 
-    /// Compiles a pattern.
+    /// Compiles a pattern with options. Those that pick a grammar, a rule or a folder do nothing.
     pub fn with_options(pattern: &str, options: &Options) -> Result<Self, Error> {
         Ok(Self { matcher: compile(pattern, Goal::SearchLines, options)? })
     }
@@ -153,16 +152,3 @@ fn compile(pattern: &str, goal: Goal, options: &Options) -> Result<Matcher, Erro
     let source = SourceFile::new("<pattern>", pattern).into_owned();
     Ok(options.matcher(Program::pattern(source, goal, options.ignore_case)?))
 }
-
-/// Shows only the name of each of these types.
-macro_rules! opaque {
-    ($($name:ident $(<$($lifetime:lifetime),*>)?),*) => {$(
-        impl fmt::Debug for $name $(<$($lifetime),*>)? {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_struct(stringify!($name)).finish_non_exhaustive()
-            }
-        }
-    )*};
-}
-
-opaque!(Regex, Matches<'_, '_>, LineRegex, LineMatches<'_>);

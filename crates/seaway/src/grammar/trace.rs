@@ -33,6 +33,7 @@ pub struct Step<'a> {
 
 /// What can happen to a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Event {
     /// It was called.
     Enter,
@@ -53,7 +54,12 @@ impl<'t> Trace<'t> {
     /// The steps, in order.
     pub fn steps(&self) -> impl ExactSizeIterator<Item = Step<'_>> {
         self.explanation.steps.iter().map(|step| Step {
-            event: [Event::Enter, Event::Match, Event::Fail, Event::Retry][step.event as usize],
+            event: match step.event {
+                seaway_grammar::Event::Enter => Event::Enter,
+                seaway_grammar::Event::Match => Event::Match,
+                seaway_grammar::Event::Fail => Event::Fail,
+                seaway_grammar::Event::Retry => Event::Retry,
+            },
             rule: &self.explanation.names[step.name as usize],
             depth: step.depth as usize,
             offset: step.offset as usize + mark_length(self.text),

@@ -1,7 +1,5 @@
 //! A grammar as a library, called from `examples/grammar/count.c`.
 
-#![cfg(feature = "simple")]
-
 use assert_cmd::Command;
 
 use super::support::in_repository;

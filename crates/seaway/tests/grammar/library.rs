@@ -1,13 +1,13 @@
 //! The Rust API.
 
-use seaway::grammar::{Engine, Event, Grammar, Key, LineRegex, Options, Regex};
+use seaway::grammar::{Event, Grammar, Key, LineRegex, Options, Regex};
 
 use super::JSON;
 
 /// The texts of all matches, which both engines must agree on.
 fn found(pattern: &str, text: &str) -> Vec<String> {
-    let [native, interpreted] = [Engine::Native, Engine::Interpreter].map(|engine| {
-        let regex = Regex::with_options(pattern, &Options::default().engine(engine)).unwrap();
+    let [native, interpreted] = [false, true].map(|is_on| {
+        let regex = Regex::with_options(pattern, &Options::default().interpret(is_on)).unwrap();
         regex
             .find_iter(text)
             .map(|tree| tree.unwrap().root().as_str().to_owned())

@@ -80,17 +80,35 @@ fn ninja_reads_a_dependency_file() {
     assert_eq!(shell(grammar_with_a_parent().path(), script), expected);
 }
 
+/// What a terminal is sent while the command runs with these arguments.
+fn on_a_terminal(folder: &Path, arguments: &str) -> String {
+    shell(folder, &format!("TERM=xterm script -qec 'seaway {arguments}' /dev/null"))
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn progress_keeps_out_of_the_way_of_results() {
+    let folder = grammar_with_a_parent();
+    shell(folder.path(), "printf a >a");
+    assert!(on_a_terminal(folder.path(), "grep Base . >/dev/null").contains(" files"));
+    for command in ["grep a a a", "grep Base . | cat", "parse top.raku -I my* a a | cat"] {
+        let screen = on_a_terminal(folder.path(), command);
+        assert!(!screen.is_empty() && !screen.contains(" files"), "{screen:?}");
+    }
+}
+
 #[test]
 #[ignore = "needs util-linux's script"]
 fn only_a_terminal_shows_progress() {
     let folder = grammar_with_a_parent();
     shell(folder.path(), "printf a >a; printf '.version 8.0\n.target sm_80\n' >a.ptx");
-    for command in
-        ["parse top.raku -I my* --format none a a a", "ptx link a.ptx a.ptx a.ptx -o b.ptx"]
-    {
-        assert_eq!(shell(folder.path(), &format!("seaway {command} 2>&1")), "");
-        let script = format!("TERM=xterm script -qec 'seaway {command}' /dev/null");
-        let screen = shell(folder.path(), &script);
+    for command in [
+        "parse top.raku -I my* --format none a a a",
+        "grep a a a a >found",
+        "ptx link a.ptx a.ptx a.ptx -o b.ptx",
+    ] {
+        assert_eq!(shell(folder.path(), &format!("exec 2>&1; seaway {command}")), "");
+        let screen = on_a_terminal(folder.path(), command);
         assert!(screen.contains("/3 files") && screen.ends_with("\x1b[2K"), "{screen:?}");
     }
 }

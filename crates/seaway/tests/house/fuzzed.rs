@@ -8,7 +8,7 @@ use std::fs;
 #[test]
 fn inputs_that_once_failed() {
     let mut count = 0;
-    for folder in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fuzz/inputs")).unwrap() {
+    for folder in fs::read_dir(crate::support::in_repository("fuzz/inputs")).unwrap() {
         let folder = folder.unwrap();
         let check = match folder.file_name().to_str().unwrap() {
             "assembly" => readers::assembly,

@@ -1,5 +1,5 @@
-//! What holds across the tools: the crates' dependence, the manual, the command's comforts, and
-//! fuzzed inputs.
+//! What holds across the tools: the crates' dependence, the manual, the library's promises, the
+//! command's comforts, and fuzzed inputs.
 #![cfg(all(
     feature = "cli",
     feature = "simple",
@@ -11,7 +11,11 @@
 mod comforts;
 mod dependence;
 mod fuzzed;
+mod limits;
 mod manual;
+mod promises;
+#[path = "../support/manual.rs"]
+mod support;
 
 use std::process::Command;
 

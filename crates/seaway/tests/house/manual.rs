@@ -1,12 +1,8 @@
 //! The README's sessions, and the links between the pages of the manual.
 
-#[path = "../support/manual.rs"]
-#[allow(dead_code, reason = "each test program uses a part")]
-mod support;
-
 use std::fs;
 
-use support::{blocks, in_repository, replay};
+use crate::support::{blocks, in_repository, replay};
 
 #[test]
 fn the_readme_shows_what_is_printed() {

@@ -6,21 +6,20 @@ mod bad_input;
 mod commands;
 mod programs;
 mod random;
+#[path = "../support/manual.rs"]
+mod support;
 mod targets;
 mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use seaway::simple::Compiler;
+use support::in_repository;
 
 /// The ways to run a program in this process. The first is the reference.
 fn modes() -> [Compiler; 3] {
     let plain = Compiler::new().optimize(false);
     [plain.clone().interpret(true), plain, Compiler::new()]
-}
-
-fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
 /// The `seaway` command, in a folder.

@@ -1,5 +1,7 @@
 //! Finds the examples on a page of the manual, and runs them.
 
+#![allow(dead_code, reason = "each test program uses a part")]
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use seaway::build::{Build, Emit};
+use seaway::build::{Artifact, Build, Emit};
 
 use crate::files;
+use crate::options::Compiling;
 use crate::report::{Failure, Outcome};
-use crate::run::Options;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -52,7 +52,7 @@ pub struct Command {
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
     #[command(flatten)]
-    options: Options,
+    options: Compiling,
     #[cfg(feature = "grammar")]
     #[command(flatten, next_help_heading = "For a grammar")]
     start: crate::grammar::Start,
@@ -74,73 +74,70 @@ enum Stage {
     Html,
 }
 
+impl Stage {
+    /// What it is to the library, and the ending of its files.
+    fn meaning(self) -> (Emit, &'static str) {
+        match self {
+            Self::Exe => (Emit::Executable, ""),
+            Self::Obj => (Emit::Object, "o"),
+            Self::Asm => (Emit::Assembly, "s"),
+            Self::Ir => (Emit::Ir, "ir"),
+            Self::Dot => (Emit::Dot, "dot"),
+            Self::Html => (Emit::Html, "html"),
+        }
+    }
+}
+
 impl Command {
     pub fn execute(self) -> Outcome {
-        let (emit, extension) =
-            match self.emit.unwrap_or(if self.lib { Stage::Obj } else { Stage::Exe }) {
-                Stage::Exe => (Emit::Executable, ""),
-                Stage::Obj => (Emit::Object, "o"),
-                Stage::Asm => (Emit::Assembly, "s"),
-                Stage::Ir => (Emit::Ir, "ir"),
-                Stage::Dot => (Emit::Dot, "dot"),
-                Stage::Html => (Emit::Html, "html"),
-            };
-        let own_name =
-            self.file.file_name().filter(|&name| name != "-").unwrap_or(OsStr::new("program"));
+        let usual = if self.lib { Stage::Obj } else { Stage::Exe };
+        let (emit, extension) = self.emit.unwrap_or(usual).meaning();
         let output =
-            self.output.clone().unwrap_or_else(|| Path::new(own_name).with_extension(extension));
-        let header = self
-            .header
-            .clone()
-            .or_else(|| (output != Path::new("-")).then(|| output.with_extension("h")));
-        let header = header.filter(|_| self.lib && emit != Emit::Html);
-        if let Some(path) = header
-            .iter()
-            .chain([&output])
-            .chain(&self.depfile)
-            .find(|path| files::is_same(path, &self.file))
-        {
-            return Err(Failure::usage(format!(
-                "writing {} would replace the program",
-                path.display()
-            )));
+            self.output.clone().unwrap_or_else(|| self.own_name().with_extension(extension));
+        let beside = (!files::is_standard_stream(&output)).then(|| output.with_extension("h"));
+        let header = self.header.clone().or(beside).filter(|_| self.lib && emit != Emit::Html);
+        let mut written = header.iter().chain([&output]).chain(&self.depfile);
+        if let Some(path) = written.find(|path| files::is_same(path, &self.file)) {
+            let message = format!("writing {} would replace the program", path.display());
+            return Err(Failure::usage(message));
         }
         if header.as_ref() == Some(&output) {
-            return Err(Failure::usage(
-                "the header needs a name of its own; give one with `--header`",
-            ));
+            let message = "the header needs a name of its own; give one with `--header`";
+            return Err(Failure::usage(message));
         }
 
-        let source = files::read(&self.file)?;
-        let (name, build) = (files::input_name(&self.file), self.build(emit, own_name));
-        let artifact = match self.file.extension().and_then(OsStr::to_str) {
-            #[cfg(feature = "grammar")]
-            Some("raku" | "rakumod" | "pm6" | "pm") => {
-                let options = self.start.options().optimize(self.options.level > 0);
-                let build = if self.lib || emit == Emit::Executable {
-                    build
-                } else {
-                    build.library(c_name(Path::new(own_name)))
-                };
-                seaway::grammar::Grammar::build(name, source, &options, &build)?
-            }
-            _ => self.options.compiler().build(&name, source, &build)?,
-        };
+        let artifact = self.compile(emit)?;
         if let Some(depfile) = &self.depfile {
             files::write_dependencies(depfile, &output, &self.file, artifact.files_read())?;
         }
-        if let (Some(path), Some(text)) = (header, artifact.header()) {
-            files::write(&path, text.as_bytes())?;
+        if let (Some(path), Some(text)) = (&header, artifact.header()) {
+            files::write(path, text.as_bytes())?;
         }
-        files::write_with_mode(
-            &output,
-            artifact.bytes(),
-            if emit == Emit::Executable { 0o777 } else { 0o666 },
-        )?;
-        Ok(ExitCode::SUCCESS)
+        let mode = if emit == Emit::Executable { 0o777 } else { 0o666 };
+        files::write_with_mode(&output, artifact.bytes(), mode).map(|()| ExitCode::SUCCESS)
     }
 
-    fn build(&self, emit: Emit, own_name: &OsStr) -> Build {
+    fn compile(&self, emit: Emit) -> Result<Artifact, Failure> {
+        let (name, source) = (files::input_name(&self.file), files::read(&self.file)?);
+        let ending = self.file.extension().and_then(OsStr::to_str);
+        let is_grammar = matches!(ending, Some("raku" | "rakumod" | "pm6" | "pm"));
+        // A grammar is always a library, with a header or without.
+        let build = self.build(emit, self.lib || is_grammar && emit != Emit::Executable);
+        #[cfg(feature = "grammar")]
+        if is_grammar {
+            let options = self.start.options().optimize(self.options.optimizes());
+            return Ok(seaway::grammar::Grammar::build(name, source, &options, &build)?);
+        }
+        #[cfg(feature = "simple")]
+        if !is_grammar {
+            let compiler = seaway::simple::Compiler::new().optimize(self.options.optimizes());
+            return Ok(compiler.build(&name, source, &build)?);
+        }
+        let feature = if is_grammar { "grammar" } else { "simple" };
+        Err(Failure::usage(format!("to build {name}, install Seaway with the feature `{feature}`")))
+    }
+
+    fn build(&self, emit: Emit, is_library: bool) -> Build {
         let mut build = Build::new(emit).target(&self.target).line_table(self.line_table);
         if let Some(cpu) = &self.cpu {
             build = build.cpu(cpu);
@@ -148,17 +145,21 @@ impl Command {
         if let Some(linker) = &self.linker {
             build = build.linker(linker);
         }
-        if self.lib {
-            build =
-                build.library(self.prefix.clone().unwrap_or_else(|| c_name(Path::new(own_name))));
+        if is_library {
+            build = build.library(self.prefix.clone().unwrap_or_else(|| c_name(self.own_name())));
         }
         for folder in &self.options.library_folders {
             build = build.link_argument("-L").link_argument(folder);
         }
-        self.options
-            .libraries
-            .iter()
-            .fold(build, |build, name| build.link_argument(format!("-l{name}")))
+        for name in &self.options.libraries {
+            build = build.link_argument(format!("-l{name}"));
+        }
+        build
+    }
+
+    /// What outputs are named after.
+    fn own_name(&self) -> &Path {
+        self.file.file_name().filter(|&name| name != "-").map_or(Path::new("program"), Path::new)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reading inputs and replacing outputs, with `-` for the standard streams.
 
 use std::fs::{self, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, StdoutLock, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -27,8 +27,17 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 /// Writes results to standard output.
 pub fn print(bytes: &[u8]) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    let result = stdout.write_all(bytes).and_then(|()| stdout.flush());
-    result.map_err(|error| Failure::io("write to standard output", &error))
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(cannot_print)
+}
+
+/// Standard output, for results that come in many small parts. It must be flushed.
+pub fn buffered_output() -> BufWriter<StdoutLock<'static>> {
+    BufWriter::with_capacity(1 << 16, io::stdout().lock())
+}
+
+/// The failure of a write to standard output.
+pub fn cannot_print(error: io::Error) -> Failure {
+    Failure::io("write to standard output", &error)
 }
 
 /// Replaces an output in one step, so that a failure leaves the old file as it was.
@@ -104,6 +113,7 @@ pub fn is_same(a: &Path, b: &Path) -> bool {
     a.is_file() && a.canonicalize().ok() == b.canonicalize().ok()
 }
 
-fn is_standard_stream(path: &Path) -> bool {
+/// Whether a path stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }

@@ -1,13 +1,15 @@
 //! `seaway match` and `seaway parse`.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use seaway::grammar::{Engine, Grammar, MatchError, Options, Regex, Trace, Tree};
+use seaway::grammar::{Grammar, MatchError, Options, Regex, Trace, Tree};
 
-use crate::files;
+use crate::files::{self, cannot_print};
+use crate::options::Engine;
+use crate::progress;
 use crate::report::{Failure, Outcome, Reporter};
 
 #[derive(Args)]
@@ -85,7 +87,7 @@ struct Running {
     trace: bool,
     /// What runs the code
     #[arg(long, value_enum, default_value_t)]
-    engine: EngineName,
+    engine: Engine,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -112,33 +114,16 @@ enum ParseFormat {
     None,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub enum EngineName {
-    /// Machine code
-    #[default]
-    Native,
-    /// The interpreter of graphs
-    Interp,
-}
-
-impl From<EngineName> for Engine {
-    fn from(name: EngineName) -> Self {
-        match name {
-            EngineName::Native => Self::Native,
-            EngineName::Interp => Self::Interpreter,
-        }
-    }
-}
-
 impl Match {
     pub fn execute(self) -> Outcome {
-        let options =
-            Options::default().ignore_case(self.ignore_case).engine(self.running.engine.into());
+        let options = Options::default()
+            .ignore_case(self.ignore_case)
+            .interpret(self.running.engine == Engine::Interp);
         let regex = Regex::with_options(&self.pattern, &options)?;
         let (name, text) =
             read_text(self.text.as_deref(), self.file.as_deref().unwrap_or(Path::new("-")))?;
         self.running.show_trace(&name, || regex.trace(&text))?;
-        let (mut out, mut status) = (BufWriter::new(io::stdout().lock()), ExitCode::FAILURE);
+        let (mut out, mut status) = (files::buffered_output(), ExitCode::FAILURE);
         for found in regex.find_iter(&text).take(if self.all { usize::MAX } else { 1 }) {
             self.format
                 .print(&found.map_err(|error| Failure::Trap(error.in_file(&name)))?, &mut out)?;
@@ -150,7 +135,7 @@ impl Match {
 
 impl Parse {
     pub fn execute(mut self, reporter: &Reporter) -> Outcome {
-        let options = self.start.options().engine(self.running.engine.into());
+        let options = self.start.options().interpret(self.running.engine == Engine::Interp);
         let grammar = Grammar::with_options(
             files::input_name(&self.source),
             files::read(&self.source)?,
@@ -161,19 +146,16 @@ impl Parse {
         } else if self.files.len() > 1 && self.format == ParseFormat::Html {
             return Err(Failure::usage("a page shows one text; give `--format html` one file"));
         }
-        let (mut out, mut worst) = (BufWriter::with_capacity(1 << 16, io::stdout().lock()), 0);
-        // What is printed on the terminal shows the progress itself.
-        let prints = self.format != ParseFormat::None && io::stdout().is_terminal();
-        let bar =
-            crate::progress::bar(if prints || self.running.trace { 0 } else { self.files.len() });
+        let (mut out, mut worst) = (files::buffered_output(), 0);
+        let is_in_the_way = self.running.trace
+            || self.format != ParseFormat::None && progress::would_garble_results();
+        let bar = progress::bar(if is_in_the_way { 0 } else { self.files.len() });
         let mut errors = 0;
         for path in bar.wrap_iter(self.files.iter()) {
             let (error, status) = match self.parse(&grammar, path, &mut out) {
                 Ok(None) => continue,
                 Ok(Some(mismatch)) => (mismatch, 1),
-                Err(Failure::Input(error)) => (error, 2),
-                Err(Failure::Trap(error)) => (error, 3),
-                Err(closed) => return Err(closed),
+                Err(failure) => failure.into_report().ok_or(Failure::ClosedPipe)?,
             };
             errors += 1;
             if errors <= reporter.error_limit() {
@@ -256,8 +238,4 @@ fn read_text(given: Option<&str>, path: &Path) -> Result<(String, String), Failu
             )))
         }
     }
-}
-
-pub fn cannot_print(error: io::Error) -> Failure {
-    Failure::io("write to standard output", &error)
 }

@@ -11,25 +11,24 @@ mod help;
 mod progress;
 mod report;
 
-// The Simple compiler.
-#[cfg(feature = "simple")]
+#[cfg(any(feature = "simple", feature = "grammar"))]
 mod build;
+#[cfg(any(feature = "simple", feature = "grammar"))]
+mod options;
+
 #[cfg(feature = "simple")]
 mod run;
 
-// Raku regexes and grammars.
 #[cfg(feature = "grammar")]
 mod grammar;
 #[cfg(feature = "grammar")]
 mod grep;
 
-// Assemblers and disassemblers.
 #[cfg(feature = "asm")]
 mod assemble;
 #[cfg(feature = "asm")]
 mod disassemble;
 
-// PTX module tools.
 #[cfg(feature = "ptx")]
 mod ptx;
 
@@ -60,7 +59,6 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    // The Simple compiler.
     /// Compile a Simple program into memory and run it
     #[cfg(feature = "simple")]
     Run(run::Run),
@@ -68,10 +66,9 @@ enum Command {
     #[cfg(feature = "simple")]
     Check(run::Check),
     /// Compile a Simple program or a grammar to an executable, an object, assembly or a page
-    #[cfg(feature = "simple")]
+    #[cfg(any(feature = "simple", feature = "grammar"))]
     Build(build::Command),
 
-    // Raku regexes and grammars.
     /// Find a Raku regex in a text, and print the match with its captures
     #[cfg(feature = "grammar")]
     Match(grammar::Match),
@@ -82,7 +79,6 @@ enum Command {
     #[cfg(feature = "grammar")]
     Grep(grep::Grep),
 
-    // Assemblers and disassemblers.
     /// Assemble a file into an ELF object or a flat image
     #[cfg(feature = "asm")]
     As(assemble::Assemble),
@@ -90,7 +86,6 @@ enum Command {
     #[cfg(feature = "asm")]
     Dis(disassemble::Disassemble),
 
-    // PTX module tools.
     /// List, rename, extract, link and format NVIDIA PTX modules
     #[cfg(feature = "ptx")]
     #[command(subcommand, after_help = ptx::EXAMPLES)]
@@ -105,15 +100,13 @@ enum Command {
 impl Command {
     fn execute(self, reporter: &Reporter) -> Outcome {
         match self {
-            // The Simple compiler.
             #[cfg(feature = "simple")]
             Self::Run(command) => command.execute(),
             #[cfg(feature = "simple")]
             Self::Check(command) => command.execute(),
-            #[cfg(feature = "simple")]
+            #[cfg(any(feature = "simple", feature = "grammar"))]
             Self::Build(command) => command.execute(),
 
-            // Raku regexes and grammars.
             #[cfg(feature = "grammar")]
             Self::Match(command) => command.execute(),
             #[cfg(feature = "grammar")]
@@ -121,13 +114,11 @@ impl Command {
             #[cfg(feature = "grammar")]
             Self::Grep(command) => command.execute(reporter),
 
-            // Assemblers and disassemblers.
             #[cfg(feature = "asm")]
             Self::As(command) => command.execute(reporter),
             #[cfg(feature = "asm")]
             Self::Dis(command) => command.execute(),
 
-            // PTX module tools.
             #[cfg(feature = "ptx")]
             Self::Ptx(command) => command.execute(),
 

@@ -32,6 +32,15 @@ impl Failure {
             _ => Self::usage(format!("cannot {action}: {error}")),
         }
     }
+
+    /// What to report and the exit status, unless there is nothing to say.
+    pub fn into_report(self) -> Option<(seaway::Error, u8)> {
+        match self {
+            Self::Input(error) => Some((error, 2)),
+            Self::Trap(error) => Some((error, 3)),
+            Self::ClosedPipe => None,
+        }
+    }
 }
 
 impl From<seaway::Error> for Failure {
@@ -71,7 +80,7 @@ impl Reporter {
 
     /// Writes diagnostics to standard error, up to the limit.
     pub fn report(&self, diagnostics: &[Diagnostic]) {
-        let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        let colour = wants_colour(io::stderr());
         let (format, ending) = match self.message_format {
             Format::Human if colour => (MessageFormat::HumanColour, "\n\n"),
             Format::Human => (MessageFormat::Human, "\n\n"),
@@ -97,13 +106,15 @@ impl Reporter {
 
     /// Reports a command's failure, if it failed, and gives its exit status.
     pub fn conclude(&self, outcome: Outcome) -> ExitCode {
-        let (error, status) = match outcome {
-            Ok(status) => return status,
-            Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
-            Err(Failure::Input(error)) => (error, 2),
-            Err(Failure::Trap(error)) => (error, 3),
-        };
-        self.report(error.diagnostics());
-        ExitCode::from(status)
+        outcome.unwrap_or_else(|failure| {
+            let Some((error, status)) = failure.into_report() else { return ExitCode::SUCCESS };
+            self.report(error.diagnostics());
+            ExitCode::from(status)
+        })
     }
+}
+
+/// Whether a stream gets colours, unless an option says otherwise.
+pub fn wants_colour(stream: impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

@@ -1,13 +1,14 @@
-//! `seaway run` and `seaway check`, and the options that `build` shares with them.
+//! `seaway run` and `seaway check`.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use seaway::simple::{Cause, Compiler};
 
 use crate::files;
+use crate::options::{Compiling, Engine};
 use crate::report::{Failure, Outcome};
 
 #[derive(Args)]
@@ -28,36 +29,10 @@ pub struct Run {
     #[arg(long)]
     perf_map: bool,
     #[command(flatten)]
-    options: Options,
+    options: Compiling,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Engine {
-    /// Machine code
-    #[default]
-    Native,
-    /// The graph interpreter
-    Interp,
-}
-
-#[derive(Args)]
-pub struct Options {
-    /// 0 turns the optimizer off
-    #[arg(short = 'O', default_value_t = 2, value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3), overrides_with = "level")]
-    pub level: u8,
-    /// Look for C functions in this library too
-    #[arg(short = 'l', value_name = "NAME")]
-    pub libraries: Vec<String>,
-    /// Look for libraries in this folder too
-    #[arg(short = 'L', value_name = "FOLDER")]
-    pub library_folders: Vec<PathBuf>,
-}
-
-impl Options {
-    pub fn compiler(&self) -> Compiler {
-        Compiler::new().optimize(self.level > 0)
-    }
-
+impl Compiling {
     /// The shared libraries to load. A linker takes the parts of the C library by name too.
     fn shared_libraries(&self) -> Vec<PathBuf> {
         let find = |name: &String| {
@@ -76,8 +51,10 @@ impl Run {
     pub fn execute(self) -> Outcome {
         let libraries = self.options.shared_libraries();
         let libraries: Vec<&Path> = libraries.iter().map(PathBuf::as_path).collect();
-        let compiler =
-            self.options.compiler().interpret(self.engine == Engine::Interp).top_level_only(true);
+        let compiler = Compiler::new()
+            .optimize(self.options.optimizes())
+            .interpret(self.engine == Engine::Interp)
+            .top_level_only(true);
         #[allow(unsafe_code, reason = "running a program is what the command is for")]
         // SAFETY: the user vouches for the program, as for any executable.
         let compiler = unsafe { compiler.allow_c(&libraries) }?;

@@ -90,13 +90,8 @@ impl Assemble {
     fn write(&self, output: &Output) -> Result<(), Failure> {
         let usual = Path::new(if self.emit == Emit::Hex { "-" } else { "a.out" });
         let path = self.output.as_deref().unwrap_or(usual);
-        if self
-            .depfile
-            .as_deref()
-            .into_iter()
-            .chain([path])
-            .any(|path| files::is_same(path, &self.file))
-        {
+        let mut written = self.depfile.as_deref().into_iter().chain([path]);
+        if written.any(|path| files::is_same(path, &self.file)) {
             return Err(Failure::usage("the output would replace the source"));
         }
         if let Some(depfile) = &self.depfile {

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::Job;
-use crate::grammar::cannot_print;
+use crate::files::cannot_print;
 use crate::report::Failure;
 
 /// What stands between groups of lines that do not adjoin.

@@ -4,7 +4,7 @@ mod lines;
 mod reader;
 
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -13,11 +13,13 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 use clap::{Args, ColorChoice};
 use ignore::overrides::OverrideBuilder;
 use ignore::{DirEntry, WalkBuilder, WalkState};
+use indicatif::ProgressBar;
 use seaway::grammar::{LineRegex, Options};
 
-use crate::files;
-use crate::grammar::{EngineName, cannot_print};
-use crate::report::{Failure, Outcome, Reporter};
+use crate::files::{self, cannot_print};
+use crate::options::Engine;
+use crate::progress;
+use crate::report::{Failure, Outcome, Reporter, wants_colour};
 use lines::Lines;
 
 #[derive(Args)]
@@ -97,7 +99,7 @@ pub struct Grep {
     recursive: bool,
     /// What runs the code
     #[arg(long, value_enum, default_value_t)]
-    engine: EngineName,
+    engine: Engine,
 }
 
 /// One run of the command, which all threads share.
@@ -105,6 +107,7 @@ struct Job<'a> {
     options: &'a Grep,
     regex: LineRegex,
     reporter: &'a Reporter,
+    bar: ProgressBar,
     shows_names: bool,
     has_colour: bool,
     has_selected: AtomicBool,
@@ -117,7 +120,9 @@ struct Job<'a> {
 
 impl Grep {
     pub fn execute(mut self, reporter: &Reporter) -> Outcome {
-        let options = Options::default().ignore_case(self.ignore_case).engine(self.engine.into());
+        let options = Options::default()
+            .ignore_case(self.ignore_case)
+            .interpret(self.engine == Engine::Interp);
         let regex = LineRegex::with_options(&self.pattern, &options)?;
         if self.paths.is_empty() {
             self.paths.push(if io::stdin().is_terminal() { "." } else { "-" }.into());
@@ -127,11 +132,10 @@ impl Grep {
             options: &self,
             regex,
             reporter,
+            bar: self.progress_bar(),
             shows_names: (is_many || self.with_filename) && !self.no_filename,
             has_colour: match self.color {
-                ColorChoice::Auto => {
-                    io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none()
-                }
+                ColorChoice::Auto => wants_colour(io::stdout()),
                 choice => choice == ColorChoice::Always,
             },
             has_selected: false.into(),
@@ -156,6 +160,16 @@ impl Grep {
         })
     }
 
+    fn progress_bar(&self) -> ProgressBar {
+        if !io::stderr().is_terminal() || !self.quiet && progress::would_garble_results() {
+            ProgressBar::hidden()
+        } else if self.paths.iter().any(|path| path.is_dir()) {
+            progress::counter()
+        } else {
+            progress::bar(self.paths.len())
+        }
+    }
+
     /// How many lines are printed before and after a selected one.
     fn context_lines(&self) -> [usize; 2] {
         let is_wanted = self.prints_lines() && !self.only_matching;
@@ -175,13 +189,14 @@ impl Grep {
 impl Job<'_> {
     /// Searches a file that the command line names, printing as it goes.
     fn search_named(&self, path: &Path, buffer: &mut Vec<u8>) -> Result<(), Failure> {
+        self.bar.inc(1);
         let name = files::input_name(path);
-        let input: Box<dyn Read> = match path == Path::new("-") {
+        let input: Box<dyn Read> = match files::is_standard_stream(path) {
             true => Box::new(io::stdin().lock()),
             false => Box::new(open(path)?),
         };
         let mut has_printed = self.has_printed.lock().expect("no thread panics");
-        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let mut out = files::buffered_output();
         let mut lines = Lines::new(self, &name, true, *has_printed, &mut out);
         let result = reader::read(input, buffer, &mut lines);
         *has_printed |= lines.has_printed();
@@ -189,25 +204,21 @@ impl Job<'_> {
     }
 
     fn walk(&self, folder: &Path) -> Result<(), Failure> {
-        let bad_glob = |error: ignore::Error| Failure::usage(error.to_string());
+        let refused = |error: ignore::Error| Failure::usage(error.to_string());
         let mut globs = OverrideBuilder::new(folder);
-        self.options
-            .glob
-            .iter()
-            .try_for_each(|glob| globs.add(glob).map(drop))
-            .map_err(bad_glob)?;
+        for glob in &self.options.glob {
+            globs.add(glob).map_err(refused)?;
+        }
         let mut walk = WalkBuilder::new(folder);
         walk.standard_filters(!self.options.no_ignore)
             .hidden(!self.options.hidden)
             .require_git(false);
-        walk.overrides(globs.build().map_err(bad_glob)?).skip_stdout(true);
+        walk.overrides(globs.build().map_err(refused)?).skip_stdout(true);
         let visitor = || {
             let mut buffer = Vec::new();
             move |entry: Result<DirEntry, ignore::Error>| {
                 self.note(
-                    entry
-                        .map_err(bad_glob)
-                        .and_then(|entry| self.search_found(&entry, &mut buffer)),
+                    entry.map_err(refused).and_then(|entry| self.search_found(&entry, &mut buffer)),
                 );
                 if self.is_over() { WalkState::Quit } else { WalkState::Continue }
             }
@@ -228,6 +239,7 @@ impl Job<'_> {
         if !entry.file_type().is_some_and(|kind| kind.is_file()) {
             return Ok(());
         }
+        self.bar.inc(1);
         let name = entry.path().strip_prefix(".").unwrap_or(entry.path()).display().to_string();
         let mut out = Vec::new();
         let result = reader::read(
@@ -248,13 +260,11 @@ impl Job<'_> {
 
     /// Reports an error, after which the other files are still searched.
     fn note(&self, result: Result<(), Failure>) {
-        let (error, status) = match result {
-            Ok(()) => return,
-            Err(Failure::ClosedPipe) => return self.is_output_closed.store(true, Relaxed),
-            Err(Failure::Input(error)) => (error, 2),
-            Err(Failure::Trap(error)) => (error, 3),
+        let Err(failure) = result else { return };
+        let Some((error, status)) = failure.into_report() else {
+            return self.is_output_closed.store(true, Relaxed);
         };
-        self.reporter.report(error.diagnostics());
+        self.bar.suspend(|| self.reporter.report(error.diagnostics()));
         self.error.fetch_max(status, Relaxed);
     }
 

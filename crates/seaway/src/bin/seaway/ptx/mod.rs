@@ -186,9 +186,8 @@ fn read(path: &Path) -> Result<Module, Failure> {
 }
 
 fn print(view: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let result = view(&mut out).and_then(|()| out.flush());
-    result.map_err(|error| Failure::io("write to standard output", &error))?;
+    let mut out = files::buffered_output();
+    view(&mut out).and_then(|()| out.flush()).map_err(files::cannot_print)?;
     Ok(ExitCode::SUCCESS)
 }
 
