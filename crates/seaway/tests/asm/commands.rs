@@ -72,6 +72,7 @@ fn a_dependency_file_names_each_file_once() {
     }
     seaway(folder.path(), "as main.s --target sparc -o a;b --depfile main.d").assert().code(2);
     seaway(folder.path(), "as main.s --target sparc --depfile main.s").assert().code(2);
+    seaway(folder.path(), "as main.s --target sparc -o out --depfile out").assert().code(2);
 }
 
 #[test]

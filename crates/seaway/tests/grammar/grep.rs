@@ -40,6 +40,14 @@ fn the_status_says_whether_a_line_was_selected() {
 }
 
 #[test]
+fn files_are_still_searched_past_the_limit_on_errors() {
+    let arguments =
+        ["grep", "six", "a", "b", "c", "-", "--error-limit=2", "--message-format=short"];
+    let (status, output, errors) = seaway(folder(&[]), &arguments, LINES);
+    assert_eq!((status, &*output, errors.lines().count()), (2, "<stdin>:six\n", 2));
+}
+
+#[test]
 fn lines_and_context_cross_blocks() {
     let line = |number: usize| {
         format!("{number}{}", if number == 77_777 { "x".repeat(400_000) } else { String::new() })

@@ -51,6 +51,13 @@ fn a_pattern_nests_250_deep() {
 }
 
 #[test]
+fn the_rules_of_a_class_are_levels_of_nesting() {
+    let class = |terms| Regex::new(&format!("<{}>", "+ alpha ".repeat(terms)));
+    assert_eq!(class(249).unwrap().is_match("a"), Ok(true));
+    assert!(is_refused(class(250), "250"));
+}
+
+#[test]
 fn trailing_separators_nest_8_deep() {
     let nested = |depth| Regex::new(&format!("{} b", "a+ %% ".repeat(depth)));
     assert!(nested(8).is_ok());

@@ -1,4 +1,4 @@
-//! The limit on a frame for BPF, whose edge has to be searched for.
+//! The limits on a frame and a function for BPF, from just inside and from just past them.
 
 use seaway::build::{Build, Emit};
 use seaway::simple::Compiler;
@@ -18,4 +18,19 @@ fn a_frame_for_bpf_has_512_bytes() {
     let too_many = (60..90).find(|&values| keeping(values).is_err()).unwrap();
     assert!(keeping(too_many - 1).unwrap().contains("r10 - 512"));
     assert!(keeping(too_many).unwrap_err().to_string().contains("allows 512"));
+}
+
+#[test]
+fn a_function_for_bpf_has_two_million_nodes() {
+    // Inlined, `gN` has 2^(N + 1) nodes.
+    let calling = |levels: &str| {
+        let level = |n| format!("val g{n} = {{ int x -> g{0}(g{0}(x)); }};\n", n - 1);
+        let all = String::from_iter((1..20).map(level));
+        let source =
+            format!("val f = {{ int x -> val g0 = {{ int x -> x * x + 1; }};\n{all}{levels}; }};");
+        let build = Build::new(Emit::Ir).target("bpfel");
+        Compiler::new().optimize(false).build("f.smp", source, &build).map(drop)
+    };
+    assert_eq!(calling("g19(g18(g17(g16(x))))"), Ok(()));
+    assert!(calling("g19(g18(g17(g16(g15(x)))))").unwrap_err().to_string().contains("too large"));
 }

@@ -62,6 +62,9 @@ pub fn write_dependencies<'a>(
     source: &Path,
     others: impl IntoIterator<Item = &'a Path>,
 ) -> Result<(), Failure> {
+    if path == output && !is_standard_stream(path) {
+        return Err(Failure::usage("the dependency file needs a name of its own"));
+    }
     let others = others.into_iter().map(name_in_rule).collect::<Result<Vec<_>, _>>()?;
     let mut words = vec![[name_in_rule(output)?, b":".into()].concat()];
     if !is_standard_stream(source) {

@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 use clap::{Args, ColorChoice};
 use ignore::overrides::OverrideBuilder;
@@ -111,8 +111,9 @@ struct Job<'a> {
     shows_names: bool,
     has_colour: bool,
     has_selected: AtomicBool,
-    /// The exit status of the worst error so far.
+    /// The exit status of the worst error so far, and how many there were.
     error: AtomicU8,
+    errors: AtomicUsize,
     is_output_closed: AtomicBool,
     /// Whether lines have been printed. It is held while a file's lines are.
     has_printed: Mutex<bool>,
@@ -140,6 +141,7 @@ impl Grep {
             },
             has_selected: false.into(),
             error: 0.into(),
+            errors: 0.into(),
             is_output_closed: false.into(),
             has_printed: false.into(),
         };
@@ -264,7 +266,9 @@ impl Job<'_> {
         let Some((error, status)) = failure.into_report() else {
             return self.is_output_closed.store(true, Relaxed);
         };
-        self.bar.suspend(|| self.reporter.report(error.diagnostics()));
+        if self.errors.fetch_add(1, Relaxed) < self.reporter.error_limit() {
+            self.bar.suspend(|| self.reporter.report(error.diagnostics()));
+        }
         self.error.fetch_max(status, Relaxed);
     }
 
