@@ -1,6 +1,8 @@
 //! The files that a grammar is made from, and which rule a name means in it.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use seaway_source::{Diagnostic, Location, SourceFile, Span, nearest_name};
 
 use crate::syntax::{Declaration, File, Package, Parsed, parse_file};
@@ -12,10 +14,13 @@ const MAX_ANCESTORS: usize = 250;
 pub type Loader<'a> = dyn FnMut(&str) -> Option<SourceFile<'static>> + 'a;
 
 /// A grammar's file, and those of the modules that its names lead to.
+#[derive(Default)]
 pub struct Library {
     files: Vec<(SourceFile<'static>, File)>,
     /// The modules that have been looked for.
     modules: FxHashSet<String>,
+    /// The packages in order, by the hash of each name that they answer to.
+    packages: FxHashMap<u64, Vec<PackageId>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,21 +47,22 @@ pub struct Methods<'a> {
 impl Library {
     /// A library of one file that declares nothing.
     pub fn of_pattern(source: SourceFile<'static>) -> Self {
-        Self { files: vec![(source, File::default())], modules: FxHashSet::default() }
+        Self { files: vec![(source, File::default())], ..Self::default() }
     }
 
     /// Reads a file, and then the modules that may hold the packages it names.
     pub fn load(source: SourceFile<'static>, loader: &mut Loader) -> Parsed<Self> {
-        let file = parse_file(&source)?;
-        let mut library = Self { files: vec![(source, file)], modules: FxHashSet::default() };
+        let mut library = Self::default();
+        library.add(source)?;
         let mut next = 0;
         while let Some((_, file)) = library.files.get(next) {
-            let (imports, wanted) = (file.imports.clone(), file.named_packages());
-            for name in wanted {
-                for module in std::iter::once(&name).chain(&imports) {
-                    if library.find(&name, next, None).is_none() {
-                        library.load_module(module, loader)?;
-                    }
+            let mut imports = file.imports.clone().into_iter();
+            for name in file.named_packages() {
+                let mut modules = std::iter::once(name.clone()).chain(&mut imports);
+                while library.find(&name, next, None).is_none()
+                    && let Some(module) = modules.next()
+                {
+                    library.load_module(&module, loader)?;
                 }
             }
             next += 1;
@@ -70,10 +76,19 @@ impl Library {
         }
         let is_new =
             |source: &SourceFile| self.files.iter().all(|(f, _)| f.text() != source.text());
-        if let Some(source) = loader(name).filter(is_new) {
-            let file = parse_file(&source)?;
-            self.files.push((source, file));
+        loader(name).filter(is_new).map_or(Ok(()), |source| self.add(source))
+    }
+
+    fn add(&mut self, source: SourceFile<'static>) -> Parsed<()> {
+        let (file, parsed) = (self.files.len(), parse_file(&source)?);
+        for (index, Package { full_name, .. }) in parsed.packages.iter().enumerate() {
+            let inner = full_name.match_indices("::").map(|(at, _)| &full_name[at + 2..]);
+            for name in inner.chain([full_name.as_str()]) {
+                let namesakes = self.packages.entry(FxBuildHasher.hash_one(name)).or_default();
+                namesakes.push(PackageId { file, index });
+            }
         }
+        self.files.push((source, parsed));
         Ok(())
     }
 
@@ -106,14 +121,16 @@ impl Library {
 
     /// The package that a name means in a file: one of its own, or else one of another file's.
     pub fn find(&self, name: &str, file: usize, except: Option<PackageId>) -> Option<PackageId> {
-        let files = std::iter::once(file).chain(1..self.files.len());
-        let mut packages = files.flat_map(|file| self.packages_of(file));
+        let namesakes = self.packages.get(&FxBuildHasher.hash_one(name))?;
+        let from = |file| &namesakes[namesakes.partition_point(|id| id.file < file)..];
+        let mut packages =
+            from(file).iter().take_while(|id| id.file == file).chain(from(1)).copied();
         packages.find(|&id| self.is_named(id, name) && Some(id) != except)
     }
 
     /// A rule that a file declares with `my`.
     pub fn lexical_rule(&self, file: usize, name: &str) -> Option<Declared<'_>> {
-        let declaration = self.files[file].1.lexical_rules.iter().find(|rule| rule.name == name)?;
+        let declaration = self.files[file].1.lexical_rule(name)?;
         Some(Declared { file, declaration })
     }
 
@@ -126,7 +143,7 @@ impl Library {
 
     pub fn methods(&self, grammar: PackageId) -> Parsed<Methods<'_>> {
         let (mut ancestors, mut methods) = (Vec::new(), Methods::default());
-        self.visit_ancestors(grammar, &mut Vec::new(), &mut ancestors)?;
+        self.visit_ancestors(grammar, &mut Vec::new(), &mut FxHashSet::default(), &mut ancestors)?;
         for &id in ancestors.iter().rev() {
             for declaration in &self.package(id).rules {
                 let declared = Declared { file: id.file, declaration };
@@ -146,6 +163,7 @@ impl Library {
         &self,
         id: PackageId,
         path: &mut Vec<PackageId>,
+        seen: &mut FxHashSet<PackageId>,
         listed: &mut Vec<PackageId>,
     ) -> Parsed<()> {
         let package = self.package(id);
@@ -167,8 +185,8 @@ impl Library {
                 return Err(error(format!("`{name}` inherits from itself")));
             } else if path.len() > MAX_ANCESTORS {
                 return Err(error(format!("a grammar has at most {MAX_ANCESTORS} ancestors")));
-            } else if !listed.contains(&base) {
-                self.visit_ancestors(base, path, listed)?;
+            } else if seen.insert(base) {
+                self.visit_ancestors(base, path, seen, listed)?;
             }
         }
         listed.extend(path.pop());

@@ -30,6 +30,9 @@ use values::Variable;
 /// How many instances of rules a program may have, besides its root.
 const MAX_RULES: usize = 100_000;
 
+/// How many parts the patterns of all those instances may have. Each becomes machine code.
+const MAX_PARTS: usize = 1_000_000;
+
 /// One way in which a rule is used.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Usage {
@@ -61,6 +64,8 @@ struct Resolver<'a> {
     instances: FxHashMap<(*const Declaration, Usage), RuleId>,
     pending: VecDeque<(RuleId, Declared<'a>, Usage)>,
     tags: FxHashMap<Tag, TagId>,
+    /// How many parts the patterns have had so far.
+    parts: usize,
     /// The built-in `ws`.
     space: Option<RuleId>,
     /// The variables that some block assigns, and those that one gives a value of Raku's.
@@ -133,6 +138,7 @@ impl<'a> Resolver<'a> {
             instances: FxHashMap::default(),
             pending: VecDeque::new(),
             tags: FxHashMap::default(),
+            parts: 0,
             space: None,
             assigned,
             unknowable,
@@ -221,6 +227,16 @@ impl<'a> Resolver<'a> {
         }
         steps.push(scope);
         Ok(Expr::Sequence(steps))
+    }
+
+    fn count_parts(&mut self, parts: usize, span: Span) -> Parsed<()> {
+        self.parts += parts;
+        if self.parts > MAX_PARTS {
+            let message = format!("a pattern or a grammar has at most {MAX_PARTS} parts");
+            let help = "each character of a literal is one; match any word, and look it up after";
+            return Err(self.error(span, message).with_help(help));
+        }
+        Ok(())
     }
 
     fn tag(&mut self, tag: Tag) -> TagId {

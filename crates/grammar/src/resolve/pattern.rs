@@ -64,6 +64,12 @@ impl<'a> Resolver<'a> {
     }
 
     fn expr(&mut self, node: &'a Node) -> Parsed<Expr> {
+        let parts = match &node.kind {
+            Kind::Literal(text, _) => text.chars().count().max(1),
+            Kind::Sequence(_) | Kind::Atomic(_) => 0,
+            _ => 1,
+        };
+        self.count_parts(parts, node.span)?;
         crate::with_stack(|| self.translate(node))
     }
 
@@ -113,7 +119,10 @@ impl<'a> Resolver<'a> {
             Kind::To => declarative_until(Expr::Marker(Edge::To)),
             Kind::Interpolation(value, folding) => {
                 declarative_until(match self.text(value, node.span)? {
-                    Term::Text(text) => self.literal(&text, *folding),
+                    Term::Text(text) => {
+                        self.count_parts(text.chars().count(), node.span)?;
+                        self.literal(&text, *folding)
+                    }
                     _ if *folding != Folding::default() || self.usage.is_backward => {
                         let message =
                             "under `:i` or `:m`, or in a lookbehind, a variable must be constant";

@@ -26,6 +26,8 @@ pub struct Cursor<'a> {
     text: &'a str,
     pub at: usize,
     depth: usize,
+    /// Up to where no `<`, and no `«`, begins a list of words, so that none looks ahead again.
+    pub no_words_before: [usize; 2],
 }
 
 impl<'a> Cursor<'a> {
@@ -33,7 +35,7 @@ impl<'a> Cursor<'a> {
         if file.text().len() > MAX_SOURCE_BYTES {
             return Err(Diagnostic::error(format!("{} is over the limit of 2 GiB", file.name())));
         }
-        Ok(Self { file, text: file.text(), at: 0, depth: 0 })
+        Ok(Self { file, text: file.text(), at: 0, depth: 0, no_words_before: [0; 2] })
     }
 
     /// A cursor over one part of the same file.
@@ -200,7 +202,10 @@ impl<'a> Cursor<'a> {
                 depth -= 1;
             } else if self.eat(opener) {
                 depth += 1;
-            } else if self.bump().is_none() {
+            } else if let Some(other) = self.bump() {
+                // A run that is too short to be a bracket holds none further on.
+                self.eat_while(|next| next == other);
+            } else {
                 self.close(&closer, start)?;
             }
         }

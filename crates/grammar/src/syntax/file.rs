@@ -9,12 +9,17 @@ use super::pattern::{Adverbs, Parser};
 use super::skip::Lexer;
 use super::{Kind, Node, Parsed, Value};
 
+/// How many bytes the name of a package may have, with those of the packages around it.
+const MAX_FULL_NAME: usize = 500;
+
 /// What a file declares.
 #[derive(Debug, Default)]
 pub struct File {
     pub packages: Vec<Package>,
     /// Rules declared with `my`, or outside any grammar.
-    pub lexical_rules: Vec<Declaration>,
+    lexical_rules: Vec<Declaration>,
+    /// The first of those with each name.
+    lexical_places: FxHashMap<String, usize>,
     /// The modules that `use` names.
     pub imports: Vec<String>,
 }
@@ -67,6 +72,10 @@ impl File {
         self.packages.iter().flat_map(|package| &package.rules).chain(&self.lexical_rules)
     }
 
+    pub fn lexical_rule(&self, name: &str) -> Option<&Declaration> {
+        self.lexical_places.get(name).map(|&place| &self.lexical_rules[place])
+    }
+
     /// The packages that it names as parents, as roles, or in `<Grammar::rule>`.
     pub fn named_packages(&self) -> Vec<String> {
         let bases = self.packages.iter().flat_map(|p| p.parents.iter().chain(&p.roles));
@@ -90,8 +99,8 @@ impl Declaration {
 }
 
 /// A package whose braces are open.
-struct Open<'a> {
-    name: &'a str,
+struct Open {
+    full_name: String,
     /// How many braces are open in its body.
     depth: usize,
     /// Its place in the file's packages, unless it is a class or a module.
@@ -101,7 +110,7 @@ struct Open<'a> {
 struct Reader<'a> {
     lexer: Lexer<'a>,
     file: File,
-    open: Vec<Open<'a>>,
+    open: Vec<Open>,
     /// Where each open brace is.
     braces: Vec<usize>,
     /// The place of each rule in its package, by the package and its name.
@@ -161,10 +170,10 @@ impl<'a> Reader<'a> {
         cursor.skip_space()?;
         let start = cursor.at;
         let name = cursor.name().unwrap_or_default();
-        let path: Vec<_> = self.open.iter().map(|open| open.name).chain([name]).collect();
+        let outer = self.open.last().map(|open| format!("{}::", open.full_name));
         let mut package = Package {
             name: name.to_owned(),
-            full_name: path.join("::"),
+            full_name: outer.unwrap_or_default() + name,
             is_role: keyword == "role",
             span: cursor.span_from(start),
             ..Package::default()
@@ -176,15 +185,19 @@ impl<'a> Reader<'a> {
             if cursor.eat("{") {
                 self.braces.push(cursor.at - 1);
             } else if !cursor.eat(";") {
-                let is_declaration = is_wanted && !name.is_empty();
-                return if is_declaration {
-                    Err(cursor.error_here("expected `{`"))
-                } else {
-                    Ok(())
-                };
+                return self.no_body(cursor, is_wanted && !name.is_empty());
+            }
+            if package.full_name.len() > MAX_FULL_NAME {
+                let message =
+                    format!("the full name of a package has at most {MAX_FULL_NAME} bytes");
+                return Err(cursor.error(package.span, message));
             }
             let index = is_wanted.then_some(self.file.packages.len());
-            self.open.push(Open { name, depth: self.braces.len(), index });
+            self.open.push(Open {
+                full_name: package.full_name.clone(),
+                depth: self.braces.len(),
+                index,
+            });
             self.file.packages.extend(is_wanted.then_some(package));
         }
         self.lexer = Lexer::new(cursor);
@@ -197,8 +210,7 @@ impl<'a> Reader<'a> {
         let (mut declaration, symbol) = header(&mut cursor)?;
         let start = cursor.at;
         if !cursor.sees("{") {
-            let is_declaration = owner.is_some() && !declaration.name.is_empty();
-            return if is_declaration { Err(cursor.error_here("expected `{`")) } else { Ok(()) };
+            return self.no_body(cursor, owner.is_some() && !declaration.name.is_empty());
         }
         if previous != "proto" || cursor.attempt(placeholder_body).is_none() {
             cursor.bump();
@@ -236,7 +248,7 @@ impl<'a> Reader<'a> {
         let mut cursor = self.lexer.cursor;
         let (mut declaration, _) = header(&mut cursor)?;
         if !cursor.sees("{") {
-            return Ok(());
+            return self.no_body(cursor, false);
         }
         // A role may demand a rule with `method name {...}`.
         let is_demand = cursor.attempt(placeholder_body).is_some();
@@ -249,8 +261,21 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Goes on after a header that no body follows, unless it must have one.
+    fn no_body(&mut self, after_header: Cursor<'a>, is_declaration: bool) -> Parsed<()> {
+        if is_declaration {
+            return Err(after_header.error_here("expected `{`"));
+        }
+        self.lexer.pass_term(after_header);
+        Ok(())
+    }
+
     fn declare(&mut self, owner: Option<usize>, new: Declaration, is_multi: bool) -> Parsed<()> {
         let Some(owner) = owner else {
+            self.file
+                .lexical_places
+                .entry(new.name.clone())
+                .or_insert(self.file.lexical_rules.len());
             self.file.lexical_rules.push(new);
             return Ok(());
         };

@@ -46,7 +46,7 @@ impl<'a> Lexer<'a> {
             cursor.bump();
             cursor.skip_regex('/', start)?;
             false
-        } else if (self.expects_term || !is_spaced) && cursor.attempt(skip_words).is_some() {
+        } else if (self.expects_term || !is_spaced) && skip_words(cursor) {
             false
         } else if first == '$' || "@%&".contains(first) && cursor.second().is_some_and(is_word) {
             cursor.bump();
@@ -61,6 +61,13 @@ impl<'a> Lexer<'a> {
         };
         let (text, span) = (self.cursor.since(start), self.cursor.span_from(start));
         Ok(Some(Token { text, span, is_bare_word }))
+    }
+
+    /// Goes on from `ahead`, if more than space was read to get there, so that it is read once.
+    pub fn pass_term(&mut self, ahead: Cursor<'a>) {
+        if !ahead.since(self.cursor.at).trim().is_empty() {
+            (self.cursor, self.expects_term) = (ahead, false);
+        }
     }
 
     /// Skips to just after the bracket that closes the one at `start`, which has been taken.
@@ -146,13 +153,26 @@ impl<'a> Lexer<'a> {
 }
 
 /// Skips `<a b c>` or `«a b c»`.
-fn skip_words(cursor: &mut Cursor) -> Option<()> {
-    let closer = closer_of(cursor.bump().filter(|opener| matches!(opener, '<' | '«'))?)?;
-    let is_operator = cursor.sees("= ") || cursor.sees("=>") || cursor.sees("]");
-    let words = cursor.eat_while(|next| next != closer);
+fn skip_words(cursor: &mut Cursor) -> bool {
+    let Some(kind) = ["<", "«"].iter().position(|opener| cursor.sees(opener)) else {
+        return false;
+    };
+    let mut ahead = *cursor;
+    let closer = ahead.bump().and_then(closer_of);
+    let is_operator = ahead.sees("= ") || ahead.sees("=>") || ahead.sees("]");
+    if is_operator || cursor.at < cursor.no_words_before[kind] {
+        return false;
+    }
+    let inside = ahead.at;
+    let words = ahead.eat_while(|next| Some(next) != closer);
     // Words that span lines start on a line of their own, or hold no code.
-    let is_code = words.contains('\n') && words.contains([';', '{']) && words.contains('$');
-    (!is_operator && !is_code && cursor.bump().is_some()).then_some(())
+    let last_code = words.rfind('\n').min(words.rfind([';', '{'])).min(words.rfind('$'));
+    match (ahead.bump(), last_code) {
+        (None, _) => cursor.no_words_before[kind] = ahead.at,
+        (_, Some(code)) => cursor.no_words_before[kind] = inside + code,
+        _ => *cursor = ahead,
+    }
+    cursor.at > inside
 }
 
 impl<'a> Cursor<'a> {

@@ -27,8 +27,6 @@ pub static TABLE: Table<SparcOperand> = {
 };
 static DECODER: Decoder<SparcOperand> = Decoder::new(&TABLE);
 
-/// `%icc`, the condition codes of 32 bits.
-pub const ICC: Operand = Operand::Register(0);
 /// `%xcc`, the condition codes of 64 bits.
 pub const XCC: Operand = Operand::Register(2);
 

@@ -133,6 +133,39 @@ fn many_rules_are_read_in_linear_time() {
 }
 
 #[test]
+fn many_names_are_looked_up_in_linear_time() {
+    let many = |each: fn(u32) -> String| String::from_iter((0..50_000).map(each));
+    let orphans = many(|n| format!("use M{n}; grammar G{n} is P{n} {{ }}\n"));
+    assert!(refusal(&orphans).contains("cannot find the grammar or role `P49999`"));
+
+    let (roles, traits) =
+        (many(|n| format!("module M{n} {{ role R {{ }} }}\n")), many(|n| format!("does M{n}::R ")));
+    assert!(Grammar::new(&format!("{roles} grammar G {traits} {{ token TOP {{ a }} }}")).is_ok());
+
+    let (rules, calls) =
+        (many(|n| format!("my token r{n} {{ a }}\n")), many(|n| format!("<.r{n}>")));
+    assert!(Grammar::new(&format!("{rules} grammar G {{ token TOP {{ {calls} }} }}")).is_ok());
+}
+
+#[test]
+fn code_is_skipped_in_linear_time() {
+    let many = |piece: &str| piece.repeat(200_000);
+    for code in [
+        many("<"),
+        many("«"),
+        many("a <= "),
+        many("<") + "$a;\n>",
+        many("class (<) "),
+        many("class of of of "),
+        many("class (") + &many(")"),
+        format!("q<{0} {0} >{1}", many("<"), many(">")),
+    ] {
+        let source = format!("grammar G {{ token TOP {{ a }} }}\n{code}");
+        assert!(Grammar::new(&source).is_ok(), "{code:.20}");
+    }
+}
+
+#[test]
 fn what_was_expected_is_written_as_raku() {
     let error = Grammar::new(r#"grammar G { token TOP { "\e\$'\n" } }"#).unwrap().parse("");
     assert_eq!(error.unwrap_err().failure().unwrap().expected(), [r#""\x[1B]\$'\n""#]);

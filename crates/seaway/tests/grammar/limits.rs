@@ -98,6 +98,37 @@ fn a_grammar_has_100_000_rules() {
 }
 
 #[test]
+fn a_pattern_has_a_million_parts() {
+    // The alternation is one.
+    let words = Vec::from_iter((0..111_111).map(|n| format!("{n:09}"))).join("|");
+    assert!(Regex::new(&words).is_ok());
+    assert!(is_refused(Regex::new(&(words + "a")), "1000000 parts"));
+}
+
+#[test]
+fn the_parts_of_a_rule_count_for_each_set_of_arguments() {
+    let with = |sets: u32| {
+        let (calls, body) =
+            (String::from_iter((0..sets).map(|n| format!("<.r({n})>"))), "a".repeat(999));
+        Grammar::new(&format!("grammar G {{ token TOP {{ {calls} }}; token r($n) {{ {body} }} }}"))
+    };
+    assert!(with(1000).is_ok());
+    assert!(is_refused(with(1001), "1000000 parts"));
+}
+
+#[test]
+fn the_full_name_of_a_package_has_500_bytes() {
+    let inside = |length| {
+        Grammar::new(&format!(
+            "module {} {{ grammar G {{ token TOP {{ a }} }} }}",
+            "M".repeat(length)
+        ))
+    };
+    assert!(inside(497).is_ok());
+    assert!(is_refused(inside(498), "500 bytes"));
+}
+
+#[test]
 fn an_alternation_is_ranked_by_a_million_states() {
     // Each round is three states.
     let with = |rounds: u32| Regex::new(&format!("a ** {rounds} | a"));

@@ -1,4 +1,4 @@
-//! The limits on a frame and a function for BPF, from just inside and from just past them.
+//! Limits on Simple's errors and its code for BPF, from just inside and from just past them.
 
 use seaway::build::{Build, Emit};
 use seaway::simple::Compiler;
@@ -33,4 +33,14 @@ fn a_function_for_bpf_has_two_million_nodes() {
     };
     assert_eq!(calling("g19(g18(g17(g16(x))))"), Ok(()));
     assert!(calling("g19(g18(g17(g16(g15(x)))))").unwrap_err().to_string().contains("too large"));
+}
+
+#[test]
+fn the_first_thousand_errors_are_reported() {
+    let last_reported = |errors: usize| {
+        let error = Compiler::new().check("f.smp", "break;\n".repeat(errors)).unwrap_err();
+        (error.diagnostics().len(), error.diagnostics().last().unwrap().line())
+    };
+    assert_eq!(last_reported(1000), (1000, Some(1000)));
+    assert_eq!(last_reported(1001), (1000, Some(1000)));
 }

@@ -170,20 +170,6 @@ fn what_the_machine_lacks_is_a_located_error() {
 }
 
 #[test]
-fn inlining_is_limited() {
-    let doubling = |count: usize| {
-        let level = |n| format!("val g{n} = {{ int x -> g{0}(g{0}(x)); }};\n", n - 1);
-        let levels: String = (1..=count).map(level).collect();
-        let source = format!(
-            "val f = {{ int x -> val g0 = {{ int x -> x * x + 1; }};\n{levels}g{count}(x); }};"
-        );
-        build(&source, "bpfel", Emit::Ir, false).map(drop)
-    };
-    assert_eq!(doubling(17), Ok(()));
-    assert!(doubling(20).unwrap_err().to_string().contains("too large"));
-}
-
-#[test]
 fn the_packet_filter_keeps_what_goes_to_its_port() {
     let source = fs::read_to_string(in_repository("examples/simple/filter.smp")).unwrap();
     let code = code(&build(&source, "bpfel", Emit::Object, true).unwrap(), "filter");
