@@ -136,6 +136,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn whole<T>(mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.is_tentative = true;
         let parsed = parse(&mut self)?;
         self.sign(";");
         self.rest().is_empty().then_some(parsed)

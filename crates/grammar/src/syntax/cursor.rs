@@ -26,6 +26,8 @@ pub struct Cursor<'a> {
     text: &'a str,
     pub at: usize,
     depth: usize,
+    /// Whether its errors go without a place, which takes as long to find as its line is.
+    pub is_tentative: bool,
     /// Up to where no `<`, and no `«`, begins a list of words, so that none looks ahead again.
     pub no_words_before: [usize; 2],
 }
@@ -35,7 +37,14 @@ impl<'a> Cursor<'a> {
         if file.text().len() > MAX_SOURCE_BYTES {
             return Err(Diagnostic::error(format!("{} is over the limit of 2 GiB", file.name())));
         }
-        Ok(Self { file, text: file.text(), at: 0, depth: 0, no_words_before: [0; 2] })
+        Ok(Self {
+            file,
+            text: file.text(),
+            at: 0,
+            depth: 0,
+            is_tentative: false,
+            no_words_before: [0; 2],
+        })
     }
 
     /// A cursor over one part of the same file.
@@ -103,12 +112,13 @@ impl<'a> Cursor<'a> {
         if self.eat(closer) {
             return Ok(());
         }
-        let opened = self.file.locate(Span::new(start, start + 1));
+        let opened = (!self.is_tentative).then(|| self.file.locate(Span::new(start, start + 1)));
         Err(self.error_here(format!("expected `{closer}`")).with_note("to close this", opened))
     }
 
     pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(message).at(self.file.locate(span))
+        let error = Diagnostic::error(message);
+        if self.is_tentative { error } else { error.at(self.file.locate(span)) }
     }
 
     /// An error about the text from `start` up to here.

@@ -218,11 +218,13 @@ impl<'a> Reader<'a> {
             let mut parser =
                 Parser::new(cursor, Adverbs { ratchet, sigspace, ..Adverbs::default() });
             parser.symbol = symbol;
+            parser.cursor.is_tentative = owner.is_none();
             let parsed =
                 parser.body("}").and_then(|body| parser.cursor.close("}", start).map(|()| body));
             let mut body = match parsed {
                 Ok(body) => {
                     cursor = parser.cursor;
+                    cursor.is_tentative = false;
                     body
                 }
                 Err(error) if owner.is_some() => return Err(error),

@@ -155,6 +155,7 @@ fn code_is_skipped_in_linear_time() {
         many("«"),
         many("a <= "),
         many("<") + "$a;\n>",
+        many("my token wrong { * } "),
         many("class (<) "),
         many("class of of of "),
         many("class (") + &many(")"),
