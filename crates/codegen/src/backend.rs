@@ -158,6 +158,12 @@ pub(crate) enum Location {
     Incoming(u32),
 }
 
+impl Location {
+    pub fn register(self) -> Option<PReg> {
+        if let Self::Register(register) = self { Some(register) } else { None }
+    }
+}
+
 /// The registers of a machine, by what they are for.
 pub(crate) struct Registers {
     /// Those that the allocator may use.

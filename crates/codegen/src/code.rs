@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use regalloc2::{Block, Inst, InstRange, Operand, PReg, PRegSet, RegClass, VReg};
+use regalloc2::{Operand, PReg, VReg};
 use seaway_ir::{CasesId, Kind, Node, TrapKind};
 use smallvec::SmallVec;
 
@@ -23,11 +23,7 @@ pub(crate) enum Action<B: Backend> {
     LoadParam(u32, Kind),
     /// Puts an argument on the stack.
     StoreArgument(u32, Kind),
-    Call {
-        target: CallTarget,
-        floats: FloatArguments,
-        clobbers: Box<PRegSet>,
-    },
+    Call(CallTarget, FloatArguments),
     Return,
     Trap(TrapKind),
 }
@@ -69,8 +65,6 @@ pub(crate) struct Instruction<B: Backend> {
 #[derive(Clone, Default)]
 pub(crate) struct CodeBlock {
     pub instructions: Range<u32>,
-    pub predecessors: SmallVec<[Block; 2]>,
-    pub successors: SmallVec<[Block; 2]>,
     /// The phis.
     pub params: SmallVec<[VReg; 4]>,
     /// The values for the phis of the block that this one jumps to.
@@ -90,104 +84,9 @@ pub(crate) struct Code<B: Backend> {
     pub argument_bytes: Option<u32>,
 }
 
-impl<B: Backend> Code<B> {
-    pub fn operands_of(&self, instruction: &Instruction<B>) -> &[Operand] {
-        &self.operands[instruction.operands.start as usize..instruction.operands.end as usize]
-    }
-
-    /// Proves that each operand gets the value that it names, unless the function is very large.
-    #[cfg(feature = "checker")]
-    pub fn check(
-        &self,
-        allocation: &regalloc2::Output,
-        registers: &crate::backend::Registers,
-    ) -> Result<(), String> {
-        // The checker's time grows with blocks times values.
-        if self.blocks.len().max(100) * self.register_count > 400_000 {
-            return Ok(());
-        }
-        let of_class = |class| {
-            registers
-                .allocatable
-                .into_iter()
-                .filter(|register| register.class() as u8 == class)
-                .collect()
-        };
-        let machine = regalloc2::MachineEnv {
-            preferred_regs_by_class: [0, 1, 2].map(of_class),
-            non_preferred_regs_by_class: [PRegSet::empty(); 3],
-            scratch_by_class: [None; 3],
-            fixed_stack_slots: Vec::new(),
-        };
-        let mut checker = regalloc2::checker::Checker::new(self, &machine);
-        checker.prepare(allocation);
-        checker.run().map_err(|faults| format!("{faults:?}"))
-    }
-}
-
-impl<B: Backend> regalloc2::Function for Code<B> {
-    fn num_insts(&self) -> usize {
-        self.instructions.len()
-    }
-
-    fn num_blocks(&self) -> usize {
-        self.blocks.len()
-    }
-
-    fn entry_block(&self) -> Block {
-        Block::new(0)
-    }
-
-    fn block_insns(&self, block: Block) -> InstRange {
-        let range = &self.blocks[block.index()].instructions;
-        InstRange::new(Inst(range.start), Inst(range.end))
-    }
-
-    fn block_succs(&self, block: Block) -> &[Block] {
-        &self.blocks[block.index()].successors
-    }
-
-    fn block_preds(&self, block: Block) -> &[Block] {
-        &self.blocks[block.index()].predecessors
-    }
-
-    fn block_params(&self, block: Block) -> &[VReg] {
-        &self.blocks[block.index()].params
-    }
-
-    fn is_ret(&self, inst: Inst) -> bool {
-        matches!(self.instructions[inst.index()].action, Action::Return | Action::Trap(_))
-    }
-
-    fn is_branch(&self, inst: Inst) -> bool {
-        let action = &self.instructions[inst.index()].action;
-        matches!(action, Action::Branch(_) | Action::Jump | Action::Table(_))
-    }
-
-    fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
-        &self.blocks[block.index()].arguments
-    }
-
-    fn inst_operands(&self, inst: Inst) -> &[Operand] {
-        self.operands_of(&self.instructions[inst.index()])
-    }
-
-    fn inst_clobbers(&self, inst: Inst) -> PRegSet {
-        match &self.instructions[inst.index()].action {
-            Action::Call { clobbers, .. } => **clobbers,
-            _ => PRegSet::empty(),
-        }
-    }
-
-    fn num_vregs(&self) -> usize {
-        self.register_count
-    }
-
-    fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == RegClass::Int { 1 } else { self.float_bytes as usize / 8 }
-    }
-
-    fn is_block_cold(&self, block: Block) -> bool {
-        self.blocks[block.index()].is_cold
+impl<B: Backend> Instruction<B> {
+    /// Its part of a list that has an item for each operand of the code.
+    pub fn share<'a, T>(&self, all: &'a [T]) -> &'a [T] {
+        &all[self.operands.start as usize..self.operands.end as usize]
     }
 }

@@ -60,7 +60,7 @@ impl<B: Backend> Compiler<'_, B> {
 
         let allocation = &allocate(&code, &schedule.cfg, backend.registers());
         #[cfg(feature = "checker")]
-        code.check(allocation, backend.registers())
+        crate::allocate::check(&code, &schedule.cfg, allocation, backend.registers())
             .map_err(|faults| Error::Allocation(function.name.clone(), faults))?;
 
         let frame = Frame::new(backend, &code, allocation);
@@ -68,6 +68,7 @@ impl<B: Backend> Compiler<'_, B> {
         backend.accept_frame(&frame).map_err(|message| Error::Unsupported { line, message })?;
         let mut buffer =
             Buffer::new(self.names, id.as_u32(), code.blocks.len(), self.options.listing);
+        buffer.reserve(code.instructions.len());
         buffer.lists_origins = self.options.origins;
         buffer.origin(id);
         let allocated = Allocated { function, cfg: &schedule.cfg, code: &code, allocation, frame };

@@ -33,6 +33,9 @@ pub struct Graph {
     nodes: PrimaryMap<Node, NodeData>,
     inputs: Vec<Node>,
     links: Vec<Link>,
+    /// Two short lists, which spare passes a search through all the nodes.
+    controls: Vec<Node>,
+    landmarks: Vec<Node>,
     /// Values by hash. An entry goes stale when its node changes, which only makes it miss.
     numbering: HashTable<(u32, Node)>,
     /// The types of the function's parameters.
@@ -72,6 +75,8 @@ impl Default for Graph {
             nodes: PrimaryMap::new(),
             inputs: Vec::new(),
             links: Vec::new(),
+            controls: Vec::new(),
+            landmarks: Vec::new(),
             numbering: HashTable::new(),
             params: Vec::new(),
             cases: PrimaryMap::new(),
@@ -97,6 +102,16 @@ impl Graph {
     /// All nodes made so far, dead ones too, oldest first.
     pub fn nodes(&self) -> Keys<Node> {
         self.nodes.keys()
+    }
+
+    /// The control nodes made so far, dead ones too, oldest first.
+    pub fn controls(&self) -> &[Node] {
+        &self.controls
+    }
+
+    /// The same for the [landmarks](Op::is_landmark).
+    pub fn landmarks(&self) -> &[Node] {
+        &self.landmarks
     }
 
     /// What a node does.
@@ -194,12 +209,16 @@ impl Graph {
     }
 
     /// The arms of a branch, in order.
+    #[inline]
     pub fn arms(&self, branch: Node) -> smallvec::SmallVec<[Node; 2]> {
         let mut arms = smallvec::SmallVec::new();
         self.users(branch).for_each(|arm| arms.push(arm));
-        arms.sort_unstable_by_key(
-            |&arm| if let Op::Arm(number) = self.op(arm) { number } else { 0 },
-        );
+        let number = |&arm: &Node| if let Op::Arm(number) = self.op(arm) { number } else { 0 };
+        match &mut arms[..] {
+            [a, b] if number(a) > number(b) => std::mem::swap(a, b),
+            [_, _] => {}
+            many => many.sort_unstable_by_key(number),
+        }
         arms
     }
 
@@ -234,6 +253,15 @@ impl Graph {
 
 /// Changing. None of these simplifies; [`Graph::make`] and [`Rewriter`](crate::Rewriter) do.
 impl Graph {
+    /// Makes room for about this many more nodes.
+    pub fn reserve(&mut self, count: usize) {
+        self.nodes.reserve(count);
+        self.inputs.reserve(2 * count);
+        self.links.reserve(2 * count);
+        self.controls.reserve(count / 3);
+        self.numbering.reserve(count / 2, |&(hash, _)| spread(hash));
+    }
+
     /// Adds a node of a given type.
     pub fn add_typed(&mut self, op: Op, inputs: &[Node], ty: Type) -> Node {
         let node = self.nodes.push(NodeData {
@@ -246,12 +274,22 @@ impl Graph {
             use_count: 0,
         });
         for &input in inputs {
-            let slot = self.inputs.len() as u32;
+            let next = self.lead_uses(self.inputs.len() as u32, input);
             self.inputs.push(input);
-            self.links.push(Link { user: node, previous: NO_LINK, next: NO_LINK });
-            self.link(slot, input);
+            self.links.push(Link { user: node, previous: NO_LINK, next });
         }
+        self.enlist(node, op);
         node
+    }
+
+    #[inline]
+    fn enlist(&mut self, node: Node, op: Op) {
+        if op.is_control() {
+            self.controls.push(node);
+        }
+        if op.is_landmark() {
+            self.landmarks.push(node);
+        }
     }
 
     /// Adds a control node.
@@ -288,6 +326,7 @@ impl Graph {
     }
 
     /// The node with this operation and these inputs, added if there is none.
+    #[inline]
     pub(crate) fn numbered(&mut self, op: Op, inputs: &[Node], ty: Type) -> Node {
         let hash = value_hash(op, inputs);
         self.find_equal(hash, op, inputs).unwrap_or_else(|| {
@@ -307,9 +346,15 @@ impl Graph {
         })
     }
 
+    #[inline]
     fn find_equal(&self, hash: u32, op: Op, inputs: &[Node]) -> Option<Node> {
         let is_equal = |&(other_hash, other): &(u32, Node)| {
-            other_hash == hash && self.op(other) == op && self.inputs(other) == inputs
+            other_hash == hash
+                && self.inputs(other).iter().eq(inputs)
+                && match (self.op(other), op) {
+                    (Op::Int(a), Op::Int(b)) => a == b,
+                    (other, op) => other == op,
+                }
         };
         self.numbering.find(spread(hash), is_equal).map(|&(_, node)| node)
     }
@@ -318,9 +363,11 @@ impl Graph {
         self.numbering.insert_unique(spread(hash), (hash, node), |&(hash, _)| spread(hash));
     }
 
-    /// Changes what a node does.
+    /// Changes what a node does. Only a dead node can become a control node or a landmark.
     pub fn set_op(&mut self, node: Node, op: Op) {
-        self.nodes[node].op = op;
+        if std::mem::replace(&mut self.nodes[node].op, op).is_dead() {
+            self.enlist(node, op);
+        }
     }
 
     /// Changes what is known of a node.
@@ -385,14 +432,21 @@ impl Graph {
     #[inline]
     fn link(&mut self, slot: u32, input: Node) {
         self.inputs[slot as usize] = input;
-        let data = &mut self.nodes[input];
-        let next = std::mem::replace(&mut data.first_use, slot);
-        data.use_count += 1;
+        let next = self.lead_uses(slot, input);
         let link = &mut self.links[slot as usize];
         (link.previous, link.next) = (NO_LINK, next);
-        if next != NO_LINK {
-            self.links[next as usize].previous = slot;
+    }
+
+    /// Makes a slot the first use of a node, and gives the one that was.
+    #[inline]
+    fn lead_uses(&mut self, slot: u32, node: Node) -> u32 {
+        let data = &mut self.nodes[node];
+        let next = std::mem::replace(&mut data.first_use, slot);
+        data.use_count += 1;
+        if let Some(link) = self.links.get_mut(next as usize) {
+            link.previous = slot;
         }
+        next
     }
 
     #[inline]
@@ -418,8 +472,14 @@ impl Node {
     }
 }
 
+#[inline]
 fn value_hash(op: Op, inputs: &[Node]) -> u32 {
-    FxBuildHasher.hash_one((op, inputs)) as u32
+    match (op, inputs) {
+        (Op::Int(value), _) => FxBuildHasher.hash_one(value) as u32,
+        // Few operations on the same two inputs differ only in their fields.
+        (_, &[a, b]) => FxBuildHasher.hash_one((std::mem::discriminant(&op), a, b)) as u32,
+        _ => FxBuildHasher.hash_one((op, inputs)) as u32,
+    }
 }
 
 /// The table takes its tags from a hash's top bits and its buckets from the bottom ones.

@@ -55,6 +55,7 @@ pub use lanes::{LaneOp, Lanes, VectorBits, Width};
 pub use memory::{Access, AliasClass, Scalar};
 pub use module::{Data, DataId, Function, FunctionId, ImportId, Linkage, Module, Symbol};
 pub use op::{Callee, Hint, Op};
+pub use order::Runs;
 pub use rewrite::Rewriter;
 pub use tables::{ByteSet, ByteSetId, Case, CasesId};
 pub use text::{Names, ParseError, parse};

@@ -237,6 +237,13 @@ impl Op {
         matches!(self, Self::Replaced(_) | Self::Removed)
     }
 
+    /// Whether the node is of one of the rare sorts that passes search a graph for.
+    #[inline]
+    pub fn is_landmark(self) -> bool {
+        use Op::*;
+        matches!(self, Call(_) | Scan(_) | Switch(_) | Address(_) | Div | Rem)
+    }
+
     /// The function, import or data that the node names.
     #[inline]
     pub fn symbol(self) -> Option<Symbol> {
@@ -255,6 +262,15 @@ impl Op {
         matches!(self, Add | Mul | MulHigh | And | Or | Xor | Eq | Ne | FAdd | FMul | FEq | FNe)
     }
 
+    /// Whether the node makes an integer of two others.
+    #[inline]
+    pub fn combines_ints(self) -> bool {
+        use Op::*;
+        self.compares_ints()
+            || matches!(self, Add | Sub | Mul | MulHigh | Div | Rem)
+            || matches!(self, And | Or | Xor | Shl | Shr | Sar)
+    }
+
     /// Whether the node compares two integers.
     #[inline]
     pub fn compares_ints(self) -> bool {
@@ -270,7 +286,16 @@ impl Op {
     /// The comparison that holds of `(b, a)` exactly when this one does not hold of `(a, b)`.
     pub fn opposite(self) -> Option<Self> {
         use Op::*;
-        let pairs = [(Eq, Ne), (Lt, Le), (Below, BelowEq), (FEq, FNe)];
-        pairs.into_iter().find_map(|(a, b)| (self == a).then_some(b).or((self == b).then_some(a)))
+        Some(match self {
+            Eq => Ne,
+            Ne => Eq,
+            Lt => Le,
+            Le => Lt,
+            Below => BelowEq,
+            BelowEq => Below,
+            FEq => FNe,
+            FNe => FEq,
+            _ => return None,
+        })
     }
 }

@@ -1,58 +1,80 @@
 //! Orders in which to visit a graph, found without recursion.
 
+use std::ops::Range;
+
+use cranelift_entity::packed_option::PackedOption;
+
 use crate::{Graph, Node, Op};
 
+/// The control nodes that the start reaches, as straight runs that each begin with the start, a
+/// region or an arm.
+pub struct Runs {
+    /// The nodes of all runs.
+    pub nodes: Vec<Node>,
+    /// Where each run is among them, in reverse postorder: a run comes after all that lead to it
+    /// but those that close a cycle, and a branch's first arm comes first.
+    pub spans: Vec<Range<usize>>,
+}
+
+enum Step {
+    Enter(Node),
+    Leave(Range<usize>),
+}
+
 impl Graph {
-    /// The control nodes that the start reaches, in reverse postorder: each comes after all its
-    /// predecessors but those that close a cycle, and a branch's first arm comes first.
-    pub fn control_order(&self) -> Vec<Node> {
-        let (mut order, mut stack) =
-            (Vec::with_capacity(self.capacity() / 2), Vec::with_capacity(64));
-        let (mut seen, successors) = (vec![false; self.capacity()], self.successors());
-        stack.push((Self::START, false));
-        while let Some((first, is_finished)) = stack.pop() {
-            if is_finished {
-                order.push(first);
-                continue;
-            }
-            let mut next = Some(first);
-            while let Some(node) =
-                next.filter(|node| !std::mem::replace(&mut seen[node.number()], true))
-            {
-                stack.push((node, true));
-                next = None;
-                match successors[node.number()] {
-                    [Self::START, Self::START] => {}
-                    [only, Self::START] => next = Some(only),
-                    [Self::START, _] => {
-                        stack.extend(self.arms(node).iter().map(|&arm| (arm, false)))
-                    }
-                    arms => stack.extend(arms.map(|arm| (arm, false))),
+    /// Follows the flow of control.
+    pub fn runs(&self) -> Runs {
+        let (count, mut successors) = (self.controls().len(), self.successors());
+        let mut runs = Runs { nodes: Vec::with_capacity(count), spans: Vec::with_capacity(count) };
+        let mut stack = Vec::with_capacity(64);
+        stack.push(Step::Enter(Self::START));
+        while let Some(step) = stack.pop() {
+            let mut node = match step {
+                Step::Enter(head) => head,
+                Step::Leave(span) => {
+                    runs.spans.push(span);
+                    continue;
+                }
+            };
+            // Taking a node's successor out of the table marks the node as seen.
+            let first = runs.nodes.len();
+            while let Some(next) = successors[node.number()].take() {
+                runs.nodes.push(node);
+                if next != Self::START && !matches!(self.op(next), Op::Region) {
+                    node = next;
+                    continue;
+                }
+                stack.push(Step::Leave(first..runs.nodes.len()));
+                if next != Self::START {
+                    stack.push(Step::Enter(next));
+                } else if self.op(node).is_branch() {
+                    self.arms(node).iter().for_each(|&arm| stack.push(Step::Enter(arm)));
                 }
             }
         }
-        order.reverse();
-        order
+        runs.spans.reverse();
+        runs
     }
 
-    /// What follows each control node, with the start for none; a switch has only some second arm.
-    /// One sweep over the nodes misses the cache far less often than following their uses does.
-    fn successors(&self) -> Vec<[Node; 2]> {
-        let mut successors = vec![[Self::START; 2]; self.capacity()];
-        for node in self.nodes().filter(|&node| self.op(node).is_control()) {
+    /// What follows each control node, with the start for a branch or an end. One sweep misses the
+    /// cache far less often than following the nodes' uses does.
+    fn successors(&self) -> Vec<PackedOption<Node>> {
+        let mut successors = vec![PackedOption::from(Self::START); self.capacity()];
+        for &node in self.controls() {
+            let mut follow = |from: &Node| successors[from.number()] = node.into();
             match (self.op(node), self.inputs(node)) {
-                (Op::Region, inputs) => {
-                    inputs.iter().for_each(|from| successors[from.number()][0] = node)
-                }
-                (Op::Arm(arm), &[branch]) => {
-                    let is_second = arm > 0 || matches!(self.op(branch), Op::Switch(_));
-                    successors[branch.number()][usize::from(is_second)] = node;
-                }
-                (_, [from, ..]) => successors[from.number()][0] = node,
-                (_, []) => {}
+                (Op::Region, inputs) => inputs.iter().for_each(follow),
+                (Op::Arm(_), _) | (_, []) => {}
+                (_, [from, ..]) => follow(from),
             }
         }
         successors
+    }
+
+    /// The control nodes, [run](Self::runs) after run.
+    pub fn control_order(&self) -> Vec<Node> {
+        let Runs { nodes, spans } = self.runs();
+        spans.into_iter().flat_map(|span| &nodes[span]).copied().collect()
     }
 
     /// The nodes that matter: control in [order](Self::control_order), and each value just before

@@ -24,6 +24,7 @@ impl Graph {
         self.make(op, &[left, right])
     }
 
+    #[inline]
     fn simplify(&mut self, node: Option<Node>, op: Op, inputs: &[Node], ty: Type) -> Option<Node> {
         if op.is_constant() {
             return None;
@@ -69,8 +70,7 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     /// Begins with nothing to revisit.
     pub fn new(graph: &'a mut Graph) -> Self {
-        let is_queued = vec![false; graph.capacity()];
-        Self { graph, queue: Default::default(), is_queued, phis: Vec::new() }
+        Self { graph, queue: Default::default(), is_queued: Vec::new(), phis: Vec::new() }
     }
 
     /// Asks for a node to be looked at again.

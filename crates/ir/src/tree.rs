@@ -23,11 +23,9 @@ impl Default for Tree {
 }
 
 impl Tree {
-    /// The root alone, with room for more.
-    pub fn with_capacity(count: usize) -> Self {
-        let mut tree = Self::default();
-        tree.vertices.reserve(count);
-        tree
+    /// Makes room for more vertices.
+    pub fn reserve(&mut self, count: usize) {
+        self.vertices.reserve(count);
     }
 
     /// Adds the next vertex under `parent`.

@@ -14,6 +14,13 @@ impl Type {
 /// Parameters, results and phis take their types from elsewhere, and get the widest integer here.
 #[inline]
 pub fn result_type(op: Op, mut input: impl FnMut(usize) -> Type) -> Type {
+    match op.combines_ints() {
+        true => Type::Int(int_range(op, input(0).range(), input(1).range())),
+        false => other_type(op, input),
+    }
+}
+
+fn other_type(op: Op, mut input: impl FnMut(usize) -> Type) -> Type {
     let Some((operands, result)) = op.signature() else {
         return match op {
             Op::Int(value) => Type::Int(Range::exactly(value)),
@@ -50,7 +57,13 @@ pub fn result_type(op: Op, mut input: impl FnMut(usize) -> Type) -> Type {
     }
 }
 
+#[inline]
 fn int_range(op: Op, a: Range, b: Range) -> Range {
+    if let (Some(a), Some(b)) = (a.constant(), b.constant())
+        && let Some(bits) = evaluate(op, a as u64, b as u64)
+    {
+        return Range::exactly(bits as i64);
+    }
     let wide = |range: Range| (i128::from(range.lo), i128::from(range.hi));
     let ((a_lo, a_hi), (b_lo, b_hi)) = (wide(a), wide(b));
     let count = b.constant().map(|count| count & 63);

@@ -1,7 +1,7 @@
 //! The call graph: which functions are needed, in what order to work on them, and what each writes.
 
 use cranelift_entity::SecondaryMap;
-use seaway_ir::{AliasClass, Callee, FunctionId, Graph, Linkage, Module, Op, Symbol};
+use seaway_ir::{AliasClass, Callee, FunctionId, Graph, Linkage, Module, Node, Op, Symbol};
 
 /// The functions that entries and exports need, each after those it uses but for recursion.
 pub fn reachable_functions(module: &Module) -> Vec<FunctionId> {
@@ -22,10 +22,16 @@ pub fn reachable_functions(module: &Module) -> Vec<FunctionId> {
 
 /// Each call of a function and each use of its address, with the operation that does it.
 pub(crate) fn mentions(graph: &Graph) -> impl Iterator<Item = (FunctionId, Op)> {
-    graph.nodes().filter(|&node| graph.use_count(node) > 0).filter_map(|node| {
+    graph.landmarks().iter().filter(|&&node| graph.use_count(node) > 0).filter_map(|&node| {
         let op = graph.op(node);
         if let Symbol::Function(id) = op.symbol()? { Some((id, op)) } else { None }
     })
+}
+
+/// The calls whose callee is wanted.
+pub(crate) fn calls(graph: &Graph, is_wanted: impl Fn(Callee) -> bool) -> Vec<Node> {
+    let is_call = |&node: &Node| matches!(graph.op(node), Op::Call(callee) if is_wanted(callee));
+    graph.landmarks().iter().copied().filter(is_call).collect()
 }
 
 /// A set of alias classes, in which classes whose numbers are 64 apart are not told apart.
@@ -45,12 +51,14 @@ impl Effects {
         let mut callers = SecondaryMap::<FunctionId, Vec<FunctionId>>::new();
         for &id in functions {
             let graph = &module.functions[id].graph;
-            for op in graph.nodes().map(|node| graph.op(node)) {
-                effects.0[id] |= effects.of(op);
+            let mut written = 0;
+            for op in graph.controls().iter().map(|&node| graph.op(node)) {
+                written |= effects.of(op);
                 if let Op::Call(Callee::Function(callee)) = op {
                     callers[callee].push(id);
                 }
             }
+            effects.0[id] = written;
         }
         let mut pending = functions.to_vec();
         while let Some(callee) = pending.pop() {

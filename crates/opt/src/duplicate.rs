@@ -6,52 +6,58 @@ use rustc_hash::FxHashMap;
 use seaway_ir::{Graph, Node, Op, Use};
 use smallvec::SmallVec;
 
-use crate::schedule::earliest_positions;
 use crate::ssa::Definitions;
-use crate::{Block, Cfg, Values};
+use crate::{Block, Cfg, Groups, Values};
 
 /// Where each node of a graph belongs: a value goes with the last control node that it needs.
 ///
 /// It stays good enough while pieces are copied in the order of their blocks.
-pub(crate) struct Outline {
-    pub cfg: Cfg,
-    /// One more than the position of each node that was in use, or zero.
-    places: Vec<u32>,
-    /// Each control node, and after it its values, each after its inputs.
-    nodes: Vec<Node>,
+pub(crate) struct Outline<'a> {
+    pub cfg: &'a Cfg,
+    values: Values,
+    is_used: Vec<bool>,
+    /// At each position its control node, and then its values, each after its inputs.
+    nodes: Groups<Node>,
 }
 
-impl Outline {
-    pub fn new(graph: &Graph, cfg: Cfg) -> Self {
-        let values = Values::new(graph, &cfg);
-        let mut places = earliest_positions(graph, &cfg, values.all());
-        let mut nodes = [&cfg.controls, values.all()].concat();
-        cfg.controls.iter().for_each(|&control| places[control.number()] = cfg.position(control));
-        nodes.iter().for_each(|node| places[node.number()] += 1);
-        nodes.sort_by_key(|node| places[node.number()]);
-        Self { cfg, places, nodes }
+impl<'a> Outline<'a> {
+    pub fn new(graph: &Graph, cfg: &'a Cfg) -> Self {
+        let mut values = Values::new(graph, cfg);
+        let mut is_used = vec![false; graph.capacity()];
+        let use_all = |is_used: &mut [bool], nodes: &[Node]| {
+            nodes.iter().for_each(|node| is_used[node.number()] = true);
+        };
+        use_all(&mut is_used, &cfg.controls);
+        cfg.controls.iter().for_each(|&control| use_all(&mut is_used, graph.inputs(control)));
+        for phi in cfg.order().flat_map(|block| graph.phis(cfg.head(block))) {
+            is_used[phi.number()] = true;
+            use_all(&mut is_used, graph.inputs(phi));
+        }
+        for &value in values.list.iter().rev() {
+            if is_used[value.number()] {
+                use_all(&mut is_used, graph.inputs(value));
+            }
+        }
+        values.list.retain(|value| is_used[value.number()]);
+        let placed =
+            cfg.controls.iter().chain(&values.list).map(|&node| (values.place(node), node));
+        Self { nodes: Groups::new(cfg.controls.len(), placed), cfg, values, is_used }
     }
 
     pub fn block_of(&self, node: Node) -> Option<Block> {
-        Some(self.cfg.block_at(self.places.get(node.number())?.checked_sub(1)?))
+        self.is_used.get(node.number())?.then(|| self.cfg.block_at(self.values.place(node)))
     }
 
     /// Blocks that are entered only through the first, and have no cycle that avoids it.
     pub fn piece(&self, blocks: RangeInclusive<Block>) -> Piece<'_> {
-        let before = |position: u32| {
-            self.nodes.partition_point(|node| self.places[node.number()] <= position)
-        };
         let (first, last) = (&self.cfg.blocks[*blocks.start()], &self.cfg.blocks[*blocks.end()]);
-        Piece {
-            outline: self,
-            nodes: &self.nodes[before(first.positions.start)..before(last.positions.end)],
-            blocks,
-        }
+        let nodes = self.nodes.among(first.positions.start..last.positions.end);
+        Piece { outline: self, nodes, blocks }
     }
 }
 
 pub(crate) struct Piece<'a> {
-    pub outline: &'a Outline,
+    pub outline: &'a Outline<'a>,
     pub blocks: RangeInclusive<Block>,
     pub nodes: &'a [Node],
 }
@@ -117,7 +123,7 @@ impl Piece<'_> {
 
     /// The arms that leave the piece.
     pub fn exits(&self) -> Vec<Block> {
-        let cfg = &self.outline.cfg;
+        let cfg = self.outline.cfg;
         let blocks =
             (self.blocks.start().as_u32()..=self.blocks.end().as_u32()).map(Block::from_u32);
         let successors = blocks.flat_map(|block| &cfg.blocks[block].successors);
@@ -129,7 +135,7 @@ impl Piece<'_> {
         if exits.is_empty() {
             return;
         }
-        let cfg = &self.outline.cfg;
+        let cfg = self.outline.cfg;
         let joins: Vec<(Block, Node, Vec<&Exit<'_>>)> = (self.exits().into_iter())
             .map(|block| {
                 let (arm, arrivals): (_, Vec<_>) =

@@ -5,7 +5,7 @@ use seaway_ir::{Callee, FunctionId, Graph, Linkage, Module, Node, Op, Rewriter};
 use smallvec::SmallVec;
 
 use crate::Cfg;
-use crate::calls::mentions;
+use crate::calls::{calls, mentions};
 
 /// The greatest sizes of callees that are inlined, in nodes, by how they are called.
 const ANYWHERE: usize = 12;
@@ -44,13 +44,15 @@ impl Inliner {
     }
 
     /// Inlines calls in a graph that has been taken out of the module. Says whether it did.
-    pub(crate) fn run(&mut self, module: &Module, graph: &mut Graph, runs_once: bool) -> bool {
-        if !mentions(graph).any(|(callee, _)| self.sizes[callee].is_some()) {
-            return false;
-        }
-        let cfg = Cfg::new(graph);
+    pub(crate) fn run(
+        &mut self,
+        module: &Module,
+        graph: &mut Graph,
+        cfg: &Cfg,
+        runs_once: bool,
+    ) -> bool {
         let mut sites = Vec::new();
-        for &call in &cfg.controls {
+        for &call in graph.landmarks() {
             let Op::Call(Callee::Function(callee)) = graph.op(call) else { continue };
             let Some(size) = self.sizes[callee] else { continue };
             let block = cfg.block_of(call);
@@ -88,8 +90,7 @@ impl Inliner {
 
 /// Unrolls a small recursive function by one level, which halves its calls. Says whether it did.
 pub(crate) fn unroll_recursion(id: FunctionId, graph: &mut Graph) -> bool {
-    let recursion = Op::Call(Callee::Function(id));
-    let calls: Vec<Node> = graph.nodes().filter(|&node| graph.op(node) == recursion).collect();
+    let calls = calls(graph, |callee| callee == Callee::Function(id));
     if calls.is_empty() || calls.len() > 2 || size(graph) > SELF {
         return false;
     }
@@ -116,7 +117,7 @@ pub(crate) fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
     let graph = &mut *rewriter.graph;
     let call_inputs = SmallVec::<[Node; 8]>::from_slice(graph.inputs(call));
     let mut copies = vec![call_inputs[0]; body.capacity()];
-    let (mut copied, mut returns) = (Vec::new(), Vec::new());
+    let (mut copied, mut returns) = (Vec::with_capacity(body.capacity()), Vec::new());
     for node in body.nodes().skip(1) {
         let op = match body.op(node) {
             Op::Return => {

@@ -1,15 +1,16 @@
 //! The order of the passes.
 
+use cranelift_entity::EntitySet;
 use seaway_ir::{FunctionId, Graph, Linkage, Module, OptLevel};
 
 use crate::branches::{branches_to_choices, chains_to_switches, shun_cold_calls, thread_jumps};
 use crate::calls::Effects;
 use crate::inline::{Inliner, unroll_recursion};
-use crate::loops::speed_up_loops;
+use crate::loops::{has_promising_loop, speed_up_loops};
 use crate::memory::{dissolve_objects, forward_loads};
 use crate::ranges::propagate_ranges;
 use crate::tail_calls::loop_tail_calls;
-use crate::{Machine, map_in_parallel, prune, reachable_functions};
+use crate::{Cfg, Machine, map_in_parallel, prune, reachable_functions};
 
 /// An object that only another one refers to is free once that is gone, to this depth.
 const MAX_OBJECT_DEPTH: usize = 3;
@@ -33,26 +34,35 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
     let functions = reachable_functions(module);
     let passes = Passes { effects: Effects::new(module, &functions), machine };
     let mut inliner = Inliner::new(module, &functions);
+    let mut has_loops = EntitySet::new();
     for id in functions {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
         let runs_once = module.functions[id].linkage == Linkage::Entry;
         shun_cold_calls(module, &mut graph);
         graph.end_pass("shun cold calls");
-        prune_after(&mut graph, "inline", |graph| inliner.run(module, graph, runs_once));
-        prune_after(&mut graph, "unroll recursion", |graph| unroll_recursion(id, graph));
-        passes.simplify(&mut graph);
+        let mut work = Work { graph: &mut graph, cfg: None };
+        work.with_blocks("inline", |graph, cfg| inliner.run(module, graph, cfg, runs_once));
+        work.pass("unroll recursion", |graph| unroll_recursion(id, graph));
+        passes.simplify(&mut work);
+
+        let cfg = work.take_blocks();
+        if machine.copies_loops && !module.functions[id].is_cold && has_promising_loop(&graph, &cfg)
+        {
+            has_loops.insert(id);
+        }
+        branches_to_choices(&mut graph, &cfg, machine);
+        graph.end_pass("make choices");
         inliner.finish(id, &graph);
         module.functions[id].graph = graph;
     }
     drop_unused_functions(module);
 
     // Loops grow, so they wait until nothing more is inlined.
-    let hot =
-        module.functions.values_mut().filter(|function| machine.copies_loops && !function.is_cold);
+    let hot = module.functions.iter_mut().filter(|&(id, _)| has_loops.contains(id));
     let graphs: Vec<&mut Graph> =
-        hot.map(|function| &mut function.graph).filter(|graph| graph.capacity() > 1).collect();
+        hot.map(|(_, function)| &mut function.graph).filter(|graph| graph.capacity() > 1).collect();
     let nodes = graphs.iter().map(|graph| graph.capacity()).sum();
-    map_in_parallel(graphs, nodes, |graph| passes.transform_loops(graph));
+    map_in_parallel(graphs, nodes, |graph| passes.transform_loops(&mut Work { graph, cfg: None }));
 }
 
 struct Passes<'a> {
@@ -61,51 +71,79 @@ struct Passes<'a> {
 }
 
 impl Passes<'_> {
-    fn simplify(&self, graph: &mut Graph) {
-        prune_after(graph, "thread jumps", thread_jumps);
+    fn simplify(&self, work: &mut Work<'_>) {
+        work.with_blocks("thread jumps", thread_jumps);
         for _ in 0..MAX_OBJECT_DEPTH {
-            if !prune_after(graph, "dissolve objects", dissolve_objects) {
+            if !work.pass("dissolve objects", dissolve_objects) {
                 break;
             }
         }
-        self.propagate(graph);
-        prune_after(graph, "dissolve objects", dissolve_objects);
-        prune_after(graph, "make switches", chains_to_switches);
-        branches_to_choices(graph, self.machine);
-        graph.end_pass("make choices");
+        self.propagate(work);
+        work.pass("dissolve objects", dissolve_objects);
+        work.pass("make switches", chains_to_switches);
     }
 
-    fn transform_loops(&self, graph: &mut Graph) {
-        if prune_after(graph, "speed up loops", |graph| speed_up_loops(graph, self.machine)) {
-            self.propagate(graph);
-            prune_after(graph, "dissolve objects", dissolve_objects);
+    fn transform_loops(&self, work: &mut Work<'_>) {
+        if work.with_blocks("speed up loops", |graph, cfg| speed_up_loops(graph, cfg, self.machine))
+        {
+            self.propagate(work);
+            work.pass("dissolve objects", dissolve_objects);
         }
     }
 
-    fn propagate(&self, graph: &mut Graph) {
-        forward_loads(graph, &self.effects);
-        graph.end_pass("forward loads");
-        let changes = propagate_ranges(graph);
-        prune_after(graph, "propagate ranges", |_| changes.decided_branches);
-        if changes.found_objects {
-            forward_loads(graph, &self.effects);
-            graph.end_pass("forward loads");
+    fn propagate(&self, work: &mut Work<'_>) {
+        let forward = |graph: &mut Graph, cfg: &Cfg| {
+            forward_loads(graph, cfg, &self.effects);
+            false
+        };
+        let mut found_objects = false;
+        work.with_blocks("forward loads", forward);
+        work.with_blocks("propagate ranges", |graph, cfg| {
+            let changes = propagate_ranges(graph, cfg);
+            found_objects = changes.found_objects;
+            changes.decided_branches
+        });
+        if found_objects {
+            work.with_blocks("forward loads", forward);
         }
     }
 }
 
-/// Runs a pass that says whether it has left something to prune.
-fn prune_after(
-    graph: &mut Graph,
-    name: &'static str,
-    pass: impl FnOnce(&mut Graph) -> bool,
-) -> bool {
-    let has_changed = pass(graph);
-    if has_changed {
-        prune(graph, OptLevel::Full);
+/// A graph on its way through the passes, with its blocks for as long as they stay the same.
+struct Work<'a> {
+    graph: &'a mut Graph,
+    cfg: Option<Cfg>,
+}
+
+impl Work<'_> {
+    /// Runs a pass that says whether it has changed the flow of control, which is then pruned.
+    fn pass(&mut self, name: &'static str, pass: impl FnOnce(&mut Graph) -> bool) -> bool {
+        let has_changed = pass(self.graph);
+        if has_changed {
+            self.cfg = None;
+            prune(self.graph, OptLevel::Full);
+        }
+        self.graph.end_pass(name);
+        has_changed
     }
-    graph.end_pass(name);
-    has_changed
+
+    /// The same for a pass that reads the blocks.
+    fn with_blocks(
+        &mut self,
+        name: &'static str,
+        pass: impl FnOnce(&mut Graph, &Cfg) -> bool,
+    ) -> bool {
+        let cfg = self.take_blocks();
+        let has_changed = self.pass(name, |graph| pass(graph, &cfg));
+        self.cfg = Some(cfg).filter(|_| !has_changed);
+        has_changed
+    }
+
+    fn take_blocks(&mut self) -> Cfg {
+        let Some(mut cfg) = self.cfg.take() else { return Cfg::new(self.graph) };
+        cfg.refresh(self.graph);
+        cfg
+    }
 }
 
 /// Gives those that are left.

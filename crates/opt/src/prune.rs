@@ -13,7 +13,7 @@ pub fn prune(graph: &mut Graph, level: OptLevel) {
         let mut rewriter = Rewriter::new(graph);
         let (is_reached, controls) = reach(rewriter.graph, level);
         for &node in &controls {
-            if rewriter.graph.op(node) == Op::Region {
+            if matches!(rewriter.graph.op(node), Op::Region) {
                 drop_unreached_inputs(&mut rewriter, node, &is_reached);
             }
         }
@@ -36,6 +36,7 @@ pub(crate) fn has_decided_branch(graph: &Graph, controls: &[Node]) -> bool {
 }
 
 /// The arm that a branch always takes.
+#[inline]
 fn decided_arm(graph: &Graph, node: Node) -> Option<u32> {
     match graph.op(node) {
         Op::If(_) => graph.range(graph.input(node, 1)).truth().map(|holds| u32::from(!holds)),
@@ -48,7 +49,8 @@ fn decided_arm(graph: &Graph, node: Node) -> Option<u32> {
 
 fn reach(graph: &Graph, level: OptLevel) -> (Vec<bool>, Vec<Node>) {
     let mut is_reached = vec![false; graph.capacity()];
-    let mut controls = vec![Graph::START];
+    let mut controls = Vec::with_capacity(graph.controls().len());
+    controls.push(Graph::START);
     is_reached[Graph::START.number()] = true;
     let mut next = 0;
     while let Some(&node) = controls.get(next) {
@@ -91,13 +93,16 @@ pub(crate) fn retain_edges(rewriter: &mut Rewriter<'_>, region: Node, keep: &[bo
 /// Deletes all that the reachable control nodes do not depend on, cycles of phis too.
 fn sweep(rewriter: &mut Rewriter<'_>, controls: &[Node], mut is_live: Vec<bool>) {
     let graph = &mut *rewriter.graph;
-    let mut pending = controls.to_vec();
-    while let Some(node) = pending.pop() {
-        for &input in graph.inputs(node) {
-            if !std::mem::replace(&mut is_live[input.number()], true) {
-                pending.push(input);
-            }
+    let mut live = controls.to_vec();
+    live.resize(graph.capacity() + 1, Graph::START);
+    let (mut done, mut count) = (0, controls.len());
+    while done < count {
+        // Whether an input is new is hard to predict, so it is listed first and counted if it is.
+        for &input in graph.inputs(live[done]) {
+            live[count] = input;
+            count += usize::from(!std::mem::replace(&mut is_live[input.number()], true));
         }
+        done += 1;
     }
     for node in graph.nodes().filter(|node| !is_live[node.number()]) {
         let op = graph.op(node);

@@ -5,9 +5,10 @@
 //! stays in its block, ahead of any store or call that could change what it reads. Within a block
 //! values keep the order in which they were made, which needs no more registers than the source.
 
+use cranelift_entity::packed_option::PackedOption;
 use seaway_ir::{Graph, LaneOp, Lanes, Node, Op};
 
-use crate::{Block, Cfg, Values};
+use crate::{Block, Cfg, Groups, Values};
 
 /// A value that would sink past more control nodes than this may stay with its inputs instead.
 const FAR: u32 = 48;
@@ -18,10 +19,11 @@ pub struct Schedule {
     pub cfg: Cfg,
     nodes: Vec<Node>,
     starts: Vec<u32>,
-    homes: Vec<Option<Block>>,
+    homes: Vec<PackedOption<Block>>,
 }
 
 /// Whether a value has no place in a schedule, since it is made anew wherever it is used.
+#[inline]
 pub fn is_literal(graph: &Graph, node: Node) -> bool {
     match graph.op(node) {
         Op::Lanes(Lanes { op: LaneOp::Splat, .. }) => {
@@ -36,27 +38,27 @@ impl Schedule {
     /// Schedules a [pruned](crate::prune) graph.
     pub fn new(graph: &Graph) -> Self {
         let cfg = Cfg::new(graph);
-        let mut values = Values::new(graph, &cfg).all().to_vec();
-        values.retain(|&value| !is_literal(graph, value));
-        let earliest = earliest_positions(graph, &cfg, &values);
-        let homes = choose_blocks(graph, &cfg, &values, &earliest);
+        let values = Values::new(graph, &cfg);
+        let homes = choose_blocks(graph, &cfg, &values);
 
-        values.sort_unstable_by_key(|&value| (homes[value.number()], value));
+        let mut placed = Vec::with_capacity(values.list.len());
+        let with_home =
+            |(value, home): (_, &PackedOption<Block>)| Some((home.expand()?.as_u32(), value));
+        placed.extend(graph.nodes().zip(&homes).filter_map(with_home));
+        let by_block = Groups::new(cfg.blocks.len(), placed.iter().copied());
         let mut sequencer = Sequencer {
             graph,
             cfg: &cfg,
-            earliest: &earliest,
+            values: &values,
             is_waiting: vec![false; graph.capacity()],
-            nodes: Vec::with_capacity(values.len() + cfg.controls.len()),
-            stack: Vec::new(),
-            open_loads: Vec::new(),
+            nodes: Vec::with_capacity(placed.len() + cfg.controls.len()),
+            stack: Vec::with_capacity(16),
+            open_loads: Vec::with_capacity(16),
         };
         let mut starts = Vec::with_capacity(cfg.blocks.len() + 1);
-        let mut rest = &values[..];
         for block in cfg.order() {
             starts.push(sequencer.nodes.len() as u32);
-            let count = rest.iter().take_while(|v| homes[v.number()] == Some(block)).count();
-            sequencer.add_block(block, rest.split_off(..count).unwrap_or_default());
+            sequencer.add_block(block, by_block.of(block.as_u32()));
         }
         starts.push(sequencer.nodes.len() as u32);
         Self { nodes: sequencer.nodes, cfg, starts, homes }
@@ -70,36 +72,22 @@ impl Schedule {
     }
 
     /// The block of a value, unless it is a [literal](is_literal) or unused.
+    #[inline]
     pub fn home(&self, value: Node) -> Option<Block> {
-        self.homes[value.number()]
+        self.homes[value.number()].expand()
     }
 }
 
-/// For each value, the position of the last control node that it depends on.
-pub(crate) fn earliest_positions(graph: &Graph, cfg: &Cfg, values: &[Node]) -> Vec<u32> {
-    let mut earliest = vec![0; graph.capacity()];
-    for &value in values {
-        let inputs = graph.inputs(value);
-        earliest[value.number()] = match graph.op(value).is_pinned() {
-            true => cfg.position(inputs[0]),
-            false => inputs.iter().map(|input| earliest[input.number()]).max().unwrap_or(0),
-        };
-    }
-    earliest
-}
-
-fn choose_blocks(
-    graph: &Graph,
-    cfg: &Cfg,
-    values: &[Node],
-    earliest: &[u32],
-) -> Vec<Option<Block>> {
+fn choose_blocks(graph: &Graph, cfg: &Cfg, values: &Values) -> Vec<PackedOption<Block>> {
     // Until a value's own turn, this holds the nearest dominator of the uses seen so far.
-    let mut homes: Vec<Option<Block>> = vec![None; graph.capacity()];
-    let note_use = |homes: &mut [Option<Block>], value: Node, block: Block| {
-        if !is_literal(graph, value) {
-            let home = &mut homes[value.number()];
-            *home = Some(home.map_or(block, |other| cfg.common_dominator(other, block)));
+    let mut homes = vec![PackedOption::default(); graph.capacity()];
+    let note_use = |homes: &mut [PackedOption<Block>], value: Node, block: Block| {
+        let home = &mut homes[value.number()];
+        let other = home.expand().unwrap_or(block);
+        if other == block {
+            *home = if is_literal(graph, value) { None.into() } else { block.into() };
+        } else {
+            *home = cfg.common_dominator(other, block).into();
         }
     };
     for (block, info) in &cfg.blocks {
@@ -107,23 +95,25 @@ fn choose_blocks(
             graph.inputs(control)[1..].iter().for_each(|&v| note_use(&mut homes, v, block));
         }
         for phi in graph.phis(cfg.head(block)) {
+            note_use(&mut homes, phi, block);
             for (&value, &from) in graph.inputs(phi)[1..].iter().zip(&info.predecessors) {
                 note_use(&mut homes, value, from);
             }
         }
     }
-    for &value in values.iter().rev() {
-        let (op, early) = (graph.op(value), earliest[value.number()]);
+    for &value in values.list.iter().rev() {
+        let Some(late) = homes[value.number()].expand() else { continue };
+        let (op, early) = (graph.op(value), values.place(value));
         let can_move = match op {
             Op::Load(access) => access.class.is_immutable(),
-            _ => op.is_floating(),
+            _ => !op.is_pinned(),
         };
-        let block = match homes[value.number()] {
-            Some(late) if can_move => best_block(graph, cfg, value, early, late),
-            _ => cfg.block_at(early),
+        let block = match cfg.block_at(early) {
+            first if first == late || !can_move => first,
+            _ => best_block(graph, cfg, value, early, late),
         };
-        homes[value.number()] = Some(block);
-        if op != Op::Phi {
+        homes[value.number()] = block.into();
+        if !matches!(op, Op::Phi) {
             for &input in &graph.inputs(value)[op.is_pinned().into()..] {
                 note_use(&mut homes, input, block);
             }
@@ -161,11 +151,11 @@ fn best_block(graph: &Graph, cfg: &Cfg, value: Node, early: u32, late: Block) ->
 struct Sequencer<'a> {
     graph: &'a Graph,
     cfg: &'a Cfg,
-    earliest: &'a [u32],
+    values: &'a Values,
     /// Marks the current block's values that have no place yet.
     is_waiting: Vec<bool>,
     nodes: Vec<Node>,
-    stack: Vec<(Node, usize)>,
+    stack: Vec<Node>,
     /// Loads of mutable memory whose control node has been placed.
     open_loads: Vec<Node>,
 }
@@ -182,7 +172,7 @@ impl Sequencer<'_> {
                 self.add_remaining(values);
             } else if control != self.cfg.head(block) {
                 while let Some(value) = older.next_if(|&value| value < control) {
-                    let is_ready = self.earliest[value.number()] < self.cfg.position(control);
+                    let is_ready = self.values.place(value) < self.values.place(control);
                     if is_ready && !self.can_wait(value) {
                         self.add_value(value);
                     }
@@ -242,23 +232,28 @@ impl Sequencer<'_> {
         }
     }
 
-    fn add_value(&mut self, root: Node) {
-        self.enter(root);
-        while let Some((node, next)) = self.stack.last_mut() {
-            if let Some(&input) = self.graph.inputs(*node).get(*next) {
-                *next += 1;
-                self.enter(input);
-            } else {
-                self.nodes.push(*node);
-                self.stack.pop();
-            }
+    #[inline]
+    fn add_value(&mut self, value: Node) {
+        if self.claim(value) {
+            self.add_after_inputs(value);
         }
     }
 
-    #[inline]
-    fn enter(&mut self, node: Node) {
-        if std::mem::take(&mut self.is_waiting[node.number()]) {
-            self.stack.push((node, 0));
+    fn add_after_inputs(&mut self, mut node: Node) {
+        loop {
+            if let Some(&input) = self.graph.inputs(node).iter().find(|&&input| self.claim(input)) {
+                self.stack.push(std::mem::replace(&mut node, input));
+                continue;
+            }
+            self.nodes.push(node);
+            let Some(user) = self.stack.pop() else { return };
+            node = user;
         }
+    }
+
+    /// Whether a value is still to be placed.
+    #[inline]
+    fn claim(&mut self, value: Node) -> bool {
+        std::mem::take(&mut self.is_waiting[value.number()])
     }
 }

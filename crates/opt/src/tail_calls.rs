@@ -5,6 +5,7 @@
 use seaway_ir::{Callee, FunctionId, Graph, Node, Op, Rewriter, TrapKind, Type, Use};
 use smallvec::SmallVec;
 
+use crate::calls::calls;
 use crate::prune::retain_edges;
 
 /// Endless recursion is a trap even as a loop: this many rounds count as a full stack.
@@ -12,10 +13,8 @@ const MAX_ROUNDS: i64 = 1 << 30;
 
 /// Says whether the graph changed.
 pub(crate) fn loop_tail_calls(id: FunctionId, graph: &mut Graph) -> bool {
-    let is_tail_call = |&node: &Node| {
-        graph.op(node) == Op::Call(Callee::Function(id)) && returns_results(graph, node)
-    };
-    let calls: Vec<Node> = graph.nodes().filter(is_tail_call).collect();
+    let mut calls = calls(graph, |callee| callee == Callee::Function(id));
+    calls.retain(|&call| returns_results(graph, call));
     if calls.is_empty() {
         return false;
     }

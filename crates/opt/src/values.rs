@@ -1,96 +1,53 @@
-//! The values that a function needs, in an order that passes can walk from top to bottom.
+//! A function's values, in an order that passes can walk, and how early each can be computed.
 
 use seaway_ir::{Graph, Node, Op};
 
 use crate::Cfg;
 
-/// Every value that is used and is no constant, each listed at the first control node that needs
-/// it and after its inputs. A phi is listed at its region, and its inputs at the ends of the
-/// blocks that they come from.
-pub struct Values {
-    list: Vec<Node>,
-    /// For each position, where its values begin.
-    starts: Vec<u32>,
+const UNKNOWN: u32 = u32::MAX;
+
+/// Some of the values may be unused.
+pub(crate) struct Values {
+    /// Every value that has inputs. All but phis come after their inputs.
+    pub list: Vec<Node>,
+    places: Vec<u32>,
 }
 
 impl Values {
-    /// Lists the values of a graph.
+    /// Most nodes are newer than their inputs, so this is mostly one sweep from the oldest on.
     pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
-        let mut lister = Lister {
-            graph,
-            list: Vec::with_capacity(graph.capacity() / 2),
-            seen: vec![false; graph.capacity()],
-            stack: Vec::new(),
-        };
-        let mut starts = Vec::with_capacity(cfg.controls.len() + 1);
-        for (block, info) in &cfg.blocks {
-            for &control in cfg.controls_of(block) {
-                starts.push(lister.list.len() as u32);
-                match graph.op(control) {
-                    Op::Region => graph.phis(control).for_each(|phi| lister.add(phi)),
-                    Op::Start | Op::Arm(_) => {}
-                    _ => graph.inputs(control)[1..].iter().for_each(|&input| lister.add(input)),
+        let mut places = vec![UNKNOWN; graph.capacity()];
+        graph.controls().iter().for_each(|&node| places[node.number()] = cfg.position(node));
+        let (mut list, mut waiting) = (Vec::with_capacity(graph.capacity()), Vec::new());
+        for first in graph.nodes() {
+            let mut next = Some(first).filter(|first| places[first.number()] == UNKNOWN);
+            while let Some(node) = next {
+                places[node.number()] = 0;
+                // Only a phi has more than three inputs.
+                let needed = match (graph.op(node), graph.inputs(node)) {
+                    (_, []) => None,
+                    (Op::Phi, &[region, ..]) => Some([region; 3]),
+                    (_, all) => Some([0, all.len() / 2, all.len() - 1].map(|at| all[at])),
+                };
+                if let Some(needed) = needed {
+                    let [a, b, c] = needed.map(|input| places[input.number()]);
+                    if a.max(b).max(c) == UNKNOWN {
+                        waiting.push(node);
+                        next = needed.into_iter().find(|input| places[input.number()] == UNKNOWN);
+                        continue;
+                    }
+                    places[node.number()] = a.max(b).max(c);
+                    list.push(node);
                 }
-            }
-            if let [next] = info.successors[..] {
-                for phi in graph.phis(cfg.head(next)) {
-                    lister.add(graph.input(phi, info.edge + 1));
-                }
+                next = waiting.pop();
             }
         }
-        starts.push(lister.list.len() as u32);
-        Self { list: lister.list, starts }
+        Self { list, places }
     }
 
-    /// All the values.
-    pub fn all(&self) -> &[Node] {
-        &self.list
-    }
-
-    /// The values listed at one position. Those that go to phis may depend on its control node.
-    pub fn at(&self, position: u32) -> &[Node] {
-        let position = position as usize;
-        &self.list[self.starts[position] as usize..self.starts[position + 1] as usize]
-    }
-}
-
-struct Lister<'a> {
-    graph: &'a Graph,
-    list: Vec<Node>,
-    seen: Vec<bool>,
-    stack: Vec<Node>,
-}
-
-impl Lister<'_> {
+    /// The position of a control node, or of the last one that a value depends on.
     #[inline]
-    fn add(&mut self, root: Node) {
-        if self.claim(root) {
-            self.list_with_inputs(root);
-        }
-    }
-
-    fn list_with_inputs(&mut self, mut node: Node) {
-        loop {
-            let op = self.graph.op(node);
-            let inputs = if matches!(op, Op::Phi) {
-                &[]
-            } else {
-                &self.graph.inputs(node)[op.is_pinned().into()..]
-            };
-            if let Some(&input) = inputs.iter().find(|&&input| self.claim(input)) {
-                self.stack.push(std::mem::replace(&mut node, input));
-                continue;
-            }
-            self.list.push(node);
-            let Some(user) = self.stack.pop() else { return };
-            node = user;
-        }
-    }
-
-    /// Whether a value is still to be listed.
-    #[inline]
-    fn claim(&mut self, node: Node) -> bool {
-        !std::mem::replace(&mut self.seen[node.number()], true)
-            && !self.graph.op(node).is_constant()
+    pub fn place(&self, node: Node) -> u32 {
+        self.places[node.number()]
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use seaway_source::Span;
 
-use crate::token::{Bracket, Kind, Name, Operator, RESERVED, Token, Tokens};
+use crate::token::{Bracket, KEYWORDS, Kind, Name, Operator, PRIMITIVES, Token, Tokens};
 
 /// The words of one text.
 pub(crate) struct Vocabulary<'a>(FxHashMap<&'a str, Kind>);
@@ -26,10 +26,12 @@ impl<'a> Vocabulary<'a> {
 
 /// Appends the tokens of a text. The first line has the number given, and zero is never counted up.
 pub(crate) fn lex<'a>(text: &'a str, first_line: u32, tokens: &mut Tokens<'a>) -> Vocabulary<'a> {
-    let words = Vocabulary(RESERVED.into_iter().collect());
+    let mut words = Vocabulary(FxHashMap::with_capacity_and_hasher(400, Default::default()));
+    words.0.extend(KEYWORDS);
+    words.0.extend((0..).zip(PRIMITIVES).map(|(row, (word, _))| (word, Kind::Primitive(row))));
     let mut lexer = Lexer { text, at: 0, line: first_line, step: first_line.min(1), tokens, words };
     let mut open: Vec<usize> = Vec::new();
-    lexer.tokens.list.reserve(text.len().min(1 << 24) / 3);
+    lexer.tokens.list.reserve(text.len().min(1 << 24) * 2 / 3);
     loop {
         let blank = lexer.skip_blanks();
         let (start, line) = (lexer.at, lexer.line);
@@ -41,6 +43,7 @@ pub(crate) fn lex<'a>(text: &'a str, first_line: u32, tokens: &mut Tokens<'a>) -
         match kind {
             Kind::Open(..) => open.push(list.len()),
             Kind::Close(_) => link(open.pop(), list),
+            Kind::Arrow => lexer.tokens.arrows.push(list.len()),
             _ => {}
         }
         list.push(Token { kind, span: Span::new(start, lexer.at), line });
@@ -76,7 +79,7 @@ struct Lexer<'a, 'b> {
 }
 
 pub(crate) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    (byte | 0x20).is_ascii_lowercase() | byte.is_ascii_digit() | (byte == b'_')
 }
 
 impl<'a> Lexer<'a, '_> {
@@ -93,8 +96,11 @@ impl<'a> Lexer<'a, '_> {
     }
 
     fn skip_blanks(&mut self) -> Lexed<()> {
+        // Most tokens follow one space or none, and which it is cannot be predicted.
+        self.at += usize::from(self.rest().first() == Some(&b' '));
         loop {
             let length = match self.rest() {
+                [b'!'..=b'.' | b'0'.., ..] => return Ok(()),
                 [b'\n', ..] => {
                     self.line += self.step;
                     1
@@ -192,7 +198,7 @@ impl<'a> Lexer<'a, '_> {
         if self.rest().starts_with(b"0x") {
             let bits = u64::from_str_radix(&self.take_while(is_word_byte)[2..], 16);
             return bits
-                .map(|bits| Kind::Int(bits as i64))
+                .map(|bits| Kind::Int(self.keep(bits)))
                 .or(Err("Expected at most 16 hexadecimal digits"));
         }
         let is_digit = |byte: u8| byte.is_ascii_digit();
@@ -212,13 +218,21 @@ impl<'a> Lexer<'a, '_> {
                 Err("A letter cannot follow a number")
             }
             float if float.len() != whole.len() => {
-                float.parse().map(Kind::Float).or(Err("Expected a number"))
+                let value: f64 = float.parse().or(Err("Expected a number"))?;
+                Ok(Kind::Float(self.keep(value.to_bits())))
             }
             _ if whole.len() > 1 && whole.starts_with('0') => Err("An integer cannot start with 0"),
             _ => {
-                whole.parse().map(Kind::Int).or(Err("An integer cannot exceed 9223372036854775807"))
+                let value: i64 =
+                    whole.parse().or(Err("An integer cannot exceed 9223372036854775807"))?;
+                Ok(Kind::Int(self.keep(value as u64)))
             }
         }
+    }
+
+    fn keep(&mut self, number: u64) -> u32 {
+        self.tokens.numbers.push(number);
+        self.tokens.numbers.len() as u32 - 1
     }
 
     fn quoted(&mut self, quote: u8) -> Lexed<Kind> {
@@ -253,7 +267,7 @@ impl<'a> Lexer<'a, '_> {
         }
         self.at += 1;
         match (quote, &bytes[..]) {
-            (b'\'', &[byte]) => Ok(Kind::Int(byte.into())),
+            (b'\'', &[byte]) => Ok(Kind::Int(self.keep(byte.into()))),
             (b'\'', _) => Err("A character literal holds exactly one byte"),
             _ => {
                 self.tokens.strings.push(bytes);

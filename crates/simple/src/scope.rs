@@ -64,13 +64,20 @@ pub(crate) struct Variable {
     pub is_fixed: bool,
     /// The compilation of a body that it belongs to. The fields below mean nothing to another.
     pub owner: u32,
-    pub storage: ir::Variable,
+    pub storage: Storage,
     pub path: Path,
     /// What it was declared with, while it has not been assigned.
     pub initial: Option<Constant>,
     pub unset: Option<Unset>,
     /// The object that it holds: for good if it is fixed, else in that one block.
     pub identity: Option<(Identity, Option<Moment>)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Storage {
+    /// The one value that it ever has.
+    Fixed(ir::Node),
+    Changing(ir::Variable),
 }
 
 /// The state of a variable that started without a value.

@@ -15,11 +15,13 @@ entity_impl!(Name, "name");
 #[repr(u8)]
 pub(crate) enum Kind {
     Name(Name),
-    Int(i64),
-    Float(f64),
+    /// An index into [`Tokens::numbers`].
+    Int(u32),
+    Float(u32),
     /// An index into [`Tokens::strings`].
     String(u32),
-    Primitive(Shape),
+    /// An index into [`PRIMITIVES`].
+    Primitive(u8),
     Keyword(Keyword),
     /// An opening bracket, with the index of the token that closes it, or else of the end.
     Open(Bracket, u32),
@@ -107,8 +109,8 @@ impl Operator {
     }
 }
 
-/// The reserved words. `var` and `val` are names.
-pub(crate) const RESERVED: [(&str, Kind); 26] = [
+/// `var` and `val` are names.
+pub(crate) const KEYWORDS: [(&str, Kind); 12] = [
     ("break", Kind::Keyword(Keyword::Break)),
     ("continue", Kind::Keyword(Keyword::Continue)),
     ("else", Kind::Keyword(Keyword::Else)),
@@ -121,20 +123,24 @@ pub(crate) const RESERVED: [(&str, Kind); 26] = [
     ("while", Kind::Keyword(Keyword::While)),
     ("false", Kind::Int(0)),
     ("true", Kind::Int(1)),
-    ("int", Kind::Primitive(Shape::Int(Width::I64))),
-    ("i64", Kind::Primitive(Shape::Int(Width::I64))),
-    ("i32", Kind::Primitive(Shape::Int(Width::I32))),
-    ("i16", Kind::Primitive(Shape::Int(Width::I16))),
-    ("i8", Kind::Primitive(Shape::Int(Width::I8))),
-    ("u32", Kind::Primitive(Shape::Int(Width::U32))),
-    ("u16", Kind::Primitive(Shape::Int(Width::U16))),
-    ("u8", Kind::Primitive(Shape::Int(Width::U8))),
-    ("byte", Kind::Primitive(Shape::Int(Width::U8))),
-    ("bool", Kind::Primitive(Shape::Int(Width::U1))),
-    ("u1", Kind::Primitive(Shape::Int(Width::U1))),
-    ("flt", Kind::Primitive(Shape::Double)),
-    ("f64", Kind::Primitive(Shape::Double)),
-    ("f32", Kind::Primitive(Shape::Single)),
+];
+
+/// The names of the types of numbers, which are reserved too.
+pub(crate) const PRIMITIVES: [(&str, Shape); 14] = [
+    ("int", Shape::Int(Width::I64)),
+    ("i64", Shape::Int(Width::I64)),
+    ("i32", Shape::Int(Width::I32)),
+    ("i16", Shape::Int(Width::I16)),
+    ("i8", Shape::Int(Width::I8)),
+    ("u32", Shape::Int(Width::U32)),
+    ("u16", Shape::Int(Width::U16)),
+    ("u8", Shape::Int(Width::U8)),
+    ("byte", Shape::Int(Width::U8)),
+    ("bool", Shape::Int(Width::U1)),
+    ("u1", Shape::Int(Width::U1)),
+    ("flt", Shape::Double),
+    ("f64", Shape::Double),
+    ("f32", Shape::Single),
 ];
 
 #[derive(Clone, Copy)]
@@ -146,10 +152,20 @@ pub(crate) struct Token {
 }
 
 /// The tokens of the program and then those of the runtime, each ended by [`Kind::End`].
-#[derive(Default)]
 pub(crate) struct Tokens<'a> {
     pub list: Vec<Token>,
     pub names: PrimaryMap<Name, &'a str>,
     pub faults: Vec<&'static str>,
+    /// The bits of the integers and floats. The first two are those of `false` and `true`.
+    pub numbers: Vec<u64>,
     pub strings: Vec<Vec<u8>>,
+    /// Where the `->` are, without which a stretch of text has no function in it.
+    pub arrows: Vec<usize>,
+}
+
+impl Default for Tokens<'_> {
+    fn default() -> Self {
+        let (list, names, faults, strings, arrows) = Default::default();
+        Self { list, names, faults, numbers: vec![0, 1], strings, arrows }
+    }
 }

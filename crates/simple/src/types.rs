@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use seaway_ir::{self as ir, AliasClass, Range, Scalar};
 
 use crate::structs::{Struct, StructId};
-use crate::token::{Kind, RESERVED};
+use crate::token::PRIMITIVES;
 
 /// The size and sign of an integer type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -266,11 +266,7 @@ impl Types {
                     self.show(*result)
                 )
             }
-            number => RESERVED
-                .iter()
-                .find(|row| row.1 == Kind::Primitive(number))
-                .map_or("", |row| row.0)
-                .into(),
+            number => PRIMITIVES.iter().find(|row| row.1 == number).map_or("", |row| row.0).into(),
         };
         text + if ty.is_nullable { "?" } else { "" }
     }

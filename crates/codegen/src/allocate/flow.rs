@@ -13,10 +13,8 @@ pub(super) struct Flow<'a> {
     pub cfg: &'a Cfg,
     pub blocks: &'a [CodeBlock],
     pub instructions: Vec<Instruction>,
-    /// An instruction's inputs, and then its results.
+    /// As many as the code has, but each instruction's inputs come first and its results last.
     pub operands: Vec<Operand>,
-    /// How many operands the code has, with those that name no value.
-    pub operand_count: usize,
     pub value_count: usize,
     /// How many words of the frame a value from a float register needs.
     pub float_words: usize,
@@ -51,32 +49,37 @@ pub(super) enum Need {
 
 impl<'a> Flow<'a> {
     pub fn new<B: Backend>(code: &'a Code<B>, cfg: &'a Cfg) -> Self {
-        let (mut operands, mut first) = (Vec::with_capacity(code.operands.len()), 0);
+        let blank = Operand { value: VReg::invalid(), number: 0, need: Need::Any };
+        let mut operands = vec![blank; code.operands.len()];
         let instruction = |instruction: &crate::code::Instruction<B>| {
-            let given = code.operands_of(instruction);
-            let is_call = matches!(instruction.action, Action::Call { .. });
+            let Range { start, end } = instruction.operands;
+            let (mut inputs, mut results) = (start..start, end..end);
+            let is_call = matches!(instruction.action, Action::Call(..));
             let mut names_registers = is_call;
-            let [inputs, results] = [OperandKind::Use, OperandKind::Def].map(|kind| {
-                let start = operands.len() as u32;
-                for (at, operand) in (0..).zip(given).filter(|(_, operand)| operand.kind() == kind)
-                {
-                    let need = match (operand.constraint(), kind, operand.pos()) {
-                        (OperandConstraint::FixedReg(_), ..)
-                            if operand.as_fixed_nonallocatable().is_some() =>
-                        {
-                            continue;
-                        }
-                        (OperandConstraint::FixedReg(register), ..) => Need::Named(index(register)),
-                        (OperandConstraint::Reuse(input), ..) => Need::Tied(input as i8 - at as i8),
-                        (_, OperandKind::Def, OperandPos::Early) => Need::Apart,
-                        _ => Need::Any,
-                    };
-                    names_registers |= matches!(need, Need::Named(_));
-                    operands.push(Operand { value: operand.vreg(), number: first + at, need });
-                }
-                start..operands.len() as u32
-            });
-            first += given.len() as u32;
+            for (number, operand) in (start..).zip(instruction.share(&code.operands)) {
+                let is_result = operand.kind() == OperandKind::Def;
+                let need = match operand.constraint() {
+                    OperandConstraint::FixedReg(_)
+                        if operand.as_fixed_nonallocatable().is_some() =>
+                    {
+                        continue;
+                    }
+                    OperandConstraint::FixedReg(register) => Need::Named(index(register)),
+                    OperandConstraint::Reuse(input) => {
+                        Need::Tied(input as i8 - (number - start) as i8)
+                    }
+                    _ if is_result & (operand.pos() == OperandPos::Early) => Need::Apart,
+                    _ => Need::Any,
+                };
+                names_registers |= matches!(need, Need::Named(_));
+                let at = if is_result { results.start - 1 } else { inputs.end };
+                operands[at as usize] = Operand { value: operand.vreg(), number, need };
+                results.start -= u32::from(is_result);
+                inputs.end += u32::from(!is_result);
+            }
+            if results.len() > 1 {
+                operands[results.start as usize..end as usize].reverse();
+            }
             Instruction { inputs, results, is_call, names_registers }
         };
         Self {
@@ -84,7 +87,6 @@ impl<'a> Flow<'a> {
             blocks: &code.blocks,
             instructions: code.instructions.iter().map(instruction).collect(),
             operands,
-            operand_count: code.operands.len(),
             value_count: code.register_count,
             float_words: code.float_bytes as usize / 8,
         }
@@ -103,7 +105,8 @@ impl<'a> Flow<'a> {
     #[inline]
     pub fn operands_of(&self, at: u32) -> (&[Operand], &[Operand]) {
         let Instruction { inputs, results, .. } = &self.instructions[at as usize];
-        self.operands[inputs.start as usize..results.end as usize].split_at(inputs.len())
+        let part = |range: &Range<u32>| &self.operands[range.start as usize..range.end as usize];
+        (part(inputs), part(results))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Gives each operand of one instruction its register.
 
-use regalloc2::{Allocation, PReg, VReg};
+use regalloc2::{PReg, VReg};
 use smallvec::SmallVec;
 
 use super::flow::{Need, Operand, named};
@@ -34,7 +34,7 @@ impl Walk<'_> {
     }
 
     fn assign(&mut self, number: u32, register: Reg) {
-        self.operands[number as usize] = Allocation::reg(PReg::from_index(register.into()));
+        self.operands[number as usize] = PReg::from_index(register.into());
     }
 
     fn assigned(&self, number: u32) -> Reg {

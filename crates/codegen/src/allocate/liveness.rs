@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use regalloc2::{RegClass, VReg};
-use seaway_opt::{Block, Loop};
+use seaway_opt::{Block, Groups, Loop};
 
 use super::Flow;
 use super::places::{Place, Reg, Set};
@@ -52,8 +52,7 @@ pub(super) struct Liveness {
     /// The registers that calls take for themselves, and those that other instructions do.
     pub taken: [Set; 2],
     uses: Vec<u32>,
-    live_in: Vec<VReg>,
-    live_in_starts: Vec<u32>,
+    live_in: Groups<VReg>,
 }
 
 impl Liveness {
@@ -70,22 +69,20 @@ impl Liveness {
             values: (0..flow.value_count as u32).map(value).collect(),
             families: vec![Family::default(); flow.value_count],
             demands: SecondaryMap::new(),
-            dies: vec![false; flow.operand_count],
+            dies: vec![false; flow.operands.len()],
             taken: [caller_saved, Set::EMPTY],
             uses: Vec::new(),
-            live_in: Vec::new(),
-            live_in_starts: Vec::new(),
+            live_in: Groups::default(),
         };
         let uses = liveness.find_definitions(flow);
-        liveness.find_live_blocks(flow, uses);
+        let live_in = liveness.find_live_blocks(flow, uses);
         liveness.join_phis(flow);
-        super::scan::scan(&mut liveness, flow);
-        liveness
+        super::scan::scan(&mut liveness, flow, &live_in);
+        Self { live_in, ..liveness }
     }
 
     pub fn live_in(&self, block: Block) -> &[VReg] {
-        let starts = &self.live_in_starts[block.index()..];
-        &self.live_in[starts[0] as usize..starts[1] as usize]
+        self.live_in.of(block.as_u32())
     }
 
     pub fn family(&mut self, value: VReg) -> &mut Family {
@@ -169,17 +166,23 @@ impl Liveness {
     }
 
     /// Follows the paths from each use back to the definition.
-    fn find_live_blocks(&mut self, flow: &Flow<'_>, uses: Vec<(u32, (u32, Block))>) {
-        let (uses, starts) = grouped(&uses, self.values.len());
-        let (mut found, mut pending) = (Vec::new(), Vec::new());
-        let mut last_found = vec![usize::MAX; flow.blocks.len()];
+    fn find_live_blocks(
+        &mut self,
+        flow: &Flow<'_>,
+        uses: Vec<(u32, (u32, Block))>,
+    ) -> Groups<VReg> {
+        let (mut found, mut pending) = (Vec::with_capacity(uses.len()), Vec::with_capacity(16));
         self.uses.reserve(uses.len());
+        let uses = Groups::new(self.values.len(), uses.iter().copied());
+        let mut last_found = vec![usize::MAX; flow.blocks.len()];
         for (number, value) in self.values.iter_mut().enumerate() {
             value.uses.start = self.uses.len() as u32;
-            for &(at, block) in &uses[starts[number] as usize..starts[number + 1] as usize] {
-                self.uses.extend((!flow.block(block).is_cold).then_some(at));
+            for &(at, block) in uses.of(number as u32) {
+                if !flow.block(block).is_cold {
+                    self.uses.push(at);
+                }
                 value.hull.1 = value.hull.1.max(at);
-                let mut next = Some(block);
+                let mut next = Some(block).filter(|&block| block != value.block);
                 while let Some(block) = next {
                     if block != value.block
                         && std::mem::replace(&mut last_found[block.index()], number) != number
@@ -195,7 +198,7 @@ impl Liveness {
             }
             value.uses.end = self.uses.len() as u32;
         }
-        (self.live_in, self.live_in_starts) = grouped(&found, flow.blocks.len());
+        Groups::new(flow.blocks.len(), found.iter().copied())
     }
 
     /// Puts each phi in one family with its inputs, by union and find.
@@ -207,10 +210,9 @@ impl Liveness {
             }
             at
         };
-        for code in flow.blocks.iter().filter(|code| !code.arguments.is_empty()) {
-            for (phi, input) in
-                flow.blocks[code.successors[0].index()].params.iter().zip(&code.arguments)
-            {
+        let blocks = flow.blocks.iter().zip(flow.cfg.blocks.values());
+        for (code, info) in blocks.filter(|(code, _)| !code.arguments.is_empty()) {
+            for (phi, input) in flow.block(info.successors[0]).params.iter().zip(&code.arguments) {
                 let [a, b] = [phi, input].map(|value| root(&mut self.values, value.vreg()));
                 self.values[a.max(b)].family = a.min(b) as u32;
             }
@@ -221,17 +223,4 @@ impl Liveness {
             (self.values[at].family, self.values[at].owner) = (family, family);
         }
     }
-}
-
-/// Sorts items by their keys, which are below `count`, and gives where each key's items start.
-fn grouped<T: Copy>(items: &[(u32, T)], count: usize) -> (Vec<T>, Vec<u32>) {
-    let mut starts = vec![0; count + 2];
-    items.iter().for_each(|&(key, _)| starts[key as usize + 2] += 1);
-    (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-    let mut sorted: Vec<T> = items.iter().map(|&(_, item)| item).collect();
-    for &(key, item) in items {
-        sorted[starts[key as usize + 1] as usize] = item;
-        starts[key as usize + 1] += 1;
-    }
-    (sorted, starts)
 }

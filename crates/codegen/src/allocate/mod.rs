@@ -5,9 +5,11 @@
 //! 2009). A join takes over the registers of its likeliest way in, a loop's header gives them to
 //! what the loop uses most, and moves on the edges make all agree. Cold blocks have no say.
 //!
-//! Code comes in, and the result goes out, in the terms of `regalloc2`, whose checker proves each
-//! allocation right in tests.
+//! Operands are written in the terms of `regalloc2`, whose checker proves each allocation right in
+//! tests.
 
+#[cfg(feature = "checker")]
+mod check;
 mod edges;
 mod flow;
 mod instructions;
@@ -19,30 +21,49 @@ mod shuffle;
 mod slots;
 mod walk;
 
-use regalloc2::{Allocation, Output};
+use regalloc2::PReg;
 use seaway_opt::Cfg;
 
-use crate::backend::{Backend, Registers};
+use crate::backend::{Backend, Location, Registers};
 use crate::code::Code;
+#[cfg(feature = "checker")]
+pub(crate) use check::check;
 use flow::Flow;
 
-pub(crate) fn allocate<B: Backend>(code: &Code<B>, cfg: &Cfg, registers: &Registers) -> Output {
-    let mut output = Output::default();
-    // An operand that names no value keeps the register that it has.
-    for instruction in &code.instructions {
-        output.inst_alloc_offsets.push(output.allocs.len() as u32);
-        output.allocs.extend(code.operands_of(instruction).iter().map(|operand| {
-            operand.as_fixed_nonallocatable().map_or(Allocation::none(), Allocation::reg)
-        }));
-    }
-    allocate_flow(&Flow::new(code, cfg), registers, &mut output);
-    output
+pub(crate) struct Allocation {
+    /// One for each operand of the code.
+    pub registers: Vec<PReg>,
+    /// In the order in which they run.
+    pub copies: Vec<Transfer>,
+    /// The room for the arguments of calls and then for spilled values.
+    pub frame_bytes: u32,
 }
 
-fn allocate_flow(flow: &Flow<'_>, registers: &Registers, output: &mut Output) {
+/// A copy that comes just before the instruction of some number.
+#[derive(Clone, Copy)]
+pub(crate) struct Transfer {
+    pub before: u32,
+    pub from: Location,
+    pub to: Location,
+}
+
+pub(crate) fn allocate<B: Backend>(code: &Code<B>, cfg: &Cfg, registers: &Registers) -> Allocation {
+    // An operand that names no value keeps the register that it has.
+    let given = |operand: &regalloc2::Operand| operand.as_fixed_nonallocatable();
+    let operands = code.operands.iter().map(|operand| given(operand).unwrap_or(PReg::invalid()));
+    let spills_at = code.argument_bytes.unwrap_or(0).next_multiple_of(16);
+    allocate_flow(&Flow::new(code, cfg), registers, operands.collect(), spills_at)
+}
+
+fn allocate_flow(
+    flow: &Flow<'_>,
+    registers: &Registers,
+    operands: Vec<PReg>,
+    spills_at: u32,
+) -> Allocation {
     let liveness = liveness::Liveness::new(flow, places::Set::of(registers.caller_saved));
-    let mut walk = walk::Walk::new(flow, liveness, registers, &mut output.allocs);
+    let mut walk = walk::Walk::new(flow, liveness, registers, operands);
     flow.cfg.order().for_each(|block| walk.visit(block));
     walk.mend_edges();
-    (output.edits, output.num_spillslots) = slots::finish(walk);
+    slots::finish(walk, spills_at)
 }

@@ -1,12 +1,12 @@
 //! The backward pass of [`Liveness`]: deaths, pressure, crossings, and which slots can be shared.
 
 use regalloc2::VReg;
-use seaway_opt::Block;
+use seaway_opt::{Block, Groups};
 
 use super::flow::{Flow, Need, Operand, named};
 use super::liveness::{Demand, Liveness};
 
-pub(super) fn scan(liveness: &mut Liveness, flow: &Flow<'_>) {
+pub(super) fn scan(liveness: &mut Liveness, flow: &Flow<'_>, live_in: &Groups<VReg>) {
     let count = flow.value_count;
     let mut scan = Scan {
         liveness,
@@ -22,7 +22,7 @@ pub(super) fn scan(liveness: &mut Liveness, flow: &Flow<'_>) {
     for value in flow.blocks.iter().flat_map(|code| code.params.iter().chain(&code.arguments)) {
         scan.is_in_phi[value.vreg()] = true;
     }
-    flow.cfg.order().rev().for_each(|block| scan.block(block));
+    flow.cfg.order().rev().for_each(|block| scan.block(block, live_in));
 
     // Each gets a number beyond those of the values, since its own may name a family.
     for (owner, value) in (count as u32..).zip(scan.loners) {
@@ -61,18 +61,16 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block, live_in: &Groups<VReg>) {
         let (info, code) = (&self.flow.cfg.blocks[block], self.flow.block(block));
         self.demand = Demand::default();
         for &next in &info.successors {
-            (0..self.liveness.live_in(next).len())
-                .for_each(|at| self.enliven(self.liveness.live_in(next)[at]));
+            live_in.of(next.as_u32()).iter().for_each(|&value| self.enliven(value));
         }
         code.arguments.iter().for_each(|&value| self.enliven(value));
         code.instructions.clone().rev().for_each(|at| self.instruction(at, info.is_cold));
         code.params.iter().for_each(|&phi| self.define(phi));
-        (0..self.liveness.live_in(block).len())
-            .for_each(|at| self.end(self.liveness.live_in(block)[at]));
+        live_in.of(block.as_u32()).iter().for_each(|&value| self.end(value));
         if let (Some(id), false) = (info.in_loop, info.is_cold) {
             self.liveness.demands[id].include(self.demand);
         }
@@ -80,11 +78,9 @@ impl Scan<'_> {
 
     fn instruction(&mut self, at: u32, is_cold: bool) {
         let (inputs, results) = self.flow.operands_of(at);
-        for operand in inputs.iter().chain(results) {
-            self.liveness.dies[operand.number as usize] =
-                self.live_since[operand.value.vreg()].is_none();
-        }
+        inputs.iter().for_each(|input| self.note_death(input));
         for result in results {
+            self.note_death(result);
             self.define(result.value);
             let tied = result
                 .tied_input()
@@ -97,6 +93,11 @@ impl Scan<'_> {
         inputs.iter().for_each(|input| self.enliven(input.value));
         self.demand.pressure =
             [0, 1].map(|class| self.demand.pressure[class].max(self.live_count[class]));
+    }
+
+    fn note_death(&mut self, operand: &Operand) {
+        let is_dead = self.live_since[operand.value.vreg()].is_none();
+        self.liveness.dies[operand.number as usize] = is_dead;
     }
 
     fn note_named_registers(&mut self, at: u32) {

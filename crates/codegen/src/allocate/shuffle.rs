@@ -22,9 +22,11 @@ impl Shuffler {
         out: &mut Vec<Move>,
     ) {
         for &(from, to) in moves {
-            let size = self.readers.len().max(from.number().max(to.number()) + 1);
-            self.sources.resize(size, None);
-            self.readers.resize(size, 0);
+            let size = from.number().max(to.number()) + 1;
+            if size > self.readers.len() {
+                self.sources.resize(2 * size, None);
+                self.readers.resize(2 * size, 0);
+            }
             self.sources[to.number()] = Some(from);
             self.readers[from.number()] += 1;
         }

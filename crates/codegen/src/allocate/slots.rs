@@ -3,23 +3,26 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use regalloc2::{Allocation, Edit, Inst, PReg, ProgPoint, RegClass, SpillSlot};
+use regalloc2::{PReg, RegClass};
 
 use super::places::{Move, Place};
 use super::walk::Walk;
+use super::{Allocation, Transfer};
+use crate::backend::Location;
 
-/// The moves in order, and how many words of the frame they use.
-pub(super) fn finish(mut walk: Walk<'_>) -> (Vec<(ProgPoint, Edit)>, usize) {
+/// Puts the moves in order, with the slots from an offset of the frame on.
+pub(super) fn finish(mut walk: Walk<'_>, spills_at: u32) -> Allocation {
     let (words, word_count) = pack(&walk);
-    let allocation = |place: Place| match place.as_register() {
-        Some(register) => Allocation::reg(PReg::from_index(register.into())),
-        None => Allocation::stack(SpillSlot::new(words[place.number()])),
+    let offset = |word: usize| spills_at + 8 * word as u32;
+    let locate = |place: Place| match place.as_register() {
+        Some(register) => Location::Register(PReg::from_index(register.into())),
+        None => Location::Frame(offset(words[place.number()])),
     };
-    let edit = |&Move { before, from, to }: &Move| {
-        (ProgPoint::before(Inst(before)), Edit::Move { from: allocation(from), to: allocation(to) })
-    };
+    let located =
+        |&Move { before, from, to }| Transfer { before, from: locate(from), to: locate(to) };
     walk.moves.sort_by_key(|copy| copy.before);
-    (walk.moves.iter().map(edit).collect(), word_count)
+    let copies = walk.moves.iter().map(located).collect();
+    Allocation { registers: walk.operands, copies, frame_bytes: offset(word_count) }
 }
 
 /// The first word of each slot, and how many words there are. Slots that are needed at different

@@ -1,7 +1,7 @@
 //! The state of the walk: which value each register holds, and how registers change hands.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use regalloc2::{Allocation, VReg};
+use regalloc2::{PReg, VReg};
 use seaway_opt::{Block, Loop};
 
 use super::Flow;
@@ -52,7 +52,7 @@ pub(super) struct Walk<'a> {
     pub entries: Vec<Vec<Held>>,
     pub exits: Vec<Vec<Held>>,
     /// The register of each operand.
-    pub operands: &'a mut [Allocation],
+    pub operands: Vec<PReg>,
     pub moves: Vec<Move>,
     pub shuffler: Shuffler,
 }
@@ -62,7 +62,7 @@ impl<'a> Walk<'a> {
         flow: &'a Flow<'a>,
         liveness: Liveness,
         registers: &Registers,
-        operands: &'a mut [Allocation],
+        operands: Vec<PReg>,
     ) -> Self {
         let (all, caller_saved) = (Set::of(registers.allocatable), Set::of(registers.caller_saved));
         Self {
@@ -81,7 +81,7 @@ impl<'a> Walk<'a> {
             entries: vec![Vec::new(); flow.blocks.len()],
             exits: vec![Vec::new(); flow.blocks.len()],
             operands,
-            moves: Vec::new(),
+            moves: Vec::with_capacity(flow.instructions.len() / 2),
             shuffler: Shuffler::default(),
         }
     }

@@ -137,6 +137,12 @@ impl<'a, B: Backend> Buffer<'a, B> {
         }
     }
 
+    /// Makes room for about this many instructions, with their stubs.
+    pub fn reserve(&mut self, count: usize) {
+        self.text.bytes.reserve(8 * count + 64);
+        self.items.reserve(count + 32);
+    }
+
     pub fn label(&mut self) -> Label {
         self.label_count += 1;
         Label::new(self.label_count - 1)

@@ -4,10 +4,10 @@
 //! in a branch becomes a copy of that block, which moves a loop's test to its bottom.
 
 use cranelift_entity::EntityRef;
-use regalloc2::{Allocation, Edit, InstOrEdit};
+use regalloc2::PReg;
 use seaway_opt::{Block, Cfg};
 
-use super::Emitter;
+use super::{Emitter, Item};
 use crate::backend::Backend;
 use crate::code::Action;
 
@@ -16,8 +16,16 @@ const MAX_COPIED_IN_LOOP: usize = 10;
 const MAX_COPIED: usize = 3;
 
 impl<'a, B: Backend> Emitter<'a, B> {
-    pub(super) fn contents(&self, block: Block) -> regalloc2::OutputIter<'a> {
-        self.allocation.block_insts_and_edits(self.code, regalloc2::Block(block.as_u32()))
+    pub(super) fn contents(&self, block: Block) -> impl Iterator<Item = Item> + use<'a, B> {
+        let mut instructions = self.code.blocks[block.index()].instructions.clone();
+        let mut copies = &self.allocation.copies[self.first_copies[block.index()]..];
+        std::iter::from_fn(move || match copies {
+            [copy, rest @ ..] if copy.before == instructions.start && !instructions.is_empty() => {
+                copies = rest;
+                Some(Item::Copy(*copy))
+            }
+            _ => instructions.next().map(Item::Instruction),
+        })
     }
 
     pub(super) fn find_targets(&mut self) {
@@ -90,18 +98,18 @@ impl<'a, B: Backend> Emitter<'a, B> {
 
     /// The arm of the first branch that returns soon, if it can do so before the frame is made.
     pub(super) fn early_return(&self) -> Option<usize> {
-        let is_plain = |place: Allocation| {
-            place.as_reg().is_some_and(|register| !self.frame.saved.contains(&register))
-        };
+        let is_plain = |register: PReg| !self.frame.saved.contains(&register);
         let needs_no_frame = |block| {
             self.contents(block).all(|item| match item {
-                InstOrEdit::Edit(&Edit::Move { from, to }) => is_plain(from) && is_plain(to),
-                InstOrEdit::Inst(inst) => {
-                    let action = &self.code.instructions[inst.index()].action;
+                Item::Copy(copy) => {
+                    [copy.from, copy.to].iter().all(|end| end.register().is_some_and(is_plain))
+                }
+                Item::Instruction(inst) => {
+                    let action = &self.code.instructions[inst as usize].action;
                     !matches!(
                         action,
-                        Action::Call { .. } | Action::LoadParam(..) | Action::StoreArgument(..)
-                    ) && self.allocation.inst_allocs(inst).iter().copied().all(is_plain)
+                        Action::Call(..) | Action::LoadParam(..) | Action::StoreArgument(..)
+                    ) && self.registers(inst).iter().copied().all(is_plain)
                 }
             })
         };

@@ -5,11 +5,11 @@ mod layout;
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
-use regalloc2::{Allocation, Edit, InstOrEdit, Output, PReg, PRegSet, RegClass};
+use regalloc2::{PReg, PRegSet, RegClass};
 use seaway_ir::{Case, Function, Graph, Kind, Linkage, TrapKind};
 use seaway_opt::{Block, Cfg};
-use smallvec::SmallVec;
 
+use crate::allocate::{Allocation, Transfer};
 use crate::backend::{Backend, Location};
 use crate::buffer::{Buffer, Label};
 use crate::code::{Action, Code};
@@ -29,21 +29,17 @@ pub(crate) struct Frame {
     pub has_calls: bool,
     /// The size of the widest value in a float register.
     pub float_bytes: u32,
-    spills_at: u32,
 }
 
 impl Frame {
-    pub fn new<B: Backend>(backend: &B, code: &Code<B>, allocation: &Output) -> Self {
-        let moved = allocation.edits.iter().map(|&(_, Edit::Move { to, .. })| to);
-        let places = allocation.allocs.iter().copied().chain(moved);
-        let used: PRegSet = places.filter_map(Allocation::as_reg).collect();
-        let spills_at = code.argument_bytes.unwrap_or(0).next_multiple_of(16);
+    pub fn new<B: Backend>(backend: &B, code: &Code<B>, allocation: &Allocation) -> Self {
+        let filled = allocation.copies.iter().filter_map(|copy| copy.to.register());
+        let used: PRegSet = allocation.registers.iter().copied().chain(filled).collect();
         Self {
-            bytes: (spills_at + 8 * allocation.num_spillslots as u32).next_multiple_of(16),
+            bytes: allocation.frame_bytes.next_multiple_of(16),
             saved: (used & backend.registers().caller_saved.invert()).into_iter().collect(),
             has_calls: code.argument_bytes.is_some(),
             float_bytes: code.float_bytes,
-            spills_at,
         }
     }
 }
@@ -58,16 +54,25 @@ pub(crate) struct Emitter<'a, B: Backend> {
     pub graph: &'a Graph,
     cfg: &'a Cfg,
     code: &'a Code<B>,
-    allocation: &'a Output,
+    allocation: &'a Allocation,
     records_lines: bool,
     recorded_line: u32,
-    current: regalloc2::Inst,
+    /// The number of the instruction that is being emitted.
+    current: u32,
+    /// For each block, the first of the copies in it or after it.
+    first_copies: Vec<usize>,
     /// Where a jump to each block really goes.
     targets: Vec<Block>,
-    stubs: Vec<(Label, regalloc2::Inst)>,
+    stubs: Vec<(Label, u32)>,
     tables: BTreeMap<Block, (Label, Vec<Label>)>,
     /// How many copies of blocks are being written, one inside another.
     copies: u32,
+}
+
+/// What a block is made of.
+enum Item {
+    Instruction(u32),
+    Copy(Transfer),
 }
 
 /// A function whose registers have been allocated.
@@ -75,7 +80,7 @@ pub(crate) struct Allocated<'a, B: Backend> {
     pub function: &'a Function,
     pub cfg: &'a Cfg,
     pub code: &'a Code<B>,
-    pub allocation: &'a Output,
+    pub allocation: &'a Allocation,
     pub frame: Frame,
 }
 
@@ -87,6 +92,12 @@ pub(crate) fn emit<'a, B: Backend>(
     records_lines: bool,
 ) -> Buffer<'a, B> {
     let Allocated { function, cfg, code, allocation, frame } = allocated;
+    let mut passed = 0;
+    let first_copies = code.blocks.iter().map(|block| {
+        let rest = allocation.copies[passed..].iter();
+        passed += rest.take_while(|copy| copy.before < block.instructions.start).count();
+        passed
+    });
     let mut emitter = Emitter {
         backend,
         buffer,
@@ -98,7 +109,8 @@ pub(crate) fn emit<'a, B: Backend>(
         allocation,
         records_lines,
         recorded_line: 0,
-        current: regalloc2::Inst(0),
+        current: 0,
+        first_copies: first_copies.collect(),
         targets: Vec::new(),
         stubs: Vec::new(),
         tables: BTreeMap::new(),
@@ -113,7 +125,7 @@ pub(crate) fn trap_code(kind: TrapKind, line: u32) -> u32 {
     line.min(u32::MAX >> 5) << 4 | kind as u32
 }
 
-impl<B: Backend> Emitter<'_, B> {
+impl<'a, B: Backend> Emitter<'a, B> {
     /// A label at which [`Backend::emit_stub`] will be asked for the current instruction's stub.
     pub fn stub(&mut self) -> Label {
         let label = self.buffer.label();
@@ -149,12 +161,12 @@ impl<B: Backend> Emitter<'_, B> {
 
         for (label, inst) in std::mem::take(&mut self.stubs) {
             self.buffer.bind(label);
-            let instruction = &self.code.instructions[inst.index()];
+            let instruction = &self.code.instructions[inst as usize];
             // A breakpoint on the line belongs in its main code, so the stub is not recorded.
             self.line = self.graph.line(instruction.node);
             self.buffer.origin(instruction.node);
             if let Action::Machine(op) = &instruction.action {
-                B::emit_stub(self, op, &self.registers(inst));
+                B::emit_stub(self, op, self.registers(inst));
             }
         }
         if let Some(label) = overflow {
@@ -177,14 +189,14 @@ impl<B: Backend> Emitter<'_, B> {
         let (rest, successors) = (self.buffer.label(), &self.cfg.blocks[Cfg::ENTRY].successors);
         for block in [Cfg::ENTRY].into_iter().chain(self.straight_from(successors[arm])) {
             for item in self.contents(block) {
-                let InstOrEdit::Inst(inst) = item else {
+                let Item::Instruction(inst) = item else {
                     self.emit_item(item, block, None);
                     continue;
                 };
-                match &self.code.instructions[inst.index()].action {
+                match &self.code.instructions[inst as usize].action {
                     Action::Branch(test) => {
                         self.begin(inst);
-                        B::branch(self, test, &self.registers(inst), arm == 1, rest);
+                        B::branch(self, test, self.registers(inst), arm == 1, rest);
                     }
                     Action::Jump => {}
                     _ => self.emit_instruction(inst, block, None),
@@ -218,25 +230,26 @@ impl<B: Backend> Emitter<'_, B> {
         self.contents(block).for_each(|item| self.emit_item(item, block, next));
     }
 
-    fn emit_item(&mut self, item: InstOrEdit<'_>, block: Block, next: Option<Block>) {
+    fn emit_item(&mut self, item: Item, block: Block, next: Option<Block>) {
         match item {
-            InstOrEdit::Inst(inst) => self.emit_instruction(inst, block, next),
-            InstOrEdit::Edit(&Edit::Move { from, to }) => {
+            Item::Instruction(inst) => self.emit_instruction(inst, block, next),
+            Item::Copy(Transfer { from, to, .. }) => {
                 self.buffer.origin("move");
-                let is_int = from.as_reg().or(to.as_reg()).map(PReg::class) == Some(RegClass::Int);
+                let class = from.register().or(to.register()).map(PReg::class);
                 let float = if self.frame.float_bytes > 8 { Kind::Vector } else { Kind::Float };
                 B::copy(
                     self,
-                    self.location(to),
-                    self.location(from),
-                    if is_int { Kind::Int } else { float },
+                    to,
+                    from,
+                    if class == Some(RegClass::Int) { Kind::Int } else { float },
                 );
             }
         }
     }
 
-    fn begin(&mut self, inst: regalloc2::Inst) {
-        let instruction = &self.code.instructions[inst.index()];
+    #[inline]
+    fn begin(&mut self, inst: u32) {
+        let instruction = &self.code.instructions[inst as usize];
         self.current = inst;
         if self.backend.hop().is_some() {
             self.buffer.allow_island();
@@ -247,20 +260,20 @@ impl<B: Backend> Emitter<'_, B> {
         self.buffer.origin(instruction.node);
     }
 
-    fn emit_instruction(&mut self, inst: regalloc2::Inst, block: Block, next: Option<Block>) {
-        let instruction = &self.code.instructions[inst.index()];
+    fn emit_instruction(&mut self, inst: u32, block: Block, next: Option<Block>) {
+        let instruction = &self.code.instructions[inst as usize];
         let successors = &self.cfg.blocks[block].successors;
         let registers = self.registers(inst);
         self.begin(inst);
         match instruction.action {
-            Action::Machine(ref op) => B::emit(self, op, &registers),
+            Action::Machine(ref op) => B::emit(self, op, registers),
             Action::Branch(ref test) => {
                 let [then, otherwise] = [0, 1].map(|arm| self.target(successors[arm]));
                 // The conditional jump takes a loop's back edge, and never the way straight on.
                 let is_negated = self.goes_on(then, next)
                     || (!self.goes_on(otherwise, next) && otherwise < then);
                 let (taken, other) = if is_negated { (otherwise, then) } else { (then, otherwise) };
-                B::branch(self, test, &registers, !is_negated, label(taken));
+                B::branch(self, test, registers, !is_negated, label(taken));
                 if self.is_dispatch(other) && self.copies > 0 {
                     self.go_to(other, next);
                 } else if Some(other) != next {
@@ -281,7 +294,7 @@ impl<B: Backend> Emitter<'_, B> {
                     arms.map(|arm| label(self.target(successors[arm as usize]))).collect();
                 let (table, _) =
                     *self.tables.entry(block).or_insert_with(|| (self.buffer.label(), entries));
-                B::jump_through(self, table, &registers);
+                B::jump_through(self, table, registers);
             }
             Action::Params => {}
             Action::LoadParam(offset, kind) => {
@@ -290,7 +303,7 @@ impl<B: Backend> Emitter<'_, B> {
             Action::StoreArgument(offset, kind) => {
                 B::copy(self, Location::Frame(offset), Location::Register(registers[0]), kind);
             }
-            Action::Call { target, floats, .. } => B::call(self, target, floats),
+            Action::Call(target, floats) => B::call(self, target, floats),
             Action::Return => B::epilogue(self),
             Action::Trap(kind) => B::trap(self, trap_code(kind, self.line)),
         }
@@ -306,15 +319,8 @@ impl<B: Backend> Emitter<'_, B> {
         }
     }
 
-    fn registers(&self, inst: regalloc2::Inst) -> SmallVec<[PReg; 16]> {
-        self.allocation.inst_allocs(inst).iter().filter_map(|place| place.as_reg()).collect()
-    }
-
-    fn location(&self, allocation: Allocation) -> Location {
-        match allocation.as_reg() {
-            Some(register) => Location::Register(register),
-            None => Location::Frame(self.frame.spills_at + 8 * allocation.index() as u32),
-        }
+    fn registers(&self, inst: u32) -> &'a [PReg] {
+        self.code.instructions[inst as usize].share(&self.allocation.registers)
     }
 }
 

@@ -69,16 +69,14 @@ impl<B: Backend> Selector<'_, B> {
             .map(|(value, register)| Operand::reg_fixed_use(self.argument(value), register))
             .collect();
 
-        let mut clobbers = Box::new(registers.caller_saved);
         for (number, result) in graph.results(call) {
             // Either result is passed as if the other were of its kind.
             let places = self.backend.place_results(&[graph.kind(result); 2], Side::Caller);
             if let (true, Place::Register(register)) = (self.is_needed(result), places[number]) {
                 operands.push(Operand::reg_fixed_def(self.register(result), register));
-                clobbers.remove(register);
             }
         }
-        self.push(Action::Call { target, floats, clobbers }, &operands);
+        self.push(Action::Call(target, floats), &operands);
     }
 
     pub(super) fn select_return(&mut self, node: Node) {

@@ -197,12 +197,8 @@ impl<'a, B: Backend> Selector<'a, B> {
             }
         }
 
-        let renumbered =
-            |blocks: &[Block]| blocks.iter().map(|b| regalloc2::Block(b.as_u32())).collect();
         self.code.blocks[block.index()] = CodeBlock {
             instructions: start..self.code.instructions.len() as u32,
-            predecessors: renumbered(&info.predecessors),
-            successors: renumbered(&info.successors),
             params: self.phis(block).map(|phi| self.register(phi)).collect(),
             arguments,
             is_cold: info.is_cold,
@@ -214,7 +210,7 @@ impl<'a, B: Backend> Selector<'a, B> {
         self.schedule.nodes(block)[1..]
             .iter()
             .copied()
-            .take_while(|&node| graph.op(node) == Op::Phi)
+            .take_while(|&node| matches!(graph.op(node), Op::Phi))
     }
 
     /// The register in which a value goes to a phi or a call. A literal gets a fresh one.

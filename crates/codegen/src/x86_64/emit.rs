@@ -60,11 +60,11 @@ impl Buffer<'_, X86> {
         size: Size,
         operands: [Operand; N],
     ) {
-        self.put_inst(Inst::new(row, size, operands), None);
+        self.put_inst(&Inst::new(row, size, operands), None);
     }
 
     /// Writes an instruction. If it has a relative operand, that is at an offset from a reference.
-    fn put_inst(&mut self, inst: Inst, relative: Option<(Reference, i32)>) {
+    fn put_inst(&mut self, inst: &Inst, relative: Option<(Reference, i32)>) {
         let field = inst.encode(&mut self.text.bytes);
         let (Some(field), Some((target, offset))) = (field, relative) else {
             return self.text.list(|| inst.text(""));
@@ -96,9 +96,10 @@ fn reg(register: PReg) -> Reg {
 }
 
 impl Emitter<'_> {
+    #[inline(always)]
     fn operand(
         &mut self,
-        arg: Arg<Slot>,
+        arg: &Arg<Slot>,
         registers: &[PReg],
         relative: &mut Option<(Reference, i32)>,
     ) -> Operand {
@@ -106,15 +107,22 @@ impl Emitter<'_> {
             Slot::Operand(at) => reg(registers[usize::from(at)]),
             Slot::Fixed(reg) => reg,
         };
-        let constant = match arg {
-            Arg::None => return Operand::None,
-            Arg::Reg(slot) => return filled(slot).into(),
-            Arg::Mem(mem) => return mem.map(filled).into(),
-            Arg::Imm(value) => return Operand::Imm(value),
-            Arg::At(symbol, offset) => {
-                *relative = Some((Reference::Symbol(symbol), offset));
-                return Operand::Relative;
+        match *arg {
+            Arg::None => Operand::None,
+            Arg::Reg(slot) => filled(slot).into(),
+            Arg::Mem(mem) => mem.map(filled).into(),
+            Arg::Imm(value) => Operand::Imm(value),
+            _ => {
+                *relative = self.reference(arg);
+                Operand::Relative
             }
+        }
+    }
+
+    /// The memory outside the function that an operand names, as an offset from something.
+    fn reference(&mut self, arg: &Arg<Slot>) -> Option<(Reference, i32)> {
+        let constant = match *arg {
+            Arg::At(symbol, offset) => return Some((Reference::Symbol(symbol), offset)),
             Arg::Repeated(word, size) => {
                 Constant { bytes: std::array::from_fn(|at| word.to_le_bytes()[at % 8]), size }
             }
@@ -122,17 +130,22 @@ impl Emitter<'_> {
                 bytes: lanes.evaluate(&[0; 32], &[0; 32]),
                 size: lanes.width.bytes() as u8,
             },
+            _ => return None,
         };
-        *relative = Some((self.buffer.constant(constant), 0));
-        Operand::Relative
+        Some((self.buffer.constant(constant), 0))
     }
 
     pub(super) fn emit_template(&mut self, template: &Template, registers: &[PReg]) {
-        let Template { row, size, cond, args, trap } = *template;
+        let Template { row, size, cond, args: [ref a, ref b, ref c], trap } = *template;
         let mut relative = None;
-        let operands = args.map(|arg| self.operand(arg, registers, &mut relative));
-        let inst = shortened(Inst { row, size, cond, operands });
-        self.buffer.put_inst(inst, relative);
+        let operands = [
+            self.operand(a, registers, &mut relative),
+            self.operand(b, registers, &mut relative),
+            self.operand(c, registers, &mut relative),
+        ];
+        let mut inst = Inst { row, size, cond, operands };
+        shorten(&mut inst);
+        self.buffer.put_inst(&inst, relative);
         if trap.is_some() {
             let stub = self.stub();
             self.buffer.jump(Jump::If(cond), stub);
@@ -140,7 +153,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn emit_failed_check(&mut self, check: &Template, registers: &[PReg]) {
-        let [first, second, _] = check.args;
+        let [first, second, _] = &check.args;
         let (value, limit) =
             if check.cond == Cond::ABOVE_EQUAL { (first, second) } else { (second, first) };
         for (field, arg) in [(context::TRAP_VALUE, value), (context::TRAP_LIMIT, limit)] {
@@ -148,7 +161,7 @@ impl Emitter<'_> {
             let mut source = self.operand(arg, registers, &mut relative);
             if matches!(source, Operand::Mem(_) | Operand::Relative) {
                 self.buffer.put_inst(
-                    Inst::new(&isa::MOV, Size::Quad, [Reg::RAX.into(), source]),
+                    &Inst::new(&isa::MOV, Size::Quad, [Reg::RAX.into(), source]),
                     relative,
                 );
                 source = Reg::RAX.into();
@@ -203,7 +216,7 @@ impl Emitter<'_> {
         };
         // A variadic function is told how many float registers hold arguments.
         self.buffer.put(&isa::MOV, Size::Long, [Reg::RAX.into(), Operand::Imm(floats.into())]);
-        self.buffer.put_inst(Inst::new(&isa::CALL, Size::Quad, [operand]), relative);
+        self.buffer.put_inst(&Inst::new(&isa::CALL, Size::Quad, [operand]), relative);
     }
 
     /// SSE code in other functions is slow while the upper halves of the registers are in use.
@@ -215,17 +228,17 @@ impl Emitter<'_> {
 }
 
 /// A sum is selected as `lea`, which may go to any register. If that is an operand's, `add` does.
-fn shortened(inst: Inst) -> Inst {
+fn shorten(inst: &mut Inst) {
     let (true, [Operand::Reg(to), Operand::Mem(mem), _]) =
         (std::ptr::eq(inst.row, &isa::LEA), inst.operands)
     else {
-        return inst;
+        return;
     };
     let other = match (mem.base, mem.index, mem.shift, mem.offset) {
         (Some(base), None, _, offset) if base == to => Operand::Imm(offset.into()),
         (Some(base), Some(index), 0, 0) if base == to => index.into(),
         (Some(base), Some(index), 0, 0) if index == to => base.into(),
-        _ => return inst,
+        _ => return,
     };
-    Inst::new(&isa::ADD, Size::Quad, [to.into(), other])
+    *inst = Inst::new(&isa::ADD, Size::Quad, [to.into(), other]);
 }

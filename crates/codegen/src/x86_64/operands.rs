@@ -81,6 +81,7 @@ pub(super) struct Draft {
 }
 
 impl Draft {
+    #[inline]
     pub fn new(row: &'static Row, size: Size, given: &[Arg]) -> Self {
         let mut operands = SmallVec::<[Operand; 6]>::new();
         let mut slot = |want: Want| {
@@ -89,7 +90,8 @@ impl Draft {
                 Want::Use(register) => operands.push(Operand::reg_use(register)),
                 Want::Def(register) => operands.push(Operand::reg_def(register)),
                 Want::Tied(to, from) => {
-                    operands.extend([Operand::reg_use(from), Operand::reg_reuse_def(to, at)])
+                    operands.push(Operand::reg_use(from));
+                    operands.push(Operand::reg_reuse_def(to, at));
                 }
                 Want::UseIn(register, reg) => {
                     operands.push(Operand::reg_fixed_use(register, physical(reg)))
@@ -99,15 +101,18 @@ impl Draft {
             }
             Slot::Operand(at as u8)
         };
-        let args = std::array::from_fn(|at| match given.get(at).copied().unwrap_or(Arg::None) {
-            Arg::None => Arg::None,
-            Arg::Reg(want) => Arg::Reg(slot(want)),
-            Arg::Mem(mem) => Arg::Mem(mem.map(&mut slot)),
-            Arg::Imm(value) => Arg::Imm(value),
-            Arg::At(symbol, offset) => Arg::At(symbol, offset),
-            Arg::Repeated(word, bytes) => Arg::Repeated(word, bytes),
-            Arg::Vector(lanes) => Arg::Vector(lanes),
-        });
+        let mut args = [Arg::None; 3];
+        for (arg, &given) in args.iter_mut().zip(given) {
+            *arg = match given {
+                Arg::None => Arg::None,
+                Arg::Reg(want) => Arg::Reg(slot(want)),
+                Arg::Mem(mem) => Arg::Mem(mem.map(&mut slot)),
+                Arg::Imm(value) => Arg::Imm(value),
+                Arg::At(symbol, offset) => Arg::At(symbol, offset),
+                Arg::Repeated(word, bytes) => Arg::Repeated(word, bytes),
+                Arg::Vector(lanes) => Arg::Vector(lanes),
+            };
+        }
         Self { template: Template { row, size, cond: Cond::EQUAL, args, trap: None }, operands }
     }
 }
@@ -127,7 +132,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn want(&mut self, node: Node) -> Want {
-        if self.graph.op(node) == Op::Context {
+        if matches!(self.graph.op(node), Op::Context) {
             Want::Context
         } else {
             Want::Use(self.register(node))

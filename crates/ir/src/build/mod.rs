@@ -67,6 +67,15 @@ impl Builder {
         }
     }
 
+    /// Makes room for about this many more nodes.
+    pub fn reserve(&mut self, count: usize) {
+        self.graph.reserve(count);
+        self.labels.reserve(count / 8);
+        self.heads.reserve(count / 8);
+        self.timeline.reserve(count / 8);
+        self.variables.reserve(count / 16);
+    }
+
     /// Seals the labels that are still open, and gives the graph. If the end is reachable, the
     /// function returns nothing there.
     pub fn finish(mut self) -> Graph {
@@ -122,10 +131,13 @@ impl Builder {
 
     /// Any floating operation.
     pub fn op(&mut self, op: Op, inputs: &[Node]) -> Node {
-        let inputs: SmallVec<[Node; 4]> = inputs.iter().map(|&n| self.graph.resolve(n)).collect();
+        if inputs.iter().any(|&input| matches!(self.graph.op(input), Op::Replaced(_))) {
+            let inputs: Vec<Node> = inputs.iter().map(|&input| self.graph.resolve(input)).collect();
+            return self.op(op, &inputs);
+        }
         match self.level {
-            OptLevel::None => self.graph.add(op, &inputs),
-            OptLevel::Full | OptLevel::Journaled => self.graph.make(op, &inputs),
+            OptLevel::None => self.graph.add(op, inputs),
+            OptLevel::Full | OptLevel::Journaled => self.graph.make(op, inputs),
         }
     }
 
@@ -206,6 +218,7 @@ impl Builder {
     }
 
     /// Appends a node to the flow of control, if that is reachable.
+    #[inline]
     fn effect(&mut self, op: Op, operands: &[Node]) -> Option<Node> {
         let cursor = self.cursor?;
         let mut inputs = SmallVec::<[Node; 8]>::from_slice(&[cursor.control]);

@@ -105,6 +105,11 @@ impl Timeline {
         }
     }
 
+    pub(super) fn reserve(&mut self, count: usize) {
+        self.blocks.reserve(count);
+        self.tree.reserve(count);
+    }
+
     /// Begins a block. An open one may get more predecessors until it is closed.
     pub(super) fn begin(&mut self, predecessors: SmallVec<[Moment; 2]>, is_open: bool) -> Moment {
         let block = Moment(self.blocks.len() as u32);

@@ -27,6 +27,13 @@ pub(super) struct Variables {
     ready: Vec<EmptyPhi>,
 }
 
+impl Variables {
+    pub(super) fn reserve(&mut self, count: usize) {
+        self.all.reserve(count);
+        self.on_entry.reserve(count);
+    }
+}
+
 struct History {
     kind: Kind,
     /// The last value set in each block, in order.
@@ -62,7 +69,9 @@ impl Builder {
             Some(block) => self.value_at_end(variable, block),
             None => self.graph.constant(self.variables.all[variable].kind, 0),
         };
-        self.fill_phis();
+        if !self.variables.ready.is_empty() {
+            self.fill_phis();
+        }
         self.graph.resolve(value)
     }
 

@@ -8,8 +8,14 @@ use crate::{Access, Callee, Graph, Node, Op, Symbol};
 rules! { |g, s|
     LOAD {
         "the length of a new array is what was asked for" => {
-            require(s.op == Op::Load(Access::LENGTH))?;
+            require(matches!(s.op, Op::Load(Access::LENGTH)))?;
             Some(g.input(g.allocation(s.b)?, 1))
+        },
+        "the length of a parameter that is not null is read at the start" => {
+            require(matches!((s.op, g.op(s.b)), (Op::Load(Access::LENGTH), Op::Param(_))))?;
+            let start = g.input(s.b, 0);
+            require(s.a != start && g.range(s.b).nonzero && g.as_int(s.inputs[2]) == Some(0))?;
+            Some(g.make(s.op, &[start, s.b, s.inputs[2]]))
         },
         "a constant in an address joins the offset" => fold_offset(g, s),
     }
@@ -49,13 +55,13 @@ rules! { |g, s|
 impl Graph {
     /// The call of an allocator that gave this address, if one did.
     pub fn allocation(&self, address: Node) -> Option<Node> {
-        require(self.op(address) == Op::Result(0))?;
+        require(matches!(self.op(address), Op::Result(0)))?;
         let call = self.input(address, 0);
         matches!(self.op(call), Op::Call(Callee::Allocator(_))).then_some(call)
     }
 }
 
-fn fold_offset(graph: &mut Graph, subject: Subject<'_>) -> Option<Node> {
+fn fold_offset(graph: &mut Graph, subject: &Subject<'_>) -> Option<Node> {
     let (Op::Load(access) | Op::Store(access)) = subject.op else { return None };
     let (base, index) = (subject.inputs[1], subject.inputs[2]);
     // Whether a field can be read early depends on its base being the object itself.

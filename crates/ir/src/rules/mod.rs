@@ -17,14 +17,15 @@ mod float;
 
 use crate::{Graph, Node, Op};
 
-/// A rewrite. It gives the node to use in place of the subject, if it applies.
-struct Rule {
-    name: &'static str,
-    apply: fn(&mut Graph, Subject<'_>) -> Option<Node>,
+/// The rules of some operations.
+struct Table {
+    #[cfg(test)]
+    names: &'static [&'static str],
+    /// The name of the first rule that applies, and the node to use in place of the subject.
+    apply: fn(&mut Graph, &Subject<'_>) -> Option<(&'static str, Node)>,
 }
 
 /// The node that rules are asked about, which need not exist yet.
-#[derive(Clone, Copy)]
 struct Subject<'a> {
     op: Op,
     inputs: &'a [Node],
@@ -40,17 +41,18 @@ struct Subject<'a> {
 /// the graph and the subject under the two names given first, and may give up with `?`.
 macro_rules! rules {
     (|$graph:ident, $subject:ident| $($table:ident { $($name:literal => $body:expr,)* })*) => {$(
-        pub(super) const $table: &[super::Rule] = &[$(super::Rule {
-            name: $name,
-            #[allow(unused_variables)]
-            apply: |$graph, $subject| $body,
-        }),*];
+        pub(super) const $table: super::Table = super::Table {
+            #[cfg(test)]
+            names: &[$($name),*],
+            apply: |$graph, $subject| None$(.or_else(|| $body.map(|node| ($name, node))))*,
+        };
     )*};
 }
 use rules;
 
-fn table(op: Op) -> &'static [Rule] {
-    match op {
+#[inline]
+fn table(op: Op) -> Option<Table> {
+    Some(match op {
         Op::Add => arithmetic::ADD,
         Op::Sub => arithmetic::SUB,
         Op::Mul => arithmetic::MUL,
@@ -70,11 +72,12 @@ fn table(op: Op) -> &'static [Rule] {
         Op::Check(_) => effects::CHECK,
         Op::Call(_) => effects::CALL,
         Op::If(_) => effects::IF,
-        _ => &[],
-    }
+        _ => return None,
+    })
 }
 
 /// The name of the first rule that applies, and what it makes of a node.
+#[inline]
 pub(crate) fn apply(graph: &mut Graph, op: Op, inputs: &[Node]) -> Option<(&'static str, Node)> {
     let a = *inputs.first()?;
     let b = inputs.get(1).copied().unwrap_or(a);
@@ -83,8 +86,7 @@ pub(crate) fn apply(graph: &mut Graph, op: Op, inputs: &[Node]) -> Option<(&'sta
     if op.commutes() && rank(a) > rank(b) {
         return Some(("operands in one order", graph.make(op, &[b, a])));
     }
-    let subject = Subject { op, inputs, a, b, k: graph.as_int(b) };
-    table(op).iter().find_map(|rule| Some((rule.name, (rule.apply)(graph, subject)?)))
+    (table(op)?.apply)(graph, &Subject { op, inputs, a, b, k: graph.as_int(b) })
 }
 
 /// `Some` if the condition holds, so that a rule can give up with `?`.
@@ -98,7 +100,8 @@ fn exact_log2(value: i64) -> Option<i64> {
 }
 
 /// `(x op j) op k` as `x op (j op k)`, for an associative operation.
-fn merge_constants(graph: &mut Graph, subject: Subject<'_>) -> Option<Node> {
+#[inline]
+fn merge_constants(graph: &mut Graph, subject: &Subject<'_>) -> Option<Node> {
     let (x, j) = graph.as_binary_with_int(subject.a, subject.op)?;
     let merged = crate::evaluate(subject.op, j as u64, subject.k? as u64)?;
     Some(graph.make_with_int(subject.op, x, merged as i64))

@@ -27,8 +27,12 @@ fn integer_operations() -> Vec<Op> {
 fn every_integer_rule_keeps_the_value() {
     let mut random = fastrand::Rng::with_seed(3);
     let operations = integer_operations();
-    let mut unused: FxHashSet<_> =
-        operations.iter().flat_map(|&op| table(op)).map(|rule| rule.name).collect();
+    let mut unused: FxHashSet<_> = operations
+        .iter()
+        .filter_map(|&op| table(op))
+        .flat_map(|table| table.names)
+        .copied()
+        .collect();
     for _ in 0..150_000 {
         let mut graph = Graph::default();
         let mut pool: Vec<Node> =
@@ -45,8 +49,7 @@ fn every_integer_rule_keeps_the_value() {
             let inputs: Vec<_> = (0..count).map(|_| *random.choice(&pool).unwrap()).collect();
             let (a, b) = (inputs[0], inputs[1.min(count - 1)]);
             let subject = Subject { op, inputs: &inputs, a, b, k: graph.as_int(b) };
-            let applies = |rule: &&super::Rule| (rule.apply)(&mut graph, subject).is_some();
-            let rule = table(op).iter().find(applies).map(|rule| rule.name);
+            let rule = table(op).and_then(|table| Some((table.apply)(&mut graph, &subject)?.0));
             unused.remove(rule.unwrap_or_default());
 
             let (plain, simple) = (graph.add(op, &inputs), graph.make(op, &inputs));

@@ -17,10 +17,45 @@ struct Fields {
     immediate: (i64, usize),
 }
 
+/// No instruction has sixteen bytes, and the last of them may be written with seven more.
+const ROOM: usize = 24;
+
+/// Appends fields whose sizes vary, without the branches that a processor would mispredict.
+struct Writer<'a> {
+    room: &'a mut [u8; ROOM],
+    count: usize,
+}
+
+impl Writer<'_> {
+    /// The low `size` bytes, the lowest first.
+    fn put(&mut self, bytes: u64, size: usize) {
+        self.room[self.count % 16..][..8].copy_from_slice(&bytes.to_le_bytes());
+        self.count += size;
+    }
+
+    fn push(&mut self, byte: u8) {
+        self.push_if(byte, true);
+    }
+
+    fn push_if(&mut self, byte: u8, is_needed: bool) {
+        self.put(byte.into(), is_needed.into());
+    }
+}
+
 impl Inst {
     /// Appends the instruction. For [`Operand::Relative`], gives the offset of the four bytes
     /// that hold the distance.
     pub fn encode(&self, out: &mut Vec<u8>) -> Option<usize> {
+        let start = out.len();
+        out.extend_from_slice(&[0; ROOM]);
+        let mut writer = Writer { room: out.last_chunk_mut()?, count: 0 };
+        let distance_at = self.write(&mut writer);
+        let end = start + writer.count;
+        out.truncate(end);
+        Some(start + distance_at?)
+    }
+
+    fn write(&self, out: &mut Writer<'_>) -> Option<usize> {
         let (row, [first, second, _]) = (self.row, self.operands);
         match (row.format, first, second) {
             (Format::Bare, ..) => push_opcode(out, row.opcode),
@@ -29,13 +64,13 @@ impl Inst {
             }
             (Format::Move, Operand::Reg(reg), Operand::Imm(value)) if self.size == Size::Long => {
                 push_with_register(out, false, 0xb8, reg);
-                out.extend((value as u32).to_le_bytes());
+                out.put(value as u64, 4);
             }
             (Format::Move, Operand::Reg(reg), Operand::Imm(value))
                 if value as i32 as i64 != value =>
             {
                 push_with_register(out, true, 0xb8, reg);
-                out.extend(value.to_le_bytes());
+                out.put(value as u64, 8);
             }
             _ => return self.encode_fields(self.fields(), out),
         }
@@ -98,7 +133,7 @@ impl Inst {
         Fields { opcode, reg, rm, vvvv, is_wide, needs_rex, immediate }
     }
 
-    fn encode_fields(&self, fields: Fields, out: &mut Vec<u8>) -> Option<usize> {
+    fn encode_fields(&self, fields: Fields, out: &mut Writer<'_>) -> Option<usize> {
         let Fields { opcode, reg, rm, vvvv, is_wide, needs_rex, immediate } = fields;
         let (index, base) = match rm {
             Operand::Mem(mem) => (mem.index.map_or(0, |r| r.0), mem.base.map_or(0, |r| r.0)),
@@ -113,22 +148,19 @@ impl Inst {
                 [0, 0x66, 0xf3, 0xf2].iter().position(|&byte| byte == prefix).unwrap_or(0);
             let last = (!vvvv & 15) << 3 | u8::from(self.size == Size::Avx256) << 2 | implied as u8;
             if map == 1 && !is_wide && high_bits & 3 == 0 {
-                out.extend([0xc5, (!high_bits & 4) << 5 | last]);
+                out.push(0xc5);
+                out.push((!high_bits & 4) << 5 | last);
             } else {
-                out.extend([0xc4, (!high_bits & 7) << 5 | map, u8::from(is_wide) << 7 | last]);
+                out.push(0xc4);
+                out.push((!high_bits & 7) << 5 | map);
+                out.push(u8::from(is_wide) << 7 | last);
             }
             out.push(opcode as u8);
         } else {
             let rex = u8::from(is_wide) << 3 | high_bits;
-            for (byte, is_needed) in [
-                (0x66, self.size == Size::Word),
-                (prefix, prefix != 0),
-                (0x40 | rex, rex != 0 || needs_rex),
-            ] {
-                if is_needed {
-                    out.push(byte);
-                }
-            }
+            out.push_if(0x66, self.size == Size::Word);
+            out.push_if(prefix, prefix != 0);
+            out.push_if(0x40 | rex, (rex != 0) | needs_rex);
             push_opcode(out, opcode);
         }
 
@@ -136,12 +168,12 @@ impl Inst {
         match rm {
             Operand::Mem(mem) => push_address(out, reg, mem),
             Operand::Relative => {
-                out.extend([mod_rm(0, reg, 5), 0, 0, 0, 0]);
-                distance_at = Some(out.len() - 4);
+                out.put(mod_rm(0, reg, 5).into(), 5);
+                distance_at = Some(out.count - 4);
             }
             _ => out.push(mod_rm(3, reg, base)),
         }
-        (0..immediate.1).for_each(|at| out.push((immediate.0 >> (8 * at)) as u8));
+        out.put(immediate.0 as u64, immediate.1);
         distance_at
     }
 }
@@ -186,17 +218,18 @@ fn mod_rm(mode: u8, reg: u8, rm: u8) -> u8 {
     mode << 6 | (reg & 7) << 3 | rm & 7
 }
 
-fn push_opcode(out: &mut Vec<u8>, opcode: u32) {
-    (0..=(opcode | 1).ilog2() / 8).rev().for_each(|at| out.push((opcode >> (8 * at)) as u8));
+fn push_opcode(out: &mut Writer<'_>, opcode: u32) {
+    let unused = (opcode | 1).leading_zeros() / 8;
+    out.put((opcode.swap_bytes() >> (8 * unused)).into(), 4 - unused as usize);
 }
 
-fn push_with_register(out: &mut Vec<u8>, is_wide: bool, opcode: u32, reg: Reg) {
+fn push_with_register(out: &mut Writer<'_>, is_wide: bool, opcode: u32, reg: Reg) {
     let rex = u8::from(is_wide) << 3 | reg.0 >> 3;
-    out.extend((rex != 0).then_some(0x40 | rex));
+    out.push_if(0x40 | rex, rex != 0);
     out.push(opcode as u8 + (reg.0 & 7));
 }
 
-fn push_address(out: &mut Vec<u8>, reg: u8, mem: Mem) {
+fn push_address(out: &mut Writer<'_>, reg: u8, mem: Mem) {
     // The numbers of `rsp` and `rbp` double as "a SIB byte follows", "no index" and "no base".
     let (mode, offset_size) = match mem.base {
         None => (0, 4),
@@ -212,5 +245,5 @@ fn push_address(out: &mut Vec<u8>, reg: u8, mem: Mem) {
             out.push(mod_rm(shift, index.unwrap_or(Reg::RSP).0, base.unwrap_or(Reg::RBP).0));
         }
     }
-    out.extend_from_slice(&mem.offset.to_le_bytes()[..offset_size]);
+    out.put(mem.offset as u64, offset_size);
 }

@@ -3,19 +3,20 @@
 use seaway_ir::{Graph, Hint, Kind, Node, Op, Rewriter};
 use smallvec::SmallVec;
 
-use crate::Machine;
 use crate::prune::{retain_edges, straighten};
+use crate::{Cfg, Machine};
 
 /// The most operations that are done in vain, with the choices, to save a branch.
 const MAX_COST: usize = 8;
 /// Regions with more ways in than this are not searched.
 const MAX_EDGES: usize = 16;
 
-pub(crate) fn branches_to_choices(graph: &mut Graph, machine: &Machine) {
-    let regions: Vec<Node> =
-        graph.control_order().into_iter().filter(|&node| graph.op(node) == Op::Region).collect();
+pub(crate) fn branches_to_choices(graph: &mut Graph, cfg: &Cfg, machine: &Machine) {
     let mut rewriter = Rewriter::new(graph);
-    for region in regions {
+    for region in cfg.order().map(|block| cfg.head(block)) {
+        if !matches!(rewriter.graph.op(region), Op::Region) {
+            continue;
+        }
         while let Some((branch, edges)) = empty_arms(rewriter.graph, region, machine) {
             merge_edges(&mut rewriter, region, branch, edges);
         }
@@ -27,8 +28,9 @@ pub(crate) fn branches_to_choices(graph: &mut Graph, machine: &Machine) {
 /// A branch that is worth removing, and the region's edges that its two arms are.
 fn empty_arms(graph: &Graph, region: Node, machine: &Machine) -> Option<(Node, [usize; 2])> {
     let inputs = Some(graph.inputs(region)).filter(|inputs| inputs.len() <= MAX_EDGES)?;
-    let is_bare =
-        |arm: Node, number: u32| graph.op(arm) == Op::Arm(number) && graph.use_count(arm) == 1;
+    let is_bare = |arm: Node, number: u32| {
+        matches!(graph.op(arm), Op::Arm(at) if at == number) && graph.use_count(arm) == 1
+    };
     (0..inputs.len()).filter(|&edge| is_bare(inputs[edge], 0)).find_map(|then| {
         let branch = graph.input(inputs[then], 0);
         let otherwise =

@@ -10,13 +10,12 @@ pub(crate) use threading::thread_jumps;
 
 use seaway_ir::{Callee, Graph, Hint, Module, Op};
 
+use crate::calls::calls;
+
 /// Marks the branches that lead straight to a call of a cold function.
 pub(crate) fn shun_cold_calls(module: &Module, graph: &mut Graph) {
-    for call in graph.nodes() {
-        if !matches!(graph.op(call), Op::Call(Callee::Function(id)) if module.functions[id].is_cold)
-        {
-            continue;
-        }
+    let is_cold = |callee| matches!(callee, Callee::Function(id) if module.functions[id].is_cold);
+    for call in calls(graph, is_cold) {
         let earlier =
             std::iter::successors(Some(call), |&node| graph.inputs(node).first().copied());
         let head = earlier.take(16).find(|&node| matches!(graph.op(node), Op::Arm(_) | Op::Region));

@@ -18,7 +18,8 @@ struct Test {
 /// Says whether it did, and the graph must be pruned.
 pub(crate) fn chains_to_switches(graph: &mut Graph) -> bool {
     let mut has_changed = false;
-    for node in graph.nodes() {
+    let is_test = |&node: &Node| matches!(graph.op(node), Op::If(_));
+    for node in graph.controls().iter().copied().filter(is_test).collect::<Vec<_>>() {
         let Some(first) = test(graph, node) else { continue };
         let control = graph.input(node, 0);
         let is_later_link = matches!(graph.op(control), Op::Arm(_))

@@ -12,22 +12,21 @@ use crate::prune::retain_edges;
 const MAX_COPIED: usize = 24;
 
 /// Says whether it did, and the graph must be pruned.
-pub(crate) fn thread_jumps(graph: &mut Graph) -> bool {
-    let is_candidate =
-        |node: Node| matches!(graph.op(node), Op::Region) && outcomes(graph, node).is_some();
-    if !graph.nodes().any(is_candidate) {
+pub(crate) fn thread_jumps(graph: &mut Graph, cfg: &Cfg) -> bool {
+    let plain_joins = cfg.blocks.iter().filter(|&(block, info)| {
+        info.predecessors.len() > 1 && info.predecessors.iter().all(|&from| from < block)
+    });
+    let is_settled = |(block, _)| outcomes(graph, cfg.head(block)).is_some();
+    let joins: Vec<_> = plain_joins.collect();
+    if !joins.iter().copied().any(is_settled) {
         return false;
     }
-    let outline = Outline::new(graph, Cfg::new(graph));
+    let outline = Outline::new(graph, cfg);
     let mut rewriter = Rewriter::new(graph);
     let mut has_changed = false;
-    for (block, info) in &outline.cfg.blocks {
-        let (graph, region) = (&mut *rewriter.graph, outline.cfg.head(block));
-        let is_plain_join =
-            info.predecessors.len() > 1 && info.predecessors.iter().all(|&from| from < block);
-        let Some(outcomes) = is_plain_join.then(|| outcomes(graph, region)).flatten() else {
-            continue;
-        };
+    for (block, info) in joins {
+        let (graph, region) = (&mut *rewriter.graph, cfg.head(block));
+        let Some(outcomes) = outcomes(graph, region) else { continue };
         let piece = outline.piece(block..=block);
         // Threading an earlier join may have added a phi here that the outline does not know.
         if piece.nodes.len() > MAX_COPIED || !graph.users(region).all(|user| piece.contains(user)) {

@@ -37,7 +37,7 @@ pub(super) struct Counted<'a> {
 
 impl<'a> Counted<'a> {
     pub fn new(graph: &mut Graph, piece: Piece<'a>, id: Loop) -> Option<Self> {
-        let cfg = &piece.outline.cfg;
+        let cfg = piece.outline.cfg;
         let (info, entry_edge) = (cfg.loops[id], cfg.entry_edge(id)?);
         let header = &cfg.blocks[info.header];
         let (&[then, otherwise], 2, Op::If(_)) =

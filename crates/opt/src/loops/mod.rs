@@ -8,7 +8,7 @@ mod counted;
 mod lanes;
 mod vectorize;
 
-use seaway_ir::{Callee, Graph, Hint, Node, Op};
+use seaway_ir::{Callee, Graph, Hint, Node, Op, Range};
 
 use crate::duplicate::{Duplicate, Exit, Outline};
 use crate::{Cfg, Loop, Machine};
@@ -23,12 +23,18 @@ const MAX_UNROLLED_SIZE: usize = 130;
 const MAX_DOUBLED_SIZE: usize = 24;
 /// With fewer rounds than this, guards cost more than the checks that they replace.
 const MIN_ROUNDS: i64 = 6;
+/// A loop that has some number of rounds below this has, on average, fewer than that.
+const BRIEF: u64 = 2 * MIN_ROUNDS as u64;
+
+/// Whether [`speed_up_loops`] may find something to do.
+pub(crate) fn has_promising_loop(graph: &Graph, cfg: &Cfg) -> bool {
+    cfg.loops.keys().any(|id| is_candidate(graph, cfg, id))
+}
 
 /// Says whether the graph may have changed, and must be pruned.
-pub(crate) fn speed_up_loops(graph: &mut Graph, machine: &Machine) -> bool {
-    let cfg = Cfg::new(graph);
+pub(crate) fn speed_up_loops(graph: &mut Graph, cfg: &Cfg, machine: &Machine) -> bool {
     let candidates: Vec<Loop> =
-        cfg.loops.keys().filter(|&id| is_candidate(graph, &cfg, id)).collect();
+        cfg.loops.keys().filter(|&id| is_candidate(graph, cfg, id)).collect();
     if candidates.is_empty() {
         return false;
     }
@@ -53,7 +59,29 @@ fn is_candidate(graph: &Graph, cfg: &Cfg, id: Loop) -> bool {
         !cfg.blocks[block].is_irregular
             && (cfg.blocks[block].is_cold || !cfg.controls_of(block).iter().any(is_dear))
     };
-    info.is_innermost && !cfg.blocks[info.header].is_cold && info.blocks().all(is_simple)
+    info.is_innermost
+        && !cfg.blocks[info.header].is_cold
+        && !is_brief(graph, cfg, id)
+        && info.blocks().all(is_simple)
+}
+
+/// Whether a loop counts from a constant to a bound that varies but is never far off. It cannot be
+/// unrolled, and its rounds would not pay for guards.
+fn is_brief(graph: &Graph, cfg: &Cfg, id: Loop) -> bool {
+    let header = cfg.loops[id].header;
+    let (Op::If(_), Some(edge)) = (graph.op(cfg.tail(header)), cfg.entry_edge(id)) else {
+        return false;
+    };
+    let test = graph.input(cfg.tail(header), 1);
+    let is_near = |counter: Node, bound: Node| {
+        let is_counter =
+            graph.op(counter) == Op::Phi && graph.input(counter, 0) == cfg.head(header);
+        let first = is_counter.then(|| graph.as_int(graph.input(counter, 1 + edge))).flatten();
+        let Range { lo, hi, .. } = graph.range(bound);
+        lo < hi && first.is_some_and(|first| first.abs_diff(lo).max(first.abs_diff(hi)) < BRIEF)
+    };
+    graph.op(test).compares_ints()
+        && matches!(*graph.inputs(test), [a, b] if is_near(a, b) || is_near(b, a))
 }
 
 /// A loop that is being built. Nothing leads to it until it is [connected](connect).
@@ -239,7 +267,7 @@ fn hand_over(
 
 /// Gives the copies the exits that the original has besides its test.
 fn join_exits(graph: &mut Graph, counted: &Counted<'_>, copies: &[Duplicate]) {
-    let (cfg, test) = (&counted.piece.outline.cfg, graph.input(counted.stay, 0));
+    let (cfg, test) = (counted.piece.outline.cfg, graph.input(counted.stay, 0));
     let mut exits = Vec::new();
     for block in counted.piece.exits() {
         let (arm, branch) = (cfg.head(block), graph.input(cfg.head(block), 0));

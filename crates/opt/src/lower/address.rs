@@ -8,10 +8,10 @@ use crate::Machine;
 /// No rule may run afterwards, since rules put constants back into addresses.
 pub(super) fn lower(graph: &mut Graph, node: Node, machine: &Machine) {
     let op @ (Op::Load(mut access) | Op::Store(mut access)) = graph.op(node) else { return };
-    let (mut base, mut index, zero) = (graph.input(node, 1), graph.input(node, 2), graph.int(0));
-    if (machine.can_address)(access, index != zero) {
+    if (machine.can_address)(access, graph.as_int(graph.input(node, 2)) != Some(0)) {
         return;
     }
+    let (mut base, mut index, zero) = (graph.input(node, 1), graph.input(node, 2), graph.int(0));
     graph.current_line = graph.line(node);
     if index != zero {
         index = graph.make_with_int(Op::Shl, index, std::mem::take(&mut access.shift).into());

@@ -25,7 +25,7 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fun
         let mut rewriter = Rewriter::new(&mut graph);
         let mut has_new_flow =
             level == OptLevel::Full && inline_allocators(module, id, &mut rewriter);
-        for node in rewriter.graph.nodes() {
+        for node in rewriter.graph.landmarks().to_vec() {
             match rewriter.graph.op(node) {
                 Op::Scan(set) => {
                     let set = rewriter.graph.byte_sets[set];
@@ -47,7 +47,7 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fun
         }
         // A divisor's range may rest on the flow of control, so that must be final.
         let mut rewriter = Rewriter::new(&mut graph);
-        for node in rewriter.graph.nodes() {
+        for node in rewriter.graph.landmarks().to_vec() {
             if let Op::Div | Op::Rem = rewriter.graph.op(node) {
                 division::lower(&mut rewriter, node, level, machine);
             }
@@ -68,7 +68,7 @@ fn inline_allocators(module: &Module, id: FunctionId, rewriter: &mut Rewriter<'_
         Op::Call(Callee::Allocator(callee)) if callee != id => Some((node, callee)),
         _ => None,
     };
-    let mut calls: Vec<_> = graph.nodes().filter_map(allocator).collect();
+    let mut calls: Vec<_> = graph.landmarks().iter().copied().filter_map(allocator).collect();
     if calls.is_empty() {
         return false;
     }

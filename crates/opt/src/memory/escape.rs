@@ -4,6 +4,7 @@
 use seaway_ir::{Access, Callee, Graph, Kind, Node, Op, Rewriter};
 
 use super::promote::promote;
+use crate::calls::calls;
 use crate::{Block, Cfg};
 
 /// Larger requests stay, since running out of memory is something that a program does.
@@ -13,9 +14,8 @@ const MAX_SPAN: u32 = 256;
 
 /// Says whether it did.
 pub(crate) fn dissolve_objects(graph: &mut Graph) -> bool {
-    let is_allocation = |&node: &Node| matches!(graph.op(node), Op::Call(Callee::Allocator(_)));
-    let calls: Vec<Node> =
-        graph.nodes().filter(is_allocation).filter(|&call| is_private(graph, call)).collect();
+    let mut calls = calls(graph, |callee| matches!(callee, Callee::Allocator(_)));
+    calls.retain(|&call| is_private(graph, call));
     if calls.is_empty() {
         return false;
     }

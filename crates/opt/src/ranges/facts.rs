@@ -40,7 +40,7 @@ impl<'a> Facts<'a> {
             cfg,
             here: Cfg::ENTRY,
             types,
-            all: Vec::new(),
+            all: Vec::with_capacity(cfg.controls.len()),
             newest: vec![0; graph.capacity()],
         }
     }
@@ -177,17 +177,33 @@ impl<'a> Facts<'a> {
         self.type_here(value).range()
     }
 
+    #[inline]
     fn refined(&self, value: Node, depth: u32) -> Type {
-        let (mut ty, op) = (self.ty(value), self.graph.op(value));
-        if !matches!(ty, Type::Int(range) if range.lo != range.hi) {
-            return ty;
+        self.narrowed(value, depth).map_or_else(|| self.ty(value), Type::Int)
+    }
+
+    /// The range of a value here, if facts about it or about its inputs bear on it.
+    #[inline]
+    fn narrowed(&self, value: Node, depth: u32) -> Option<Range> {
+        let op = self.graph.op(value);
+        let is_computed = depth > 0 && op.is_floating() && !op.is_constant();
+        (is_computed || self.newest[value.number()] != 0)
+            .then(|| self.apply_facts(value, if is_computed { depth } else { 0 }))?
+    }
+
+    fn apply_facts(&self, value: Node, depth: u32) -> Option<Range> {
+        let Type::Int(anywhere) = self.ty(value) else { return None };
+        let (mut range, mut operands) = (None, [None; 3]);
+        let inputs = if depth > 0 { self.graph.inputs(value) } else { &[] };
+        for (operand, &input) in operands.iter_mut().zip(inputs) {
+            *operand = self.narrowed(input, depth - 1);
         }
-        if depth > 0 && op.is_floating() && !op.is_constant() {
-            ty = ty.refine(result_type(op, |index| {
-                self.refined(self.graph.input(value, index), depth - 1)
-            }));
+        if operands.iter().any(Option::is_some) {
+            let input = |at: usize| operands[at].map_or_else(|| self.ty(inputs[at]), Type::Int);
+            range = anywhere.intersect(result_type(self.graph.op(value), input).range());
         }
-        self.about(value).fold(ty, |ty, fact| ty.refine(Type::Int(fact.range)))
+        self.about(value)
+            .fold(range, |range, fact| range.unwrap_or(anywhere).intersect(fact.range).or(range))
     }
 
     /// A value as another and a small constant whose sum does not wrap here.

@@ -8,7 +8,7 @@ mod facts;
 
 use seaway_ir::{Case, Graph, Node, Op, Range, Rewriter, Type, result_type};
 
-use crate::{Block, Cfg, Loop, Values};
+use crate::{Block, Cfg, Groups, Loop, Values};
 use facts::Facts;
 
 /// After this many sweeps of a loop, its phis get the types that they had before.
@@ -25,19 +25,18 @@ pub(crate) struct Changes {
     pub found_objects: bool,
 }
 
-pub(crate) fn propagate_ranges(graph: &mut Graph) -> Changes {
-    let cfg = Cfg::new(graph);
-    let values = Values::new(graph, &cfg);
-    let phis: Vec<Node> =
-        values.all().iter().copied().filter(|&value| matches!(graph.op(value), Op::Phi)).collect();
-    let mut phi_numbers = vec![0; graph.capacity()];
+pub(crate) fn propagate_ranges(graph: &mut Graph, cfg: &Cfg) -> Changes {
+    let values = Values::new(graph, cfg);
+    let with_block = |&value: &Node| (cfg.block_at(values.place(value)).as_u32(), value);
+    let phis: Vec<Node> = cfg.order().flat_map(|block| graph.phis(cfg.head(block))).collect();
+    let mut phi_numbers = vec![u32::MAX; graph.capacity()];
     (0..).zip(&phis).for_each(|(number, phi)| phi_numbers[phi.number()] = number);
     let mut analysis = Analysis {
         graph,
-        cfg: &cfg,
-        values,
+        cfg,
+        values: &Groups::new(cfg.blocks.len(), values.list.iter().map(with_block)),
         phi_numbers: &phi_numbers,
-        facts: Facts::new(graph, &cfg),
+        facts: Facts::new(graph, cfg),
         incoming: vec![None; phis.len()],
         assumed: vec![None; phis.len()],
         is_reached: vec![false; cfg.blocks.len()],
@@ -93,7 +92,8 @@ enum Decision {
 struct Analysis<'a> {
     graph: &'a Graph,
     cfg: &'a Cfg,
-    values: Values,
+    /// By the earliest block in which each can be computed.
+    values: &'a Groups<Node>,
     facts: Facts<'a>,
     /// Where each phi is in the next two tables, which would be large if they held every node.
     phi_numbers: &'a [u32],
@@ -143,19 +143,16 @@ impl Analysis<'_> {
         let info = &cfg.blocks[block];
         let is_reached = self.is_reached[block.as_u32() as usize] || info.is_irregular;
         self.facts.enter(block);
-        for position in info.positions.clone() {
-            for index in 0..self.values.at(position).len() {
-                let value = self.values.at(position)[index];
-                let ty = match graph.op(value) {
-                    Op::Phi => self.phi_type(value, block),
-                    op if op.is_pinned() => continue,
-                    op => result_type(op, |input| self.facts.ty(graph.input(value, input))),
-                };
-                self.facts.set_type(value, ty);
-            }
-            if is_reached {
-                self.visit(cfg.controls[position as usize], block);
-            }
+        for &value in self.values.of(block.as_u32()) {
+            let ty = match (graph.op(value), graph.inputs(value)) {
+                (Op::Phi, _) => self.phi_type(value, block),
+                (op, _) if op.is_pinned() => continue,
+                (op, inputs) => result_type(op, |input| self.facts.ty(inputs[input])),
+            };
+            self.facts.set_type(value, ty);
+        }
+        if is_reached {
+            cfg.controls_of(block).iter().for_each(|&control| self.visit(control, block));
         }
         if let (true, &[next]) = (is_reached, &info.successors[..]) {
             self.reach(next);
@@ -169,7 +166,9 @@ impl Analysis<'_> {
 
     fn phi_type(&mut self, phi: Node, block: Block) -> Type {
         let known = self.graph.ty(phi);
-        let Some(arriving) = self.incoming[number(self.phi_numbers, phi)] else { return known };
+        let Some(&Some(arriving)) = self.incoming.get(number(self.phi_numbers, phi)) else {
+            return known;
+        };
         if self.cfg.loop_headed_by(block).is_none() {
             return known.refine(arriving);
         }

@@ -159,8 +159,8 @@ impl Parser<'_> {
     fn primary(&mut self) -> Parsed<Operand> {
         let (constant, ty) = match self.peek() {
             Kind::Name(name) => return self.named(name),
-            Kind::Int(value) => (Constant::Bits(value as u64), Type::INT),
-            Kind::Float(value) => (Constant::Bits(value.to_bits()), Type::FLT),
+            Kind::Int(at) => (Constant::Bits(self.tokens.numbers[at as usize]), Type::INT),
+            Kind::Float(at) => (Constant::Bits(self.tokens.numbers[at as usize]), Type::FLT),
             Kind::String(index) => {
                 (Constant::String(index), self.types.array_of(Type::BYTE, false))
             }

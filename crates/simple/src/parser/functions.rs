@@ -10,6 +10,10 @@ use crate::token::{Bracket, Kind, Name};
 use crate::types::{Shape, Signature, Type};
 use crate::value::{Constant, Value};
 
+/// A body gets room for a node to every two tokens, up to this many. Its tokens may all be those of
+/// the functions inside it.
+const MAX_RESERVED: usize = 1000;
+
 /// A way out of a function. It waits at its label until the result type is known.
 pub(super) struct Exit {
     label: Label,
@@ -119,6 +123,8 @@ impl Parser<'_> {
         let types = literal.receiver.iter().chain(params.iter().map(|param| &param.ty));
         let types: Vec<ir::Type> = types.map(|ty| ty.in_graph()).collect();
         self.body.build = ir::Builder::new(&types, self.level);
+        let past_end = self.past(literal.open);
+        self.body.build.reserve(((past_end - literal.open) / 2).min(MAX_RESERVED));
         self.mark(literal.open);
 
         if let Some(ty @ Type { shape: Shape::Struct(of), .. }) = literal.receiver {
@@ -133,7 +139,7 @@ impl Parser<'_> {
             let value = Value::new(self.body.build.param(index), ty);
             self.declare(name, token, ty, is_fixed, Some(value));
         }
-        self.statements(true)?;
+        self.statements(past_end, true)?;
         let end = self.at;
         self.close(Bracket::Curly)?;
         self.mark(end);

@@ -13,16 +13,17 @@ use crate::token::{Bracket, Name};
 use crate::types::{Shape, Type};
 use crate::value::Value;
 
-/// Something that can be read or assigned, with the token that errors point at.
+/// Something that can be read or assigned, with the token that errors point at. The boxes keep
+/// all operands small enough to pass around.
 pub(super) enum Place {
     Binding(BindingId, usize),
     Field {
-        object: Value,
+        object: Box<Value>,
         field: Field,
         token: usize,
     },
     Element {
-        array: Value,
+        array: Box<Value>,
         index: Node,
         step: Step,
         ty: Type,
@@ -30,7 +31,7 @@ pub(super) enum Place {
         token: usize,
     },
     Length {
-        array: Value,
+        array: Box<Value>,
         token: usize,
     },
     /// One about which an error has been reported.
@@ -49,7 +50,7 @@ impl Parser<'_> {
         };
         let place = match definition.and_then(|of| Some((of, *of.members.get(&name)?))) {
             Some((of, Member::Field(index))) => {
-                Place::Field { object, field: of.fields[index], token }
+                Place::Field { object: Box::new(object), field: of.fields[index], token }
             }
             Some((_, Member::Method(method))) => {
                 return self.method_call(object, method, token).map(Operand::Value);
@@ -76,7 +77,7 @@ impl Parser<'_> {
         let step =
             index.bits().map(Step::At).or(index.path.map(Step::Indexed)).unwrap_or(Step::Anywhere);
         Ok(Place::Element {
-            array,
+            array: Box::new(array),
             index: index.node,
             step,
             ty,
@@ -88,7 +89,7 @@ impl Parser<'_> {
     pub(super) fn length(&mut self, array: Value, token: usize) -> Place {
         self.dereference(&array, "#", token);
         match array.ty.shape {
-            Shape::Array(_) => Place::Length { array, token },
+            Shape::Array(_) => Place::Length { array: Box::new(array), token },
             _ => self.no_such_member(&array, "#", token),
         }
     }
@@ -115,7 +116,7 @@ impl Parser<'_> {
     pub(super) fn read(&mut self, place: &Place) -> Value {
         let (object, index, step, ty, access) = match *place {
             Place::Binding(id, token) => return self.read_binding(id, token),
-            Place::Length { array, .. } => return Value::new(self.length_of(&array), Type::INT),
+            Place::Length { ref array, .. } => return Value::new(self.length_of(array), Type::INT),
             Place::Unknown => return self.unknown(),
             Place::Field { ref object, field, .. } => {
                 (object, self.body.build.int(0), Step::At(0), field.ty, field.access)

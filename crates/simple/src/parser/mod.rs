@@ -206,7 +206,9 @@ impl<'a> Parser<'a> {
         self.declare(self.words.arg, 0, Type::INT, false, Some(arg));
         let outermost = self.scopes.open(Some(self.body.scope), None);
         self.body.scope = outermost;
-        let parsed = self.statements(false).and_then(|()| self.expect(Kind::End, "a statement"));
+        let parsed = self
+            .statements(self.runtime.first_token, false)
+            .and_then(|()| self.expect(Kind::End, "a statement"));
         if parsed.is_ok() {
             self.end_program();
             self.body.discharge();

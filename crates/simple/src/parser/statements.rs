@@ -11,9 +11,10 @@ use crate::structs::StructId;
 use crate::token::{Bracket, Keyword, Kind};
 
 impl Parser<'_> {
-    /// The statements of the current scope, up to a closing bracket or the end of the text.
-    pub(super) fn statements(&mut self, ends_function: bool) -> Parsed<()> {
-        self.hoist_functions();
+    /// The statements of the current scope, up to a closing bracket or the end of the text, which
+    /// comes no later than `end`.
+    pub(super) fn statements(&mut self, end: usize, ends_function: bool) -> Parsed<()> {
+        self.hoist_functions(end);
         while !self.is_end(self.at) {
             self.scopes.scopes[self.body.scope].progress = self.at;
             let is_last = ends_function && self.is_end(self.past_statement(self.at));
@@ -51,8 +52,9 @@ impl Parser<'_> {
 
     /// Statements in braces, in the current scope.
     pub(super) fn braced(&mut self, ends_function: bool) -> Parsed<()> {
+        let end = self.past(self.at);
         self.open(Bracket::Curly)?;
-        self.statements(ends_function)?;
+        self.statements(end, ends_function)?;
         self.close(Bracket::Curly)
     }
 

@@ -21,8 +21,8 @@ impl Parser<'_> {
     /// Binds the runtime's constants and functions. A function is compiled only if it is needed.
     pub(super) fn declare_runtime(&mut self) {
         let body = self.new_body(Role::Preview, &[], self.runtime.scope);
-        let (parsed, body) =
-            self.within(body, self.runtime.first_token, |parser| parser.statements(false));
+        let (parsed, body) = self
+            .within(body, self.runtime.first_token, |parser| parser.statements(usize::MAX, false));
         debug_assert!(parsed.is_ok() && body.problems.is_empty(), "the runtime is well formed");
     }
 
@@ -150,7 +150,7 @@ impl Parser<'_> {
                     access,
                     default: FieldDefault::Unset,
                 };
-                return Ok(Operand::Place(Place::Field { object, field, token }));
+                return Ok(Operand::Place(Place::Field { object: Box::new(object), field, token }));
             }
             (Intrinsic::Number(value), _) => self.int(value),
             (Intrinsic::ContextBytes, _) => {

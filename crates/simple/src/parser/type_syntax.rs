@@ -3,7 +3,7 @@
 use super::{Parsed, Parser};
 use crate::problem::Problem;
 use crate::structs::{Struct, StructId};
-use crate::token::{Bracket, Kind, Name};
+use crate::token::{Bracket, Kind, Name, PRIMITIVES};
 use crate::types::{Shape, Signature, Type};
 
 /// How many array and function types may lie within one another.
@@ -69,7 +69,7 @@ impl Parser<'_> {
             Kind::Name(name) => {
                 Type { is_writable, ..Type::of(Shape::Struct(self.struct_named(name))) }
             }
-            Kind::Primitive(shape) => Type::of(shape),
+            Kind::Primitive(row) => Type::of(PRIMITIVES[usize::from(row)].1),
             _ => return self.unexpected("a type"),
         };
         if self.advance() != start && ty.is_number() {

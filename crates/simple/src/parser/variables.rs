@@ -5,7 +5,7 @@ use seaway_source::nearest_name;
 use super::Parser;
 use crate::facts::Fact;
 use crate::problem::{Problem, Sort};
-use crate::scope::{BindingId, Meaning, Unset, Variable};
+use crate::scope::{BindingId, Meaning, Storage, Unset, Variable};
 use crate::token::Name;
 use crate::types::Type;
 use crate::value::{Constant, Value};
@@ -45,7 +45,10 @@ impl Parser<'_> {
             ty,
             is_fixed,
             owner: body.number,
-            storage: body.build.variable(ty.kind()),
+            storage: match value {
+                Some(value) if is_fixed => Storage::Fixed(value.node),
+                _ => Storage::Changing(body.build.variable(ty.kind())),
+            },
             path: body.places.variable(),
             initial: None,
             unset: None,
@@ -82,6 +85,9 @@ impl Parser<'_> {
     pub(super) fn read_binding(&mut self, id: BindingId, token: usize) -> Value {
         let name = self.spelling(self.scopes.bindings[id].name);
         match self.scopes.bindings[id].meaning {
+            Meaning::Variable(Variable { owner, unset: None, .. }) if owner == self.body.number => {
+                self.load_variable(id)
+            }
             Meaning::Variable(variable) if variable.owner == self.body.number => {
                 let problem = |_: &Self| {
                     Problem::at(token, format!("Cannot read uninitialized field '{name}'"))
@@ -111,7 +117,11 @@ impl Parser<'_> {
             return self.unknown();
         };
         let places = &mut self.body.places;
-        let mut value = Value::new(self.body.build.get(variable.storage), variable.ty);
+        let node = match variable.storage {
+            Storage::Fixed(node) => node,
+            Storage::Changing(storage) => self.body.build.get(storage),
+        };
+        let mut value = Value::new(node, variable.ty);
         value.constant = variable.initial.filter(|_| variable.is_fixed);
         value.path = Some(places.current(variable.path));
         if variable.ty.is_nullable {
@@ -172,7 +182,9 @@ impl Parser<'_> {
 
     fn store_variable(&mut self, variable: &mut Variable, value: Value) {
         let now = self.now();
-        self.body.build.set(variable.storage, value.node);
+        if let Storage::Changing(storage) = variable.storage {
+            self.body.build.set(storage, value.node);
+        }
         let is_present = if variable.ty.is_nullable { value.is_present } else { Fact::Unproven };
         self.body.places.assign(variable.path, now, is_present);
         variable.identity =

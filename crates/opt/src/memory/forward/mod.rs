@@ -16,22 +16,22 @@ use versions::Versions;
 /// How many stores to other locations a load looks past.
 const MAX_SKIPPED: usize = 8;
 
-pub(crate) fn forward_loads(graph: &mut Graph, effects: &Effects) {
+pub(crate) fn forward_loads(graph: &mut Graph, cfg: &Cfg, effects: &Effects) {
     let is_load = |&node: &Node| matches!(graph.op(node), Op::Load(_)) && graph.use_count(node) > 0;
-    let loads: Vec<Node> = graph.nodes().filter(is_load).collect();
+    let mut loads = Vec::with_capacity(graph.capacity() / 4);
+    loads.extend(
+        graph.nodes().filter(is_load).map(|load| (cfg.position(graph.input(load, 0)), load)),
+    );
     if loads.is_empty() {
         return;
     }
-    let cfg = Cfg::new(graph);
-    let mut loads: Vec<(u32, Node)> =
-        loads.into_iter().map(|load| (cfg.position(graph.input(load, 0)), load)).collect();
-    loads.sort_unstable();
+    loads.sort();
     let mut pass = Forwarder {
-        versions: Versions::new(graph, &cfg, effects, &loads),
+        versions: Versions::new(graph, cfg, effects, &loads),
         rewriter: Rewriter::new(graph),
-        cfg: &cfg,
+        cfg,
         effects,
-        known: FxHashMap::default(),
+        known: FxHashMap::with_capacity_and_hasher(loads.len(), Default::default()),
         tested: FxHashMap::default(),
         renewed: FxHashMap::default(),
         in_loops: Vec::new(),

@@ -1,0 +1,212 @@
+//! Finds the blocks of a graph, then their dominators, their loops, and those that are cold.
+
+use std::ops::Range;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use seaway_ir::{Graph, Hint, Node, Op, Runs, Tree};
+use smallvec::SmallVec;
+
+use super::{Block, BlockInfo, Cfg, LoopInfo};
+
+/// A block's place among the loops.
+#[derive(Clone, Copy)]
+struct Nest {
+    /// The header of the innermost loop around it, other than its own.
+    enclosing: Option<Block>,
+    /// Leads, in a few steps, to the header of the outermost loop found around it so far.
+    outermost: Block,
+    is_header: bool,
+    /// For a header, how many blocks its loop has, and where the next of them goes.
+    size: u32,
+    next_free: u32,
+}
+
+impl Nest {
+    fn alone(block: Block) -> Self {
+        Self { enclosing: None, outermost: block, is_header: false, size: 1, next_free: 0 }
+    }
+}
+
+impl Cfg {
+    /// Analyses a graph.
+    pub fn new(graph: &Graph) -> Self {
+        let Runs { nodes, spans } = graph.runs();
+        let mut cfg = Self::from_runs(graph, &nodes, &spans);
+        if let Some(order) = cfg.find_loops() {
+            let spans: Vec<_> = order.iter().map(|block| spans[block.index()].clone()).collect();
+            cfg = Self::from_runs(graph, &nodes, &spans);
+            cfg.find_loops();
+        }
+        cfg.mark_cold_blocks(graph);
+        cfg
+    }
+
+    /// Catches up with the rules, which drop and renew control nodes but leave the blocks alone.
+    pub(crate) fn refresh(&mut self, graph: &Graph) {
+        self.position_of.resize(graph.capacity(), 0);
+        if self.controls.iter().any(|&control| graph.op(control).is_dead()) {
+            let old = std::mem::take(&mut self.controls);
+            self.controls.reserve(old.len());
+            self.block_at.clear();
+            for block in self.order() {
+                let Range { start, end } = self.blocks[block].positions;
+                let run = old[start as usize..end as usize].iter();
+                self.append(block, run.map(|&control| graph.resolve(control)));
+            }
+        }
+        debug_assert!(self.controls == Self::new(graph).controls, "the blocks have changed");
+    }
+
+    /// Gives a block the next positions. A node that repeats the one before it gets none.
+    #[inline]
+    fn append(&mut self, block: Block, run: impl Iterator<Item = Node>) {
+        let first = self.controls.len() as u32;
+        for control in run {
+            if self.controls.last() != Some(&control) {
+                self.position_of[control.number()] = self.controls.len() as u32;
+                self.controls.push(control);
+                self.block_at.push(block);
+            }
+        }
+        self.blocks[block].positions = first..self.controls.len() as u32;
+    }
+
+    fn from_runs(graph: &Graph, nodes: &[Node], spans: &[Range<usize>]) -> Self {
+        let mut cfg = Self {
+            blocks: spans.iter().map(|_| BlockInfo::default()).collect(),
+            loops: PrimaryMap::new(),
+            controls: Vec::with_capacity(nodes.len()),
+            position_of: vec![0; graph.capacity()],
+            block_at: Vec::with_capacity(nodes.len()),
+            dominators: Tree::default(),
+            subtrees: Vec::new(),
+        };
+        for (block, span) in cfg.order().zip(spans) {
+            cfg.append(block, nodes[span.clone()].iter().copied());
+        }
+        for block in cfg.order().skip(1) {
+            let head = cfg.head(block);
+            let arm = if let Op::Arm(number) = graph.op(head) { number as usize } else { 0 };
+            for (edge, &input) in graph.inputs(head).iter().enumerate() {
+                let from = cfg.block_of(input);
+                cfg.blocks[block].predecessors.push(from);
+                let from = &mut cfg.blocks[from];
+                while from.successors.len() <= arm {
+                    from.successors.push(block);
+                }
+                (from.successors[arm], from.edge) = (block, edge);
+            }
+        }
+        cfg.find_dominators();
+        cfg.subtrees = cfg.dominators.subtrees();
+        cfg
+    }
+
+    /// One pass over the forward edges is enough unless the flow is irreducible. Then passes are
+    /// repeated, as in Cooper, Harvey and Kennedy's "A Simple, Fast Dominance Algorithm".
+    fn find_dominators(&mut self) {
+        let mut previous: Option<Tree> = None;
+        loop {
+            let mut tree = Tree::default();
+            tree.reserve(self.blocks.len());
+            for (block, info) in self.blocks.iter().skip(1) {
+                let earlier = info.predecessors.iter().filter_map(|&from| match &previous {
+                    _ if from < block => Some(from.0),
+                    Some(old) if from > block => {
+                        Some(old.parent(old.highest_from(from.0, block.0 + 1)))
+                            .filter(|&above| above != block.0)
+                    }
+                    _ => None,
+                });
+                let dominator = earlier.reduce(|a, b| tree.common_ancestor(a, b));
+                tree.push(dominator.unwrap_or(0));
+            }
+            let is_final = self.blocks.iter().all(|(block, info)| {
+                let mut later = info.predecessors.iter().filter(|&&from| from > block);
+                later.all(|from| tree.is_ancestor(tree.parent(block.0), from.0))
+            });
+            if is_final {
+                self.dominators = tree;
+                return;
+            }
+            previous = Some(tree);
+        }
+    }
+
+    /// Records the loops. If some loop is not one run of blocks, gives an order in which it is.
+    fn find_loops(&mut self) -> Option<Vec<Block>> {
+        let mut nests = self.find_nests()?;
+        // Each block goes to the next free place in its loop.
+        let (mut next_outside, mut is_sorted) = (0, true);
+        let mut sorted = vec![Self::ENTRY; nests.len()];
+        for block in self.order() {
+            let Nest { enclosing, size, is_header, .. } = nests[block.index()];
+            let free = enclosing.map_or(&mut next_outside, |at| &mut nests[at.index()].next_free);
+            let place: u32 = std::mem::replace(free, *free + size);
+            (nests[block.index()].next_free, sorted[place as usize]) = (place + 1, block);
+            is_sorted &= place == block.0;
+
+            let parent = enclosing.and_then(|header| self.blocks[header].in_loop);
+            self.blocks[block].in_loop = parent;
+            if is_header {
+                let depth = parent.map_or(1, |id| self.loops[id].depth + 1);
+                let last = Block(block.0 + size - 1);
+                let info = LoopInfo { header: block, last, parent, depth, is_innermost: true };
+                self.blocks[block].in_loop = Some(self.loops.push(info));
+                parent.into_iter().for_each(|id| self.loops[id].is_innermost = false);
+            }
+        }
+        (!is_sorted).then_some(sorted)
+    }
+
+    /// Walks back from each back edge, if there is one. Inner loops come first, and a finished
+    /// loop stands for all its blocks.
+    fn find_nests(&mut self) -> Option<Vec<Nest>> {
+        let (mut nests, mut pending) = (Vec::new(), SmallVec::<[Block; 16]>::new());
+        for header in self.order().rev() {
+            let mut is_irregular = false;
+            for &from in self.blocks[header].predecessors.iter().filter(|&&from| from >= header) {
+                match self.dominates(header, from) {
+                    true => pending.push(from),
+                    false => is_irregular = true,
+                }
+            }
+            self.blocks[header].is_irregular = is_irregular;
+            if pending.is_empty() {
+                continue;
+            }
+            if nests.is_empty() {
+                nests.extend(self.order().map(Nest::alone));
+            }
+            nests[header.index()].is_header = true;
+            while let Some(mut block) = pending.pop() {
+                while nests[block.index()].outermost != block {
+                    let above = nests[nests[block.index()].outermost.index()].outermost;
+                    (nests[block.index()].outermost, block) = (above, above);
+                }
+                if block != header {
+                    let nest = &mut nests[block.index()];
+                    (nest.enclosing, nest.outermost) = (Some(header), header);
+                    nests[header.index()].size += nest.size;
+                    self.blocks[block].predecessors.iter().for_each(|&from| pending.push(from));
+                }
+            }
+        }
+        (!nests.is_empty()).then_some(nests)
+    }
+
+    fn mark_cold_blocks(&mut self, graph: &Graph) {
+        for block in self.order().skip(1) {
+            let head = self.head(block);
+            let is_shunned = matches!(
+                (graph.op(head), graph.op(graph.input(head, 0))),
+                (Op::Arm(0), Op::If(Hint::Unlikely)) | (Op::Arm(1), Op::If(Hint::Likely))
+            );
+            // However rarely a loop's exit is taken, it is taken as often as the loop is entered.
+            let mut earlier = self.blocks[block].predecessors.iter().filter(|&&from| from < block);
+            self.blocks[block].is_cold = (is_shunned && !self.is_loop_exit(block))
+                || matches!(graph.op(self.tail(block)), Op::Trap(_))
+                || earlier.all(|&from| self.blocks[from].is_cold);
+        }
+    }
+}
