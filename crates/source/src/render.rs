@@ -32,7 +32,10 @@ impl Diagnostic {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         // Groups that are rendered together are joined by a margin.
         let together = if self.location.is_some() { groups.len() } else { 1 };
-        Vec::from_iter(groups.chunks(together).map(|groups| renderer.render(groups))).join("\n")
+        let text = Vec::from_iter(groups.chunks(together).map(|groups| renderer.render(groups)))
+            .join("\n");
+        let noted = self.notes.iter().filter_map(|note| note.location.as_ref());
+        self.location.as_deref().into_iter().chain(noted).fold(text, with_true_column)
     }
 
     /// One line, `FILE:LINE:COL: error: MESSAGE`.
@@ -61,6 +64,13 @@ fn quote(location: &Location) -> Snippet<'_, Annotation<'_>> {
         .path(&location.file)
         .line_start(location.line as usize)
         .annotation(AnnotationKind::Primary.span(location.marked.clone()))
+}
+
+/// The renderer counts columns in the quote, which of a very long line is only a part.
+fn with_true_column(text: String, at: &Location) -> String {
+    let counted = at.quote[..at.marked.start].chars().count() as u32 + 1;
+    let [shown, meant] = [counted, at.column].map(|column| format!(":{}:{column}\n", at.line));
+    text.replacen(&shown, &meant, 1)
 }
 
 fn placed(message: &str, location: Option<&Location>) -> Value {
@@ -94,6 +104,16 @@ mod tests {
         Diagnostic::error("Redefining name 'x'")
             .at(file.locate(Span::new(11, 12)))
             .with_help("choose another name")
+    }
+
+    #[test]
+    fn a_place_far_along_a_line_keeps_its_column() {
+        let text = "x ".repeat(5000);
+        let place = SourceFile::new("long", &text).locate(Span::new(9000, 9001));
+        for colour in [false, true] {
+            let shown = Diagnostic::error("here").at(place.clone()).human(colour);
+            assert!(shown.contains("long:1:9001\n"), "{shown}");
+        }
     }
 
     #[test]
