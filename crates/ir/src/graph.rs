@@ -209,16 +209,12 @@ impl Graph {
     }
 
     /// The arms of a branch, in order.
-    #[inline]
     pub fn arms(&self, branch: Node) -> smallvec::SmallVec<[Node; 2]> {
         let mut arms = smallvec::SmallVec::new();
         self.users(branch).for_each(|arm| arms.push(arm));
-        let number = |&arm: &Node| if let Op::Arm(number) = self.op(arm) { number } else { 0 };
-        match &mut arms[..] {
-            [a, b] if number(a) > number(b) => std::mem::swap(a, b),
-            [_, _] => {}
-            many => many.sort_unstable_by_key(number),
-        }
+        arms.sort_unstable_by_key(
+            |&arm| if let Op::Arm(number) = self.op(arm) { number } else { 0 },
+        );
         arms
     }
 
@@ -258,7 +254,8 @@ impl Graph {
         self.nodes.reserve(count);
         self.inputs.reserve(2 * count);
         self.links.reserve(2 * count);
-        self.controls.reserve(count / 3);
+        self.controls.reserve(count / 2);
+        self.landmarks.reserve(16);
         self.numbering.reserve(count / 2, |&(hash, _)| spread(hash));
     }
 

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use cranelift_entity::packed_option::PackedOption;
-
 use crate::{Graph, Node, Op};
 
 /// The control nodes that the start reaches, as straight runs that each begin with the start, a
@@ -13,59 +11,87 @@ pub struct Runs {
     pub nodes: Vec<Node>,
     /// Where each run is among them, in reverse postorder: a run comes after all that lead to it
     /// but those that close a cycle, and a branch's first arm comes first.
-    pub spans: Vec<Range<usize>>,
+    pub spans: Vec<Range<u32>>,
+}
+
+/// What follows a control node.
+#[derive(Clone, Copy)]
+enum Next {
+    Nothing,
+    InRun(Node),
+    Region(Node),
+    /// The start stands for an arm that is not taken.
+    Arms([Node; 2]),
+    /// The arms of a switch, which are too many for the table.
+    Cases,
+    /// The node has been visited.
+    Seen,
 }
 
 enum Step {
     Enter(Node),
-    Leave(Range<usize>),
+    Leave(Range<u32>),
 }
 
 impl Graph {
-    /// Follows the flow of control.
-    pub fn runs(&self) -> Runs {
-        let (count, mut successors) = (self.controls().len(), self.successors());
+    /// Follows the flow of control, through the arms that can be taken.
+    pub fn runs(&self, is_taken: impl Fn(Node) -> bool) -> Runs {
+        let (count, mut successors) = (self.controls().len(), self.successors(&is_taken));
         let mut runs = Runs { nodes: Vec::with_capacity(count), spans: Vec::with_capacity(count) };
         let mut stack = Vec::with_capacity(64);
         stack.push(Step::Enter(Self::START));
         while let Some(step) = stack.pop() {
             let mut node = match step {
+                Step::Enter(head) if matches!(successors[head.number()], Next::Seen) => continue,
                 Step::Enter(head) => head,
                 Step::Leave(span) => {
                     runs.spans.push(span);
                     continue;
                 }
             };
-            // Taking a node's successor out of the table marks the node as seen.
-            let first = runs.nodes.len();
-            while let Some(next) = successors[node.number()].take() {
+            let first = runs.nodes.len() as u32;
+            let after = loop {
                 runs.nodes.push(node);
-                if next != Self::START && !matches!(self.op(next), Op::Region) {
-                    node = next;
-                    continue;
+                match std::mem::replace(&mut successors[node.number()], Next::Seen) {
+                    Next::InRun(next) => node = next,
+                    after => break after,
                 }
-                stack.push(Step::Leave(first..runs.nodes.len()));
-                if next != Self::START {
-                    stack.push(Step::Enter(next));
-                } else if self.op(node).is_branch() {
-                    self.arms(node).iter().for_each(|&arm| stack.push(Step::Enter(arm)));
+            };
+            stack.push(Step::Leave(first..runs.nodes.len() as u32));
+            let mut enter = |head| stack.push(Step::Enter(head));
+            match after {
+                Next::Region(region) => enter(region),
+                Next::Arms(arms) => arms.into_iter().for_each(enter),
+                Next::Cases => {
+                    self.arms(node).into_iter().filter(|&arm| is_taken(arm)).for_each(enter)
                 }
+                _ => {}
             }
         }
         runs.spans.reverse();
         runs
     }
 
-    /// What follows each control node, with the start for a branch or an end. One sweep misses the
-    /// cache far less often than following the nodes' uses does.
-    fn successors(&self) -> Vec<PackedOption<Node>> {
-        let mut successors = vec![PackedOption::from(Self::START); self.capacity()];
+    /// One sweep misses the cache far less often than following the nodes' uses does.
+    fn successors(&self, is_taken: impl Fn(Node) -> bool) -> Vec<Next> {
+        let mut successors = vec![Next::Nothing; self.capacity()];
         for &node in self.controls() {
-            let mut follow = |from: &Node| successors[from.number()] = node.into();
             match (self.op(node), self.inputs(node)) {
-                (Op::Region, inputs) => inputs.iter().for_each(follow),
+                (Op::Region, inputs) => {
+                    inputs.iter().for_each(|from| successors[from.number()] = Next::Region(node));
+                }
+                (Op::Arm(_), &[branch]) if matches!(self.op(branch), Op::Switch(_)) => {
+                    successors[branch.number()] = Next::Cases;
+                }
+                (Op::Arm(number), &[branch]) if is_taken(node) => {
+                    let next = &mut successors[branch.number()];
+                    let mut arms =
+                        if let Next::Arms(arms) = *next { arms } else { [Self::START; 2] };
+                    arms[usize::from(number > 0)] = node;
+                    *next = Next::Arms(arms);
+                }
                 (Op::Arm(_), _) | (_, []) => {}
-                (_, [from, ..]) => follow(from),
+                (_, [from, ..]) => successors[from.number()] = Next::InRun(node),
             }
         }
         successors
@@ -73,8 +99,9 @@ impl Graph {
 
     /// The control nodes, [run](Self::runs) after run.
     pub fn control_order(&self) -> Vec<Node> {
-        let Runs { nodes, spans } = self.runs();
-        spans.into_iter().flat_map(|span| &nodes[span]).copied().collect()
+        let Runs { nodes, spans } = self.runs(|_| true);
+        let run = |span: Range<u32>| &nodes[span.start as usize..span.end as usize];
+        spans.into_iter().flat_map(run).copied().collect()
     }
 
     /// The nodes that matter: control in [order](Self::control_order), and each value just before

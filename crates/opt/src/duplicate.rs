@@ -29,7 +29,7 @@ impl<'a> Outline<'a> {
         };
         use_all(&mut is_used, &cfg.controls);
         cfg.controls.iter().for_each(|&control| use_all(&mut is_used, graph.inputs(control)));
-        for phi in cfg.order().flat_map(|block| graph.phis(cfg.head(block))) {
+        for &(_, phi) in &values.phis {
             is_used[phi.number()] = true;
             use_all(&mut is_used, graph.inputs(phi));
         }

@@ -17,7 +17,7 @@ pub fn prune(graph: &mut Graph, level: OptLevel) {
                 drop_unreached_inputs(&mut rewriter, node, &is_reached);
             }
         }
-        sweep(&mut rewriter, &controls, is_reached);
+        sweep(rewriter.graph, is_reached);
         for &node in &controls {
             straighten(&mut rewriter, node);
         }
@@ -25,14 +25,14 @@ pub fn prune(graph: &mut Graph, level: OptLevel) {
             return;
         }
         rewriter.settle();
-        if !has_decided_branch(graph, &controls) {
+        if !has_decided_branch(graph) {
             return;
         }
     }
 }
 
-pub(crate) fn has_decided_branch(graph: &Graph, controls: &[Node]) -> bool {
-    controls.iter().any(|&node| decided_arm(graph, graph.resolve(node)).is_some())
+pub(crate) fn has_decided_branch(graph: &Graph) -> bool {
+    graph.controls().iter().any(|&node| decided_arm(graph, node).is_some())
 }
 
 /// The arm that a branch always takes.
@@ -47,25 +47,16 @@ fn decided_arm(graph: &Graph, node: Node) -> Option<u32> {
     }
 }
 
+/// Marks the control nodes that can run, and lists them from the oldest on.
 fn reach(graph: &Graph, level: OptLevel) -> (Vec<bool>, Vec<Node>) {
+    let is_taken = |arm: Node| {
+        let only = decided_arm(graph, graph.input(arm, 0)).filter(|_| level == OptLevel::Full);
+        only.is_none_or(|only| graph.op(arm) == Op::Arm(only))
+    };
+    let mut controls = graph.runs(is_taken).nodes;
     let mut is_reached = vec![false; graph.capacity()];
-    let mut controls = Vec::with_capacity(graph.controls().len());
-    controls.push(Graph::START);
-    is_reached[Graph::START.number()] = true;
-    let mut next = 0;
-    while let Some(&node) = controls.get(next) {
-        next += 1;
-        let only = decided_arm(graph, node).filter(|_| level == OptLevel::Full);
-        for user in graph.users(node) {
-            let op = graph.op(user);
-            if op.is_control()
-                && only.is_none_or(|arm| op == Op::Arm(arm))
-                && !std::mem::replace(&mut is_reached[user.number()], true)
-            {
-                controls.push(user);
-            }
-        }
-    }
+    controls.drain(..).for_each(|control| is_reached[control.number()] = true);
+    controls.extend(graph.controls().iter().filter(|control| is_reached[control.number()]));
     (is_reached, controls)
 }
 
@@ -91,18 +82,20 @@ pub(crate) fn retain_edges(rewriter: &mut Rewriter<'_>, region: Node, keep: &[bo
 }
 
 /// Deletes all that the reachable control nodes do not depend on, cycles of phis too.
-fn sweep(rewriter: &mut Rewriter<'_>, controls: &[Node], mut is_live: Vec<bool>) {
-    let graph = &mut *rewriter.graph;
-    let mut live = controls.to_vec();
-    live.resize(graph.capacity() + 1, Graph::START);
-    let (mut done, mut count) = (0, controls.len());
-    while done < count {
-        // Whether an input is new is hard to predict, so it is listed first and counted if it is.
-        for &input in graph.inputs(live[done]) {
-            live[count] = input;
-            count += usize::from(!std::mem::replace(&mut is_live[input.number()], true));
+fn sweep(graph: &mut Graph, mut is_live: Vec<bool>) {
+    // Most inputs are older than their users, and the sweep is still to come to them.
+    let mut passed = Vec::new();
+    for oldest in graph.nodes().rev() {
+        let mut next = Some(oldest).filter(|node| is_live[node.number()]);
+        while let Some(node) = next {
+            for &input in graph.inputs(node) {
+                let was_live = std::mem::replace(&mut is_live[input.number()], true);
+                if input > oldest && !was_live {
+                    passed.push(input);
+                }
+            }
+            next = passed.pop();
         }
-        done += 1;
     }
     for node in graph.nodes().filter(|node| !is_live[node.number()]) {
         let op = graph.op(node);

@@ -25,13 +25,10 @@ pub struct Schedule {
 /// Whether a value has no place in a schedule, since it is made anew wherever it is used.
 #[inline]
 pub fn is_literal(graph: &Graph, node: Node) -> bool {
-    match graph.op(node) {
-        Op::Lanes(Lanes { op: LaneOp::Splat, .. }) => {
-            matches!(graph.op(graph.input(node, 0)), Op::Int(_) | Op::Float(_))
-        }
-        Op::Lanes(Lanes { op: LaneOp::Iota, .. }) => true,
-        op => op.is_constant(),
-    }
+    let Op::Lanes(Lanes { op, .. }) = graph.op(node) else { return graph.op(node).is_constant() };
+    op == LaneOp::Iota
+        || op == LaneOp::Splat
+            && matches!(graph.op(graph.input(node, 0)), Op::Int(_) | Op::Float(_))
 }
 
 impl Schedule {
@@ -90,15 +87,17 @@ fn choose_blocks(graph: &Graph, cfg: &Cfg, values: &Values) -> Vec<PackedOption<
             *home = cfg.common_dominator(other, block).into();
         }
     };
-    for (block, info) in &cfg.blocks {
-        for &control in &cfg.controls_of(block)[1..] {
-            graph.inputs(control)[1..].iter().for_each(|&v| note_use(&mut homes, v, block));
+    for &control in graph.controls() {
+        if let (position @ 1.., [_, operands @ ..]) = (values.place(control), graph.inputs(control))
+            && !matches!(graph.op(control), Op::Region)
+        {
+            operands.iter().for_each(|&value| note_use(&mut homes, value, cfg.block_at(position)));
         }
-        for phi in graph.phis(cfg.head(block)) {
-            note_use(&mut homes, phi, block);
-            for (&value, &from) in graph.inputs(phi)[1..].iter().zip(&info.predecessors) {
-                note_use(&mut homes, value, from);
-            }
+    }
+    for &(block, phi) in &values.phis {
+        note_use(&mut homes, phi, block);
+        for (&value, &from) in graph.inputs(phi)[1..].iter().zip(&cfg.blocks[block].predecessors) {
+            note_use(&mut homes, value, from);
         }
     }
     for &value in values.list.iter().rev() {

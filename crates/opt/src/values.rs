@@ -2,7 +2,7 @@
 
 use seaway_ir::{Graph, Node, Op};
 
-use crate::Cfg;
+use crate::{Block, Cfg};
 
 const UNKNOWN: u32 = u32::MAX;
 
@@ -10,6 +10,8 @@ const UNKNOWN: u32 = u32::MAX;
 pub(crate) struct Values {
     /// Every value that has inputs. All but phis come after their inputs.
     pub list: Vec<Node>,
+    /// The phis of the regions that are reached, each with its block.
+    pub phis: Vec<(Block, Node)>,
     places: Vec<u32>,
 }
 
@@ -19,6 +21,7 @@ impl Values {
         let mut places = vec![UNKNOWN; graph.capacity()];
         graph.controls().iter().for_each(|&node| places[node.number()] = cfg.position(node));
         let (mut list, mut waiting) = (Vec::with_capacity(graph.capacity()), Vec::new());
+        let mut phis = Vec::with_capacity(cfg.blocks.len());
         for first in graph.nodes() {
             let mut next = Some(first).filter(|first| places[first.number()] == UNKNOWN);
             while let Some(node) = next {
@@ -26,7 +29,11 @@ impl Values {
                 // Only a phi has more than three inputs.
                 let needed = match (graph.op(node), graph.inputs(node)) {
                     (_, []) => None,
-                    (Op::Phi, &[region, ..]) => Some([region; 3]),
+                    (Op::Phi, &[region, ..]) => {
+                        let block = cfg.block_of(region);
+                        phis.extend((block != Cfg::ENTRY).then_some((block, node)));
+                        Some([region; 3])
+                    }
                     (_, all) => Some([0, all.len() / 2, all.len() - 1].map(|at| all[at])),
                 };
                 if let Some(needed) = needed {
@@ -42,7 +49,7 @@ impl Values {
                 next = waiting.pop();
             }
         }
-        Self { list, places }
+        Self { list, phis, places }
     }
 
     /// The position of a control node, or of the last one that a value depends on.

@@ -32,31 +32,16 @@ pub(crate) fn lex<'a>(text: &'a str, first_line: u32, tokens: &mut Tokens<'a>) -
     let mut lexer = Lexer { text, at: 0, line: first_line, step: first_line.min(1), tokens, words };
     let mut open: Vec<usize> = Vec::new();
     lexer.tokens.list.reserve(text.len().min(1 << 24) * 2 / 3);
-    loop {
-        let blank = lexer.skip_blanks();
-        let (start, line) = (lexer.at, lexer.line);
-        let kind = blank.and_then(|()| lexer.token()).unwrap_or_else(|reason| {
-            lexer.tokens.faults.push(reason);
-            Kind::Invalid(lexer.tokens.faults.len() as u32 - 1)
-        });
-        let list = &mut lexer.tokens.list;
-        match kind {
-            Kind::Open(..) => open.push(list.len()),
-            Kind::Close(_) => link(open.pop(), list),
-            Kind::Arrow => lexer.tokens.arrows.push(list.len()),
-            _ => {}
-        }
-        list.push(Token { kind, span: Span::new(start, lexer.at), line });
-        if let Kind::Invalid(_) = kind {
-            list.push(Token { kind: Kind::End, span: Span::new(lexer.at, lexer.at), line });
-        }
-        if let Kind::Invalid(_) | Kind::End = kind {
-            let end = list.pop();
-            open.into_iter().for_each(|unclosed| link(Some(unclosed), list));
-            list.extend(end);
-            return lexer.words;
-        }
+    if let Err(Fault { reason, start, line }) = lexer.run(&mut open) {
+        lexer.tokens.faults.push(reason);
+        let kind = Kind::Invalid(lexer.tokens.faults.len() as u32 - 1);
+        lexer.tokens.list.push(Token { kind, span: Span::new(start, lexer.at), line });
+        lexer.line = line;
     }
+    let Lexer { at, line, tokens, words, .. } = lexer;
+    open.into_iter().for_each(|unclosed| link(Some(unclosed), &mut tokens.list));
+    tokens.list.push(Token { kind: Kind::End, span: Span::new(at, at), line });
+    words
 }
 
 /// Links an opening bracket to the token that comes next.
@@ -68,6 +53,13 @@ fn link(open: Option<usize>, list: &mut [Token]) {
 }
 
 type Lexed<T> = Result<T, &'static str>;
+
+/// Text that is no token.
+struct Fault {
+    reason: &'static str,
+    start: usize,
+    line: u32,
+}
 
 struct Lexer<'a, 'b> {
     text: &'a str,
@@ -83,6 +75,21 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
 }
 
 impl<'a> Lexer<'a, '_> {
+    /// Lexes up to the end or the first fault. `open` keeps the brackets that have no partner yet.
+    fn run(&mut self, open: &mut Vec<usize>) -> Result<(), Fault> {
+        loop {
+            let blank = self.skip_blanks();
+            let (start, line) = (self.at, self.line);
+            let kind = blank.and_then(|()| self.token(open));
+            match kind.map_err(|reason| Fault { reason, start, line })? {
+                Kind::End => return Ok(()),
+                kind => {
+                    self.tokens.list.push(Token { kind, span: Span::new(start, self.at), line })
+                }
+            }
+        }
+    }
+
     #[inline]
     fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
@@ -122,19 +129,22 @@ impl<'a> Lexer<'a, '_> {
         }
     }
 
-    fn token(&mut self) -> Lexed<Kind> {
+    fn token(&mut self, open: &mut Vec<usize>) -> Lexed<Kind> {
         use Operator::*;
-        let (kind, length) = match self.rest() {
+        let (rest, list) = (self.rest(), &mut self.tokens.list);
+        let (kind, length) = match rest {
             [] => (Kind::End, 0),
             [b'0'..=b'9', ..] => return self.number(),
-            [first, ..] if is_word_byte(*first) => return Ok(self.word()),
+            [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => return Ok(self.word()),
             [quote @ (b'"' | b'\''), ..] => return self.quoted(*quote),
-            [b'(', ..] => (Kind::Open(Bracket::Round, 0), 1),
-            [b'[', ..] => (Kind::Open(Bracket::Square, 0), 1),
-            [b'{', ..] => (Kind::Open(Bracket::Curly, 0), 1),
-            [b')', ..] => (Kind::Close(Bracket::Round), 1),
-            [b']', ..] => (Kind::Close(Bracket::Square), 1),
-            [b'}', ..] => (Kind::Close(Bracket::Curly), 1),
+            [byte @ (b'(' | b'[' | b'{'), ..] => {
+                open.push(list.len());
+                (Kind::Open(Bracket::of(*byte), 0), 1)
+            }
+            [byte @ (b')' | b']' | b'}'), ..] => {
+                link(open.pop(), list);
+                (Kind::Close(Bracket::of(*byte)), 1)
+            }
             [b';', ..] => (Kind::Semicolon, 1),
             [b',', ..] => (Kind::Comma, 1),
             [b'.', ..] => (Kind::Dot, 1),
@@ -149,7 +159,10 @@ impl<'a> Lexer<'a, '_> {
             [b'&', b'&', ..] => (Kind::AndAnd, 2),
             [b'|', b'|', ..] => (Kind::OrOr, 2),
             // `n-->0` counts down.
-            [b'-', b'>', ..] if !self.text[..self.at].ends_with('-') => (Kind::Arrow, 2),
+            [b'-', b'>', ..] if !self.text[..self.at].ends_with('-') => {
+                self.tokens.arrows.push(list.len());
+                (Kind::Arrow, 2)
+            }
             [b'<', b'<', ..] => self.operator(ShiftLeft),
             [b'<', b'=', ..] => (Kind::Binary(LessEqual), 2),
             [b'<', ..] => (Kind::Binary(Less), 1),

@@ -7,6 +7,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use seaway_ir::{self as ir, Moment};
+use smallvec::SmallVec;
 
 use crate::callable::{CallableId, Method};
 use crate::facts::Track;
@@ -30,7 +31,7 @@ pub(crate) struct Scope {
     /// The struct whose body it is.
     pub of_struct: Option<StructId>,
     /// In the order in which they were made.
-    pub bindings: Vec<BindingId>,
+    pub bindings: SmallVec<[BindingId; 4]>,
     /// Where the statement that is being parsed in it begins.
     pub progress: usize,
     /// The scope that holds a preview of its declarations from there on.
@@ -101,7 +102,7 @@ impl Scopes {
         self.scopes.push(Scope {
             parent,
             of_struct,
-            bindings: Vec::new(),
+            bindings: SmallVec::new(),
             progress: 0,
             preview: None,
             filter: 0,

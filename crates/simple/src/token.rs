@@ -53,6 +53,16 @@ pub(crate) enum Bracket {
     Curly,
 }
 
+impl Bracket {
+    pub fn of(byte: u8) -> Self {
+        match byte {
+            b'(' | b')' => Self::Round,
+            b'[' | b']' => Self::Square,
+            _ => Self::Curly,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Keyword {
     Break,

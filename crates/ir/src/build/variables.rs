@@ -85,8 +85,14 @@ impl Builder {
         let mut passed: SmallVec<[Moment; 8]> = SmallVec::new();
         let value = loop {
             let History { kind, ref writes } = self.variables.all[variable];
-            if let Ok(at) = writes.binary_search_by_key(&block, |&(block, _)| block) {
-                break writes[at].1;
+            let written = match writes.last() {
+                Some(&(last, value)) if last <= block => (last == block).then_some(value),
+                _ => {
+                    writes.binary_search_by_key(&block, |write| write.0).ok().map(|at| writes[at].1)
+                }
+            };
+            if let Some(value) = written {
+                break value;
             }
             if let Some(&known) = self.variables.on_entry.get(&(variable, block)) {
                 break known;

@@ -30,14 +30,14 @@ impl Nest {
 impl Cfg {
     /// Analyses a graph.
     pub fn new(graph: &Graph) -> Self {
-        let Runs { nodes, spans } = graph.runs();
+        let Runs { nodes, spans } = graph.runs(|_| true);
         let mut cfg = Self::from_runs(graph, &nodes, &spans);
         if let Some(order) = cfg.find_loops() {
             let spans: Vec<_> = order.iter().map(|block| spans[block.index()].clone()).collect();
             cfg = Self::from_runs(graph, &nodes, &spans);
             cfg.find_loops();
         }
-        cfg.mark_cold_blocks(graph);
+        cfg.spread_cold(graph);
         cfg
     }
 
@@ -71,7 +71,7 @@ impl Cfg {
         self.blocks[block].positions = first..self.controls.len() as u32;
     }
 
-    fn from_runs(graph: &Graph, nodes: &[Node], spans: &[Range<usize>]) -> Self {
+    fn from_runs(graph: &Graph, nodes: &[Node], spans: &[Range<u32>]) -> Self {
         let mut cfg = Self {
             blocks: spans.iter().map(|_| BlockInfo::default()).collect(),
             loops: PrimaryMap::new(),
@@ -82,24 +82,44 @@ impl Cfg {
             subtrees: Vec::new(),
         };
         for (block, span) in cfg.order().zip(spans) {
-            cfg.append(block, nodes[span.clone()].iter().copied());
+            cfg.append(block, nodes[span.start as usize..span.end as usize].iter().copied());
         }
-        for block in cfg.order().skip(1) {
-            let head = cfg.head(block);
-            let arm = if let Op::Arm(number) = graph.op(head) { number as usize } else { 0 };
-            for (edge, &input) in graph.inputs(head).iter().enumerate() {
-                let from = cfg.block_of(input);
-                cfg.blocks[block].predecessors.push(from);
-                let from = &mut cfg.blocks[from];
-                while from.successors.len() <= arm {
-                    from.successors.push(block);
-                }
-                (from.successors[arm], from.edge) = (block, edge);
-            }
-        }
+        // In the order of their numbers, nodes are quickest to read.
+        graph.controls().iter().for_each(|&control| cfg.link(graph, control));
         cfg.find_dominators();
         cfg.subtrees = cfg.dominators.subtrees();
         cfg
+    }
+
+    /// Notes what a control node says of its block: the ways in, and whether it is shunned.
+    #[inline]
+    fn link(&mut self, graph: &Graph, control: Node) {
+        let (arm, is_shunned) = match graph.op(control) {
+            Op::Region => (0, false),
+            Op::Arm(arm) => {
+                let branch = graph.op(graph.input(control, 0));
+                let rarer = matches!(
+                    (arm, branch),
+                    (0, Op::If(Hint::Unlikely)) | (1, Op::If(Hint::Likely))
+                );
+                (arm as usize, rarer)
+            }
+            _ => return,
+        };
+        // A node that the start does not reach has no position.
+        let Some(block) = Some(self.block_of(control)).filter(|&block| block != Self::ENTRY) else {
+            return;
+        };
+        self.blocks[block].is_cold = is_shunned;
+        for (edge, &input) in graph.inputs(control).iter().enumerate() {
+            let from = self.block_of(input);
+            self.blocks[block].predecessors.push(from);
+            let from = &mut self.blocks[from];
+            while from.successors.len() <= arm {
+                from.successors.push(block);
+            }
+            (from.successors[arm], from.edge) = (block, edge);
+        }
     }
 
     /// One pass over the forward edges is enough unless the flow is irreducible. Then passes are
@@ -195,17 +215,14 @@ impl Cfg {
         (!nests.is_empty()).then_some(nests)
     }
 
-    fn mark_cold_blocks(&mut self, graph: &Graph) {
+    /// Goes on from the shunned arms and the traps to all that is reached only through those.
+    fn spread_cold(&mut self, graph: &Graph) {
         for block in self.order().skip(1) {
-            let head = self.head(block);
-            let is_shunned = matches!(
-                (graph.op(head), graph.op(graph.input(head, 0))),
-                (Op::Arm(0), Op::If(Hint::Unlikely)) | (Op::Arm(1), Op::If(Hint::Likely))
-            );
+            let info = &self.blocks[block];
+            let mut earlier = info.predecessors.iter().filter(|&&from| from < block);
             // However rarely a loop's exit is taken, it is taken as often as the loop is entered.
-            let mut earlier = self.blocks[block].predecessors.iter().filter(|&&from| from < block);
-            self.blocks[block].is_cold = (is_shunned && !self.is_loop_exit(block))
-                || matches!(graph.op(self.tail(block)), Op::Trap(_))
+            self.blocks[block].is_cold = (info.is_cold && !self.is_loop_exit(block))
+                || info.successors.is_empty() && matches!(graph.op(self.tail(block)), Op::Trap(_))
                 || earlier.all(|&from| self.blocks[from].is_cold);
         }
     }

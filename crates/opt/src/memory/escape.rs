@@ -11,6 +11,8 @@ use crate::{Block, Cfg};
 const MAX_SIZE: i64 = 512;
 /// An object that lives across more blocks than this is not worth the registers.
 const MAX_SPAN: u32 = 256;
+/// Nor is one that has more loads and stores than this.
+const MAX_ACCESSES: usize = 256;
 
 /// Says whether it did.
 pub(crate) fn dissolve_objects(graph: &mut Graph) -> bool {
@@ -45,7 +47,9 @@ fn is_private(graph: &Graph, call: Node) -> bool {
     };
     let size = graph.inputs(call).get(1).and_then(|&size| graph.as_int(size));
     size.is_some_and(|size| (0..=MAX_SIZE).contains(&size))
-        && graph.results(call).all(|(_, object)| graph.uses(object).all(is_plain_access))
+        && graph.results(call).all(|(_, object)| {
+            graph.use_count(object) <= MAX_ACCESSES && graph.uses(object).all(is_plain_access)
+        })
 }
 
 /// Replaces an object's loads, and gives its stores and then the call.

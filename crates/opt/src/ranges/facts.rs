@@ -77,15 +77,25 @@ impl<'a> Facts<'a> {
     pub fn truth(&self, condition: Node) -> Option<bool> {
         match (self.graph.op(condition), self.graph.inputs(condition)) {
             (op, &[a, b]) if op.compares_ints() => {
-                self.refined(condition, 0).range().truth().or_else(|| self.compare(op, a, b))
+                let known = self.refined(condition, 0).range().truth();
+                known.or_else(|| self.compare(op, [a, b], [self.range(a), self.range(b)]))
             }
             _ => self.range(condition).truth(),
         }
     }
 
+    /// Whether a check always passes here. If not, what it establishes is noted.
+    pub fn pass_check(&mut self, value: Node, limit: Node) -> bool {
+        let ranges = [self.range(value), self.range(limit)];
+        let passes = self.compare(Op::Below, [value, limit], ranges) == Some(true);
+        if !passes {
+            self.assume_comparison(Op::Below, [value, limit], ranges);
+        }
+        passes
+    }
+
     /// The outcome of a comparison, if it is certain here.
-    pub fn compare(&self, op: Op, a: Node, b: Node) -> Option<bool> {
-        let ranges = [self.range(a), self.range(b)];
+    fn compare(&self, op: Op, [a, b]: [Node; 2], ranges: [Range; 2]) -> Option<bool> {
         if let Some(outcome) = result_type(op, |index| Type::Int(ranges[index])).range().truth() {
             return Some(outcome);
         }
@@ -104,10 +114,11 @@ impl<'a> Facts<'a> {
         let graph = self.graph;
         let range = if holds { Type::NON_NULL.range() } else { Range::exactly(0) };
         match (graph.op(condition), graph.inputs(condition)) {
-            (op, &[a, b]) if op.compares_ints() => match op.opposite().filter(|_| !holds) {
-                Some(opposite) => self.assume_comparison(opposite, b, a),
-                None => self.assume_comparison(op, a, b),
-            },
+            (op, &[a, b]) if op.compares_ints() => {
+                let opposite = op.opposite().filter(|_| !holds);
+                let (op, sides) = opposite.map_or((op, [a, b]), |opposite| (opposite, [b, a]));
+                self.assume_comparison(op, sides, sides.map(|side| self.range(side)));
+            }
             (op @ (Op::And | Op::Or), &[a, b]) if holds == (op == Op::And) => {
                 let is_comparison = |&part: &Node| graph.op(part).compares_ints();
                 [a, b].into_iter().filter(is_comparison).for_each(|part| self.assume(part, holds));
@@ -120,8 +131,7 @@ impl<'a> Facts<'a> {
         }
     }
 
-    pub fn assume_comparison(&mut self, op: Op, a: Node, b: Node) {
-        let (left, right) = (self.range(a), self.range(b));
+    fn assume_comparison(&mut self, op: Op, [a, b]: [Node; 2], [left, right]: [Range; 2]) {
         let (floor, gap) = match op {
             Op::Eq => {
                 self.narrow(a, Some(right));
@@ -135,7 +145,8 @@ impl<'a> Facts<'a> {
             _ => return,
         };
         let between = |lo: i64, hi: i64| (lo <= hi).then_some(Range::new(lo, hi));
-        self.narrow(a, between(floor, right.hi.saturating_sub(gap)));
+        let bounded = between(floor, right.hi.saturating_sub(gap));
+        self.narrow(a, bounded.filter(|&new| !left.within(new)));
         self.narrow(
             b,
             between(floor.saturating_add(gap), right.hi).filter(|new| new.lo > right.lo),
@@ -202,8 +213,10 @@ impl<'a> Facts<'a> {
             let input = |at: usize| operands[at].map_or_else(|| self.ty(inputs[at]), Type::Int);
             range = anywhere.intersect(result_type(self.graph.op(value), input).range());
         }
-        self.about(value)
-            .fold(range, |range, fact| range.unwrap_or(anywhere).intersect(fact.range).or(range))
+        for fact in self.about(value).filter(|fact| fact.at_most.is_none()) {
+            range = range.unwrap_or(anywhere).intersect(fact.range).or(range);
+        }
+        range
     }
 
     /// A value as another and a small constant whose sum does not wrap here.

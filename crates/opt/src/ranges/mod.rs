@@ -28,17 +28,19 @@ pub(crate) struct Changes {
 pub(crate) fn propagate_ranges(graph: &mut Graph, cfg: &Cfg) -> Changes {
     let values = Values::new(graph, cfg);
     let with_block = |&value: &Node| (cfg.block_at(values.place(value)).as_u32(), value);
-    let phis: Vec<Node> = cfg.order().flat_map(|block| graph.phis(cfg.head(block))).collect();
+    let phis =
+        Groups::new(cfg.blocks.len(), values.phis.iter().map(|&(at, phi)| (at.as_u32(), phi)));
     let mut phi_numbers = vec![u32::MAX; graph.capacity()];
-    (0..).zip(&phis).for_each(|(number, phi)| phi_numbers[phi.number()] = number);
+    (0..).zip(&values.phis).for_each(|(number, (_, phi))| phi_numbers[phi.number()] = number);
     let mut analysis = Analysis {
         graph,
         cfg,
         values: &Groups::new(cfg.blocks.len(), values.list.iter().map(with_block)),
+        phis: &phis,
         phi_numbers: &phi_numbers,
         facts: Facts::new(graph, cfg),
-        incoming: vec![None; phis.len()],
-        assumed: vec![None; phis.len()],
+        incoming: vec![None; values.phis.len()],
+        assumed: vec![None; values.phis.len()],
         is_reached: vec![false; cfg.blocks.len()],
         decisions: Vec::new(),
         has_widened: false,
@@ -59,7 +61,7 @@ pub(crate) fn propagate_ranges(graph: &mut Graph, cfg: &Cfg) -> Changes {
 
     let mut changes = Changes::default();
     let mut rewriter = Rewriter::new(graph);
-    for (phi, arriving) in phis.into_iter().zip(incoming) {
+    for (&(_, phi), arriving) in values.phis.iter().zip(incoming) {
         let old = rewriter.graph.ty(phi);
         if let Some(ty) = arriving.map(|ty| old.refine(ty)).filter(|&ty| ty != old) {
             changes.found_objects |= ty == Type::NON_NULL;
@@ -78,7 +80,7 @@ pub(crate) fn propagate_ranges(graph: &mut Graph, cfg: &Cfg) -> Changes {
         [node, old].into_iter().for_each(|node| rewriter.touch(node));
     }
     rewriter.settle();
-    changes.decided_branches = crate::prune::has_decided_branch(graph, &cfg.controls);
+    changes.decided_branches = crate::prune::has_decided_branch(graph);
     changes
 }
 
@@ -94,6 +96,7 @@ struct Analysis<'a> {
     cfg: &'a Cfg,
     /// By the earliest block in which each can be computed.
     values: &'a Groups<Node>,
+    phis: &'a Groups<Node>,
     facts: Facts<'a>,
     /// Where each phi is in the next two tables, which would be large if they held every node.
     phi_numbers: &'a [u32],
@@ -109,11 +112,12 @@ struct Analysis<'a> {
 
 impl Analysis<'_> {
     fn settle_loop(&mut self, id: Loop) {
-        let (graph, cfg, info) = (self.graph, self.cfg, self.cfg.loops[id]);
-        let phis_of = |block: Block| graph.phis(cfg.head(block));
+        let (phis, info) = (self.phis, self.cfg.loops[id]);
+        let all = phis.among(info.header.as_u32()..info.last.as_u32() + 1);
+        let of_header = phis.of(info.header.as_u32());
         let (mark, decided) = (self.facts.mark(), self.decisions.len());
         let on_entry: Vec<Option<Type>> =
-            phis_of(info.header).map(|phi| self.incoming[number(self.phi_numbers, phi)]).collect();
+            of_header.iter().map(|&phi| self.incoming[number(self.phi_numbers, phi)]).collect();
         for sweep in 1.. {
             (self.has_widened, self.is_giving_up) = (false, sweep == MAX_SWEEPS);
             info.blocks().for_each(|block| self.sweep(block));
@@ -122,16 +126,13 @@ impl Analysis<'_> {
             }
             self.facts.forget_since(mark);
             self.decisions.truncate(decided);
-            info.blocks()
-                .skip(1)
-                .flat_map(phis_of)
-                .for_each(|phi| self.incoming[number(self.phi_numbers, phi)] = None);
-            phis_of(info.header)
-                .zip(&on_entry)
-                .for_each(|(phi, &ty)| self.incoming[number(self.phi_numbers, phi)] = ty);
+            // The header's phis come first.
+            for (at, &phi) in all.iter().enumerate() {
+                self.incoming[number(self.phi_numbers, phi)] = on_entry.get(at).copied().flatten();
+            }
         }
         // What arrives is often less than the widening assumed.
-        for phi in info.blocks().flat_map(phis_of) {
+        for &phi in all {
             self.incoming[number(self.phi_numbers, phi)]
                 .into_iter()
                 .for_each(|ty| self.facts.set_type(phi, ty));
@@ -157,9 +158,9 @@ impl Analysis<'_> {
         if let (true, &[next]) = (is_reached, &info.successors[..]) {
             self.reach(next);
             if !cfg.blocks[next].is_irregular {
-                graph
-                    .phis(cfg.head(next))
-                    .for_each(|phi| self.deliver(phi, info.edge, next <= block));
+                for &phi in self.phis.of(next.as_u32()) {
+                    self.deliver(phi, info.edge, next <= block);
+                }
             }
         }
     }
@@ -215,10 +216,8 @@ impl Analysis<'_> {
                 return self.facts.assume(graph.input(branch, 1), arm == 0);
             }
             (Op::Check(_), &[_, value, limit]) => {
-                return match self.facts.compare(Op::Below, value, limit) {
-                    Some(true) => self.decisions.push((control, Decision::Passes)),
-                    _ => self.facts.assume_comparison(Op::Below, value, limit),
-                };
+                let passes = self.facts.pass_check(value, limit);
+                return self.decisions.extend(passes.then_some((control, Decision::Passes)));
             }
             (Op::If(_), &[_, condition]) => {
                 self.facts.truth(condition).map(|holds| (i64::from(holds), u32::from(!holds)))

@@ -15,7 +15,7 @@ pub(super) fn with_room<T>(work: impl FnOnce() -> T) -> T {
 impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn kind(&self, at: usize) -> Kind {
-        self.tokens.list.get(at).map_or(Kind::End, |token| token.kind)
+        *self.tokens.list.get(at).map_or(&Kind::End, |token| &token.kind)
     }
 
     #[inline]

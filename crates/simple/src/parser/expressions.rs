@@ -133,11 +133,18 @@ impl Parser<'_> {
     }
 
     fn postfix(&mut self) -> Parsed<Operand> {
-        let mut operand = self.primary()?;
-        while let suffix @ (Kind::Dot
-        | Kind::Hash
-        | Kind::Open(Bracket::Square | Bracket::Round, _)) = self.peek()
-        {
+        let first = self.primary();
+        if self.suffix().is_some() { self.with_suffixes(first?) } else { first }
+    }
+
+    fn suffix(&self) -> Option<Kind> {
+        use Bracket::{Round, Square};
+        Some(self.peek())
+            .filter(|kind| matches!(kind, Kind::Dot | Kind::Hash | Kind::Open(Square | Round, _)))
+    }
+
+    fn with_suffixes(&mut self, mut operand: Operand) -> Parsed<Operand> {
+        while let Some(suffix) = self.suffix() {
             let (value, token) = (self.value(operand), self.at);
             operand = match suffix {
                 Kind::Open(Bracket::Round, _) => Operand::Value(self.call(value)?),
