@@ -61,6 +61,8 @@ pub(crate) trait Backend: Sized + Sync {
     fn select(selector: &mut Selector<'_, Self>, node: Node);
     /// Puts a literal in a register.
     fn select_literal(selector: &mut Selector<'_, Self>, node: Node, to: VReg);
+    /// Clears a vector register that the backend has [asked for](Selector::hoisted_zeros).
+    fn select_zeros(_selector: &mut Selector<'_, Self>, _to: VReg) {}
     /// Whether a literal is worth a register of its own throughout a loop.
     fn is_costly(graph: &Graph, literal: Node) -> bool;
     /// Selects a block's last instruction, a branch on whether `condition` is not zero.

@@ -3,7 +3,9 @@
 use cranelift_entity::EntitySet;
 use seaway_ir::{FunctionId, Graph, Linkage, Module, OptLevel};
 
-use crate::branches::{branches_to_choices, chains_to_switches, shun_cold_calls, thread_jumps};
+use crate::branches::{
+    branches_to_choices, chains_to_switches, merge_stores, shun_cold_calls, thread_jumps,
+};
 use crate::calls::Effects;
 use crate::inline::{Inliner, unroll_recursion};
 use crate::loops::{has_promising_loop, speed_up_loops};
@@ -43,7 +45,9 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
         let mut work = Work { graph: &mut graph, cfg: None };
         work.with_blocks("inline", |graph, cfg| inliner.run(module, graph, cfg, runs_once));
         work.pass("unroll recursion", |graph| unroll_recursion(id, graph));
-        passes.simplify(&mut work);
+        if !module.functions[id].is_cold {
+            passes.simplify(&mut work);
+        }
 
         let cfg = work.take_blocks();
         if machine.copies_loops && !module.functions[id].is_cold && has_promising_loop(&graph, &cfg)
@@ -81,6 +85,7 @@ impl Passes<'_> {
         self.propagate(work);
         work.pass("dissolve objects", dissolve_objects);
         work.pass("make switches", chains_to_switches);
+        work.with_blocks("merge stores", |graph, cfg| merge_stores(graph, cfg, self.machine));
     }
 
     fn transform_loops(&self, work: &mut Work<'_>) {

@@ -1,11 +1,12 @@
 //! Which blocks are written where.
 //!
 //! Cold blocks go last, and blocks that only jump are skipped. A jump to a short block that ends
-//! in a branch becomes a copy of that block, which moves a loop's test to its bottom.
+//! in a branch becomes a copy of that block, which moves a loop's test to its bottom. If the test
+//! is there already, the few moves that follow it go to the top.
 
 use cranelift_entity::EntityRef;
 use regalloc2::PReg;
-use seaway_opt::{Block, Cfg};
+use seaway_opt::{Block, Cfg, LoopInfo};
 
 use super::{Emitter, Item};
 use crate::backend::Backend;
@@ -14,6 +15,8 @@ use crate::code::Action;
 /// The most instructions that are copied to save a jump, in a loop and elsewhere.
 const MAX_COPIED_IN_LOOP: usize = 10;
 const MAX_COPIED: usize = 3;
+/// The most that go from the end of a loop to its top.
+const MAX_LATCH: usize = 6;
 
 impl<'a, B: Backend> Emitter<'a, B> {
     pub(super) fn contents(&self, block: Block) -> impl Iterator<Item = Item> + use<'a, B> {
@@ -49,8 +52,25 @@ impl<'a, B: Backend> Emitter<'a, B> {
     pub(super) fn order(&self) -> Vec<Block> {
         let mut order: Vec<Block> =
             self.cfg.order().filter(|&block| self.target(block) == block).collect();
-        order.sort_by_key(|&block| self.cfg.blocks[block].is_cold);
+        order.sort_by_key(|&block| {
+            let info = &self.cfg.blocks[block];
+            let around = info.in_loop.map(|id| self.cfg.loops[id]);
+            let led = around.filter(|around| around.last == block && self.starts_at_latch(around));
+            (info.is_cold, led.map_or(block, |around| around.header), led.is_none())
+        });
         order
+    }
+
+    /// Whether a loop's last block stands before its header, which saves a jump in each round.
+    fn starts_at_latch(&self, info: &LoopInfo) -> bool {
+        let latch = &self.cfg.blocks[info.last];
+        info.is_innermost
+            && matches!(latch.predecessors[..], [from] if from.index() + 1 == info.last.index())
+            && latch.successors[..] == [info.header]
+            && !latch.is_cold
+            && self.target(info.last) == info.last
+            && self.is_within(info.last, MAX_LATCH)
+            && !self.is_copied(info.header)
     }
 
     fn ending(&self, block: Block) -> &Action<B> {
@@ -139,6 +159,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
                     .any(|&from| from > info.header && self.target(from) == from);
             let mut kept = info.blocks().filter(|&block| self.target(block) == block);
             let top = kept.nth(is_rotated.into()).unwrap_or(info.header);
+            let top = if self.starts_at_latch(info) { info.last } else { top };
             is_top[top.index()] = !header.is_cold;
         }
         is_top

@@ -58,7 +58,7 @@ pub(crate) struct Selector<'a, B: Backend> {
     /// How many stores and calls come before each node in its block.
     epochs: Vec<u32>,
     /// The literals that each block must set up for the loops that it leads to.
-    hoisted: FxHashMap<Block, Vec<(Node, VReg)>>,
+    hoisted: FxHashMap<Block, Vec<(Option<Node>, VReg)>>,
     block: Block,
     node: Node,
 }
@@ -131,10 +131,20 @@ impl<B: Backend> Selector<'_, B> {
 
     /// The register of a literal that is kept for the whole of the innermost loop, if it is.
     pub fn hoisted(&mut self, literal: Node) -> Option<VReg> {
+        B::is_costly(self.graph, literal)
+            .then(|| self.hoist(Some(literal), self.graph.kind(literal)))?
+    }
+
+    /// The same for a vector of zeros that no node stands for.
+    pub fn hoisted_zeros(&mut self) -> Option<VReg> {
+        self.hoist(None, Kind::Vector)
+    }
+
+    fn hoist(&mut self, literal: Option<Node>, kind: Kind) -> Option<VReg> {
         let cfg = &self.schedule.cfg;
         let info = &cfg.blocks[self.block];
         let around = cfg.loops[info.in_loop?];
-        if !around.is_innermost || info.is_cold || !B::is_costly(self.graph, literal) {
+        if !around.is_innermost || info.is_cold {
             return None;
         }
         let before = cfg.dominator(around.header);
@@ -145,7 +155,7 @@ impl<B: Backend> Selector<'_, B> {
         if known.len() >= 8 {
             return None;
         }
-        let register = self.temporary(self.graph.kind(literal));
+        let register = self.temporary(kind);
         self.hoisted.entry(before).or_default().push((literal, register));
         Some(register)
     }
@@ -188,8 +198,11 @@ impl<'a, B: Backend> Selector<'a, B> {
             _ => body.split_off_last().into_iter().for_each(|&last| self.select_node(last)),
         }
         for (literal, register) in self.hoisted.remove(&block).unwrap_or_default() {
-            self.note_width(literal);
-            self.in_order(self.node, |selector| B::select_literal(selector, literal, register));
+            literal.into_iter().for_each(|literal| self.note_width(literal));
+            self.in_order(self.node, |selector| match literal {
+                Some(literal) => B::select_literal(selector, literal, register),
+                None => B::select_zeros(selector, register),
+            });
         }
         for &node in body.iter().rev() {
             if graph.op(node).is_control() || self.is_needed(node) {
@@ -251,6 +264,7 @@ impl<'a, B: Backend> Selector<'a, B> {
         self.code.instructions[start..].reverse();
     }
 
+    #[inline]
     fn note_width(&mut self, node: Node) {
         let width = match self.graph.op(node) {
             Op::Lanes(lanes) => lanes.width,

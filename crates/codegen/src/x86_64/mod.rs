@@ -115,6 +115,10 @@ impl Backend for X86 {
         selector.load_literal(node, to);
     }
 
+    fn select_zeros(selector: &mut Selector<'_>, to: VReg) {
+        selector.clear_float(to);
+    }
+
     fn is_costly(graph: &Graph, literal: Node) -> bool {
         match graph.op(literal) {
             Op::Int(value) => i32::try_from(value).is_err() && u32::try_from(value).is_err(),

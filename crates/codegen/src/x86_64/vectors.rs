@@ -197,8 +197,11 @@ impl Selector<'_> {
         }
         let mut vector = self.in_vector(source);
         for step in from..until {
-            let mut upper = self.temporary(Kind::Vector);
-            self.clear_float(upper);
+            let shared = if is_signed { None } else { self.hoisted_zeros() };
+            let mut upper = shared.unwrap_or_else(|| self.temporary(Kind::Vector));
+            if shared.is_none() {
+                self.clear_float(upper);
+            }
             if is_signed {
                 let zero = std::mem::replace(&mut upper, self.temporary(Kind::Vector));
                 self.binary(

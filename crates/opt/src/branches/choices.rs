@@ -7,7 +7,7 @@ use crate::prune::{retain_edges, straighten};
 use crate::{Cfg, Machine};
 
 /// The most operations that are done in vain, with the choices, to save a branch.
-const MAX_COST: usize = 8;
+pub(super) const MAX_COST: usize = 8;
 /// Regions with more ways in than this are not searched.
 const MAX_EDGES: usize = 16;
 
@@ -57,7 +57,7 @@ fn empty_arms(graph: &Graph, region: Node, machine: &Machine) -> Option<(Node, [
 }
 
 /// How much is computed only for one use of a value.
-fn own_cost(graph: &Graph, value: Node, depth: usize) -> usize {
+pub(super) fn own_cost(graph: &Graph, value: Node, depth: usize) -> usize {
     let own = match graph.op(value) {
         op if !op.is_floating() || op.is_constant() || graph.use_count(value) > 1 => return 0,
         Op::Div | Op::Rem | Op::FDiv | Op::FSqrt => return MAX_COST,

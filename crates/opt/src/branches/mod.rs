@@ -1,14 +1,16 @@
 //! Passes that make branches fewer or cheaper.
 
 mod choices;
+mod stores;
 mod switches;
 mod threading;
 
 pub(crate) use choices::branches_to_choices;
+pub(crate) use stores::merge_stores;
 pub(crate) use switches::chains_to_switches;
 pub(crate) use threading::thread_jumps;
 
-use seaway_ir::{Callee, Graph, Hint, Module, Op};
+use seaway_ir::{Callee, Graph, Hint, Module, Node, Op};
 
 use crate::calls::calls;
 
@@ -26,4 +28,11 @@ pub(crate) fn shun_cold_calls(module: &Module, graph: &mut Graph) {
             graph.set_op(branch, Op::If(if arm == 0 { Hint::Unlikely } else { Hint::Likely }));
         }
     }
+}
+
+/// Goes on where the condition holds, and gives the other arm.
+pub(crate) fn fork(graph: &mut Graph, control: &mut Node, condition: Node, hint: Hint) -> Node {
+    let branch = graph.make(Op::If(hint), &[*control, condition]);
+    *control = graph.add_control(Op::Arm(0), &[branch]);
+    graph.add_control(Op::Arm(1), &[branch])
 }

@@ -2,6 +2,8 @@
 
 use seaway_ir::{Graph, Node, Op};
 
+use super::MAX_UNROLLED_ROUNDS;
+use super::ends::Ends;
 use crate::Loop;
 use crate::duplicate::{Duplicate, Piece};
 
@@ -33,6 +35,8 @@ pub(super) struct Counted<'a> {
     pub guards: Vec<Node>,
     /// The checks that pass in each of those rounds.
     pub guarded_checks: Vec<Node>,
+    /// The rounds that all of the above leaves out.
+    pub ends: Ends,
 }
 
 impl<'a> Counted<'a> {
@@ -64,9 +68,13 @@ impl<'a> Counted<'a> {
             later_rounds: region,
             guards: Vec::new(),
             guarded_checks: Vec::new(),
+            ends: Ends::default(),
         };
         graph.current_line = graph.line(stay);
         counted.count_rounds(graph)?;
+        if graph.range(counted.later_rounds).hi >= MAX_UNROLLED_ROUNDS + 2 {
+            counted.trim_ends(graph);
+        }
         let latch = header.predecessors[1 - entry_edge];
         for &check in counted.piece.nodes {
             if let (Op::Check(_), Some(block)) =
@@ -91,6 +99,13 @@ impl<'a> Counted<'a> {
         let mut copy = Duplicate::default();
         copy.set(self.region, control);
         self.phis.iter().zip(values).for_each(|(&phi, &value)| copy.set(phi, value));
+        copy
+    }
+
+    /// The same for a round of the fast copy.
+    pub fn start_inner_round(&self, control: Node, values: &[Node]) -> Duplicate {
+        let mut copy = self.start_round(control, values);
+        self.ends.settled.iter().for_each(|&(test, outcome)| copy.set(test, outcome));
         copy
     }
 
@@ -125,15 +140,17 @@ impl<'a> Counted<'a> {
         if !self.piece.contains(value) {
             return Some(Linear { first: value, step: zero });
         }
+        if let Some(settled) = self.settled(graph, value).filter(|_| depth < MAX_DEPTH) {
+            return self.linear_within(graph, settled, depth + 1);
+        }
         let (op, &[a, b, ..]) = (graph.op(value), graph.inputs(value)) else { return None };
         let is_fixed = |node: Node| !self.piece.contains(node);
         let fixed_factor = match op {
             _ if depth == MAX_DEPTH => return None,
             Op::Phi if a == self.region => {
-                return Some(Linear {
-                    first: self.first_value(graph, value),
-                    step: self.step(graph, value)?,
-                });
+                let (first, step) = (self.first_value(graph, value), self.step(graph, value)?);
+                let skipped = if self.ends.skips_first { step } else { zero };
+                return Some(Linear { first: graph.make(Op::Add, &[first, skipped]), step });
             }
             Op::Add | Op::Sub => None,
             Op::Mul | Op::Shl if is_fixed(b) => Some(1),

@@ -144,6 +144,9 @@ impl<'a> LaneBuilder<'a> {
     }
 
     fn compute(&mut self, value: Node) -> Option<Node> {
+        if let Some(settled) = self.counted.settled(self.graph, value) {
+            return self.vector(settled);
+        }
         let (op, inputs) = (self.graph.op(value), self.graph.inputs(value));
         let (a, b) = (inputs[0], inputs[inputs.len().min(2) - 1]);
         let (lane, constant) = (self.signed, self.graph.as_int(b));

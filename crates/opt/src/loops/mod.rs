@@ -5,11 +5,13 @@
 //! the copy stopped. It does what is left, so a trap comes at the very moment that it always did.
 
 mod counted;
+mod ends;
 mod lanes;
 mod vectorize;
 
 use seaway_ir::{Callee, Graph, Hint, Node, Op, Range};
 
+use crate::branches::fork;
 use crate::duplicate::{Duplicate, Exit, Outline};
 use crate::{Cfg, Loop, Machine};
 use counted::Counted;
@@ -137,12 +139,12 @@ fn speed_up(graph: &mut Graph, counted: &Counted<'_>, machine: &Machine) -> bool
     let is_doubled =
         counted.piece.nodes.len() <= MAX_DOUBLED_SIZE && counted.piece.exits().len() == 1;
     fast.stride = if is_doubled { 2 } else { 1 };
-    let copies: Vec<Duplicate> = (0..fast.stride)
+    let mut copies: Vec<Duplicate> = (0..fast.stride)
         .map(|_| copy_round(graph, counted, &mut fast.end, &mut fast.next, true))
         .collect();
-    connect(graph, counted, &fast);
+    copies.extend(connect(graph, counted, &fast));
     join_exits(graph, counted, &copies);
-    if is_doubled {
+    if is_doubled || counted.ends.skips_last {
         return true;
     }
     // The original now runs only when it is going to trap, or to leave early.
@@ -159,7 +161,8 @@ fn copy_round(
     values: &mut [Node],
     is_guarded: bool,
 ) -> Duplicate {
-    let mut copy = counted.start_round(*control, values);
+    let start = if is_guarded { Counted::start_inner_round } else { Counted::start_round };
+    let mut copy = start(counted, *control, values);
     let test = graph.input(counted.stay, 0);
     for &node in counted.piece.nodes {
         match graph.op(node) {
@@ -201,14 +204,8 @@ fn unroll(graph: &mut Graph, counted: &Counted<'_>, rounds: i64) {
     join_exits(graph, counted, &copies);
 }
 
-/// Goes on where the condition holds, and gives the other arm.
-fn fork(graph: &mut Graph, control: &mut Node, condition: Node, hint: Hint) -> Node {
-    let branch = graph.make(Op::If(hint), &[*control, condition]);
-    *control = graph.add_control(Op::Arm(0), &[branch]);
-    graph.add_control(Op::Arm(1), &[branch])
-}
-
-fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) {
+/// Gives the copy of the first round, if that runs by itself.
+fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) -> Option<Duplicate> {
     graph.current_line = graph.line(counted.stay);
     let mut control = graph.input(counted.region, counted.entry_edge);
     let least = graph.int(fast.stride - 1);
@@ -226,7 +223,14 @@ fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) {
     }
     let skipped: Vec<Node> =
         guards.into_iter().map(|(guard, hint)| fork(graph, &mut control, guard, hint)).collect();
+    let mut values: Vec<Node> =
+        counted.phis.iter().map(|&phi| counted.first_value(graph, phi)).collect();
+    let first_round = counted
+        .ends
+        .skips_first
+        .then(|| copy_round(graph, counted, &mut control, &mut values, false));
 
+    graph.current_line = graph.line(counted.stay);
     let rounds = graph.make_with_int(Op::Add, counted.later_rounds, 1);
     let whole_rounds = graph.make_with_int(Op::And, rounds, -fast.stride);
     let end = counted.counter_after(graph, whole_rounds);
@@ -235,12 +239,13 @@ fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) {
     let mut again = fast.end;
     let done = fork(graph, &mut again, goes_on, Hint::Even);
     graph.set_inputs(fast.region, &[control, again]);
-    for ((&phi, &next), &original) in fast.phis.iter().zip(&fast.next).zip(&counted.phis) {
-        graph.set_inputs(phi, &[fast.region, counted.first_value(graph, original), next]);
+    for ((&phi, &next), first) in fast.phis.iter().zip(&fast.next).zip(values) {
+        graph.set_inputs(phi, &[fast.region, first, next]);
     }
     let mut results = fast.next.clone();
     results[counter] = end;
     hand_over(graph, counted, &skipped, done, &results);
+    first_round
 }
 
 /// Enters the original loop from where the copy ended, and from the paths that skipped it.

@@ -202,7 +202,7 @@ impl Plan<'_> {
             FastLoop { stride: copies * count, guards, ..FastLoop::begin(lanes.graph, counted) };
         let mut totals: Vec<Option<Node>> = vec![None; self.reductions.len()];
         for _ in 0..copies {
-            lanes.begin_round(counted.start_round(fast.end, &fast.next));
+            lanes.begin_round(counted.start_inner_round(fast.end, &fast.next));
             for stream in self.streams {
                 match stream.is_store {
                     true => fast.end = lanes.store(fast.end, stream.node, stream.access)?,

@@ -1,6 +1,7 @@
 //! Replaces operations that no machine has, or that are slow, by ones that it has.
 
 mod address;
+mod conditions;
 mod division;
 mod scan;
 mod switch;
@@ -54,6 +55,10 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fun
         }
         if level == OptLevel::Full {
             rewriter.settle();
+            for at in 0..graph.controls().len() {
+                let control = graph.controls()[at];
+                conditions::split(&mut graph, control);
+            }
         }
         graph.nodes().for_each(|node| address::lower(&mut graph, node, machine));
         graph.end_pass("lower");

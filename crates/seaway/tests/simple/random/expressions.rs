@@ -178,7 +178,8 @@ impl Generator {
             (self.lane(arrays, counter, is_float(*sort), 3), self.variable(Sort::Int));
         let (term, other) =
             (self.lane(arrays, counter, false, 1), self.lane(arrays, counter, false, 1));
-        match self.random.u32(..10) {
+        match self.random.u32(..11) {
+            10 => self.merge_step(arrays, counter),
             0 | 1 => format!("{total} {}= {term};", self.pick(&["+", "+", "-", "^", "|", "&"])),
             2 => format!(
                 "if ({term} {} {total}) {total} = {term};",
@@ -197,8 +198,39 @@ impl Generator {
         }
     }
 
+    /// A test of two elements, whose arms each store one of them to the same place.
+    fn merge_step(&mut self, arrays: &[(String, Sort)], counter: &str) -> String {
+        let ints: Vec<_> = arrays.iter().filter(|(_, sort)| !is_float(*sort)).collect();
+        if ints.is_empty() {
+            return ";".into();
+        }
+        let [a, b, to] = [(); 3].map(|()| {
+            let (array, _) = self.random.choice(&ints).unwrap();
+            self.neighbour(array, counter)
+        });
+        let either = if self.one_in(3) { format!("{} || ", self.test(0)) } else { String::new() };
+        let [more, other] = [(); 2].map(|()| match self.random.u32(..3) {
+            0 => format!("{}++;", self.variable(Sort::Int)),
+            1 => format!("{} = {b};", self.variable(Sort::Int)),
+            _ => String::new(),
+        });
+        let (relation, gap) = (self.pick(&COMPARISONS), self.pick(&[" ", "\n"]));
+        format!(
+            "if ({either}{a} {relation} {b}) {{ {to} = {a}; {more} }}{gap}else {{ {other} {to} = {b} + 1; }}"
+        )
+    }
+
     fn neighbour(&mut self, array: &str, counter: &str) -> String {
-        match self.random.u32(..24) {
+        match self.random.u32(..26) {
+            // Tests for the rounds that the loop begins or ends with.
+            24 | 25 => {
+                let end = self.ends[self.random.usize(..2)].clone();
+                let (relation, offset) = (self.pick(&COMPARISONS), self.pick(&["- 1", "+ 1"]));
+                format!(
+                    "{array}[{counter} {relation} {end} ? {} : {counter} {offset}]",
+                    self.pick(&["1", counter])
+                )
+            }
             0 => format!("{array}[3]"),
             1 => format!("{array}[{array}# - 1 - {counter}]"),
             2 => format!("{array}[{counter} + ({} & 1)]", self.variable(Sort::Int)),

@@ -38,6 +38,8 @@ pub struct Generator {
     /// The element types of the two arrays that functions take.
     pub passed: [&'static str; 2],
     pub loops: usize,
+    /// The first and the last value of the innermost loop over arrays, or near them.
+    pub ends: [String; 2],
     pub in_function: bool,
     text: String,
     indent: usize,
@@ -51,6 +53,7 @@ pub fn program(seed: u64, subset: Subset) -> String {
         scope: Vec::new(),
         passed: ["int"; 2],
         loops: 0,
+        ends: Default::default(),
         in_function: false,
         text: String::new(),
         indent: 0,
@@ -381,7 +384,10 @@ impl Generator {
                 if this.one_in(25) { -3 } else { this.pick(&[2, 2, 5]) },
             );
             let end = if this.one_in(12) { format!("{}#", arrays[0].0) } else { shortest.clone() };
-            match this.random.u32(..8) {
+            let form = this.random.u32(..8);
+            this.ends =
+                [start.to_string(), if form == 0 { "9".into() } else { format!("{i}n - 1") }];
+            match form {
                 0 => format!("int {i} = {end} - 1 - {margin}; {i} >= {start}; {i}--"),
                 1 => format!("int {i} = {start}, {i}n = {end} - {margin}; {i} < {i}n; {i} += 3"),
                 2 => format!("int {i} = {start}, {i}n = {end} - {margin}; {i} + 1 <= {i}n; {i}++"),
@@ -389,7 +395,9 @@ impl Generator {
             }
         };
         self.repeat(head, |this, i| {
+            let ends = this.ends.clone();
             for _ in 0..this.random.usize(1..3) {
+                this.ends.clone_from(&ends);
                 if this.one_in(8) {
                     this.statement();
                 } else {
