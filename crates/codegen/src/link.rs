@@ -36,7 +36,8 @@ pub(crate) fn link<B: Backend>(
     let mut object = Object::new(backend.format());
     let (text, data) = (object.section_named(".text"), object.section_named(".rodata"));
     object.section_named(".note.GNU-stack");
-    object[text].align = 1 << B::ALIGNMENTS.0.max(B::ALIGNMENTS.1);
+    let alignments = routines.all.iter().map(|(_, routine)| routine.alignment);
+    object[text].align = 1 << alignments.fold(B::ALIGNMENTS.0, u8::max);
     object[data].align = 32;
     let (symbols, placed) = Default::default();
     let mut linker = Linker { object, module, names: &routines.names, data, symbols, placed };

@@ -113,6 +113,8 @@ enum ItemKind<B: Backend> {
         from: Label,
     },
     Align(u8),
+    /// Aligns a loop's first label, to twice the usual if that puts the loop in one such block.
+    LoopTop(Label, u8),
     /// Its offset counts back from the item.
     Fixup(Fixup),
     Line(u32),
@@ -172,6 +174,10 @@ impl<'a, B: Backend> Buffer<'a, B> {
         self.add(0, ItemKind::Align(log2));
     }
 
+    pub fn align_loop(&mut self, top: Label) {
+        self.add(0, ItemKind::LoopTop(top, B::ALIGNMENTS.1));
+    }
+
     /// Asks for a relocation of the field that begins `back` bytes before the end so far.
     pub fn relocate(&mut self, back: usize, kind: u32, target: Reference, addend: i64) {
         self.add(0, ItemKind::Fixup(Fixup { offset: back as u32, kind, target, addend }));
@@ -217,13 +223,19 @@ impl<'a, B: Backend> Buffer<'a, B> {
     /// Gives jumps and padding their sizes, and each label its offset.
     fn relax(&mut self) -> Vec<u32> {
         let mut labels = vec![0; self.label_count];
+        // For each label, how far it is to the end of the last short jump back to it.
+        let mut spans = vec![0_i64; self.label_count];
         for pass in 0.. {
             let mut inserted = 0;
             for item in &mut self.items {
                 let offset: u32 = item.after.0 + inserted;
+                if let ItemKind::LoopTop(top, log2) = &mut item.kind {
+                    let usual = B::ALIGNMENTS.1;
+                    *log2 = usual + u8::from((spans[top.index()] - 1) >> usual == 1);
+                }
                 match item.kind {
                     ItemKind::Label(label) => labels[label.index()] = offset,
-                    ItemKind::Align(log2) => {
+                    ItemKind::Align(log2) | ItemKind::LoopTop(_, log2) => {
                         item.size = (offset.wrapping_neg() % (1 << log2)) as u8
                     }
                     _ => {}
@@ -240,9 +252,13 @@ impl<'a, B: Backend> Buffer<'a, B> {
                         B::jump_size(jump, if pass < MAX_PASSES { distance } else { 1 << 30 });
                     has_grown |= size > item.size;
                     item.size = item.size.max(size);
+                    let span = i64::from(item.size) - distance;
+                    if distance <= 0 && span <= 2 << B::ALIGNMENTS.1 {
+                        spans[label.index()] = span;
+                    }
                 }
             }
-            if !has_grown {
+            if !has_grown && pass > 0 {
                 break;
             }
         }
@@ -286,7 +302,7 @@ impl<'a, B: Backend> Buffer<'a, B> {
                     backend.format().endian.push(&mut text.bytes, distance, 4);
                     text.list(|| format!(".long\t{}-{}", name(to), name(from)));
                 }
-                ItemKind::Align(log2) => {
+                ItemKind::Align(log2) | ItemKind::LoopTop(_, log2) => {
                     alignment = alignment.max(log2);
                     backend.pad(&mut text.bytes, size.into());
                     text.list(|| format!(".p2align\t{log2}"));

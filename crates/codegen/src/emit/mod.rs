@@ -153,7 +153,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
         let loop_tops = self.loop_tops();
         for (at, &block) in order.iter().enumerate() {
             if loop_tops[block.index()] && B::ALIGNMENTS.1 > 0 {
-                self.buffer.align(B::ALIGNMENTS.1);
+                self.buffer.align_loop(label(block));
             }
             self.buffer.bind(label(block));
             self.emit_block(block, order.get(at + 1).copied());

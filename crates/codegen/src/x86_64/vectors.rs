@@ -86,6 +86,9 @@ impl Selector<'_> {
                 let (a, b) = match op {
                     LaneOp::Lt => (b, a),
                     LaneOp::Sub | LaneOp::Div | LaneOp::AndNot => (a, b),
+                    // Without a way to leave a load in memory, it is the one to overwrite.
+                    _ if size == Size::Sse && self.foldable_load(a).is_some() => (a, b),
+                    _ if size == Size::Sse && self.foldable_load(b).is_some() => (b, a),
                     _ => self.overwritable_first(a, b),
                 };
                 // SSE reads memory only where it is aligned, as the constants are.

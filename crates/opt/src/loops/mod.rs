@@ -21,7 +21,7 @@ const MAX_SIZE: usize = 250;
 /// A loop with a constant number of rounds is unrolled up to this many, and this size.
 const MAX_UNROLLED_ROUNDS: i64 = 8;
 const MAX_UNROLLED_SIZE: usize = 130;
-/// A copy without checks does two rounds at a time, up to this size.
+/// A copy does two rounds at a time, up to this size. For a loop that stores, that alone pays.
 const MAX_DOUBLED_SIZE: usize = 24;
 /// With fewer rounds than this, guards cost more than the checks that they replace.
 const MIN_ROUNDS: i64 = 6;
@@ -132,12 +132,13 @@ fn speed_up(graph: &mut Graph, counted: &Counted<'_>, machine: &Machine) -> bool
         connect(graph, counted, &fast);
         return true;
     }
-    if counted.guarded_checks.is_empty() {
+    let nodes = counted.piece.nodes;
+    let is_doubled = nodes.len() <= MAX_DOUBLED_SIZE && counted.piece.exits().len() == 1;
+    let stores = nodes.iter().any(|&node| matches!(graph.op(node), Op::Store(_)));
+    if counted.guarded_checks.is_empty() && !(is_doubled && stores) {
         return false;
     }
     let mut fast = FastLoop::begin(graph, counted);
-    let is_doubled =
-        counted.piece.nodes.len() <= MAX_DOUBLED_SIZE && counted.piece.exits().len() == 1;
     fast.stride = if is_doubled { 2 } else { 1 };
     let mut copies: Vec<Duplicate> = (0..fast.stride)
         .map(|_| copy_round(graph, counted, &mut fast.end, &mut fast.next, true))

@@ -7,6 +7,8 @@ use crate::Machine;
 /// A table of jumps pays from this many arms on, if it has no more than this many entries a case.
 const MIN_TABLE_ARMS: usize = 5;
 const MAX_ENTRIES_A_CASE: u64 = 40;
+/// Among fewer neighbouring values than this, a few comparisons are quicker than any such jump.
+const MIN_TABLE_SPAN: u64 = 12;
 /// With few arms and this many cases, a table gives the arm's number for the comparisons.
 const MIN_CLASSIFIED_CASES: usize = 6;
 
@@ -51,7 +53,8 @@ impl Expander<'_> {
         let span = Range::new(first.lo, last.hi);
         let is_dense = span.hi.abs_diff(span.lo) < MAX_ENTRIES_A_CASE * cases.len() as u64;
 
-        if arms.len() >= MIN_TABLE_ARMS && is_dense && self.machine.has_jump_tables {
+        let is_wide = span.hi.abs_diff(span.lo) >= MIN_TABLE_SPAN;
+        if arms.len() >= MIN_TABLE_ARMS && is_dense && is_wide && self.machine.has_jump_tables {
             let (control, index, table) = self.bounded(control, value, span, range, 256);
             self.jump_table(control, index, &cases, table, &arms);
         } else if arms.len() <= 2 && cases.len() > arms.len() + 1 && span.hi.abs_diff(span.lo) < 64
