@@ -80,11 +80,10 @@ fn choose_blocks(graph: &Graph, cfg: &Cfg, values: &Values) -> Vec<PackedOption<
     let mut homes = vec![PackedOption::default(); graph.capacity()];
     let note_use = |homes: &mut [PackedOption<Block>], value: Node, block: Block| {
         let home = &mut homes[value.number()];
-        let other = home.expand().unwrap_or(block);
-        if other == block {
-            *home = if is_literal(graph, value) { None.into() } else { block.into() };
-        } else {
-            *home = cfg.common_dominator(other, block).into();
+        match home.expand() {
+            None if is_literal(graph, value) => {}
+            Some(other) if other != block => *home = cfg.common_dominator(other, block).into(),
+            _ => *home = block.into(),
         }
     };
     for &control in graph.controls() {

@@ -4,7 +4,7 @@
 //! on it is visible. So a function's body can be compiled at any later time, and sees what it would
 //! have seen where it stands.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use seaway_ir::{self as ir, Moment};
 use smallvec::SmallVec;
@@ -95,6 +95,8 @@ pub(crate) struct Scopes {
     pub scopes: PrimaryMap<ScopeId, Scope>,
     pub bindings: PrimaryMap<BindingId, Binding>,
     by_name: FxHashMap<(ScopeId, Name), BindingId>,
+    /// The last binding made of each name, which is most often the one that is looked for.
+    newest: SecondaryMap<Name, Option<(ScopeId, BindingId)>>,
 }
 
 impl Scopes {
@@ -115,12 +117,17 @@ impl Scopes {
         let id = self.bindings.push(binding);
         self.scopes[scope].bindings.push(id);
         self.scopes[scope].filter |= bit(name);
+        self.newest[name] = Some((scope, id));
         (id, self.by_name.insert((scope, name), id))
     }
 
     /// The binding of a name in just this scope.
+    #[inline]
     pub fn local(&self, scope: ScopeId, name: Name) -> Option<BindingId> {
-        self.by_name.get(&(scope, name)).copied()
+        match self.newest[name]? {
+            (home, id) if home == scope => Some(id),
+            _ => self.by_name.get(&(scope, name)).copied(),
+        }
     }
 
     /// What a name means at a token. A method sees all the members of its struct.

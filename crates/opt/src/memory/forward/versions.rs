@@ -10,6 +10,7 @@ use crate::{Block, Cfg};
 pub(super) struct Versions {
     /// The buckets that are loaded from. Each has a place in every row.
     loaded: Classes,
+    width: usize,
     /// For each block, the versions at its end; for the current block, those so far.
     rows: Vec<u32>,
     /// For each store, the version that it replaced.
@@ -36,12 +37,13 @@ impl Versions {
         {
             written_in[parent.as_u32() as usize] |= written_in[id.as_u32() as usize];
         }
-        let rows = vec![0; cfg.blocks.len() * loaded.count_ones() as usize];
-        Self { loaded, rows, before: vec![0; cfg.controls.len()], written_in }
+        let width = loaded.count_ones() as usize;
+        let rows = vec![0; cfg.blocks.len() * width];
+        Self { loaded, width, rows, before: vec![0; cfg.controls.len()], written_in }
     }
 
     fn row(&self, block: Block) -> usize {
-        block.as_u32() as usize * self.loaded.count_ones() as usize
+        block.as_u32() as usize * self.width
     }
 
     fn slot(&self, block: Block, bucket: usize) -> usize {
@@ -49,8 +51,7 @@ impl Versions {
     }
 
     pub fn enter(&mut self, cfg: &Cfg, block: Block) {
-        let (info, row, width) =
-            (&cfg.blocks[block], self.row(block), self.loaded.count_ones() as usize);
+        let (info, row, width) = (&cfg.blocks[block], self.row(block), self.width);
         for (nth, &from) in info.predecessors.iter().filter(|&&from| from < block).enumerate() {
             let from = self.row(from);
             for at in 0..width {

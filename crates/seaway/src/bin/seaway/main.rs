@@ -16,6 +16,8 @@ mod build;
 #[cfg(any(feature = "simple", feature = "grammar"))]
 mod options;
 
+#[cfg(all(feature = "simple", target_os = "linux", target_env = "gnu"))]
+mod heap;
 #[cfg(feature = "simple")]
 mod run;
 
