@@ -65,12 +65,15 @@ pub struct Rewriter<'a> {
     is_queued: Vec<bool>,
     /// Phis wait until the rest has settled, so that a wide one is not read once for each input.
     phis: Vec<Node>,
+    /// The branches that have been looked at again, which may be decided now.
+    pub branches: Vec<Node>,
 }
 
 impl<'a> Rewriter<'a> {
     /// Begins with nothing to revisit.
     pub fn new(graph: &'a mut Graph) -> Self {
-        Self { graph, queue: Default::default(), is_queued: Vec::new(), phis: Vec::new() }
+        let (queue, is_queued, phis, branches) = Default::default();
+        Self { graph, queue, is_queued, phis, branches }
     }
 
     /// Asks for a node to be looked at again.
@@ -154,6 +157,9 @@ impl<'a> Rewriter<'a> {
             return self.release(&inputs);
         }
 
+        if op.is_branch() {
+            self.branches.push(node);
+        }
         let inputs = SmallVec::<[Node; 4]>::from_slice(graph.inputs(node));
         let old_type = graph.ty(node);
         let ty = if op.is_pinned() { old_type } else { graph.infer(op, &inputs) };

@@ -1,7 +1,7 @@
 //! Removes what cannot run or is not needed: arms of decided branches, unreachable code, regions
 //! with one way in, and values that nothing uses.
 
-use seaway_ir::{Case, Graph, Node, Op, OptLevel, Rewriter};
+use seaway_ir::{Case, Graph, Node, Op, OptLevel, Rewriter, Runs};
 use smallvec::SmallVec;
 
 /// Each round can decide more branches. Those left after this many are simply kept.
@@ -11,28 +11,27 @@ const MAX_ROUNDS: usize = 6;
 pub fn prune(graph: &mut Graph, level: OptLevel) {
     for _ in 0..MAX_ROUNDS {
         let mut rewriter = Rewriter::new(graph);
-        let (is_reached, controls) = reach(rewriter.graph, level);
-        for &node in &controls {
-            if matches!(rewriter.graph.op(node), Op::Region) {
-                drop_unreached_inputs(&mut rewriter, node, &is_reached);
+        let Reach { is_reached, heads } = reach(rewriter.graph, level);
+        for &head in &heads {
+            if matches!(rewriter.graph.op(head), Op::Region) {
+                drop_unreached_inputs(&mut rewriter, head, &is_reached);
             }
         }
         sweep(rewriter.graph, is_reached);
-        for &node in &controls {
-            straighten(&mut rewriter, node);
-        }
+        heads.iter().for_each(|&head| straighten(&mut rewriter, head));
         if level == OptLevel::None {
             return;
         }
         rewriter.settle();
-        if !has_decided_branch(graph) {
+        if !has_decided_branch(&rewriter) {
             return;
         }
     }
 }
 
-pub(crate) fn has_decided_branch(graph: &Graph) -> bool {
-    graph.controls().iter().any(|&node| decided_arm(graph, node).is_some())
+pub(crate) fn has_decided_branch(rewriter: &Rewriter<'_>) -> bool {
+    let graph = &*rewriter.graph;
+    rewriter.branches.iter().any(|&branch| decided_arm(graph, graph.resolve(branch)).is_some())
 }
 
 /// The arm that a branch always takes.
@@ -47,17 +46,24 @@ fn decided_arm(graph: &Graph, node: Node) -> Option<u32> {
     }
 }
 
-/// Marks the control nodes that can run, and lists them from the oldest on.
-fn reach(graph: &Graph, level: OptLevel) -> (Vec<bool>, Vec<Node>) {
+/// The control nodes that can run.
+struct Reach {
+    is_reached: Vec<bool>,
+    /// The start, the regions and the arms among them, from the oldest on.
+    heads: Vec<Node>,
+}
+
+fn reach(graph: &Graph, level: OptLevel) -> Reach {
     let is_taken = |arm: Node| {
         let only = decided_arm(graph, graph.input(arm, 0)).filter(|_| level == OptLevel::Full);
         only.is_none_or(|only| graph.op(arm) == Op::Arm(only))
     };
-    let mut controls = graph.runs(is_taken).nodes;
+    let Runs { nodes, spans } = graph.runs(is_taken);
     let mut is_reached = vec![false; graph.capacity()];
-    controls.drain(..).for_each(|control| is_reached[control.number()] = true);
-    controls.extend(graph.controls().iter().filter(|control| is_reached[control.number()]));
-    (is_reached, controls)
+    spans.iter().for_each(|span| is_reached[nodes[span.start as usize].number()] = true);
+    let heads = graph.controls().iter().copied().filter(|node| is_reached[node.number()]).collect();
+    nodes.iter().for_each(|node| is_reached[node.number()] = true);
+    Reach { is_reached, heads }
 }
 
 fn drop_unreached_inputs(rewriter: &mut Rewriter<'_>, region: Node, is_reached: &[bool]) {

@@ -29,7 +29,8 @@ pub(crate) fn lex<'a>(text: &'a str, first_line: u32, tokens: &mut Tokens<'a>) -
     let mut words = Vocabulary(FxHashMap::with_capacity_and_hasher(400, Default::default()));
     words.0.extend(KEYWORDS);
     words.0.extend((0..).zip(PRIMITIVES).map(|(row, (word, _))| (word, Kind::Primitive(row))));
-    let mut lexer = Lexer { text, at: 0, line: first_line, step: first_line.min(1), tokens, words };
+    let (step, recent) = (first_line.min(1), [(0, Kind::End); 256]);
+    let mut lexer = Lexer { text, at: 0, line: first_line, step, tokens, words, recent };
     let mut open: Vec<usize> = Vec::new();
     lexer.tokens.list.reserve(text.len().min(1 << 24) * 2 / 3);
     if let Err(Fault { reason, start, line }) = lexer.run(&mut open) {
@@ -68,10 +69,23 @@ struct Lexer<'a, 'b> {
     step: u32,
     tokens: &'b mut Tokens<'a>,
     words: Vocabulary<'a>,
+    /// Short words that were met lately, by a hash of their bytes.
+    recent: [(u64, Kind); 256],
 }
 
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     (byte | 0x20).is_ascii_lowercase() | byte.is_ascii_digit() | (byte == b'_')
+}
+
+/// How many of eight bytes, from the lowest on, belong to a word.
+fn word_length(bytes: u64) -> usize {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    // These sums leave their answers in the top bit of each byte, and never carry beyond it.
+    let within = |low: u64, first, last| (low + each(128 - first)) & !(low + each(127 - last));
+    let low = bytes & each(0x7f);
+    let fits =
+        within(low | each(0x20), b'a', b'z') | within(low, b'0', b'9') | within(low, b'_', b'_');
+    ((!fits | bytes) & each(0x80)).trailing_zeros() as usize / 8
 }
 
 impl<'a> Lexer<'a, '_> {
@@ -153,7 +167,12 @@ impl<'a> Lexer<'a, '_> {
             [b':', ..] => (Kind::Colon, 1),
             [b'~', ..] => (Kind::Tilde, 1),
             [b'=', b'=', ..] => (Kind::Binary(Equal), 2),
-            [b'=', ..] => (Kind::Assign, 1),
+            [b'=', ..] => {
+                if let Some(Token { kind: Kind::Name(name), .. }) = list.last() {
+                    self.tokens.assignments[*name] += 1;
+                }
+                (Kind::Assign, 1)
+            }
             [b'!', b'=', ..] => (Kind::Binary(NotEqual), 2),
             [b'!', ..] => (Kind::Bang, 1),
             [b'&', b'&', ..] => (Kind::AndAnd, 2),
@@ -200,7 +219,23 @@ impl<'a> Lexer<'a, '_> {
         }
     }
 
+    /// A word of fewer than eight bytes is one integer, which is quick to find again.
     fn word(&mut self) -> Kind {
+        let eight = self.rest().first_chunk().map(|&bytes| u64::from_le_bytes(bytes));
+        let Some((bytes, length @ ..8)) = eight.map(|bytes| (bytes, word_length(bytes))) else {
+            return self.look_up_word();
+        };
+        let key = bytes & !(u64::MAX << (8 * length));
+        let slot = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
+        if self.recent[slot].0 == key {
+            self.at += length;
+        } else {
+            self.recent[slot] = (key, self.look_up_word());
+        }
+        self.recent[slot].1
+    }
+
+    fn look_up_word(&mut self) -> Kind {
         let word = self.take_while(is_word_byte);
         let known = self.words.0.get(word).copied();
         known.unwrap_or_else(|| Kind::Name(self.words.name(word, self.tokens)))
@@ -287,5 +322,14 @@ impl<'a> Lexer<'a, '_> {
                 Ok(Kind::String(self.tokens.strings.len() as u32 - 1))
             }
         }
+    }
+}
+
+#[test]
+fn a_word_ends_at_the_first_byte_that_is_no_part_of_one() {
+    for (byte, at) in (0..=u8::MAX).flat_map(|byte| (0..8).map(move |at| (byte, at))) {
+        let mut bytes = *b"aZ_09zA_";
+        bytes[at] = byte;
+        assert_eq!(word_length(u64::from_le_bytes(bytes)), if is_word_byte(byte) { 8 } else { at });
     }
 }

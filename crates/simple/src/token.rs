@@ -1,6 +1,6 @@
 //! Tokens, and the names and literals that they stand for.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use seaway_source::Span;
 
 use crate::types::{Shape, Width};
@@ -171,11 +171,13 @@ pub(crate) struct Tokens<'a> {
     pub strings: Vec<Vec<u8>>,
     /// Where the `->` are, without which a stretch of text has no function in it.
     pub arrows: Vec<usize>,
+    /// How often each name stands before a `=`.
+    pub assignments: SecondaryMap<Name, u32>,
 }
 
 impl Default for Tokens<'_> {
     fn default() -> Self {
-        let (list, names, faults, strings, arrows) = Default::default();
-        Self { list, names, faults, numbers: vec![0, 1], strings, arrows }
+        let (list, names, faults, strings, arrows, assignments) = Default::default();
+        Self { list, names, faults, numbers: vec![0, 1], strings, arrows, assignments }
     }
 }

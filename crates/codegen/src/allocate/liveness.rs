@@ -74,8 +74,8 @@ impl Liveness {
             uses: Vec::new(),
             live_in: Groups::default(),
         };
-        let uses = liveness.find_definitions(flow);
-        let live_in = liveness.find_live_blocks(flow, uses);
+        let far_uses = liveness.find_definitions(flow);
+        let live_in = liveness.find_live_blocks(flow, &far_uses);
         liveness.join_phis(flow);
         super::scan::scan(&mut liveness, flow, &live_in);
         Self { live_in, ..liveness }
@@ -137,14 +137,23 @@ impl Liveness {
         &self.uses[uses.start as usize..uses.end as usize]
     }
 
-    /// Gives all uses, in order: the value's number, and the instruction with its block.
-    fn find_definitions(&mut self, flow: &Flow<'_>) -> Vec<(u32, (u32, Block))> {
-        let mut uses = Vec::with_capacity(2 * flow.instructions.len());
+    /// Also makes room for each value's uses. Gives the values that are used outside the blocks
+    /// that define them, by their numbers, with each block that does so.
+    fn find_definitions(&mut self, flow: &Flow<'_>) -> Vec<(u32, Block)> {
+        let mut far_uses = Vec::with_capacity(flow.instructions.len());
         for (block, info) in &flow.cfg.blocks {
-            let code = flow.block(block);
-            let mut define = |value: VReg, hull| {
-                let known = &mut self.values[value.vreg()];
+            let (code, values) = (flow.block(block), &mut self.values[..]);
+            let define = |values: &mut [Value], value: VReg, hull| {
+                let known = &mut values[value.vreg()];
                 (known.block, known.class, known.hull) = (block, value.class(), hull);
+            };
+            let mut note_use = |values: &mut [Value], value: VReg, at: u32| {
+                let known = &mut values[value.vreg()];
+                if known.block != block {
+                    far_uses.push((value.vreg() as u32, block));
+                }
+                known.hull.1 = known.hull.1.max(at);
+                known.uses.end += u32::from(!code.is_cold);
             };
             // A phi is written at the ends of the blocks before it.
             if !code.params.is_empty() {
@@ -152,51 +161,54 @@ impl Liveness {
                 let start = code.instructions.start;
                 let hull =
                     ends.fold((start, start), |(first, last), end| (end.min(first), end.max(last)));
-                code.params.iter().for_each(|&phi| define(phi, hull));
+                code.params.iter().for_each(|&phi| define(values, phi, hull));
             }
             for at in code.instructions.clone() {
                 let (inputs, results) = flow.operands_of(at);
-                uses.extend(inputs.iter().map(|input| (input.value.vreg() as u32, (at, block))));
-                results.iter().for_each(|result| define(result.value, (at, at)));
+                inputs.iter().for_each(|input| note_use(values, input.value, at));
+                results.iter().for_each(|result| define(values, result.value, (at, at)));
             }
-            let last = (code.instructions.end - 1, block);
-            uses.extend(code.arguments.iter().map(|value| (value.vreg() as u32, last)));
+            code.arguments
+                .iter()
+                .for_each(|&value| note_use(values, value, code.instructions.end - 1));
         }
-        uses
+        let mut count = 0;
+        for value in &mut self.values {
+            count += value.uses.end;
+            value.uses = count..count;
+        }
+        self.uses = vec![0; count as usize];
+        far_uses
     }
 
-    /// Follows the paths from each use back to the definition.
-    fn find_live_blocks(
-        &mut self,
-        flow: &Flow<'_>,
-        uses: Vec<(u32, (u32, Block))>,
-    ) -> Groups<VReg> {
-        let (mut found, mut pending) = (Vec::with_capacity(uses.len()), Vec::with_capacity(16));
-        self.uses.reserve(uses.len());
-        let uses = Groups::new(self.values.len(), uses.iter().copied());
-        let mut last_found = vec![usize::MAX; flow.blocks.len()];
-        for (number, value) in self.values.iter_mut().enumerate() {
-            value.uses.start = self.uses.len() as u32;
-            for &(at, block) in uses.of(number as u32) {
-                if !flow.block(block).is_cold {
-                    self.uses.push(at);
-                }
-                value.hull.1 = value.hull.1.max(at);
-                let mut next = Some(block).filter(|&block| block != value.block);
-                while let Some(block) = next {
-                    if block != value.block
-                        && std::mem::replace(&mut last_found[block.index()], number) != number
-                    {
-                        found.push((block.as_u32(), VReg::new(number, value.class)));
-                        for &from in &flow.cfg.blocks[block].predecessors {
-                            value.hull.1 = value.hull.1.max(flow.span(from, from).end - 1);
-                            pending.push(from);
-                        }
+    /// Records a use in a block that is not cold. They come from the last to the first.
+    #[inline]
+    pub fn add_use(&mut self, value: VReg, at: u32) {
+        let uses = &mut self.values[value.vreg()].uses;
+        uses.start -= 1;
+        self.uses[uses.start as usize] = at;
+    }
+
+    /// Follows the paths from each use back to the definition, and gives what lives into each block.
+    fn find_live_blocks(&mut self, flow: &Flow<'_>, far_uses: &[(u32, Block)]) -> Groups<VReg> {
+        let (mut found, mut pending) =
+            (Vec::with_capacity(2 * far_uses.len()), Vec::with_capacity(16));
+        let mut last_found = vec![u32::MAX; flow.blocks.len()];
+        let by_value = Groups::new(self.values.len(), far_uses.iter().map(|&far| (far.0, far)));
+        for &(number, block) in by_value.among(0..self.values.len() as u32) {
+            let (value, mut next) = (&mut self.values[number as usize], Some(block));
+            while let Some(block) = next {
+                if block != value.block
+                    && std::mem::replace(&mut last_found[block.index()], number) != number
+                {
+                    found.push((block.as_u32(), VReg::new(number as usize, value.class)));
+                    for &from in &flow.cfg.blocks[block].predecessors {
+                        value.hull.1 = value.hull.1.max(flow.span(from, from).end - 1);
+                        pending.push(from);
                     }
-                    next = pending.pop();
                 }
+                next = pending.pop();
             }
-            value.uses.end = self.uses.len() as u32;
         }
         Groups::new(flow.blocks.len(), found.iter().copied())
     }

@@ -1,4 +1,4 @@
-//! The backward pass of [`Liveness`]: deaths, pressure, crossings, and which slots can be shared.
+//! The backward pass of [`Liveness`]: uses, deaths, pressure, crossings, and which slots can be shared.
 
 use regalloc2::VReg;
 use seaway_opt::{Block, Groups};
@@ -64,13 +64,21 @@ impl Scan<'_> {
     fn block(&mut self, block: Block, live_in: &Groups<VReg>) {
         let (info, code) = (&self.flow.cfg.blocks[block], self.flow.block(block));
         self.demand = Demand::default();
-        for &next in &info.successors {
+        // What lives into the block after this one is still marked.
+        let after = block.as_u32() + 1;
+        if info.successors.iter().all(|next| next.as_u32() != after)
+            && (after as usize) < self.flow.blocks.len()
+        {
+            live_in.of(after).iter().for_each(|&value| self.end(value));
+        }
+        for next in info.successors.iter().filter(|next| next.as_u32() != after) {
             live_in.of(next.as_u32()).iter().for_each(|&value| self.enliven(value));
         }
-        code.arguments.iter().for_each(|&value| self.enliven(value));
+        code.arguments
+            .iter()
+            .for_each(|&value| self.read(value, code.instructions.end - 1, info.is_cold));
         code.instructions.clone().rev().for_each(|at| self.instruction(at, info.is_cold));
         code.params.iter().for_each(|&phi| self.define(phi));
-        live_in.of(block.as_u32()).iter().for_each(|&value| self.end(value));
         if let (Some(id), false) = (info.in_loop, info.is_cold) {
             self.liveness.demands[id].include(self.demand);
         }
@@ -90,7 +98,7 @@ impl Scan<'_> {
         if self.flow.instructions[at as usize].names_registers && !is_cold {
             self.note_named_registers(at);
         }
-        inputs.iter().for_each(|input| self.enliven(input.value));
+        inputs.iter().for_each(|input| self.read(input.value, at, is_cold));
         self.demand.pressure =
             [0, 1].map(|class| self.demand.pressure[class].max(self.live_count[class]));
     }
@@ -123,6 +131,14 @@ impl Scan<'_> {
         if self.liveness.dies[input.number as usize] && !self.is_in_phi[input.value.vreg()] {
             self.liveness.values[input.value.vreg()].family =
                 self.liveness.values[result.value.vreg()].family;
+        }
+    }
+
+    #[inline]
+    fn read(&mut self, value: VReg, at: u32, is_cold: bool) {
+        self.enliven(value);
+        if !is_cold {
+            self.liveness.add_use(value, at);
         }
     }
 

@@ -112,8 +112,13 @@ impl<'a> Facts<'a> {
 
     pub fn assume(&mut self, condition: Node, holds: bool) {
         let graph = self.graph;
+        let is_of_no_interest = |&side: &Node| {
+            let op = graph.op(side);
+            op.is_constant() || graph.use_count(side) == 1 && !matches!(op, Op::Add)
+        };
         let range = if holds { Type::NON_NULL.range() } else { Range::exactly(0) };
         match (graph.op(condition), graph.inputs(condition)) {
+            (op, &[a, b]) if op.compares_ints() && [a, b].iter().all(is_of_no_interest) => {}
             (op, &[a, b]) if op.compares_ints() => {
                 let opposite = op.opposite().filter(|_| !holds);
                 let (op, sides) = opposite.map_or((op, [a, b]), |opposite| (opposite, [b, a]));

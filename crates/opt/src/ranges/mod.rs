@@ -80,7 +80,7 @@ pub(crate) fn propagate_ranges(graph: &mut Graph, cfg: &Cfg) -> Changes {
         [node, old].into_iter().for_each(|node| rewriter.touch(node));
     }
     rewriter.settle();
-    changes.decided_branches = crate::prune::has_decided_branch(graph);
+    changes.decided_branches = crate::prune::has_decided_branch(&rewriter);
     changes
 }
 

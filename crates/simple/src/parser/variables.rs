@@ -6,7 +6,7 @@ use super::Parser;
 use crate::facts::Fact;
 use crate::problem::{Problem, Sort};
 use crate::scope::{BindingId, Meaning, Storage, Unset, Variable};
-use crate::token::Name;
+use crate::token::{Kind, Name};
 use crate::types::Type;
 use crate::value::{Constant, Value};
 
@@ -40,13 +40,17 @@ impl Parser<'_> {
         is_fixed: bool,
         value: Option<Value>,
     ) -> BindingId {
+        // Only `=` changes a reference, so the text tells of most that they stay as they are.
+        let own =
+            u32::from(self.kind(token) == Kind::Name(name) && self.kind(token + 1) == Kind::Assign);
+        let stays = is_fixed || ty.is_reference() && self.tokens.assignments[name] == own;
         let (now, body) = (self.now(), &mut self.body);
         let mut variable = Variable {
             ty,
             is_fixed,
             owner: body.number,
             storage: match value {
-                Some(value) if is_fixed => Storage::Fixed(value.node),
+                Some(value) if stays => Storage::Fixed(value.node),
                 _ => Storage::Changing(body.build.variable(ty.kind())),
             },
             path: body.places.variable(),
