@@ -45,9 +45,9 @@ fn sides(graph: &Graph, cfg: &Cfg, block: Block) -> Option<[Block; 2]> {
             _ => arm,
         };
         let [_, checks @ .., store] = cfg.controls_of(side) else { return None };
-        let is_plain = matches!(graph.op(*store), Op::Store(access) if access.scalar.kind() == Kind::Int)
-            && checks.iter().all(|&check| matches!(graph.op(check), Op::Check(_)));
-        is_plain.then_some(side)
+        let Op::Store(access) = graph.op(*store) else { return None };
+        let only_checks = checks.iter().all(|&check| matches!(graph.op(check), Op::Check(_)));
+        (only_checks && access.scalar.kind() == Kind::Int).then_some(side)
     };
     let (a, b) = (side(then)?, side(otherwise)?);
     let test = graph.input(cfg.tail(block), 1);
@@ -78,20 +78,23 @@ struct Side {
 
 impl Merger<'_> {
     fn merge(&mut self, sides: [Block; 2]) -> Option<()> {
-        let (branch, store) = (self.cfg.tail(self.block), self.cfg.tail(sides[0]));
         let join = self.cfg.head(self.cfg.blocks[sides[0]].successors[0]);
         let phis: Vec<Node> = self.graph.phis(join).collect();
         let (a, b) = (self.side(sides[0], &phis)?, self.side(sides[1], &phis)?);
-        let graph = &mut *self.graph;
-        let mut cost = 0;
+        let (graph, mut cost) = (&*self.graph, 0);
         for (&x, &y) in a.results.iter().zip(&b.results).filter(|(x, y)| x != y) {
             (graph.kind(x) == Kind::Int).then_some(())?;
             cost += 1 + own_cost(graph, x, 0) + own_cost(graph, y, 0);
         }
         let check_alike =
             a.checks.iter().map(|check| check.1).eq(b.checks.iter().map(|check| check.1));
-        (a.address == b.address && check_alike && cost <= MAX_COST).then_some(())?;
+        (a.address == b.address && check_alike && cost <= MAX_COST)
+            .then(|| self.rewire([a, b], self.cfg.tail(sides[0]), join, &phis))
+    }
 
+    /// Gives the join a new way in, through one store.
+    fn rewire(&mut self, [a, b]: [Side; 2], store: Node, join: Node, phis: &[Node]) {
+        let (graph, branch) = (&mut *self.graph, self.cfg.tail(self.block));
         let (mut control, test) = (graph.input(branch, 0), graph.input(branch, 1));
         let blame = |graph: &Graph, check| (graph.op(check), graph.line(check));
         let mut failures = Vec::new();
@@ -112,10 +115,9 @@ impl Merger<'_> {
         let chosen: Vec<Node> = a.results.iter().zip(&b.results).map(choose).collect();
         let stored =
             graph.add_control(graph.op(store), &[control, a.address[0], a.address[1], chosen[0]]);
-        for (&node, &input) in [join].iter().chain(&phis).zip([stored].iter().chain(&chosen[1..])) {
+        for (&node, &input) in [join].iter().chain(phis).zip([stored].iter().chain(&chosen[1..])) {
             graph.set_inputs(node, &[graph.inputs(node), &[input]].concat());
         }
-        Some(())
     }
 
     fn side(&mut self, side: Block, phis: &[Node]) -> Option<Side> {
@@ -148,9 +150,8 @@ impl Merger<'_> {
     fn lead_up(&self) -> &[Node] {
         let [all @ .., _] = self.cfg.controls_of(self.block) else { return &[] };
         let is_check = |&&node: &&Node| matches!(self.graph.op(node), Op::Check(_));
-        &all[all
-            .len()
-            .saturating_sub(1 + all.iter().rev().take(MAX_MOVED).take_while(is_check).count())..]
+        let checks = all.iter().rev().take(MAX_MOVED).take_while(is_check).count();
+        &all[all.len().saturating_sub(checks + 1)..]
     }
 
     /// A value of one side, as one that is known before the test.
@@ -169,13 +170,17 @@ impl Merger<'_> {
             return Some(self.graph.make(op, &inputs));
         }
         let [base, index] = matches!(op, Op::Load(_)).then(|| self.operands(value, side))??;
+        self.known_load(op, base, index)
+    }
+
+    /// A load that has run before the test already, or that cannot fail there.
+    fn known_load(&mut self, load: Op, base: Node, index: Node) -> Option<Node> {
         let (graph, lead_up) = (&*self.graph, self.lead_up());
-        let mut loads = lead_up.iter().flat_map(|&control| graph.users(control));
-        let same =
-            loads.find(|&load| graph.op(load) == op && graph.inputs(load)[1..] == [base, index]);
-        drop(loads);
+        let is_same =
+            |&other: &Node| graph.op(other) == load && graph.inputs(other)[1..] == [base, index];
+        let same = lead_up.iter().flat_map(|&control| graph.users(control)).find(is_same);
+        let is_safe = load == Op::Load(Access::LENGTH) && graph.range(base).nonzero;
         let control = *lead_up.last()?;
-        let is_safe = op == Op::Load(Access::LENGTH) && graph.range(base).nonzero;
-        same.or_else(|| is_safe.then(|| self.graph.make(op, &[control, base, index])))
+        same.or_else(|| is_safe.then(|| self.graph.make(load, &[control, base, index])))
     }
 }

@@ -33,8 +33,8 @@ impl Counted<'_> {
                 continue;
             }
             let is_first = bound == counter.first;
-            let first_is_greater = (is_first == rises) == (a == self.counter);
-            let outcome = evaluate(op, first_is_greater.into(), (!first_is_greater).into())?;
+            let a_is_greater = (is_first == rises) == (a == self.counter);
+            let outcome = evaluate(op, a_is_greater.into(), (!a_is_greater).into())?;
             ends.settled.push((test, graph.int(outcome as i64)));
             *if is_first { &mut ends.skips_first } else { &mut ends.skips_last } = true;
         }
@@ -42,17 +42,18 @@ impl Counted<'_> {
         if skipped > 0 {
             self.later_rounds = graph.make_with_int(Op::Add, self.later_rounds, -skipped);
             let zero = graph.int(0);
+            self.guards.push(graph.make(Op::Le, &[zero, self.later_rounds]));
             // An order holds only if the counter does not wrap, as it cannot between positive ends.
-            let ordered = ends.settled.iter().any(|row| matches!(graph.op(row.0), Op::Lt | Op::Le));
-            for &value in &[self.later_rounds, counter.first, last][..if ordered { 3 } else { 1 }] {
-                self.guards.push(graph.make(Op::Le, &[zero, value]));
+            if ends.settled.iter().any(|row| matches!(graph.op(row.0), Op::Lt | Op::Le)) {
+                self.guards
+                    .extend([counter.first, last].map(|end| graph.make(Op::Le, &[zero, end])));
             }
             self.ends = ends;
         }
         Some(())
     }
 
-    /// What a value comes to in the rounds of the fast copy, if it is a settled test or a choice by one.
+    /// What a settled test, or a choice by one, comes to in the rounds of the fast copy.
     pub(super) fn settled(&self, graph: &Graph, value: Node) -> Option<Node> {
         let outcome = |test| self.ends.settled.iter().find(|row| row.0 == test).map(|row| row.1);
         match (graph.op(value), graph.inputs(value)) {

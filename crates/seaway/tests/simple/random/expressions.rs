@@ -215,21 +215,21 @@ impl Generator {
             _ => String::new(),
         });
         let (relation, gap) = (self.pick(&COMPARISONS), self.pick(&[" ", "\n"]));
-        format!(
-            "if ({either}{a} {relation} {b}) {{ {to} = {a}; {more} }}{gap}else {{ {other} {to} = {b} + 1; }}"
-        )
+        let arms = format!("{{ {to} = {a}; {more} }}{gap}else {{ {other} {to} = {b} + 1; }}");
+        format!("if ({either}{a} {relation} {b}) {arms}")
+    }
+
+    /// Whether this is the round that the loop begins or ends with.
+    fn end_test(&mut self, counter: &str) -> String {
+        let end = self.ends[self.random.usize(..2)].clone();
+        format!("({counter} {} {end})", self.pick(&COMPARISONS))
     }
 
     fn neighbour(&mut self, array: &str, counter: &str) -> String {
         match self.random.u32(..26) {
-            // Tests for the rounds that the loop begins or ends with.
             24 | 25 => {
-                let end = self.ends[self.random.usize(..2)].clone();
-                let (relation, offset) = (self.pick(&COMPARISONS), self.pick(&["- 1", "+ 1"]));
-                format!(
-                    "{array}[{counter} {relation} {end} ? {} : {counter} {offset}]",
-                    self.pick(&["1", counter])
-                )
+                let (test, offset) = (self.end_test(counter), self.pick(&["- 1", "+ 1"]));
+                format!("{array}[{test} ? {} : {counter} {offset}]", self.pick(&["1", counter]))
             }
             0 => format!("{array}[3]"),
             1 => format!("{array}[{array}# - 1 - {counter}]"),
@@ -256,6 +256,7 @@ impl Generator {
                 _ if wants_float => self.float(0),
                 (_, 0) => counter.into(),
                 (_, 1) => self.int(0),
+                (_, 2) if self.one_in(2) => self.end_test(counter),
                 _ => small.to_string(),
             };
         }
