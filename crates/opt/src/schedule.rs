@@ -8,10 +8,12 @@
 use cranelift_entity::packed_option::PackedOption;
 use seaway_ir::{Graph, LaneOp, Lanes, Node, Op};
 
-use crate::{Block, Cfg, Groups, Values};
+use crate::{Block, Cfg, Groups, LoopInfo, Values};
 
-/// A value that would sink past more control nodes than this may stay with its inputs instead.
+/// A value that would sink past more control nodes than this may stay where it was made.
 const FAR: u32 = 48;
+/// Nothing leaves a loop of more blocks than this, since it would only wait in memory all through.
+const MAX_LOOP_BLOCKS: u32 = 1000;
 
 /// A function as a sequence of nodes.
 pub struct Schedule {
@@ -125,8 +127,9 @@ fn best_block(graph: &Graph, cfg: &Cfg, value: Node, early: u32, late: Block) ->
     debug_assert!(cfg.dominates(first, late), "{value} is used where it is not defined");
     let (mut best, mut block) = (late, late);
     while let Some(id) = cfg.blocks[block].in_loop {
-        let header = cfg.loops[id].header;
-        if header <= first || (cfg.blocks[block].is_cold && !cfg.blocks[header].is_cold) {
+        let LoopInfo { header, last, .. } = cfg.loops[id];
+        let is_huge = last.as_u32() - header.as_u32() >= MAX_LOOP_BLOCKS;
+        if header <= first || is_huge || cfg.blocks[block].is_cold && !cfg.blocks[header].is_cold {
             break;
         }
         block = cfg.dominator(header);
@@ -139,10 +142,20 @@ fn best_block(graph: &Graph, cfg: &Cfg, value: Node, early: u32, late: Block) ->
     if is_far && graph.op(value).is_floating() && cfg.depth(first) <= cfg.depth(best) {
         let operands = || graph.inputs(value).iter().filter(|&&input| !is_literal(graph, input));
         if operands().count() > 1 && operands().any(|&input| graph.use_count(input) == 1) {
-            return first;
+            let made_in = cfg.common_dominator(birthplace(graph, cfg, value), best);
+            let suits = cfg.dominates(first, made_in) && cfg.depth(made_in) <= cfg.depth(best);
+            return if suits { made_in } else { first };
         }
     }
     best
+}
+
+/// The block that was being built when a value was made, as far as the nodes' numbers tell.
+fn birthplace(graph: &Graph, cfg: &Cfg, value: Node) -> Block {
+    let older = &graph.controls()[..graph.controls().partition_point(|&control| control < value)];
+    let newest =
+        older.iter().rev().take(FAR as usize).find(|&&control| !graph.op(control).is_dead());
+    newest.map_or(Cfg::ENTRY, |&control| cfg.block_of(control))
 }
 
 /// Puts the nodes of each block in order.

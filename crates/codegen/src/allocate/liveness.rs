@@ -189,7 +189,7 @@ impl Liveness {
         self.uses[uses.start as usize] = at;
     }
 
-    /// Follows the paths from each use back to the definition, and gives what lives into each block.
+    /// Follows the paths from each use back to the definition. Gives what lives into each block.
     fn find_live_blocks(&mut self, flow: &Flow<'_>, far_uses: &[(u32, Block)]) -> Groups<VReg> {
         let (mut found, mut pending) =
             (Vec::with_capacity(2 * far_uses.len()), Vec::with_capacity(16));

@@ -1,4 +1,4 @@
-//! The backward pass of [`Liveness`]: uses, deaths, pressure, crossings, and which slots can be shared.
+//! The backward pass of [`Liveness`]: uses, deaths, pressure, crossings, and shared slots.
 
 use regalloc2::VReg;
 use seaway_opt::{Block, Groups};

@@ -9,7 +9,7 @@ use crate::{Cfg, Machine};
 /// The most operations that are done in vain, with the choices, to save a branch.
 pub(super) const MAX_COST: usize = 8;
 /// Regions with more ways in than this are not searched.
-const MAX_EDGES: usize = 16;
+pub(super) const MAX_EDGES: usize = 16;
 
 pub(crate) fn branches_to_choices(graph: &mut Graph, cfg: &Cfg, machine: &Machine) {
     let mut rewriter = Rewriter::new(graph);

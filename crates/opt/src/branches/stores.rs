@@ -5,7 +5,7 @@
 
 use seaway_ir::{Access, Graph, Hint, Kind, Node, Op};
 
-use super::choices::{MAX_COST, own_cost};
+use super::choices::{MAX_COST, MAX_EDGES, own_cost};
 use super::fork;
 use crate::{Block, Cfg, Machine, Values};
 
@@ -55,7 +55,8 @@ fn sides(graph: &Graph, cfg: &Cfg, block: Block) -> Option<[Block; 2]> {
         && graph.inputs(test).iter().any(|&operand| matches!(graph.op(operand), Op::Load(_)));
     let is_alike = graph.op(cfg.tail(a)) == graph.op(cfg.tail(b))
         && cfg.blocks[a].successors == cfg.blocks[b].successors;
-    (is_on_data && is_alike && a != b).then_some([a, b])
+    let join = &cfg.blocks[*cfg.blocks[a].successors.first()?];
+    (is_on_data && is_alike && a != b && join.predecessors.len() <= MAX_EDGES).then_some([a, b])
 }
 
 struct Merger<'a> {

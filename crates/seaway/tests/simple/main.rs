@@ -4,6 +4,7 @@
 mod api;
 mod bad_input;
 mod commands;
+mod pressure;
 mod programs;
 mod random;
 #[path = "../support/manual.rs"]

@@ -1,0 +1,35 @@
+//! Long functions must not keep more values alive than their source does.
+
+use seaway::build::{Build, Emit};
+use seaway::simple::Compiler;
+
+const REPEATS: usize = 1500;
+
+/// How many more instructions touch the frame than if the line is not there at all.
+fn spills(before: &str, line: &str, after: &str) -> usize {
+    let [without, with] = [0, REPEATS].map(|count| {
+        let lines: String = (0..count).map(|at| line.replace('K', &at.to_string())).collect();
+        let build = Build::new(Emit::Assembly).target("x86_64");
+        let built = Compiler::new().build("long.smp", [before, &lines, after].concat(), &build);
+        String::from_utf8_lossy(built.unwrap().bytes()).matches("(%rsp)").count()
+    });
+    with.saturating_sub(without)
+}
+
+#[test]
+fn tests_of_a_pure_chain_are_not_all_computed_first() {
+    let line = "if ((s < K) & (s * s > K) & (s != 7)) a[0]++; s = s * 3 + 1;";
+    assert!(spills("var a = new int[arg]; int s = arg;", line, "return s;") < 20);
+}
+
+#[test]
+fn the_terms_of_a_long_sum_do_not_wait_for_its_end() {
+    let line = "s += a[K]; if (arg == K) a[K + 1]++;";
+    assert!(spills("var a = new int[arg]; int s = 0;", line, "return s;") < 20);
+}
+
+#[test]
+fn what_a_huge_loop_does_not_change_stays_in_it() {
+    let before = "var a = new int[arg]; for (int i = 0; i < arg; i++) {";
+    assert!(spills(before, "if (a[i] == arg + K) a[0]++;", "} return a[0];") < 20);
+}
