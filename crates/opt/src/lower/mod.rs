@@ -2,6 +2,7 @@
 
 mod address;
 mod conditions;
+mod distant;
 mod division;
 mod scan;
 mod switch;
@@ -61,6 +62,9 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fun
             }
         }
         graph.nodes().for_each(|node| address::lower(&mut graph, node, machine));
+        if level == OptLevel::Full {
+            distant::recompute(&mut graph);
+        }
         graph.end_pass("lower");
         module.functions[id].graph = graph;
     }

@@ -15,6 +15,8 @@ use versions::Versions;
 
 /// How many stores to other locations a load looks past.
 const MAX_SKIPPED: usize = 8;
+/// Past this many blocks, reading memory again is cheaper than keeping what it held.
+const MAX_DISTANCE: u32 = 1000;
 
 pub(crate) fn forward_loads(graph: &mut Graph, cfg: &Cfg, effects: &Effects) {
     let is_load = |&node: &Node| matches!(graph.op(node), Op::Load(_)) && graph.use_count(node) > 0;
@@ -130,6 +132,7 @@ impl Forwarder<'_> {
             {
                 Some((at, value))
                     if self.cfg.dominates(at, block)
+                        && (is_near(at, block) || location.access.class.is_immutable())
                         && !self.rewriter.graph.op(value).is_dead() =>
                 {
                     value
@@ -155,6 +158,7 @@ impl Forwarder<'_> {
             let writer = graph.resolve(self.cfg.controls[version as usize]);
             match Location::of(graph, writer) {
                 Some(written) if written == location => {
+                    is_near(self.cfg.block_at(version), block).then_some(()).ok_or(version)?;
                     return Ok(stored_value(graph, writer, location.access.scalar));
                 }
                 Some(written) if written.is_apart_from(location, graph) => {
@@ -229,4 +233,8 @@ impl Forwarder<'_> {
         }
         depth < 6 && graph.inputs(node).iter().all(|&input| self.is_invariant(input, id, depth + 1))
     }
+}
+
+fn is_near(earlier: Block, later: Block) -> bool {
+    later.as_u32().saturating_sub(earlier.as_u32()) <= MAX_DISTANCE
 }
