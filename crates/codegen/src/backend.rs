@@ -35,6 +35,10 @@ pub(crate) trait Backend: Sized + Sync {
     fn format(&self) -> Format;
     /// The registers and the calling convention.
     fn registers(&self) -> &Registers;
+    /// The same for a function with vectors, which may have fewer registers to allocate.
+    fn registers_with_vectors(&self) -> &Registers {
+        self.registers()
+    }
 
     /// Where the arguments of these kinds go, as the caller or as the callee sees it.
     fn place_arguments(&self, kinds: &[Kind], _side: Side) -> SmallVec<[Place; 8]> {

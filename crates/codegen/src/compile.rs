@@ -58,9 +58,12 @@ impl<B: Backend> Compiler<'_, B> {
         let schedule = Schedule::new(&function.graph);
         let code = select(backend, &function.graph, &schedule);
 
-        let allocation = &allocate(&code, &schedule.cfg, backend.registers());
+        let has_vectors = code.float_bytes > 8;
+        let registers =
+            if has_vectors { backend.registers_with_vectors() } else { backend.registers() };
+        let allocation = &allocate(&code, &schedule.cfg, registers);
         #[cfg(feature = "checker")]
-        crate::allocate::check(&code, &schedule.cfg, allocation, backend.registers())
+        crate::allocate::check(&code, &schedule.cfg, allocation, registers)
             .map_err(|faults| Error::Allocation(function.name.clone(), faults))?;
 
         let frame = Frame::new(backend, &code, allocation);

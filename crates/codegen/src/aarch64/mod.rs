@@ -1,11 +1,13 @@
-//! AArch64, with the procedure call standard. `x28` holds the context; `x16` and `x17` are scratch.
+//! AArch64, with the procedure call standard. `x28` holds the context; `x16` and `x17` are
+//! scratch, and so is `v31` in a function with vectors.
 
 mod frame;
 mod jumps;
 mod steps;
+mod vectors;
 
 use regalloc2::PReg;
-use seaway_ir::{Access, Graph, Node, Op, Symbol};
+use seaway_ir::{Access, Graph, Node, Op, Symbol, Width};
 use seaway_isa::aarch64::{self as isa, Row};
 use seaway_object::dwarf::{Cfi, FrameConventions};
 use seaway_object::{Datum, Endian, Format, elf};
@@ -20,6 +22,7 @@ use jumps::Jump;
 
 const CONTEXT: Reg = 28;
 const SCRATCH: Reg = 16;
+const VECTOR_SCRATCH: Reg = 31;
 const LINK: Reg = 30;
 /// The stack pointer or the zero register, as the instruction has it.
 const STACK: Reg = 31;
@@ -27,18 +30,24 @@ const ZERO: Reg = 31;
 
 type Emitter<'a> = crate::emit::Emitter<'a, AArch64>;
 
-pub(crate) struct AArch64(Registers);
+pub(crate) struct AArch64 {
+    registers: Registers,
+    with_vectors: Registers,
+}
 
 impl AArch64 {
     pub fn new() -> Self {
         let caller_saved = set_of(ints(0..16), floats((0..8).chain(16..32)));
-        Self(Registers {
-            allocatable: caller_saved | set_of(ints(19..28), floats(8..16)),
+        let registers = |floats_to_use| Registers {
+            allocatable: set_of(ints((0..16).chain(19..28)), floats_to_use),
             caller_saved,
             call_target: ints([15])[0],
             arguments: Passing { ints: ints(0..8), floats: floats(0..8) },
             results: Passing { ints: ints(0..2), floats: floats(0..2) },
-        })
+        };
+        // A call keeps only the low halves of `v8` to `v15`.
+        let with_vectors = registers(floats((0..8).chain(16..VECTOR_SCRATCH)));
+        Self { registers: registers(floats(0..32)), with_vectors }
     }
 }
 
@@ -93,7 +102,13 @@ impl Backend for AArch64 {
             true => offset == 0 && (shift == 0 || shift == scalar.shift()),
             false => (-256..4096).contains(&offset),
         };
-        Machine { has_total_division: true, can_address, ..Machine::PLAIN }
+        Machine {
+            has_total_division: true,
+            can_address,
+            vectors: Some(Width::V128),
+            has_lanes: vectors::has_lanes,
+            ..Machine::PLAIN
+        }
     }
 
     fn format(&self) -> Format {
@@ -108,7 +123,11 @@ impl Backend for AArch64 {
     }
 
     fn registers(&self) -> &Registers {
-        &self.0
+        &self.registers
+    }
+
+    fn registers_with_vectors(&self) -> &Registers {
+        &self.with_vectors
     }
 
     fn select(selector: &mut Selector<'_, Self>, node: Node) {

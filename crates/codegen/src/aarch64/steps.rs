@@ -1,9 +1,9 @@
 //! The instructions for each step.
 
-use seaway_ir::{Op, Scalar, Symbol};
+use seaway_ir::{Lanes, Op, Scalar, Symbol};
 use seaway_isa::aarch64::{self as isa, Transfer};
 
-use super::{AArch64, CONTEXT, Emitter, Jump, SCRATCH, STACK, ZERO, put, write};
+use super::{AArch64, CONTEXT, Emitter, Jump, SCRATCH, STACK, ZERO, put, vectors, write};
 use crate::buffer::{Label, Text};
 use crate::plain::{Address, Comparison, Plain, Reg, Relation, Source, store_number};
 
@@ -100,7 +100,19 @@ impl Plain for AArch64 {
     }
 
     fn copy_register(emitter: &mut Emitter<'_>, to: Reg, from: Reg, is_float: bool) {
-        put!(emitter.buffer, if is_float { isa::FMOV } else { isa::MOV }, to, from);
+        match (is_float, emitter.frame.float_bytes) {
+            (false, _) => put!(emitter.buffer, isa::MOV, to, from),
+            (true, ..=8) => put!(emitter.buffer, isa::FMOV, to, from),
+            (true, _) => put!(emitter.buffer, isa::ORR_VECTORS, to, from, from),
+        }
+    }
+
+    fn lanes(emitter: &mut Emitter<'_>, lanes: Lanes, to: Reg, a: Reg, b: Source) {
+        vectors::put_lanes(&mut emitter.buffer, lanes, to, a, b);
+    }
+
+    fn vector_constant(emitter: &mut Emitter<'_>, to: Reg, halves: [u64; 2]) {
+        vectors::put_vector(&mut emitter.buffer, to, halves);
     }
 
     fn load(emitter: &mut Emitter<'_>, scalar: Scalar, to: Reg, address: Address) {

@@ -30,15 +30,15 @@ pub(crate) fn emit<B: Plain>(emitter: &mut Emitter<'_, B>, step: Step, registers
         index: registers.get(2).map(|&index| (index, shift)),
         offset,
     };
+    let second = |source| match source {
+        Source::Register(()) => Source::Register(last),
+        Source::Immediate(value) => Source::Immediate(value),
+        Source::Shifted((), shift, count) => Source::Shifted(last, shift, count),
+    };
     match step {
-        Step::Compute(op, second) => {
-            let b = match second {
-                Source::Register(()) => Source::Register(last),
-                Source::Immediate(value) => Source::Immediate(value),
-                Source::Shifted((), shift, count) => Source::Shifted(last, shift, count),
-            };
-            B::compute(emitter, op, first, registers[1], b);
-        }
+        Step::Compute(op, b) => B::compute(emitter, op, first, registers[1], second(b)),
+        Step::Lanes(lanes, b) => B::lanes(emitter, lanes, first, registers[1], second(b)),
+        Step::Vector(halves) => B::vector_constant(emitter, first, halves),
         Step::Literal(Op::Int(value)) => B::constant(emitter, first, value),
         Step::Literal(Op::Float(bits)) => B::float_constant(emitter, first, bits),
         Step::Literal(Op::Address(symbol)) => B::address(emitter, first, symbol),
@@ -97,7 +97,8 @@ pub(crate) fn copy<B: Plain>(
     let scalar = match kind {
         Kind::Int => Scalar::I64,
         Kind::Single => Scalar::F32,
-        Kind::Float | Kind::Vector => Scalar::F64,
+        Kind::Float => Scalar::F64,
+        Kind::Vector => Scalar::V128,
     };
     // A single that is passed on the stack lies in the low half of its word.
     let skipped =

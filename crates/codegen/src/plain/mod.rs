@@ -11,7 +11,7 @@ pub(crate) use emit::{branch, copy, emit, emit_stub};
 pub(crate) use select::{select, select_branch, select_literal};
 
 use regalloc2::{PReg, PRegSet, RegClass};
-use seaway_ir::{Op, Scalar, Symbol, TrapKind};
+use seaway_ir::{Kind, Lanes, Op, Scalar, Symbol, TrapKind};
 
 use crate::backend::Backend;
 use crate::buffer::Label;
@@ -52,6 +52,15 @@ pub(crate) trait Plain: Backend<Op = Step, Test = Test> {
         arms: Option<[Reg; 2]>,
     );
     fn branch_if(emitter: &mut Emitter<'_, Self>, comparison: Comparison, to: Label);
+
+    /// Does an operation that the [machine](seaway_opt::Machine) has. A unary one has its operand
+    /// twice.
+    fn lanes(_: &mut Emitter<'_, Self>, _: Lanes, _to: Reg, _a: Reg, _b: Source) {
+        unreachable!("the machine has no vectors");
+    }
+    fn vector_constant(_: &mut Emitter<'_, Self>, _to: Reg, _halves: [u64; 2]) {
+        unreachable!("the machine has no vectors");
+    }
 
     /// Goes on only if the comparison holds.
     fn check(emitter: &mut Emitter<'_, Self>, comparison: Comparison) {
@@ -115,6 +124,10 @@ pub(crate) enum Step {
     Compute(Op, Source<()>),
     /// An [`Op::Int`], [`Op::Float`], [`Op::Address`] or [`Op::Context`].
     Literal(Op),
+    /// `[a, b?]`
+    Lanes(Lanes, Source<()>),
+    /// A literal vector, by its low and its high half.
+    Vector([u64; 2]),
     /// `[base, index?]` with the index's shift and the offset.
     Load(Scalar, u8, i32),
     /// `[value, base, index?]`
@@ -233,7 +246,7 @@ pub(crate) fn fits(value: i64, bits: u32) -> bool {
     (-1 << (bits - 1)..1 << (bits - 1)).contains(&value)
 }
 
-/// Where a store of a scalar is in a table of: byte, half, word, doubleword, single, double.
+/// Where a store of a scalar is in a table of: byte, half, word, doubleword, single, double, vector.
 pub(crate) fn store_number(scalar: Scalar) -> usize {
-    usize::from(scalar.shift()) + if matches!(scalar, Scalar::F32 | Scalar::F64) { 2 } else { 0 }
+    usize::from(scalar.shift()) + if scalar.kind() == Kind::Int { 0 } else { 2 }
 }

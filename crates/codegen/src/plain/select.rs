@@ -1,12 +1,12 @@
 //! Nodes to steps.
 
 use regalloc2::{Operand, PReg, RegClass, VReg};
-use seaway_ir::{Node, Op};
+use seaway_ir::{Kind, LaneOp, Lanes, Node, Op};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Plain, Relation, Source, Step, Test};
 use crate::code::Action;
-use crate::select::Selector;
+use crate::select::{Selector, float_like};
 
 type Operands = SmallVec<[Operand; 5]>;
 
@@ -22,10 +22,13 @@ pub(crate) fn select<B: Plain>(selector: &mut Selector<'_, B>, node: Node) {
             Step::Load(access.scalar, access.shift, access.offset)
         }
         Op::Store(access) => {
-            operands.push(used(selector, inputs[3]));
+            let direct = selector.first_lane(inputs[3], access.scalar);
+            let (scalar, value) = direct.unwrap_or((access.scalar, inputs[3]));
+            operands.push(used(selector, value));
             add_address(selector, inputs, &mut operands);
-            Step::Store(access.scalar, access.shift, access.offset)
+            Step::Store(scalar, access.shift, access.offset)
         }
+        Op::Lanes(lanes) => on_lanes(selector, lanes, inputs, &mut operands),
         Op::Check(kind) => Step::Check(
             kind,
             compare(selector, Op::Below, inputs[1], Some(inputs[2]), &mut operands),
@@ -45,7 +48,14 @@ pub(crate) fn select<B: Plain>(selector: &mut Selector<'_, B>, node: Node) {
 }
 
 pub(crate) fn select_literal<B: Plain>(selector: &mut Selector<'_, B>, node: Node, to: VReg) {
-    selector.push(Action::Machine(Step::Literal(selector.graph.op(node))), &[Operand::reg_def(to)]);
+    let step = match selector.graph.op(node) {
+        Op::Lanes(_) => {
+            let bytes = selector.literal_vector(node);
+            Step::Vector([0, 1].map(|half| u64::from_le_bytes(bytes.as_chunks().0[half])))
+        }
+        op => Step::Literal(op),
+    };
+    selector.push(Action::Machine(step), &[Operand::reg_def(to)]);
 }
 
 pub(crate) fn select_branch<B: Plain>(selector: &mut Selector<'_, B>, condition: Node) {
@@ -112,6 +122,40 @@ fn compute<B: Plain>(
     operands.extend(register.map(|node| used(selector, node)));
     overwrite_if(B::overwrites(op, second), operands);
     Step::Compute(op, second)
+}
+
+fn on_lanes<B: Plain>(
+    selector: &mut Selector<'_, B>,
+    lanes: Lanes,
+    inputs: &[Node],
+    operands: &mut Operands,
+) -> Step {
+    let loaded = match lanes.op {
+        LaneOp::Widen(narrow) => {
+            load_start(selector, inputs[0], lanes.count() as u32 * narrow.bytes())
+        }
+        _ => None,
+    };
+    operands.push(Operand::reg_use(loaded.unwrap_or_else(|| selector.register(inputs[0]))));
+    match inputs.get(1).map(|&second| (second, selector.graph.as_int(second))) {
+        Some((_, Some(count))) => return Step::Lanes(lanes, Source::Immediate(count)),
+        Some((second, None)) => operands.push(used(selector, second)),
+        None => {}
+    }
+    Step::Lanes(lanes, Source::Register(()))
+}
+
+/// If the first bytes of a vector come from memory, loads them straight into a vector register.
+fn load_start<B: Plain>(selector: &mut Selector<'_, B>, vector: Node, bytes: u32) -> Option<VReg> {
+    let load = selector.start_of(vector, bytes);
+    let Op::Load(access) = selector.graph.op(load) else { return None };
+    let is_enough = access.scalar.bytes() >= bytes && selector.can_fold(load);
+    let scalar = float_like(access.scalar).filter(|_| is_enough)?;
+    let to = selector.temporary(Kind::Vector);
+    let mut operands = smallvec![Operand::reg_def(to)];
+    add_address(selector, selector.graph.inputs(load), &mut operands);
+    selector.push(Action::Machine(Step::Load(scalar, access.shift, access.offset)), &operands);
+    Some(to)
 }
 
 fn test<B: Plain>(

@@ -4,6 +4,7 @@
 //! into their own instructions was never asked for a register, and is passed over.
 
 mod calls;
+mod vectors;
 
 use cranelift_entity::EntityRef;
 use regalloc2::{Operand, RegClass, VReg};
@@ -14,6 +15,7 @@ use smallvec::SmallVec;
 
 use crate::backend::Backend;
 use crate::code::{Action, Code, CodeBlock, Instruction};
+pub(crate) use vectors::float_like;
 
 /// Selects the instructions of a function.
 pub(crate) fn select<B: Backend>(backend: &B, graph: &Graph, schedule: &Schedule) -> Code<B> {

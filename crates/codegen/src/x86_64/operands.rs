@@ -171,9 +171,8 @@ impl Selector<'_> {
             Op::Float(bits) => Some(Arg::Repeated(bits, 8)),
             Op::Lanes(lanes) if lanes.op == LaneOp::Iota => Some(Arg::Vector(lanes)),
             Op::Lanes(lanes) if seaway_opt::is_literal(self.graph, node) => {
-                let bits = self.graph.ty(self.graph.input(node, 0)).constant()?;
-                let lane = u64::MAX >> (64 - 8 * lanes.scalar.bytes());
-                Some(Arg::Repeated((bits & lane) * (u64::MAX / lane), lanes.width.bytes() as u8))
+                let word = u64::from_le_bytes(*self.literal_vector(node).first_chunk()?);
+                Some(Arg::Repeated(word, lanes.width.bytes() as u8))
             }
             _ => None,
         }

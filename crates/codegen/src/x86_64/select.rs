@@ -98,7 +98,8 @@ impl Selector<'_> {
             Scalar::F64 => (&isa::MOVSD_TO, vector, self.reg(stored)),
             Scalar::V128 | Scalar::V256 => (&isa::MOVUPS_TO, vector, self.reg(stored)),
             _ => {
-                if let Some((row, lanes)) = self.first_lane(stored, scalar) {
+                if let Some((float, lanes)) = self.first_lane(stored, scalar) {
+                    let row = if float == Scalar::F32 { &isa::MOVSS_TO } else { &isa::MOVSD_TO };
                     let args = [self.address(node, access), self.reg(lanes)];
                     return self.add(row, vector, &args);
                 }

@@ -1,7 +1,7 @@
 //! Selection for vectors, in SSE2 or AVX2.
 
 use regalloc2::VReg;
-use seaway_ir::{Kind, LaneOp, Lanes, Node, Op, Scalar, Width};
+use seaway_ir::{Kind, LaneOp, Lanes, Node, Scalar, Width};
 use seaway_isa::x86_64::{self as isa, Row, Size};
 
 use super::Selector;
@@ -104,20 +104,6 @@ impl Selector<'_> {
         }
     }
 
-    /// A value that is the start of a vector, with the instruction that stores it from there.
-    pub(super) fn first_lane(&self, value: Node, stored: Scalar) -> Option<(&'static Row, Node)> {
-        let Op::Lanes(Lanes { op: LaneOp::First, scalar, .. }) = self.graph.op(value) else {
-            return None;
-        };
-        let row = match stored.bytes() {
-            bytes if bytes != scalar.bytes() => return None,
-            4 => &isa::MOVSS_TO,
-            8 => &isa::MOVSD_TO,
-            _ => return None,
-        };
-        Some((row, self.graph.input(value, 0)))
-    }
-
     fn first(&mut self, to: VReg, scalar: Scalar, vector: Node) {
         let (size, from) = (self.backend.vector_size(16), self.reg(vector));
         if scalar.kind() != Kind::Int {
@@ -171,23 +157,15 @@ impl Selector<'_> {
         let size = self.backend.vector_size(lanes.width.bytes());
         let is_signed = narrow.ty().range().lo < 0;
         let (from, until) = (usize::from(narrow.shift()), usize::from(lanes.scalar.shift()));
-        // Fewer bytes than a vector come as a splat of one integer.
-        let source = match self.graph.op(vector) {
-            Op::Lanes(Lanes { op: LaneOp::Splat, scalar, .. })
-                if scalar.bytes() >= lanes.count() as u32 * narrow.bytes()
-                    && self.can_fold(vector) =>
-            {
-                self.graph.input(vector, 0)
-            }
-            _ => vector,
-        };
+        let bytes = lanes.count() as u32 * narrow.bytes();
+        let source = self.start_of(vector, bytes);
         if size != Size::Sse {
             use isa::*;
             let rows = match is_signed {
                 true => [&PMOVSXBW, &PMOVSXBD, &PMOVSXBQ, &PMOVSXWD, &PMOVSXWQ, &PMOVSXDQ],
                 false => [&PMOVZXBW, &PMOVZXBD, &PMOVZXBQ, &PMOVZXWD, &PMOVZXWQ, &PMOVZXDQ],
             };
-            let is_whole = |scalar: Scalar| scalar.bytes() >= lanes.count() as u32 * narrow.bytes();
+            let is_whole = |scalar: Scalar| scalar.bytes() >= bytes;
             let source = match self.foldable_load(source).filter(|access| is_whole(access.scalar)) {
                 Some(access) => self.address(source, access),
                 None => used(self.in_vector(source)),

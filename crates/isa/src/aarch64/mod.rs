@@ -8,6 +8,7 @@
 //! ```
 
 mod table;
+pub mod vectors;
 
 pub use table::*;
 
@@ -56,6 +57,17 @@ enum Field {
     Pattern,
     /// The count of a left shift, held as a rotation and a width.
     LeftCount,
+    /// So many bytes of a vector register, as lanes of `1 << size` bytes.
+    Vector {
+        at: u8,
+        size: u8,
+        bytes: u8,
+    },
+    /// The count of a shift in lanes of this size, which the field tells too.
+    LanesLeft(u8),
+    LanesRight(u8),
+    /// Eight bits, held as three and five.
+    Byte,
 }
 
 const CONDITIONS: [&str; 14] =
@@ -93,7 +105,9 @@ impl Field {
         };
         match self {
             Self::None | Self::Linked => Some(0),
-            Self::Register(_, at) | Self::Pointer(at) => place(at, 5, 0, 0),
+            Self::Register(_, at) | Self::Pointer(at) | Self::Vector { at, .. } => {
+                place(at, 5, 0, 0)
+            }
             Self::Unsigned { at, width, scale } => place(at, width, scale, 0),
             Self::Signed { at, width, scale } => place(at, width, scale, -1 << (width - 1)),
             Self::Label { at, width } => place(at, width, 2, -1 << (width - 1)),
@@ -103,6 +117,11 @@ impl Field {
             Self::Pattern => pattern(value as u64),
             Self::LeftCount => place(0, 6, 0, 0)
                 .map(|count| (count.wrapping_neg() & 63) << 16 | (63 - count) << 10),
+            Self::LanesLeft(size) => place(16, 3 + size, 0, 0).map(|count| count | 8 << size << 16),
+            Self::LanesRight(size) => {
+                (1..=8 << size).contains(&value).then(|| (((16 << size) - value) << 16) as u32)
+            }
+            Self::Byte => place(0, 8, 0, 0).map(|bits| bits >> 5 << 16 | (bits & 31) << 5),
         }
     }
 
@@ -110,6 +129,9 @@ impl Field {
         match self {
             Self::Register(letter @ ('x' | 'w'), _) if value == 31 => format!("{letter}zr"),
             Self::Register(letter, _) => format!("{letter}{value}"),
+            Self::Vector { size, bytes, .. } => {
+                format!("v{value}.{}{}", bytes >> size, ['b', 'h', 's', 'd'][usize::from(size)])
+            }
             Self::Pointer(_) if value == 31 => "sp".into(),
             Self::Pointer(_) => format!("x{value}"),
             Self::Label { .. } | Self::Split if name.is_empty() => format!(".{value:+}"),
@@ -156,7 +178,7 @@ mod tests {
             .into_iter()
             .filter(|&value| field.encode(value).is_some())
             .collect::<Vec<_>>();
-        random.choice(fitting).unwrap_or(i64::from(field == Field::Pattern))
+        random.choice(fitting).unwrap_or(i64::from(field.encode(0).is_none()))
     }
 
     #[test]
@@ -168,9 +190,10 @@ mod tests {
             .iter()
             .chain(&STORES)
             .flat_map(|forms| [forms.scaled, forms.unscaled, forms.indexed, forms.shifted]);
-        for row in
-            ALL.iter().copied().chain(transfers).filter(|row| !row.fields.contains(&Field::Linked))
-        {
+        let sized =
+            vectors::ALL.iter().flat_map(|family| (0..4).filter_map(|size| family.row(size)));
+        let rows = ALL.iter().copied().chain(transfers).chain(sized);
+        for row in rows.filter(|row| !row.fields.contains(&Field::Linked)) {
             for _ in 0..50 {
                 let operands = row.fields.map(|field| operand(field, &mut random));
                 // The assembler refuses a pair whose registers clash.

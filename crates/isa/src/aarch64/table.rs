@@ -1,4 +1,4 @@
-//! The rows. All integer operations work on 64 bits.
+//! The rows. All operations on integer registers work on 64 bits.
 
 #![allow(missing_docs, reason = "each row is its own description")]
 
@@ -14,6 +14,15 @@ const WN: Field = Register('w', 5);
 const DD: Field = Register('d', 0);
 const DN: Field = Register('d', 5);
 const DM: Field = Register('d', 16);
+const BD: Field = Vector { at: 0, size: 0, bytes: 16 };
+const BN: Field = Vector { at: 5, size: 0, bytes: 16 };
+const BM: Field = Vector { at: 16, size: 0, bytes: 16 };
+const FD: Field = Vector { at: 0, size: 3, bytes: 16 };
+const FN: Field = Vector { at: 5, size: 3, bytes: 16 };
+const FM: Field = Vector { at: 16, size: 3, bytes: 16 };
+const VD: Field = Register('v', 0);
+const VN: Field = Register('v', 5);
+const QD: Field = Register('q', 0);
 const AMOUNT: Field = Unsigned { at: 10, width: 6, scale: 0 };
 const IMM12: Field = Unsigned { at: 10, width: 12, scale: 0 };
 const IMM16: Field = Unsigned { at: 5, width: 16, scale: 0 };
@@ -23,7 +32,12 @@ const PAIR_OFFSET: Field = Signed { at: 15, width: 7, scale: 3 };
 const NEAR: Field = Label { at: 5, width: 19 };
 const FAR: Field = Label { at: 0, width: 26 };
 
-const fn row(name: &'static str, syntax: &'static str, bits: u32, given: &[Field]) -> Row {
+pub(super) const fn row(
+    name: &'static str,
+    syntax: &'static str,
+    bits: u32,
+    given: &[Field],
+) -> Row {
     let mut fields = [None; 5];
     fields.split_at_mut(given.len()).0.copy_from_slice(given);
     Row { name, syntax, bits, fields }
@@ -109,6 +123,21 @@ rows! {
     FCVTZS           0x9e780000 "fcvtzs" "%, %"              [XD, DN];
     FCVT_NARROW      0x1e624000 "fcvt"   "%, %"              [Register('s', 0), DN];
     FCVT_WIDEN       0x1e22c000 "fcvt"   "%, %"              [DD, Register('s', 5)];
+
+    AND_VECTORS      0x4e201c00 "and"    "%, %, %"           [BD, BN, BM];
+    BIC_VECTORS      0x4e601c00 "bic"    "%, %, %"           [BD, BN, BM];
+    ORR_VECTORS      0x4ea01c00 "orr"    "%, %, %"           [BD, BN, BM];
+    EOR_VECTORS      0x6e201c00 "eor"    "%, %, %"           [BD, BN, BM];
+    EXT              0x6e000000 "ext"    "%, %, %, #%"       [BD, BN, BM, Unsigned { at: 11, width: 4, scale: 0 }];
+    MOVI             0x4f00e400 "movi"   "%, #%"             [BD, Byte];
+    INS_NINTH_BYTE   0x6e034400 "ins"    "%.b[1], %.b[8]"    [VD, VN];
+    INS_HIGH_HALF    0x4e181c00 "ins"    "%.d[1], %"         [VD, XN];
+    DUP_FLOAT        0x4e080400 "dup"    "%, %.d[0]"         [FD, VN];
+    FADD_VECTORS     0x4e60d400 "fadd"   "%, %, %"           [FD, FN, FM];
+    FSUB_VECTORS     0x4ee0d400 "fsub"   "%, %, %"           [FD, FN, FM];
+    FMUL_VECTORS     0x6e60dc00 "fmul"   "%, %, %"           [FD, FN, FM];
+    FDIV_VECTORS     0x6e60fc00 "fdiv"   "%, %, %"           [FD, FN, FM];
+    FSQRT_VECTOR     0x6ee1f800 "fsqrt"  "%, %"              [FD, FN];
 }
 
 /// A load or a store, in each way of addressing.
@@ -124,16 +153,21 @@ pub struct Transfer {
     pub shifted: Row,
 }
 
-/// The top two bits are the base-2 logarithm of the size.
+/// The top two bits are the base-2 logarithm of the size, but for a vector.
 const fn transfer(
     name: &'static str,
     unscaled: &'static str,
     bits: u32,
     register: Field,
 ) -> Transfer {
-    let scale = (bits >> 30) as u8;
-    let by_size =
-        ["%, [%, %, lsl #0]", "%, [%, %, lsl #1]", "%, [%, %, lsl #2]", "%, [%, %, lsl #3]"];
+    let scale = if matches!(register, Register('q', _)) { 4 } else { (bits >> 30) as u8 };
+    let by_size = [
+        "%, [%, %, lsl #0]",
+        "%, [%, %, lsl #1]",
+        "%, [%, %, lsl #2]",
+        "%, [%, %, lsl #3]",
+        "%, [%, %, lsl #4]",
+    ];
     Transfer {
         scaled: row(
             name,
@@ -157,8 +191,8 @@ const fn transfer(
     }
 }
 
-/// For a signed and an unsigned byte, half and word, a doubleword, a single and a double.
-pub static LOADS: [Transfer; 9] = [
+/// For a signed and an unsigned byte, half and word, a doubleword, a single, a double and a vector.
+pub static LOADS: [Transfer; 10] = [
     transfer("ldrsb", "ldursb", 0x38800000, XD),
     transfer("ldrb", "ldurb", 0x38400000, WD),
     transfer("ldrsh", "ldursh", 0x78800000, XD),
@@ -168,14 +202,16 @@ pub static LOADS: [Transfer; 9] = [
     transfer("ldr", "ldur", 0xf8400000, XD),
     transfer("ldr", "ldur", 0xbc400000, Register('s', 0)),
     transfer("ldr", "ldur", 0xfc400000, DD),
+    transfer("ldr", "ldur", 0x3cc00000, QD),
 ];
 
-/// For a byte, a half, a word, a doubleword, a single and a double.
-pub static STORES: [Transfer; 6] = [
+/// For a byte, a half, a word, a doubleword, a single, a double and a vector.
+pub static STORES: [Transfer; 7] = [
     transfer("strb", "sturb", 0x38000000, WD),
     transfer("strh", "sturh", 0x78000000, WD),
     transfer("str", "stur", 0xb8000000, WD),
     transfer("str", "stur", 0xf8000000, XD),
     transfer("str", "stur", 0xbc000000, Register('s', 0)),
     transfer("str", "stur", 0xfc000000, DD),
+    transfer("str", "stur", 0x3c800000, QD),
 ];

@@ -6,7 +6,7 @@ use std::fs;
 use seaway::build::Emit;
 use seaway::simple::Compiler;
 
-use super::{build, far_jumps, many_values};
+use super::{build, far_jumps, many_values, vectors};
 use crate::programs::cases;
 use crate::random::{ARGS, Subset, program, seeds, shrink};
 use crate::tools::{LIBRARY_OUTPUT, stdout, tool};
@@ -127,6 +127,13 @@ fn written_cases_agree_with_the_interpreter() {
         &runnable.map(|(args, source)| (source, args)).collect::<Vec<_>>(),
         false,
     );
+}
+
+#[test]
+#[ignore = "needs qemu and the cross compilers"]
+fn each_operation_on_lanes_agrees_with_the_interpreter() {
+    let cases: Vec<_> = vectors::programs().map(|source| (source, vec![1, 7])).collect();
+    hold_against_the_interpreter(&cases, false);
 }
 
 #[test]

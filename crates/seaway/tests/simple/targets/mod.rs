@@ -3,6 +3,7 @@
 mod bpf;
 mod emulated;
 mod listings;
+mod vectors;
 
 use std::fmt::Write;
 
