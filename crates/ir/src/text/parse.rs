@@ -52,16 +52,16 @@ pub fn parse(text: &str) -> Result<Module, ParseError> {
     Ok(parser.module)
 }
 
-/// The printer writes only what the start reaches, so that must be whole in itself.
+/// The verifier and the printer see only what the start reaches, so that must be whole in itself.
 fn check_reach(graph: &Graph) -> Parsed<()> {
     if graph.use_count(Graph::START) == 0 {
         return Err("nothing follows the function's start".into());
     }
     let reached: FxHashSet<Node> = graph.reading_order().into_iter().collect();
-    let mut inputs = reached.iter().flat_map(|&node| graph.inputs(node));
-    match inputs.all(|input| reached.contains(input)) {
+    let mut needed = reached.iter().flat_map(|&node| graph.inputs(node)).chain(graph.controls());
+    match needed.all(|node| reached.contains(node)) {
         true => Ok(()),
-        false => Err("the function uses a node that its start does not reach".into()),
+        false => Err("the function needs a node that its start does not reach".into()),
     }
 }
 
