@@ -87,10 +87,12 @@ def compile_time(bench: Bench, shape: str) -> Row:
 
     small, medium, large = (generated(lines) for lines in (2_000, 10_000, 100_000))
     peers: list[Command] = [[cc, *C_FLAGS, "-c", f"{small}.c", "-o", f"{small}.o"] for cc in PEERS]
-    *others, ours = (cost.seconds for cost in bench.race(*peers, build(small)))
-    tenth, whole = (cost.seconds for cost in bench.race(build(medium), build(large)))
+    # A run of a few milliseconds is the most easily disturbed.
+    repeat = 2 * bench.repeat
+    *others, ours = (cost.seconds for cost in bench.race(*peers, build(small), repeat=repeat))
+    tenth, whole = (cost.seconds for cost in bench.race(build(medium), build(large), repeat=repeat))
     growth: Row = [whole, whole / tenth, round(peak_megabytes(build(large)))]
-    return [f"`{shape}`", *others, ours, ours / min(others), *growth]
+    return [f"`{shape}`", *others, f"{ours:.4f}", f"{ours / min(others):.4f}", *growth]
 
 
 def measure(bench: Bench) -> None:
