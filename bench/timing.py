@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 Command = Sequence[str | Path]
@@ -36,6 +37,11 @@ class Bench:
         """Each command's best run. They take turns, so that a busy machine slows all alike."""
         rounds = [[run(command) for command in commands] for _ in range(repeat or self.repeat)]
         return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds)]
+
+    def races(self, heats: Sequence[Sequence[Command]], repeat: int) -> list[list[Cost]]:
+        """Several races as one, so that no busy spell of some seconds covers all runs of any."""
+        costs = iter(self.race(*chain.from_iterable(heats), repeat=repeat))
+        return [list(islice(costs, len(heat))) for heat in heats]
 
 
 def run(command: Command) -> Cost:

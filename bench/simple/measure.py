@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from statistics import geometric_mean
 
-from timing import Bench, Command, peak_megabytes, require, run, table
+from timing import Bench, Command, Cost, peak_megabytes, require, run, table
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
@@ -17,8 +17,8 @@ FOREIGN = {"aarch64": "aarch64", "s390x": "s390x", "sparcv9": "sparc64"}
 Row = list[str | float]
 
 
-def cases(bench: Bench, group: str) -> list[tuple[str, str, bytes]]:
-    """The wanted programs of a group, each with its argument and its checksum."""
+def cases(group: str) -> list[tuple[str, str, bytes]]:
+    """The programs of a group, each with its argument and its checksum."""
     listed = json.loads((PROGRAMS / "cases.json").read_text())
     return [
         (case["name"], str(case["full"]["arg"]), f"{case['full']['checksum']}\n".encode())
@@ -27,10 +27,9 @@ def cases(bench: Bench, group: str) -> list[tuple[str, str, bytes]]:
     ]
 
 
-def race(bench: Bench, checksum: bytes, *commands: Command, repeat: int = 0) -> list[float]:
-    costs = bench.race(*commands, repeat=repeat)
+def seconds(name: str, checksum: bytes, costs: list[Cost]) -> list[float]:
     if any(cost.output != checksum for cost in costs):
-        sys.exit(f"wrong checksum from one of {commands}: {[cost.output for cost in costs]}")
+        sys.exit(f"{name}: a wrong checksum among {[cost.output for cost in costs]}")
     return [cost.seconds for cost in costs]
 
 
@@ -40,18 +39,22 @@ def with_means(rows: list[Row], count: int) -> list[Row]:
     return [*rows, ["geometric mean", *[""] * (len(rows[0]) - count - 1), *means]]
 
 
+def contestants(bench: Bench, name: str, arg: str) -> list[Command]:
+    """Builds a program, and gives the commands that run it: the peers', then Seaway's two."""
+    source, built = PROGRAMS / f"{name}.smp", bench.scratch / name
+    run([bench.seaway, "build", source, "-o", built])
+    for peer in PEERS:
+        run([peer, *C_FLAGS, source.with_suffix(".c"), "-o", f"{built}-{peer}"])
+    peers: list[Command] = [[f"{built}-{peer}", arg] for peer in PEERS]
+    return [*peers, [built, arg], [bench.seaway, "run", source, arg]]
+
+
 def run_time(bench: Bench, group: str) -> None:
+    wanted = [case for case in cases(group) if bench.wants(f"run {group} {case[0]}")]
+    heats = [contestants(bench, name, arg) for name, arg, _ in wanted]
     rows: list[Row] = []
-    for name, arg, checksum in cases(bench, group):
-        if not bench.wants(f"run {group} {name}"):
-            continue
-        source, built = PROGRAMS / f"{name}.smp", bench.scratch / name
-        run([bench.seaway, "build", source, "-o", built])
-        for peer in PEERS:
-            run([peer, *C_FLAGS, source.with_suffix(".c"), "-o", f"{built}-{peer}"])
-        commands: list[Command] = [[f"{built}-{peer}", arg] for peer in PEERS]
-        commands += [[built, arg], [bench.seaway, "run", source, arg]]
-        *peers, ours, in_memory = race(bench, checksum, *commands)
+    for (name, _, checksum), costs in zip(wanted, bench.races(heats, 2 * bench.repeat)):
+        *peers, ours, in_memory = seconds(name, checksum, costs)
         rows.append([name, *peers, ours, ours / min(peers), in_memory / min(peers)])
     if rows:
         head = ["program", *PEERS, "`build`", "ratio", "ratio of `run`"]
@@ -61,7 +64,7 @@ def run_time(bench: Bench, group: str) -> None:
 def emulated(bench: Bench, target: str, cpu: str) -> None:
     rows: list[Row] = []
     compiler, emulator = f"{cpu}-linux-gnu-gcc", [f"qemu-{cpu}", "-L", f"/usr/{cpu}-linux-gnu"]
-    for name, arg, checksum in cases(bench, "main"):
+    for name, arg, checksum in cases("main"):
         if not bench.wants(f"qemu {target} {name}"):
             continue
         require(compiler, emulator[0])
@@ -69,7 +72,7 @@ def emulated(bench: Bench, target: str, cpu: str) -> None:
         run([bench.seaway, "build", source, "--target", target, "-o", built])
         run([compiler, *C_FLAGS, source.with_suffix(".c"), "-o", f"{built}-gcc"])
         commands: list[Command] = [[*emulator, program, arg] for program in (f"{built}-gcc", built)]
-        peer, ours = race(bench, checksum, *commands, repeat=min(bench.repeat, 2))
+        peer, ours = seconds(name, checksum, bench.race(*commands, repeat=min(bench.repeat, 2)))
         rows.append([name, peer, ours, ours / peer])
     if rows:
         head = ["program", "gcc", "Seaway", "ratio"]
@@ -87,10 +90,8 @@ def compile_time(bench: Bench, shape: str) -> Row:
 
     small, medium, large = (generated(lines) for lines in (2_000, 10_000, 100_000))
     peers: list[Command] = [[cc, *C_FLAGS, "-c", f"{small}.c", "-o", f"{small}.o"] for cc in PEERS]
-    # A run of a few milliseconds is the most easily disturbed.
-    repeat = 2 * bench.repeat
-    *others, ours = (cost.seconds for cost in bench.race(*peers, build(small), repeat=repeat))
-    tenth, whole = (cost.seconds for cost in bench.race(build(medium), build(large), repeat=repeat))
+    costs = bench.race(*peers, *map(build, (small, medium, large)), repeat=2 * bench.repeat)
+    *others, ours, tenth, whole = (cost.seconds for cost in costs)
     growth: Row = [whole, whole / tenth, round(peak_megabytes(build(large)))]
     return [f"`{shape}`", *others, f"{ours:.4f}", f"{ours / min(others):.4f}", *growth]
 
