@@ -80,6 +80,7 @@ impl<'a> Rewriter<'a> {
     pub fn touch(&mut self, node: Node) {
         if self.is_queued.len() <= node.number() {
             self.is_queued.resize(self.graph.capacity(), false);
+            self.queue.reserve(64);
         }
         if !std::mem::replace(&mut self.is_queued[node.number()], true) {
             match self.graph.op(node) {

@@ -61,7 +61,8 @@ fn reach(graph: &Graph, level: OptLevel) -> Reach {
     let Runs { nodes, spans } = graph.runs(is_taken);
     let mut is_reached = vec![false; graph.capacity()];
     spans.iter().for_each(|span| is_reached[nodes[span.start as usize].number()] = true);
-    let heads = graph.controls().iter().copied().filter(|node| is_reached[node.number()]).collect();
+    let mut heads = Vec::with_capacity(spans.len());
+    heads.extend(graph.controls().iter().filter(|node| is_reached[node.number()]));
     nodes.iter().for_each(|node| is_reached[node.number()] = true);
     Reach { is_reached, heads }
 }

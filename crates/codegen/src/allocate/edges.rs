@@ -3,12 +3,12 @@
 use cranelift_entity::EntityRef;
 use seaway_opt::Block;
 
-use super::places::{Place, Set};
+use super::places::{Place, REGISTERS};
 use super::walk::Walk;
 
 impl Walk<'_> {
     pub(super) fn mend_edges(&mut self) {
-        let mut moves = Vec::new();
+        let mut moves = Vec::with_capacity(REGISTERS);
         for (join, info) in &self.flow.cfg.blocks {
             if info.predecessors.len() > 1 || !self.flow.block(join).params.is_empty() {
                 self.mark_live_in(join);
@@ -18,17 +18,14 @@ impl Walk<'_> {
     }
 
     fn mend_edge(&mut self, from: Block, join: Block, moves: &mut Vec<(Place, Place)>) {
-        let (exit, entry) = (
-            std::mem::take(&mut self.exits[from.index()]),
-            std::mem::take(&mut self.entries[join.index()]),
-        );
+        let (exit, entry) = (self.exits[from.index()].clone(), self.entries[join.index()].clone());
         let phis = self.flow.block(join).params.iter().zip(&self.flow.block(from).arguments);
 
-        self.occupied = Set::EMPTY;
-        entry.iter().for_each(|&held| self.hold(held));
+        self.restore(entry.clone());
         let filled = self.occupied;
         moves.clear();
-        for held in exit.iter().filter(|held| !held.is_saved && self.lives_at(held.value, join)) {
+        let unsaved = self.held[exit.clone()].iter().filter(|held| !held.is_saved);
+        for held in unsaved.filter(|held| self.lives_at(held.value, join)) {
             let is_expected =
                 self.register_of(held.value).is_none_or(|register| self.saved.has(register));
             if is_expected && !self.is_saved_before(held.value, from) {
@@ -39,14 +36,13 @@ impl Walk<'_> {
         let stores = moves.len();
         moves.extend(phis.clone().map(|(&phi, _)| self.place_of(phi)).map(|to| (to, to)));
 
-        self.occupied = Set::EMPTY;
-        exit.iter().for_each(|&held| self.hold(held));
+        self.restore(exit);
         for ((source, to), (_, &input)) in moves[stores..].iter_mut().zip(phis) {
             let is_there = *to == self.liveness.slot(input)
                 && self.register_of(input).is_none_or(|register| self.saved.has(register));
             *source = if is_there { *to } else { self.place_of(input) };
         }
-        let through = entry.iter().filter(|held| self.lives_at(held.value, join));
+        let through = self.held[entry].iter().filter(|held| self.lives_at(held.value, join));
         moves.extend(
             through.map(|held| (self.place_of(held.value), Place::register(held.register))),
         );
@@ -60,6 +56,5 @@ impl Walk<'_> {
             before,
             &mut self.moves,
         );
-        self.entries[join.index()] = entry;
     }
 }

@@ -1,10 +1,10 @@
 //! Gives each operand of one instruction its register.
 
-use regalloc2::{PReg, VReg};
+use regalloc2::VReg;
 use smallvec::SmallVec;
 
 use super::flow::{Need, Operand, named};
-use super::places::{Place, Reg, Set};
+use super::places::{Place, Reg, Set, index, physical};
 use super::walk::{Held, Walk};
 
 /// The registers that the current instruction reads, and those that it changes.
@@ -34,11 +34,11 @@ impl Walk<'_> {
     }
 
     fn assign(&mut self, number: u32, register: Reg) {
-        self.operands[number as usize] = PReg::from_index(register.into());
+        self.operands[number as usize] = physical(register);
     }
 
     fn assigned(&self, number: u32) -> Reg {
-        self.operands[number as usize].index() as Reg
+        index(self.operands[number as usize])
     }
 
     /// Takes what is still needed out of the registers that the instruction names or changes.

@@ -51,8 +51,8 @@ impl Walk<'_> {
 
     /// Takes over the registers of an earlier block, for the values that still live and are wanted.
     fn inherit(&mut self, from: Block, mut is_wanted: impl FnMut(&mut Self, &mut Held) -> bool) {
-        for at in 0..self.exits[from.index()].len() {
-            let mut held = self.exits[from.index()][at];
+        for at in self.exits[from.index()].clone() {
+            let mut held = self.held[at];
             if self.lives_at(held.value, self.block) && is_wanted(self, &mut held) {
                 self.hold(held);
             }
@@ -60,7 +60,8 @@ impl Walk<'_> {
     }
 
     fn at_end(&self, block: Block, value: VReg) -> Option<Held> {
-        self.exits[block.index()].iter().copied().find(|held| held.value == value)
+        let exit = &self.held[self.exits[block.index()].clone()];
+        exit.iter().copied().find(|held| held.value == value)
     }
 
     fn enter_join(&mut self, main: Block, likely: &[Block]) {
@@ -128,8 +129,8 @@ impl Walk<'_> {
             self.seat(id, chosen);
         }
         self.reserved[id] = self.occupied;
-        for at in 0..self.exits[from.index()].len() {
-            let Held { value, is_saved, .. } = self.exits[from.index()][at];
+        for at in self.exits[from.index()].clone() {
+            let Held { value, is_saved, .. } = self.held[at];
             if !is_saved && self.lives_at(value, self.block) && self.register_of(value).is_none() {
                 self.save_before_loops(value, from);
             }
@@ -155,7 +156,9 @@ impl Walk<'_> {
 
         let mut chosen: Vec<_> = others.map(|&value| candidate(value, value)).collect();
         chosen.retain(|candidate| candidate.uses > 0 || candidate.comes_in.is_some());
-        chosen.sort_by_key(|candidate| (Reverse(candidate.uses), self.distance(candidate.value)));
+        chosen.sort_by_cached_key(|candidate| {
+            (Reverse(candidate.uses), self.distance(candidate.value))
+        });
         let used = chosen.partition_point(|candidate| candidate.uses > 0);
         chosen.truncate(spare.max(used.min(room / 4)));
         chosen.extend(

@@ -4,12 +4,14 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
 
 use regalloc2::{PReg, PRegSet, RegClass};
 
-/// A register by its [index](PReg::index): the integer ones from 0, and the float ones from 64.
+/// A register by its number, with the float ones after all the integer ones.
 pub(super) type Reg = u8;
-pub(super) const REGISTERS: usize = 128;
+/// No machine has more registers of one class, so a set of both classes is one word.
+const IN_CLASS: Reg = 32;
+pub(super) const REGISTERS: usize = 2 * IN_CLASS as usize;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Set(u128);
+pub(super) struct Set(u64);
 
 impl Set {
     pub const EMPTY: Self = Self(0);
@@ -23,7 +25,7 @@ impl Set {
     }
 
     pub fn of_class(self, class: RegClass) -> Self {
-        Self(self.0 & u128::from(u64::MAX) << (64 * class as u32))
+        Self(self.0 & u64::from(u32::MAX) << (IN_CLASS * class as u8))
     }
 
     pub fn has(self, register: Reg) -> bool {
@@ -80,7 +82,13 @@ impl SubAssign for Set {
 }
 
 pub(super) fn index(register: PReg) -> Reg {
-    register.index() as Reg
+    debug_assert!(register.hw_enc() < IN_CLASS.into());
+    register.class() as Reg * IN_CLASS + register.hw_enc() as Reg
+}
+
+pub(super) fn physical(register: Reg) -> PReg {
+    let class = if register < IN_CLASS { RegClass::Int } else { RegClass::Float };
+    PReg::new((register % IN_CLASS).into(), class)
 }
 
 /// A register, or a slot of the frame that has no offset yet.
@@ -109,7 +117,7 @@ impl Place {
     }
 
     pub fn class(self) -> RegClass {
-        let is_float = self.as_register().map_or(self.0 % 2 == 1, |register| register >= 64);
+        let is_float = self.as_register().map_or(self.0 % 2 == 1, |register| register >= IN_CLASS);
         if is_float { RegClass::Float } else { RegClass::Int }
     }
 

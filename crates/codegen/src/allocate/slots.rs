@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use regalloc2::{PReg, RegClass};
+use regalloc2::RegClass;
 
-use super::places::{Move, Place};
+use super::places::{Move, Place, physical};
 use super::walk::Walk;
 use super::{Allocation, Transfer};
 use crate::backend::Location;
@@ -15,7 +15,7 @@ pub(super) fn finish(mut walk: Walk<'_>, spills_at: u32) -> Allocation {
     let (words, word_count) = pack(&walk);
     let offset = |word: usize| spills_at + 8 * word as u32;
     let locate = |place: Place| match place.as_register() {
-        Some(register) => Location::Register(PReg::from_index(register.into())),
+        Some(register) => Location::Register(physical(register)),
         None => Location::Frame(offset(words[place.number()])),
     };
     let located =

@@ -1,5 +1,7 @@
 //! The state of the walk: which value each register holds, and how registers change hands.
 
+use std::ops::Range;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use regalloc2::{PReg, VReg};
 use seaway_opt::{Block, Loop};
@@ -49,8 +51,10 @@ pub(super) struct Walk<'a> {
     pub reserved: SecondaryMap<Loop, Set>,
 
     /// What the registers hold at the start of each join, and at the end of each block.
-    pub entries: Vec<Vec<Held>>,
-    pub exits: Vec<Vec<Held>>,
+    pub entries: Vec<Range<usize>>,
+    pub exits: Vec<Range<usize>>,
+    /// The list that those are parts of.
+    pub held: Vec<Held>,
     /// The register of each operand.
     pub operands: Vec<PReg>,
     pub moves: Vec<Move>,
@@ -78,8 +82,9 @@ impl<'a> Walk<'a> {
             holders: [VReg::invalid(); REGISTERS],
             standings: vec![Standing::default(); flow.value_count],
             reserved: SecondaryMap::new(),
-            entries: vec![Vec::new(); flow.blocks.len()],
-            exits: vec![Vec::new(); flow.blocks.len()],
+            entries: vec![0..0; flow.blocks.len()],
+            exits: vec![0..0; flow.blocks.len()],
+            held: Vec::with_capacity(16 * flow.blocks.len()),
             operands,
             moves: Vec::with_capacity(flow.instructions.len() / 2),
             shuffler: Shuffler::default(),
@@ -97,15 +102,19 @@ impl<'a> Walk<'a> {
         self.exits[block.index()] = self.snapshot();
     }
 
-    pub fn snapshot(&self) -> Vec<Held> {
-        let held = |register| Held {
-            value: self.holder(register),
-            register,
-            is_saved: self.saved.has(register),
-        };
-        let mut all = Vec::with_capacity(self.occupied.len());
-        all.extend(self.occupied.iter().map(held));
-        all
+    pub fn snapshot(&mut self) -> Range<usize> {
+        let start = self.held.len();
+        for register in self.occupied.iter() {
+            let (value, is_saved) = (self.holder(register), self.saved.has(register));
+            self.held.push(Held { value, register, is_saved });
+        }
+        start..self.held.len()
+    }
+
+    /// Puts the registers back as a snapshot has them.
+    pub fn restore(&mut self, snapshot: Range<usize>) {
+        self.occupied = Set::EMPTY;
+        snapshot.for_each(|at| self.hold(self.held[at]));
     }
 
     /// Lets [`lives_at`](Self::lives_at) answer for a block.
@@ -223,8 +232,8 @@ impl<'a> Walk<'a> {
         let loops = std::iter::successors(innermost, |&id| cfg.loops[id].parent);
         let headers = loops.map(|id| cfg.loops[id].header);
         let Some(header) = headers.take_while(|&header| home < header).last() else { return false };
-        let entry = self.entries[header.index()].iter_mut().find(|held| held.value == value);
-        entry.into_iter().for_each(|held| held.is_saved = true);
+        let entry = &mut self.held[self.entries[header.index()].clone()];
+        entry.iter_mut().for_each(|held| held.is_saved |= held.value == value);
         self.standings[value.vreg()].saved_at = Some(header);
         true
     }

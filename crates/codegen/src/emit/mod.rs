@@ -112,7 +112,7 @@ pub(crate) fn emit<'a, B: Backend>(
         current: 0,
         first_copies: first_copies.collect(),
         targets: Vec::new(),
-        stubs: Vec::new(),
+        stubs: Vec::with_capacity(code.instructions.len() / 8),
         tables: BTreeMap::new(),
         copies: 0,
     };

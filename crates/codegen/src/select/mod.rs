@@ -71,7 +71,8 @@ impl<B: Backend> Selector<'_, B> {
     #[inline]
     pub fn push(&mut self, action: Action<B>, operands: &[Operand]) {
         let start = self.code.operands.len() as u32;
-        self.code.operands.extend_from_slice(operands);
+        // They are too few for a call of `memcpy` to pay.
+        operands.iter().for_each(|&operand| self.code.operands.push(operand));
         let operands = start..self.code.operands.len() as u32;
         self.code.instructions.push(Instruction { action, operands, node: self.node });
     }

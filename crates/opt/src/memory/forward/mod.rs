@@ -27,7 +27,7 @@ pub(crate) fn forward_loads(graph: &mut Graph, cfg: &Cfg, effects: &Effects) {
     if loads.is_empty() {
         return;
     }
-    loads.sort();
+    loads.sort_unstable();
     let mut pass = Forwarder {
         versions: Versions::new(graph, cfg, effects, &loads),
         rewriter: Rewriter::new(graph),
