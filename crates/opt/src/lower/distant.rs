@@ -16,9 +16,8 @@ pub(super) fn recompute(graph: &mut Graph) {
     for value in graph.nodes().rev().skip(NEAR) {
         let is_far = |user: Node| user.number() > value.number() + NEAR;
         let is_shared = (2..POPULAR).contains(&graph.use_count(value));
-        if !(is_shared && is_computed(graph, value) && graph.users(value).any(is_far))
-            || !is_cheap(graph, value, 0)
-        {
+        let reaches_far = is_shared && is_computed(graph, value) && graph.users(value).any(is_far);
+        if !reaches_far || !is_cheap(graph, value, 0) {
             continue;
         }
         let far: Vec<Use> = graph.uses(value).filter(|edge| is_far(edge.user)).collect();
