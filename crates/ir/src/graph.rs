@@ -4,13 +4,10 @@
 //! linked list of its definition's uses, so changing an edge takes constant time however many
 //! uses the definition has.
 
-use std::hash::BuildHasher;
-
 use cranelift_entity::{EntityRef, Keys, PrimaryMap, entity_impl};
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 
 use crate::journal::Journal;
+use crate::numbering::Numbering;
 use crate::{ByteSet, ByteSetId, Case, CasesId, Kind, Op, Range, Type, result_type};
 
 /// Names a node in its graph.
@@ -31,13 +28,15 @@ pub struct Use {
 #[derive(Clone)]
 pub struct Graph {
     nodes: PrimaryMap<Node, NodeData>,
+    /// What most sweeps do not read stands apart, so that a large graph fits the cache better.
+    types: PrimaryMap<Node, Type>,
+    lines: PrimaryMap<Node, u32>,
     inputs: Vec<Node>,
     links: Vec<Link>,
     /// Two short lists, which spare passes a search through all the nodes.
     controls: Vec<Node>,
     landmarks: Vec<Node>,
-    /// Values by hash. An entry goes stale when its node changes, which only makes it miss.
-    numbering: HashTable<(u32, Node)>,
+    pub(crate) numbering: Numbering,
     /// The types of the function's parameters.
     pub params: Vec<Type>,
     /// The cases of the switches.
@@ -52,8 +51,6 @@ pub struct Graph {
 #[derive(Clone)]
 struct NodeData {
     op: Op,
-    ty: Type,
-    line: u32,
     first_input: u32,
     input_count: u32,
     first_use: u32,
@@ -73,11 +70,13 @@ impl Default for Graph {
     fn default() -> Self {
         let mut graph = Self {
             nodes: PrimaryMap::new(),
+            types: PrimaryMap::new(),
+            lines: PrimaryMap::new(),
             inputs: Vec::new(),
             links: Vec::new(),
             controls: Vec::new(),
             landmarks: Vec::new(),
-            numbering: HashTable::new(),
+            numbering: Numbering::default(),
             params: Vec::new(),
             cases: PrimaryMap::new(),
             byte_sets: PrimaryMap::new(),
@@ -123,7 +122,7 @@ impl Graph {
     /// What is known of a node's value. For a floating node this holds wherever it is placed.
     #[inline]
     pub fn ty(&self, node: Node) -> Type {
-        self.nodes[node].ty
+        self.types[node]
     }
 
     /// The range of an integer node.
@@ -141,7 +140,7 @@ impl Graph {
     /// The source line that a node came from, or zero.
     #[inline]
     pub fn line(&self, node: Node) -> u32 {
-        self.nodes[node].line
+        self.lines[node]
     }
 
     /// The value of an integer constant.
@@ -252,19 +251,21 @@ impl Graph {
     /// Makes room for about this many more nodes.
     pub fn reserve(&mut self, count: usize) {
         self.nodes.reserve(count);
+        self.types.reserve(count);
+        self.lines.reserve(count);
         self.inputs.reserve(2 * count);
         self.links.reserve(2 * count);
         self.controls.reserve(count / 2);
         self.landmarks.reserve(16);
-        self.numbering.reserve(count / 2, |&(hash, _)| spread(hash));
+        self.numbering.reserve(count / 8);
     }
 
     /// Adds a node of a given type.
     pub fn add_typed(&mut self, op: Op, inputs: &[Node], ty: Type) -> Node {
+        self.types.push(ty);
+        self.lines.push(self.current_line);
         let node = self.nodes.push(NodeData {
             op,
-            ty,
-            line: self.current_line,
             first_input: self.inputs.len() as u32,
             input_count: inputs.len() as u32,
             first_use: NO_LINK,
@@ -322,44 +323,6 @@ impl Graph {
         }
     }
 
-    /// The node with this operation and these inputs, added if there is none.
-    #[inline]
-    pub(crate) fn numbered(&mut self, op: Op, inputs: &[Node], ty: Type) -> Node {
-        let hash = value_hash(op, inputs);
-        self.find_equal(hash, op, inputs).unwrap_or_else(|| {
-            let node = self.add_typed(op, inputs, ty);
-            self.remember(hash, node);
-            node
-        })
-    }
-
-    /// Numbers a node whose inputs have changed; gives an equal node if there is one, or itself.
-    pub(crate) fn renumber(&mut self, node: Node) -> Node {
-        let (op, inputs) = (self.op(node), self.inputs(node));
-        let hash = value_hash(op, inputs);
-        self.find_equal(hash, op, inputs).unwrap_or_else(|| {
-            self.remember(hash, node);
-            node
-        })
-    }
-
-    #[inline]
-    fn find_equal(&self, hash: u32, op: Op, inputs: &[Node]) -> Option<Node> {
-        let is_equal = |&(other_hash, other): &(u32, Node)| {
-            other_hash == hash
-                && self.inputs(other).iter().eq(inputs)
-                && match (self.op(other), op) {
-                    (Op::Int(a), Op::Int(b)) => a == b,
-                    (other, op) => other == op,
-                }
-        };
-        self.numbering.find(spread(hash), is_equal).map(|&(_, node)| node)
-    }
-
-    fn remember(&mut self, hash: u32, node: Node) {
-        self.numbering.insert_unique(spread(hash), (hash, node), |&(hash, _)| spread(hash));
-    }
-
     /// Changes what a node does. Only a dead node can become a control node or a landmark.
     pub fn set_op(&mut self, node: Node, op: Op) {
         if std::mem::replace(&mut self.nodes[node].op, op).is_dead() {
@@ -369,12 +332,12 @@ impl Graph {
 
     /// Changes what is known of a node.
     pub fn set_type(&mut self, node: Node, ty: Type) {
-        self.nodes[node].ty = ty;
+        self.types[node] = ty;
     }
 
     /// Changes a node's source line.
     pub fn set_line(&mut self, node: Node, line: u32) {
-        self.nodes[node].line = line;
+        self.lines[node] = line;
     }
 
     /// Changes one input.
@@ -467,19 +430,4 @@ impl Node {
     pub fn number(self) -> usize {
         self.index()
     }
-}
-
-#[inline]
-fn value_hash(op: Op, inputs: &[Node]) -> u32 {
-    match (op, inputs) {
-        (Op::Int(value), _) => FxBuildHasher.hash_one(value) as u32,
-        // Few operations on the same two inputs differ only in their fields.
-        (_, &[a, b]) => FxBuildHasher.hash_one((std::mem::discriminant(&op), a, b)) as u32,
-        _ => FxBuildHasher.hash_one((op, inputs)) as u32,
-    }
-}
-
-/// The table takes its tags from a hash's top bits and its buckets from the bottom ones.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }

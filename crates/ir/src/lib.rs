@@ -34,6 +34,7 @@ mod journal;
 mod lanes;
 mod memory;
 mod module;
+mod numbering;
 mod op;
 mod order;
 mod rewrite;
