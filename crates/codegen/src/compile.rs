@@ -25,7 +25,7 @@ pub(crate) fn compile<B: Backend>(
     let names = Names::new(&module);
 
     let compiler = Compiler { backend, module: &module, names: &names, options };
-    let nodes = functions.iter().map(|&id| module.functions[id].graph.capacity()).sum();
+    let nodes = |&id: &FunctionId| module.functions[id].graph.capacity();
     let routine = |id| Ok((Reference::Symbol(Symbol::Function(id)), compiler.function(id)?));
     let mut all = map_in_parallel(functions, nodes, routine)
         .into_iter()

@@ -7,13 +7,16 @@ use std::thread;
 /// A thread pays for itself with this many nodes to work on.
 const NODES_PER_THREAD: usize = 100_000;
 
-/// Maps items, which have so many nodes in all, and keeps their order.
+/// Maps items, each of which has so many nodes, and keeps their order.
 pub fn map_in_parallel<T: Send, U: Send>(
     items: Vec<T>,
-    nodes: usize,
+    nodes: impl Fn(&T) -> usize,
     work: impl Fn(T) -> U + Sync,
 ) -> Vec<U> {
-    let wanted = items.len().min(nodes / NODES_PER_THREAD);
+    // The largest item keeps one thread busy, however large it is.
+    let largest = items.iter().map(&nodes).max().unwrap_or(0);
+    let others = items.iter().map(&nodes).sum::<usize>() - largest;
+    let wanted = items.len().min(1 + others / NODES_PER_THREAD);
     if wanted < 2 {
         return items.into_iter().map(work).collect();
     }
@@ -36,6 +39,6 @@ pub fn map_in_parallel<T: Send, U: Send>(
 
 #[test]
 fn results_keep_their_order() {
-    let squares = map_in_parallel((0..1000).collect(), usize::MAX, |number: u32| number * number);
+    let squares = map_in_parallel((0..1000).collect(), |_| 1000, |number: u32| number * number);
     assert!(squares.into_iter().eq((0..1000).map(|number| number * number)));
 }

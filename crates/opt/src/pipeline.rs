@@ -65,8 +65,8 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
     let hot = module.functions.iter_mut().filter(|&(id, _)| has_loops.contains(id));
     let graphs: Vec<&mut Graph> =
         hot.map(|(_, function)| &mut function.graph).filter(|graph| graph.capacity() > 1).collect();
-    let nodes = graphs.iter().map(|graph| graph.capacity()).sum();
-    map_in_parallel(graphs, nodes, |graph| passes.transform_loops(&mut Work { graph, cfg: None }));
+    let transform = |graph| passes.transform_loops(&mut Work { graph, cfg: None });
+    map_in_parallel(graphs, |graph| graph.capacity(), transform);
 }
 
 struct Passes<'a> {

@@ -24,8 +24,8 @@ impl Shuffler {
         for &(from, to) in moves {
             let size = from.number().max(to.number()) + 1;
             if size > self.readers.len() {
-                self.sources.resize(2 * size, None);
-                self.readers.resize(2 * size, 0);
+                self.sources.resize(size, None);
+                self.readers.resize(size, 0);
             }
             self.sources[to.number()] = Some(from);
             self.readers[from.number()] += 1;

@@ -33,8 +33,7 @@ impl Cfg {
         let Runs { nodes, spans } = graph.runs(|_| true);
         let mut cfg = Self::from_runs(graph, &nodes, &spans);
         if let Some(order) = cfg.find_loops() {
-            let spans: Vec<_> = order.iter().map(|block| spans[block.index()].clone()).collect();
-            cfg = Self::from_runs(graph, &nodes, &spans);
+            cfg.reorder(&order);
             cfg.find_loops();
         }
         cfg.spread_cold(graph);
@@ -89,6 +88,32 @@ impl Cfg {
         cfg.find_dominators();
         cfg.subtrees = cfg.dominators.subtrees();
         cfg
+    }
+
+    /// Numbers the blocks in another order, in which dominators still come first.
+    fn reorder(&mut self, order: &[Block]) {
+        let mut renamed = vec![Self::ENTRY; order.len()];
+        self.order().zip(order).for_each(|(new, old)| renamed[old.index()] = new);
+        let mut blocks =
+            std::mem::replace(&mut self.blocks, PrimaryMap::with_capacity(order.len()));
+        let controls = std::mem::take(&mut self.controls);
+        let dominators = std::mem::take(&mut self.dominators);
+        self.controls.reserve(controls.len());
+        self.dominators.reserve(order.len());
+        self.block_at.clear();
+        self.loops.clear();
+        for &old in order {
+            let mut info = std::mem::take(&mut blocks[old]);
+            let neighbours = info.predecessors.iter_mut().chain(&mut info.successors);
+            neighbours.for_each(|block| *block = renamed[block.index()]);
+            let run = &controls[info.positions.start as usize..info.positions.end as usize];
+            let block = self.blocks.push(info);
+            self.append(block, run.iter().copied());
+            if block != Self::ENTRY {
+                self.dominators.push(renamed[dominators.parent(old.0) as usize].0);
+            }
+        }
+        self.subtrees = order.iter().map(|old| self.subtrees[old.index()].clone()).collect();
     }
 
     /// Notes what a control node says of its block: the ways in, and whether it is shunned.

@@ -1,7 +1,7 @@
 //! Asks for huge pages for the heap of a large compilation, which spares it most page faults.
 
-/// About how much memory compiling takes for each byte of a program.
-const BYTES_A_BYTE: usize = 48;
+/// Compiling seldom takes more memory than this for each byte of a program.
+const BYTES_A_BYTE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 const MAX_BYTES: usize = 1 << 30;
 
