@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use cranelift_entity::PrimaryMap;
 use regalloc2::{Operand, PReg, VReg};
-use seaway_ir::{CasesId, Kind, Node, TrapKind};
+use seaway_ir::{Case, CasesId, Kind, Node, TrapKind, Type};
 use smallvec::SmallVec;
 
 use crate::backend::Backend;
@@ -60,6 +61,7 @@ pub(crate) struct Instruction<B: Backend> {
     pub operands: Range<u32>,
     /// What it was selected for.
     pub node: Node,
+    pub line: u32,
 }
 
 #[derive(Clone, Default)]
@@ -82,6 +84,10 @@ pub(crate) struct Code<B: Backend> {
     pub float_bytes: u32,
     /// The room that the arguments of calls need on the stack, if there are calls.
     pub argument_bytes: Option<u32>,
+    /// The line of the function's start, and the rest of what is needed once the graph is gone.
+    pub line: u32,
+    pub params: Vec<Type>,
+    pub cases: PrimaryMap<CasesId, Vec<Case>>,
 }
 
 impl<B: Backend> Instruction<B> {

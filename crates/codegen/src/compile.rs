@@ -1,7 +1,7 @@
 //! The path from a module to an object, for any backend.
 
 use cranelift_entity::EntityRef;
-use seaway_ir::{FunctionId, Module, Symbol};
+use seaway_ir::{FunctionId, Graph, Module, Symbol};
 use seaway_object::Endian;
 use seaway_opt::{Schedule, map_in_parallel};
 
@@ -24,10 +24,16 @@ pub(crate) fn compile<B: Backend>(
     functions.sort_by_key(|&id| (module.functions[id].is_cold, id));
     let names = Names::new(&module);
 
+    // Each graph goes as soon as it has served, unless the caller wants to see it.
+    let take_graph = |id| {
+        let graph = &mut module.functions[id].graph;
+        (id, if options.origins { graph.clone() } else { std::mem::take(graph) })
+    };
+    let graphs: Vec<(FunctionId, Graph)> = functions.into_iter().map(take_graph).collect();
     let compiler = Compiler { backend, module: &module, names: &names, options };
-    let nodes = |&id: &FunctionId| module.functions[id].graph.capacity();
-    let routine = |id| Ok((Reference::Symbol(Symbol::Function(id)), compiler.function(id)?));
-    let mut all = map_in_parallel(functions, nodes, routine)
+    let routine =
+        |(id, graph)| Ok((Reference::Symbol(Symbol::Function(id)), compiler.function(id, graph)?));
+    let mut all = map_in_parallel(graphs, |(_, graph)| graph.capacity(), routine)
         .into_iter()
         .collect::<Result<Vec<_>, Error>>()?;
     let mut buffer = Buffer::new(&names, module.functions.len() as u32, 1, options.listing);
@@ -52,11 +58,13 @@ struct Compiler<'a, B> {
 }
 
 impl<B: Backend> Compiler<'_, B> {
-    fn function(&self, id: FunctionId) -> Result<Routine, Error> {
+    fn function(&self, id: FunctionId, graph: Graph) -> Result<Routine, Error> {
         let (backend, function) = (self.backend, &self.module.functions[id]);
-        backend.accept(&function.graph)?;
-        let schedule = Schedule::new(&function.graph);
-        let code = select(backend, &function.graph, &schedule);
+        backend.accept(&graph)?;
+        let schedule = Schedule::new(&graph);
+        let code = select(backend, &graph, &schedule);
+        // The allocator can use the memory.
+        drop(graph);
 
         let has_vectors = code.float_bytes > 8;
         let registers =
@@ -67,7 +75,7 @@ impl<B: Backend> Compiler<'_, B> {
             .map_err(|faults| Error::Allocation(function.name.clone(), faults))?;
 
         let frame = Frame::new(backend, &code, allocation);
-        let line = function.graph.line(seaway_ir::Graph::START);
+        let line = code.line;
         backend.accept_frame(&frame).map_err(|message| Error::Unsupported { line, message })?;
         let mut buffer =
             Buffer::new(self.names, id.as_u32(), code.blocks.len(), self.options.listing);

@@ -51,9 +51,8 @@ pub(crate) struct Emitter<'a, B: Backend> {
     pub frame: Frame,
     /// The source line of the instruction that is being emitted.
     pub line: u32,
-    pub graph: &'a Graph,
     cfg: &'a Cfg,
-    code: &'a Code<B>,
+    pub code: &'a Code<B>,
     allocation: &'a Allocation,
     records_lines: bool,
     recorded_line: u32,
@@ -103,7 +102,6 @@ pub(crate) fn emit<'a, B: Backend>(
         buffer,
         frame,
         line: 0,
-        graph: &function.graph,
         cfg,
         code,
         allocation,
@@ -134,7 +132,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
     }
 
     fn emit_function(&mut self, has_context: bool) {
-        let first_line = self.graph.line(Graph::START);
+        let first_line = self.code.line;
         self.set_line(first_line);
         let may_overflow = self.frame.has_calls || self.frame.bytes > UNCHECKED_LEAF_BYTES;
         let overflow = (has_context && may_overflow).then(|| self.buffer.label());
@@ -163,7 +161,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
             self.buffer.bind(label);
             let instruction = &self.code.instructions[inst as usize];
             // A breakpoint on the line belongs in its main code, so the stub is not recorded.
-            self.line = self.graph.line(instruction.node);
+            self.line = instruction.line;
             self.buffer.origin(instruction.node);
             if let Action::Machine(op) = &instruction.action {
                 B::emit_stub(self, op, self.registers(inst));
@@ -255,7 +253,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
             self.buffer.allow_island();
         }
         if !matches!(instruction.action, Action::Jump) {
-            self.set_line(self.graph.line(instruction.node));
+            self.set_line(instruction.line);
         }
         self.buffer.origin(instruction.node);
     }
@@ -287,7 +285,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
                 to => self.go_to(to, next),
             },
             Action::Table(cases) => {
-                let cases = &self.graph.cases[cases];
+                let cases = &self.code.cases[cases];
                 let arms =
                     (0..=cases.last().map_or(0, |case| case.hi)).map(|at| Case::find(cases, at));
                 let entries =

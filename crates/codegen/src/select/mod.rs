@@ -26,6 +26,9 @@ pub(crate) fn select<B: Backend>(backend: &B, graph: &Graph, schedule: &Schedule
         register_count: 0,
         float_bytes: 8,
         argument_bytes: None,
+        line: graph.line(Graph::START),
+        params: graph.params.clone(),
+        cases: graph.cases.clone(),
     };
     let mut selector = Selector {
         backend,
@@ -74,7 +77,8 @@ impl<B: Backend> Selector<'_, B> {
         // They are too few for a call of `memcpy` to pay.
         operands.iter().for_each(|&operand| self.code.operands.push(operand));
         let operands = start..self.code.operands.len() as u32;
-        self.code.instructions.push(Instruction { action, operands, node: self.node });
+        let (node, line) = (self.node, self.graph.line(self.node));
+        self.code.instructions.push(Instruction { action, operands, node, line });
     }
 
     /// A new register.

@@ -59,7 +59,7 @@ impl Emitter<'_> {
         // A single is passed in the odd half of its pair.
         for (pair, _) in (0..32)
             .step_by(2)
-            .zip(&self.graph.params)
+            .zip(&self.code.params)
             .filter(|(_, ty)| ty.kind() == Some(Kind::Single))
         {
             self.buffer.put("fmovs", &[Register(pair + 1), Register(pair)]);

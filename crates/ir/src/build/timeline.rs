@@ -76,6 +76,11 @@ impl Timeline {
         &self.block(block).predecessors
     }
 
+    /// Whether every block so far has all its predecessors.
+    pub fn is_settled(&self) -> bool {
+        self.open.is_empty()
+    }
+
     /// Where a variable's value on entry to `block` comes from. The variable's `writes` are in
     /// order, and `block_of` tells where each is.
     pub fn reach<W>(&self, block: Moment, writes: &[W], block_of: impl Fn(&W) -> Moment) -> Reach {

@@ -137,6 +137,18 @@ impl Body {
         self.places.facts.holds(fact, self.build.timeline())
     }
 
+    /// Whether a fact is sure to hold, which spares the wording of its problem. Outside loops that
+    /// can be told, and what those loops have left is then forgotten too, as far as it is met.
+    fn is_met_already(&mut self, fact: Fact) -> bool {
+        if !self.build.timeline().is_settled() {
+            return false;
+        }
+        while self.obligations.last().map(|last| last.0).is_some_and(|last| self.holds(last)) {
+            self.obligations.pop();
+        }
+        self.holds(fact)
+    }
+
     /// Turns the obligations that are not met into problems.
     fn discharge(&mut self) {
         for (fact, problem) in std::mem::take(&mut self.obligations) {
@@ -285,7 +297,7 @@ impl<'a> Parser<'a> {
 
     /// Makes it an error if a fact turns out not to hold.
     fn oblige(&mut self, fact: Fact, problem: impl FnOnce(&Self) -> Problem) {
-        if fact != Fact::Proven && self.now().is_some() {
+        if fact != Fact::Proven && self.now().is_some() && !self.body.is_met_already(fact) {
             let problem = problem(self);
             self.body.obligations.push((fact, problem));
         }
