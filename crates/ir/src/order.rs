@@ -14,14 +14,17 @@ pub struct Runs {
     pub spans: Vec<Range<u32>>,
 }
 
+/// A control node's place in [`Graph::controls`]. A table by rank is small enough for the cache.
+type Rank = u32;
+
 /// What follows a control node.
 #[derive(Clone, Copy)]
 enum Next {
     Nothing,
-    InRun(Node),
-    Region(Node),
-    /// The start stands for an arm that is not taken.
-    Arms([Node; 2]),
+    InRun(Rank),
+    Region(Rank),
+    /// The start stands for an arm that is missing.
+    Arms([Rank; 2]),
     /// The arms of a switch, which are too many for the table.
     Cases,
     /// The node has been visited.
@@ -29,21 +32,23 @@ enum Next {
 }
 
 enum Step {
-    Enter(Node),
+    Enter(Rank),
     Leave(Range<u32>),
 }
 
 impl Graph {
-    /// Follows the flow of control, through the arms that can be taken.
-    pub fn runs(&self, is_taken: impl Fn(Node) -> bool) -> Runs {
-        let (count, mut successors) = (self.controls().len(), self.successors(&is_taken));
+    /// Follows the flow of control.
+    pub fn runs(&self) -> Runs {
+        let (controls, mut ranks) = (self.controls(), vec![0; self.capacity()]);
+        (0..).zip(controls).for_each(|(rank, node)| ranks[node.number()] = rank);
+        let (count, mut successors) = (controls.len(), self.successors(&ranks));
         let mut runs = Runs { nodes: Vec::with_capacity(count), spans: Vec::with_capacity(count) };
         let mut stack = Vec::with_capacity(64);
-        stack.push(Step::Enter(Self::START));
+        stack.push(Step::Enter(0));
         while let Some(step) = stack.pop() {
-            let mut node = match step {
-                Step::Enter(head) if matches!(successors[head.number()], Next::Seen) => continue,
-                Step::Enter(head) => head,
+            let mut rank = match step {
+                Step::Enter(head) if matches!(successors[head as usize], Next::Seen) => continue,
+                Step::Enter(head) => head as usize,
                 Step::Leave(span) => {
                     runs.spans.push(span);
                     continue;
@@ -51,9 +56,9 @@ impl Graph {
             };
             let first = runs.nodes.len() as u32;
             let after = loop {
-                runs.nodes.push(node);
-                match std::mem::replace(&mut successors[node.number()], Next::Seen) {
-                    Next::InRun(next) => node = next,
+                runs.nodes.push(controls[rank]);
+                match std::mem::replace(&mut successors[rank], Next::Seen) {
+                    Next::InRun(next) => rank = next as usize,
                     after => break after,
                 }
             };
@@ -63,7 +68,7 @@ impl Graph {
                 Next::Region(region) => enter(region),
                 Next::Arms(arms) => arms.into_iter().for_each(enter),
                 Next::Cases => {
-                    self.arms(node).into_iter().filter(|&arm| is_taken(arm)).for_each(enter)
+                    self.arms(controls[rank]).iter().for_each(|arm| enter(ranks[arm.number()]));
                 }
                 _ => {}
             }
@@ -73,25 +78,26 @@ impl Graph {
     }
 
     /// One sweep misses the cache far less often than following the nodes' uses does.
-    fn successors(&self, is_taken: impl Fn(Node) -> bool) -> Vec<Next> {
-        let mut successors = vec![Next::Nothing; self.capacity()];
-        for &node in self.controls() {
-            match (self.op(node), self.inputs(node)) {
+    fn successors(&self, ranks: &[Rank]) -> Vec<Next> {
+        let mut successors = vec![Next::Nothing; self.controls().len()];
+        let at = |node: &Node| ranks[node.number()] as usize;
+        for node in self.controls() {
+            let rank = ranks[node.number()];
+            match (self.op(*node), self.inputs(*node)) {
                 (Op::Region, inputs) => {
-                    inputs.iter().for_each(|from| successors[from.number()] = Next::Region(node));
+                    inputs.iter().for_each(|from| successors[at(from)] = Next::Region(rank));
                 }
-                (Op::Arm(_), &[branch]) if matches!(self.op(branch), Op::Switch(_)) => {
-                    successors[branch.number()] = Next::Cases;
+                (Op::Arm(_), [branch]) if matches!(self.op(*branch), Op::Switch(_)) => {
+                    successors[at(branch)] = Next::Cases;
                 }
-                (Op::Arm(number), &[branch]) if is_taken(node) => {
-                    let next = &mut successors[branch.number()];
-                    let mut arms =
-                        if let Next::Arms(arms) = *next { arms } else { [Self::START; 2] };
-                    arms[usize::from(number > 0)] = node;
+                (Op::Arm(number), [branch]) => {
+                    let next = &mut successors[at(branch)];
+                    let mut arms = if let Next::Arms(arms) = *next { arms } else { [0; 2] };
+                    arms[usize::from(number > 0)] = rank;
                     *next = Next::Arms(arms);
                 }
-                (Op::Arm(_), _) | (_, []) => {}
-                (_, [from, ..]) => successors[from.number()] = Next::InRun(node),
+                (_, [from, ..]) => successors[at(from)] = Next::InRun(rank),
+                (_, []) => {}
             }
         }
         successors
@@ -99,7 +105,7 @@ impl Graph {
 
     /// The control nodes, [run](Self::runs) after run.
     pub fn control_order(&self) -> Vec<Node> {
-        let Runs { nodes, spans } = self.runs(|_| true);
+        let Runs { nodes, spans } = self.runs();
         let run = |span: Range<u32>| &nodes[span.start as usize..span.end as usize];
         spans.into_iter().flat_map(run).copied().collect()
     }

@@ -1,7 +1,9 @@
 //! Removes what cannot run or is not needed: arms of decided branches, unreachable code, regions
 //! with one way in, and values that nothing uses.
 
-use seaway_ir::{Case, Graph, Node, Op, OptLevel, Rewriter, Runs};
+use std::mem::replace;
+
+use seaway_ir::{Case, Graph, Node, Op, OptLevel, Rewriter};
 use smallvec::SmallVec;
 
 /// Each round can decide more branches. Those left after this many are simply kept.
@@ -49,21 +51,47 @@ fn decided_arm(graph: &Graph, node: Node) -> Option<u32> {
 /// The control nodes that can run.
 struct Reach {
     is_reached: Vec<bool>,
-    /// The start, the regions and the arms among them, from the oldest on.
+    /// The regions and the arms among them, from the oldest on.
     heads: Vec<Node>,
 }
 
+/// One sweep from the oldest node on, with detours to the ways in that are newer than their ends.
 fn reach(graph: &Graph, level: OptLevel) -> Reach {
-    let is_taken = |arm: Node| {
-        let only = decided_arm(graph, graph.input(arm, 0)).filter(|_| level == OptLevel::Full);
-        only.is_none_or(|only| graph.op(arm) == Op::Arm(only))
+    let ways_in = |control: Node| match (graph.op(control), graph.inputs(control)) {
+        (Op::Arm(number), &[branch]) if level == OptLevel::Full => {
+            let is_taken = decided_arm(graph, branch).is_none_or(|only| only == number);
+            if is_taken { graph.inputs(control) } else { &[] }
+        }
+        (Op::Region, inputs) => inputs,
+        (op, inputs) => &inputs[..usize::from(op.is_control() && !inputs.is_empty())],
     };
-    let Runs { nodes, spans } = graph.runs(is_taken);
     let mut is_reached = vec![false; graph.capacity()];
-    spans.iter().for_each(|span| is_reached[nodes[span.start as usize].number()] = true);
-    let mut heads = Vec::with_capacity(spans.len());
-    heads.extend(graph.controls().iter().filter(|node| is_reached[node.number()]));
-    nodes.iter().for_each(|node| is_reached[node.number()] = true);
+    // Marks the nodes that lead to one which was not reached in its turn.
+    let mut is_awaited = is_reached.clone();
+    let (mut heads, mut detours) = (Vec::with_capacity(graph.controls().len()), Vec::new());
+    let mut arrivals = Vec::new();
+    is_reached[Graph::START.number()] = true;
+    for &control in graph.controls() {
+        heads.extend(matches!(graph.op(control), Op::Region | Op::Arm(_)).then_some(control));
+        let mut next = Some(control);
+        while let Some(node) = next {
+            let ways = ways_in(node);
+            let mut arrival = ways.iter().any(|from| is_reached[from.number()]).then_some(node);
+            if arrival.is_none() {
+                let is_new = |from: &&Node| !replace(&mut is_awaited[from.number()], true);
+                detours.extend(ways.iter().filter(is_new));
+            }
+            while let Some(node) = arrival {
+                is_reached[node.number()] = true;
+                if replace(&mut is_awaited[node.number()], false) {
+                    arrivals.extend(graph.users(node).filter(|&user| !ways_in(user).is_empty()));
+                }
+                arrival = arrivals.pop();
+            }
+            next = detours.pop();
+        }
+    }
+    heads.retain(|head| is_reached[head.number()]);
     Reach { is_reached, heads }
 }
 
@@ -96,7 +124,7 @@ fn sweep(graph: &mut Graph, mut is_live: Vec<bool>) {
         let mut next = Some(oldest).filter(|node| is_live[node.number()]);
         while let Some(node) = next {
             for &input in graph.inputs(node) {
-                let was_live = std::mem::replace(&mut is_live[input.number()], true);
+                let was_live = replace(&mut is_live[input.number()], true);
                 if input > oldest && !was_live {
                     passed.push(input);
                 }

@@ -30,7 +30,7 @@ impl Nest {
 impl Cfg {
     /// Analyses a graph.
     pub fn new(graph: &Graph) -> Self {
-        let Runs { nodes, spans } = graph.runs(|_| true);
+        let Runs { nodes, spans } = graph.runs();
         let mut cfg = Self::from_runs(graph, &nodes, &spans);
         if let Some(order) = cfg.find_loops() {
             cfg.reorder(&order);
