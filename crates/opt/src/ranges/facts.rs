@@ -16,8 +16,10 @@ pub(super) struct Facts<'a> {
     graph: &'a Graph,
     cfg: &'a Cfg,
     here: Block,
-    /// What each value can be anywhere.
+    /// What some values can be anywhere. For most, the graph already says it.
     types: Vec<Type>,
+    /// For each value, one more than the index of its type there, or zero.
+    retyped: Vec<u32>,
     all: Vec<Fact>,
     /// For each value, one more than the index of its newest fact, or zero.
     newest: Vec<u32>,
@@ -34,12 +36,12 @@ struct Fact {
 
 impl<'a> Facts<'a> {
     pub fn new(graph: &'a Graph, cfg: &'a Cfg) -> Self {
-        let types = graph.nodes().map(|node| graph.ty(node)).collect();
         Self {
             graph,
             cfg,
             here: Cfg::ENTRY,
-            types,
+            types: Vec::with_capacity(cfg.blocks.len()),
+            retyped: vec![0; graph.capacity()],
             all: Vec::with_capacity(cfg.controls.len()),
             newest: vec![0; graph.capacity()],
         }
@@ -62,11 +64,25 @@ impl<'a> Facts<'a> {
 
     #[inline]
     pub fn ty(&self, value: Node) -> Type {
-        self.types[value.number()]
+        let own = self.types.get((self.retyped[value.number()] as usize).wrapping_sub(1));
+        own.copied().unwrap_or_else(|| self.graph.ty(value))
+    }
+
+    /// Whether a value has never had another type than it has in the graph.
+    #[inline]
+    pub fn is_unchanged(&self, value: Node) -> bool {
+        self.retyped[value.number()] == 0
     }
 
     pub fn set_type(&mut self, value: Node, ty: Type) {
-        self.types[value.number()] = ty;
+        match self.retyped[value.number()] {
+            0 if ty == self.graph.ty(value) => {}
+            0 => {
+                self.types.push(ty);
+                self.retyped[value.number()] = self.types.len() as u32;
+            }
+            link => self.types[link as usize - 1] = ty,
+        }
     }
 
     pub fn type_here(&self, value: Node) -> Type {

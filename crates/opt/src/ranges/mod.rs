@@ -148,6 +148,9 @@ impl Analysis<'_> {
             let ty = match (graph.op(value), graph.inputs(value)) {
                 (Op::Phi, _) => self.phi_type(value, block),
                 (op, _) if op.is_pinned() => continue,
+                (_, inputs) if inputs.iter().all(|&input| self.facts.is_unchanged(input)) => {
+                    continue;
+                }
                 (op, inputs) => result_type(op, |input| self.facts.ty(inputs[input])),
             };
             self.facts.set_type(value, ty);
