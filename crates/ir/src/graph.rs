@@ -68,23 +68,7 @@ const NO_LINK: u32 = u32::MAX;
 
 impl Default for Graph {
     fn default() -> Self {
-        let mut graph = Self {
-            nodes: PrimaryMap::new(),
-            types: PrimaryMap::new(),
-            lines: PrimaryMap::new(),
-            inputs: Vec::new(),
-            links: Vec::new(),
-            controls: Vec::new(),
-            landmarks: Vec::new(),
-            numbering: Numbering::default(),
-            params: Vec::new(),
-            cases: PrimaryMap::new(),
-            byte_sets: PrimaryMap::new(),
-            current_line: 0,
-            journal: None,
-        };
-        graph.add_control(Op::Start, &[]);
-        graph
+        Self::with_capacity(0)
     }
 }
 
@@ -248,16 +232,25 @@ impl Graph {
 
 /// Changing. None of these simplifies; [`Graph::make`] and [`Rewriter`](crate::Rewriter) do.
 impl Graph {
-    /// Makes room for about this many more nodes.
-    pub fn reserve(&mut self, count: usize) {
-        self.nodes.reserve(count);
-        self.types.reserve(count);
-        self.lines.reserve(count);
-        self.inputs.reserve(2 * count);
-        self.links.reserve(2 * count);
-        self.controls.reserve(count / 2);
-        self.landmarks.reserve(16);
-        self.numbering.reserve(count / 8);
+    /// A graph with only its start, and room for about this many nodes.
+    pub(crate) fn with_capacity(count: usize) -> Self {
+        let mut graph = Self {
+            nodes: PrimaryMap::with_capacity(count),
+            types: PrimaryMap::with_capacity(count),
+            lines: PrimaryMap::with_capacity(count),
+            inputs: Vec::with_capacity(2 * count),
+            links: Vec::with_capacity(2 * count),
+            controls: Vec::with_capacity(count / 2),
+            landmarks: Vec::with_capacity(count / 16),
+            numbering: Numbering::with_capacity(count / 8),
+            params: Vec::new(),
+            cases: PrimaryMap::new(),
+            byte_sets: PrimaryMap::new(),
+            current_line: 0,
+            journal: None,
+        };
+        graph.add_control(Op::Start, &[]);
+        graph
     }
 
     /// Adds a node of a given type.

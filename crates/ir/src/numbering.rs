@@ -24,8 +24,8 @@ pub(crate) struct Numbering {
 }
 
 impl Numbering {
-    pub fn reserve(&mut self, count: usize) {
-        self.table.reserve(count, |&(hash, _)| spread(hash));
+    pub fn with_capacity(count: usize) -> Self {
+        Self { table: HashTable::with_capacity(count), popular: EntitySet::new() }
     }
 
     fn insert(&mut self, hash: u32, node: Node) {

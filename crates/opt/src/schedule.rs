@@ -70,6 +70,11 @@ impl Schedule {
         &self.nodes[self.starts[index] as usize..self.starts[index + 1] as usize]
     }
 
+    /// How many nodes all the blocks have.
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
     /// The block of a value, unless it is a [literal](is_literal) or unused.
     #[inline]
     pub fn home(&self, value: Node) -> Option<Block> {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use seaway_source::Span;
 
-use crate::token::{Bracket, KEYWORDS, Kind, Name, Operator, PRIMITIVES, Token, Tokens};
+use crate::token::{Arrow, Bracket, KEYWORDS, Kind, Name, Operator, PRIMITIVES, Token, Tokens};
 
 /// The words of one text.
 pub(crate) struct Vocabulary<'a>(FxHashMap<&'a str, Kind>);
@@ -179,7 +179,7 @@ impl<'a> Lexer<'a, '_> {
             [b'|', b'|', ..] => (Kind::OrOr, 2),
             // `n-->0` counts down.
             [b'-', b'>', ..] if !self.text[..self.at].ends_with('-') => {
-                self.tokens.arrows.push(list.len());
+                self.tokens.arrows.push(Arrow { at: list.len(), open: open.last().copied() });
                 (Kind::Arrow, 2)
             }
             [b'<', b'<', ..] => self.operator(ShiftLeft),

@@ -161,6 +161,13 @@ pub(crate) struct Token {
     pub line: u32,
 }
 
+/// Where a `->` is among the tokens, and the bracket around it.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrow {
+    pub at: usize,
+    pub open: Option<usize>,
+}
+
 /// The tokens of the program and then those of the runtime, each ended by [`Kind::End`].
 pub(crate) struct Tokens<'a> {
     pub list: Vec<Token>,
@@ -169,8 +176,8 @@ pub(crate) struct Tokens<'a> {
     /// The bits of the integers and floats. The first two are those of `false` and `true`.
     pub numbers: Vec<u64>,
     pub strings: Vec<Vec<u8>>,
-    /// Where the `->` are, without which a stretch of text has no function in it.
-    pub arrows: Vec<usize>,
+    /// A stretch of text with no `->` has no function in it.
+    pub arrows: Vec<Arrow>,
     /// How often each name stands before a `=`.
     pub assignments: SecondaryMap<Name, u32>,
 }

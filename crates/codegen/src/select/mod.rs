@@ -19,10 +19,11 @@ pub(crate) use vectors::float_like;
 
 /// Selects the instructions of a function.
 pub(crate) fn select<B: Backend>(backend: &B, graph: &Graph, schedule: &Schedule) -> Code<B> {
+    let count = schedule.node_count() + schedule.cfg.blocks.len();
     let code = Code {
         blocks: vec![CodeBlock::default(); schedule.cfg.blocks.len()],
-        instructions: Vec::with_capacity(graph.capacity()),
-        operands: Vec::with_capacity(2 * graph.capacity()),
+        instructions: Vec::with_capacity(count),
+        operands: Vec::with_capacity(2 * count),
         register_count: 0,
         float_bytes: 8,
         argument_bytes: None,

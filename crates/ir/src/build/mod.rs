@@ -49,7 +49,15 @@ macro_rules! binary_methods {
 impl Builder {
     /// Begins a function with parameters of these types.
     pub fn new(params: &[Type], level: OptLevel) -> Self {
-        let mut graph = Graph::default();
+        Self::with_capacity(params, level, 0)
+    }
+
+    /// The same, with room for about this many nodes.
+    pub fn with_capacity(params: &[Type], level: OptLevel, count: usize) -> Self {
+        let (mut graph, mut timeline) = (Graph::with_capacity(count), Timeline::default());
+        let mut heads = Vec::with_capacity(1 + count / 8);
+        heads.push(Graph::START);
+        timeline.reserve(count / 8);
         graph.params = params.to_vec();
         if level == OptLevel::Journaled {
             graph.keep_journal();
@@ -60,20 +68,11 @@ impl Builder {
             graph,
             level,
             cursor: Some(Cursor { block: Timeline::FIRST, control: Graph::START }),
-            timeline: Timeline::default(),
-            heads: vec![Graph::START],
-            labels: PrimaryMap::new(),
-            variables: variables::Variables::default(),
+            timeline,
+            heads,
+            labels: PrimaryMap::with_capacity(count / 8),
+            variables: variables::Variables::with_capacity(count / 16),
         }
-    }
-
-    /// Makes room for about this many more nodes.
-    pub fn reserve(&mut self, count: usize) {
-        self.graph.reserve(count);
-        self.labels.reserve(count / 8);
-        self.heads.reserve(count / 8);
-        self.timeline.reserve(count / 8);
-        self.variables.reserve(count / 16);
     }
 
     /// Seals the labels that are still open, and gives the graph. If the end is reachable, the

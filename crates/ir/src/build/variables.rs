@@ -28,9 +28,9 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    pub(super) fn reserve(&mut self, count: usize) {
-        self.all.reserve(count);
-        self.on_entry.reserve(count);
+    pub(super) fn with_capacity(count: usize) -> Self {
+        let on_entry = FxHashMap::with_capacity_and_hasher(2 * count, Default::default());
+        Self { all: PrimaryMap::with_capacity(count), on_entry, ..Self::default() }
     }
 }
 

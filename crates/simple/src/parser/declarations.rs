@@ -102,8 +102,9 @@ impl Parser<'_> {
     /// Binds each `val` of the block ahead that holds just a function literal.
     pub(super) fn hoist_functions(&mut self, end: usize) {
         let arrows = &self.tokens.arrows;
-        let last_arrow =
-            arrows[..arrows.partition_point(|&at| at < end)].last().map_or(0, |&at| at);
+        let last_arrow = arrows[..arrows.partition_point(|arrow| arrow.at < end)]
+            .last()
+            .map_or(0, |last| last.at);
         let mut at = self.at;
         while at < last_arrow && !self.is_end(at) {
             if self.inferring_word(at) != Some(true) {

@@ -10,9 +10,8 @@ use crate::token::{Bracket, Kind, Name};
 use crate::types::{Shape, Signature, Type};
 use crate::value::{Constant, Value};
 
-/// A body gets room for a node to every two tokens, up to this many. Its tokens may all be those of
-/// the functions inside it.
-const MAX_RESERVED: usize = 1000;
+/// A graph that needs more nodes than this grows as it goes.
+const MAX_RESERVED: usize = 1 << 22;
 
 /// A way out of a function. It waits at its label until the result type is known.
 pub(super) struct Exit {
@@ -116,15 +115,20 @@ impl Parser<'_> {
         (result.unwrap_or(Type::UNKNOWN), body)
     }
 
+    /// Gives the body room for a node to every two tokens, so that its graph is seldom moved.
+    pub(super) fn begin_graph(&mut self, params: &[ir::Type], end: usize) {
+        let count = (16 + self.own_token_count(end) / 2).min(MAX_RESERVED);
+        self.body.build = ir::Builder::with_capacity(params, self.level, count);
+    }
+
     fn function_body(&mut self, id: CallableId, literal: Literal) -> Parsed<Type> {
         self.open(Bracket::Curly)?;
         let params = self.params()?;
         self.callables[id].params = params.iter().map(|param| param.ty).collect();
         let types = literal.receiver.iter().chain(params.iter().map(|param| &param.ty));
         let types: Vec<ir::Type> = types.map(|ty| ty.in_graph()).collect();
-        self.body.build = ir::Builder::new(&types, self.level);
         let past_end = self.past(literal.open);
-        self.body.build.reserve(((past_end - literal.open) / 2).min(MAX_RESERVED));
+        self.begin_graph(&types, past_end);
         self.mark(literal.open);
 
         if let Some(ty @ Type { shape: Shape::Struct(of), .. }) = literal.receiver {

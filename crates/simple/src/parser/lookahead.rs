@@ -75,6 +75,18 @@ impl Parser<'_> {
         }
     }
 
+    /// How many tokens from here to `end` lie outside the functions among them.
+    pub(super) fn own_token_count(&self, end: usize) -> usize {
+        let (arrows, mut at, mut count) = (&self.tokens.arrows, self.at, 0);
+        while let Some(arrow) = arrows.get(arrows.partition_point(|arrow| arrow.at < at))
+            && arrow.at < end
+        {
+            count += arrow.at - at;
+            at = arrow.open.map_or(0, |open| self.past(open)).max(arrow.at + 1);
+        }
+        count + end.saturating_sub(at)
+    }
+
     /// The first wanted token outside brackets, or else the end of the enclosing bracket.
     pub(super) fn find_token(&self, mut at: usize, is_wanted: impl Fn(Kind) -> bool) -> usize {
         while !is_wanted(self.kind(at)) && !self.is_end(at) {

@@ -171,7 +171,7 @@ impl<'a> Parser<'a> {
         let [var, val] = ["var", "val"].map(|word| {
             [&mut vocabulary, &mut runtime.vocabulary].map(|words| words.name(word, &mut tokens))
         });
-        let build = Builder::new(&[ir::Type::INT], level);
+        let build = Builder::new(&[], level);
         Self {
             source,
             level,
@@ -213,6 +213,7 @@ impl<'a> Parser<'a> {
 
     /// Parses the program, and gives the scope of its outermost block.
     fn top_level(&mut self) -> ScopeId {
+        self.begin_graph(&[ir::Type::INT], self.runtime.first_token);
         self.mark(0);
         let arg = Value::new(self.body.build.param(0), Type::INT);
         self.declare(self.words.arg, 0, Type::INT, false, Some(arg));
