@@ -60,6 +60,7 @@ struct Compiler<'a, B> {
 impl<B: Backend> Compiler<'_, B> {
     fn function(&self, id: FunctionId, graph: Graph) -> Result<Routine, Error> {
         let (backend, function) = (self.backend, &self.module.functions[id]);
+        graph.warm_up();
         backend.accept(&graph)?;
         let schedule = Schedule::new(&graph);
         let code = select(backend, &graph, &schedule);

@@ -65,6 +65,9 @@ struct Link {
 }
 
 const NO_LINK: u32 = u32::MAX;
+const CACHE_LINE: usize = 64;
+/// So many nodes fill about half a megabyte.
+const MAX_CACHED_NODES: usize = 5000;
 
 impl Default for Graph {
     fn default() -> Self {
@@ -221,6 +224,21 @@ impl Graph {
             node = by;
         }
         node
+    }
+
+    /// Brings a small graph back into the cache. Reading it in order takes far less time than the
+    /// misses of a pass that follows its edges.
+    pub fn warm_up(&self) {
+        fn read<T: Clone>(items: &[T]) {
+            let each_line = items.iter().step_by(CACHE_LINE / size_of::<T>());
+            each_line.for_each(|item| _ = std::hint::black_box(item.clone()));
+        }
+        if self.capacity() <= MAX_CACHED_NODES {
+            read(self.nodes.as_values_slice());
+            read(self.types.as_values_slice());
+            read(&self.inputs);
+            read(&self.links);
+        }
     }
 
     fn use_slots(&self, node: Node) -> impl Iterator<Item = u32> {

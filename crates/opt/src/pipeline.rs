@@ -39,6 +39,7 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
     let mut has_loops = EntitySet::new();
     for id in functions {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
+        graph.warm_up();
         let runs_once = module.functions[id].linkage == Linkage::Entry;
         shun_cold_calls(module, &mut graph);
         graph.end_pass("shun cold calls");

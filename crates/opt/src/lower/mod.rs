@@ -24,6 +24,7 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fun
     let mut scans = scan::Scans::default();
     for id in reachable_functions(module) {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
+        graph.warm_up();
         let mut rewriter = Rewriter::new(&mut graph);
         let mut has_new_flow =
             level == OptLevel::Full && inline_allocators(module, id, &mut rewriter);

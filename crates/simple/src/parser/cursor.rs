@@ -76,7 +76,7 @@ impl<'a> Parser<'a> {
     /// The index after a token, or after its partner if it opens a bracket. The end is never passed.
     pub(super) fn past(&self, at: usize) -> usize {
         let last = if let Kind::Open(_, partner) = self.kind(at) { partner as usize } else { at };
-        last + usize::from(self.kind(last) != Kind::End)
+        last + usize::from(!matches!(self.kind(last), Kind::End))
     }
 
     /// Gives the nodes that follow the line of a token.

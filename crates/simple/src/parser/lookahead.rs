@@ -65,7 +65,7 @@ impl Parser<'_> {
                 continue;
             }
             if !self.is_block(at) {
-                at = self.find_token(at, |kind| kind == Kind::Semicolon);
+                at = self.find_token(at, |kind| matches!(kind, Kind::Semicolon));
             }
             at = self.past(at);
             if open_ifs == 0 || self.kind(at) != Kind::Keyword(Keyword::Else) {
