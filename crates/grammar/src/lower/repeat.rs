@@ -1,6 +1,6 @@
 //! Loops whose rounds are any expression. Counts are variables, never copies of the body.
 //!
-//! A round that takes no text ends its loop, where Rakudo would go on for ever.
+//! A round that takes no text ends a loop without a bound, where Rakudo would go on for ever.
 
 use seaway_ir::Label;
 
@@ -9,7 +9,7 @@ use super::marks::Snapshot;
 use super::remember::Digit;
 use super::rule::Lowering;
 use crate::analysis::Next;
-use crate::program::Repeat;
+use crate::program::{Expr, Repeat};
 use crate::state::END;
 use crate::syntax::Greed;
 
@@ -66,8 +66,12 @@ impl<'c> Lowering<'c> {
             [code.var(self.int(min)), code.var(max)]
         });
 
-        // With a bound, empty rounds end by themselves, and each adds to the lists of captures.
-        let is_counted_out = repeat.max.is_some() && repeat.parts().any(|part| facts.records(part));
+        // With a bound, empty rounds end by themselves. They are skipped only where nothing can tell.
+        let can_tell = |part: &Expr| {
+            facts.has_effects(part)
+                || repeat.greed != Greed::Possessive && facts.may_pass_early(part)
+        };
+        let is_counted_out = repeat.max.is_some() && repeat.parts().any(can_tell);
         let this = Loop {
             repeat,
             count: code.var(0),
@@ -99,11 +103,8 @@ impl<'c> Lowering<'c> {
         self.atomic(this.repeat.parts(), |lowering| _ = lowering.round(this, stop, failed));
         this.count.set(this.count + 1);
         let is_stuck = this.is_stuck(before.pos, self.pos);
-        let keeps_captures = this.repeat.parts().any(|part| self.plan.facts.records(part));
-        code.goto_if(
-            if keeps_captures { is_stuck & this.needs_more().is(0) } else { is_stuck },
-            done,
-        );
+        let has_effects = this.repeat.parts().any(|part| self.plan.facts.has_effects(part));
+        code.goto_if(if has_effects { is_stuck & this.needs_more().is(0) } else { is_stuck }, done);
         code.goto(head);
         code.seal(head);
 
