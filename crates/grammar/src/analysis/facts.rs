@@ -12,7 +12,6 @@ struct RuleFacts {
     is_resumable: bool,
     records: bool,
     has_effects: bool,
-    may_pass_early: bool,
     always_matches: bool,
 }
 
@@ -39,7 +38,6 @@ impl Facts {
                 is_resumable: facts.is_resumable(body),
                 records: facts.records(body),
                 has_effects: facts.has_effects(body),
-                may_pass_early: facts.may_pass_early(body),
                 always_matches: facts.always_matches(body),
             };
             if std::mem::replace(&mut facts.rules[id], found) != found {
@@ -186,21 +184,6 @@ impl Facts {
             Expr::Call(rule, _) => self.rules[*rule].has_effects,
             _ => expr.children().any(|child| self.has_effects(child)),
         }
-    }
-
-    /// Whether it may match no text, and then take some when backtracking enters it again.
-    pub fn may_pass_early(&self, expr: &Expr) -> bool {
-        let can_pass = |expr: &Expr| self.first(expr).is_nullable();
-        let by_itself = match expr {
-            Expr::Atomic(_) | Expr::Look(..) => return false,
-            Expr::Repeat(repeat) if repeat.greed == Greed::Possessive => return false,
-            Expr::Call(rule, _) => return self.rules[*rule].may_pass_early,
-            Expr::Repeat(repeat) => repeat.greed == Greed::Frugal && can_pass(expr),
-            Expr::Choice(branches) => branches.iter().rev().skip(1).any(can_pass),
-            Expr::Ranked(..) | Expr::Longest(_) => can_pass(expr),
-            _ => false,
-        };
-        by_itself || expr.children().any(|child| self.may_pass_early(child))
     }
 
     /// Whether it is sure to match, wherever it is tried.

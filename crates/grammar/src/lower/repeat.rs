@@ -1,6 +1,6 @@
 //! Loops whose rounds are any expression. Counts are variables, never copies of the body.
 //!
-//! A round that takes no text ends a loop without a bound, where Rakudo would go on for ever.
+//! A round that takes no text ends its loop, where Rakudo would go on for ever.
 
 use seaway_ir::Label;
 
@@ -9,7 +9,7 @@ use super::marks::Snapshot;
 use super::remember::Digit;
 use super::rule::Lowering;
 use crate::analysis::Next;
-use crate::program::{Expr, Repeat};
+use crate::program::Repeat;
 use crate::state::END;
 use crate::syntax::Greed;
 
@@ -66,12 +66,10 @@ impl<'c> Lowering<'c> {
             [code.var(self.int(min)), code.var(max)]
         });
 
-        // With a bound, empty rounds end by themselves. They are skipped only where nothing can tell.
-        let can_tell = |part: &Expr| {
-            facts.has_effects(part)
-                || repeat.greed != Greed::Possessive && facts.may_pass_early(part)
-        };
-        let is_counted_out = repeat.max.is_some() && repeat.parts().any(can_tell);
+        // With a bound, empty rounds end by themselves, and each may change the captures. Other
+        // loops stop at the first, since nested ones would have countless ways to match nothing.
+        let is_counted_out =
+            repeat.max.is_some() && repeat.parts().any(|part| facts.has_effects(part));
         let this = Loop {
             repeat,
             count: code.var(0),

@@ -178,15 +178,11 @@ fn a_search_by_lines_finds_what_a_search_of_each_line_does() {
 
 /// Shapes that are rare among the random ones. The ranges are Rakudo's.
 #[test]
-fn empty_rounds_of_a_loop_count_whether_or_not_captures_are_kept() {
+fn a_backreference_sees_an_empty_round_whether_or_not_captures_are_kept() {
     let cases = [
         ("[ [ b $0 || (x*) ]: ] ** 2", "bb", 0..1),
         ("[ [ b $0 || (x*) ]: ] **: 2", "bb", 0..1),
         ("[ [ b $0 || (x*) ]: ] **: 0..2", "bb", 0..1),
-        ("[ x? || a || aab ] ** 0..2 <?before b || $>", "aab", 0..3),
-        ("[ (x?) || a || aab ] ** 0..2 <?before b || $>", "aab", 0..3),
-        ("[ x? || a || aab ] **? 0..2 <?before b || $>", "aab", 0..3),
-        ("[ [ a || aab ]?? ] ** 0..2 <?before b || $>", "aab", 0..3),
     ];
     for (source, text, expected) in cases {
         for goal in [Goal::Search, Goal::SearchLines] {
