@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::text::Names;
-use crate::{Graph, Module, Symbol};
+use crate::{Module, Symbol};
 
 /// One cluster for each function. Constants are written inside the nodes that use them.
 pub fn dot(module: &Module) -> String {
@@ -11,7 +11,7 @@ pub fn dot(module: &Module) -> String {
     let mut names = Names::new(module);
     for (id, function) in &module.functions {
         let graph = &function.graph;
-        if graph.use_count(Graph::START) == 0 {
+        if graph.is_empty() {
             continue;
         }
         let title = quoted(&names.symbol(Symbol::Function(id)));

@@ -24,8 +24,8 @@ pub struct Use {
     pub index: usize,
 }
 
-/// The body of a function.
-#[derive(Clone)]
+/// The body of a function. The default has no nodes, not even a start, and takes no memory.
+#[derive(Clone, Default)]
 pub struct Graph {
     nodes: PrimaryMap<Node, NodeData>,
     /// What most sweeps do not read stands apart, so that a large graph fits the cache better.
@@ -69,12 +69,6 @@ const CACHE_LINE: usize = 64;
 /// So many nodes fill about half a megabyte.
 const MAX_CACHED_NODES: usize = 5000;
 
-impl Default for Graph {
-    fn default() -> Self {
-        Self::with_capacity(0)
-    }
-}
-
 /// Reading.
 impl Graph {
     /// Every graph's first node.
@@ -83,6 +77,11 @@ impl Graph {
     /// How many nodes were ever made, which bounds their numbers.
     pub fn capacity(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// Whether the function has no code, since it was dropped or only declared.
+    pub fn is_empty(&self) -> bool {
+        self.nodes.get(Self::START).is_none_or(|start| start.use_count == 0)
     }
 
     /// All nodes made so far, dead ones too, oldest first.
@@ -261,11 +260,7 @@ impl Graph {
             controls: Vec::with_capacity(count / 2),
             landmarks: Vec::with_capacity(count / 16),
             numbering: Numbering::with_capacity(count / 8),
-            params: Vec::new(),
-            cases: PrimaryMap::new(),
-            byte_sets: PrimaryMap::new(),
-            current_line: 0,
-            journal: None,
+            ..Self::default()
         };
         graph.add_control(Op::Start, &[]);
         graph

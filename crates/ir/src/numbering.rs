@@ -130,7 +130,7 @@ fn spread(hash: u32) -> u64 {
 
 #[test]
 fn a_value_is_found_however_popular_its_inputs_have_become() {
-    let mut graph = Graph::default();
+    let mut graph = Graph::with_capacity(0);
     let param = |index| graph.add_typed(Op::Param(index), &[Graph::START], Type::INT);
     let params: Vec<Node> = (0..3 * FEW_USES as u32).map(param).collect();
     let pairs = || params.iter().flat_map(|&a| params.iter().map(move |&b| [a, b]));

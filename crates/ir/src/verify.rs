@@ -23,8 +23,7 @@ pub struct VerifyError {
 /// Checks that every function of a module is well formed.
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
     for Function { name, graph, .. } in module.functions.values() {
-        // A function that was dropped, or only declared, has no code.
-        if graph.use_count(Graph::START) == 0 {
+        if graph.is_empty() {
             continue;
         }
         for node in graph.reading_order() {

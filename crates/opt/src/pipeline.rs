@@ -65,7 +65,7 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
     // Loops grow, so they wait until nothing more is inlined.
     let hot = module.functions.iter_mut().filter(|&(id, _)| has_loops.contains(id));
     let graphs: Vec<&mut Graph> =
-        hot.map(|(_, function)| &mut function.graph).filter(|graph| graph.capacity() > 1).collect();
+        hot.map(|(_, function)| &mut function.graph).filter(|graph| !graph.is_empty()).collect();
     let transform = |graph| passes.transform_loops(&mut Work { graph, cfg: None });
     map_in_parallel(graphs, |graph| graph.capacity(), transform);
 }

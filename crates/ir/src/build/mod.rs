@@ -49,22 +49,22 @@ macro_rules! binary_methods {
 impl Builder {
     /// Begins a function with parameters of these types.
     pub fn new(params: &[Type], level: OptLevel) -> Self {
-        Self::with_capacity(params, level, 0)
+        let mut builder = Self::with_capacity(level, 32);
+        builder.add_params(params.iter().copied());
+        builder
     }
 
-    /// The same, with room for about this many nodes.
-    pub fn with_capacity(params: &[Type], level: OptLevel, count: usize) -> Self {
+    /// Begins a function that has no parameters yet, with room for about this many nodes.
+    pub fn with_capacity(level: OptLevel, count: usize) -> Self {
         let (mut graph, mut timeline) = (Graph::with_capacity(count), Timeline::default());
         let mut heads = Vec::with_capacity(1 + count / 8);
         heads.push(Graph::START);
         timeline.reserve(count / 8);
-        graph.params = params.to_vec();
         if level == OptLevel::Journaled {
             graph.keep_journal();
         }
-        let add_param = |(index, &ty)| graph.add_typed(Op::Param(index), &[Graph::START], ty);
         Self {
-            params: (0..).zip(params).map(add_param).collect(),
+            params: Vec::new(),
             graph,
             level,
             cursor: Some(Cursor { block: Timeline::FIRST, control: Graph::START }),
@@ -73,6 +73,15 @@ impl Builder {
             labels: PrimaryMap::with_capacity(count / 8),
             variables: variables::Variables::with_capacity(count / 16),
         }
+    }
+
+    /// Gives the function more parameters.
+    pub fn add_params(&mut self, types: impl IntoIterator<Item = Type>) {
+        self.graph.params.extend(types);
+        let new = self.params.len()..self.graph.params.len();
+        self.params.extend(new.map(|index| {
+            self.graph.add_typed(Op::Param(index as u32), &[Graph::START], self.graph.params[index])
+        }));
     }
 
     /// Seals the labels that are still open, and gives the graph. If the end is reachable, the

@@ -34,7 +34,7 @@ fn every_integer_rule_keeps_the_value() {
         .copied()
         .collect();
     for _ in 0..150_000 {
-        let mut graph = Graph::default();
+        let mut graph = Graph::with_capacity(0);
         let mut pool: Vec<Node> =
             (0..2).map(|index| graph.add_typed(Op::Param(index), &[], Type::INT)).collect();
         pool.push(graph.int(random.choice(CONSTANTS).unwrap()));

@@ -35,7 +35,8 @@ pub fn parse(text: &str) -> Result<Module, ParseError> {
         }
     }
     for (function, head, body) in bodies {
-        let mut graph = std::mem::take(&mut parser.module.functions[function].graph);
+        let mut graph = Graph::with_capacity(body.len());
+        graph.params.clone_from(&parser.module.functions[function].graph.params);
         let body = body.iter().filter(|(_, line)| line.trim() != "}");
         parser.nodes.clear();
         for &(number, line) in body.clone() {

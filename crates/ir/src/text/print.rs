@@ -25,7 +25,7 @@ impl fmt::Display for Module {
         let mut names = Names::new(self);
         for (id, function) in &self.functions {
             let graph = &function.graph;
-            if graph.use_count(Graph::START) == 0 {
+            if graph.is_empty() {
                 continue;
             }
             let linkage = match function.linkage {

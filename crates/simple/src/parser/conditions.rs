@@ -34,7 +34,7 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn conditional(&mut self) -> Parsed<Operand> {
-        let first = self.binary(0);
+        let first = self.binary();
         match self.peek() {
             Kind::AndAnd | Kind::OrOr | Kind::Question => self.conditional_from(first?),
             _ => first,
@@ -91,7 +91,7 @@ impl Parser<'_> {
     fn logical(&mut self, operator: Kind, mut left: Operand) -> Parsed<Operand> {
         let deciding = operator == Kind::OrOr;
         let operand = |parser: &mut Self| {
-            let first = parser.binary(0)?;
+            let first = parser.binary()?;
             if deciding { parser.logical(Kind::AndAnd, first) } else { Ok(first) }
         };
         while self.eat(operator) {

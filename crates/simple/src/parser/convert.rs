@@ -11,8 +11,10 @@ use crate::types::{Shape, Type, Width};
 use crate::value::{Constant, Value};
 
 impl Parser<'_> {
+    #[inline]
     pub(super) fn int(&mut self, value: i64) -> Value {
-        self.constant(Constant::Bits(value as u64), Type::INT)
+        let constant = Some(Constant::Bits(value as u64));
+        Value { constant, ..Value::new(self.body.build.int(value), Type::INT) }
     }
 
     /// Zero or null.
@@ -48,8 +50,8 @@ impl Parser<'_> {
 
     /// A number computed from one or two others, which is a constant if they are.
     #[inline]
-    pub(super) fn compute(&mut self, op: Op, operands: &[Value], ty: Type) -> Value {
-        let (a, b) = (&operands[0], &operands[operands.len() - 1]);
+    pub(super) fn compute(&mut self, op: Op, operands: &[&Value], ty: Type) -> Value {
+        let (a, b) = (operands[0], operands[operands.len() - 1]);
         let node = self.body.build.op(op, &[a.node, b.node][..operands.len()]);
         let bits = a.bits().zip(b.bits()).and_then(|(a, b)| evaluate(op, a, b));
         Value { constant: bits.map(Constant::Bits), ..Value::new(node, ty) }
@@ -91,19 +93,19 @@ impl Parser<'_> {
     /// Converts an integer to any number, or a float to a float.
     pub(super) fn convert_number(&mut self, mut value: Value, to: Type) -> Value {
         if to.is_float() && value.ty.is_int() {
-            value = self.compute(Op::ToFloat, &[value], Type::FLT);
+            value = self.compute(Op::ToFloat, &[&value], Type::FLT);
         }
         match to.shape {
             Shape::Int(Width::I64) | Shape::Double => value,
             Shape::Int(Width::U1) => {
                 let one = self.int(1);
-                self.compute(Op::And, &[value, one], to)
+                self.compute(Op::And, &[&value, &one], to)
             }
             Shape::Single => {
-                let single = self.compute(Op::Narrow, &[value], to);
-                self.compute(Op::Widen, &[single], to)
+                let single = self.compute(Op::Narrow, &[&value], to);
+                self.compute(Op::Widen, &[&single], to)
             }
-            _ => self.compute(Op::Extend(to.scalar()), &[value], to),
+            _ => self.compute(Op::Extend(to.scalar()), &[&value], to),
         }
     }
 

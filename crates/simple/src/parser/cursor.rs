@@ -6,10 +6,12 @@ use crate::token::{Bracket, Kind, Name};
 
 /// How deeply statements and expressions may lie within one another.
 const MAX_NESTING: usize = 10_000;
+/// The room that one look at the stack ensures is enough for this many of them.
+const LEVELS_PER_CHECK: usize = 8;
 
 /// Runs code that may recurse as deeply as the text does, on more stack if need be.
 pub(super) fn with_room<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 4 << 20, work)
+    stacker::maybe_grow(256 << 10, 4 << 20, work)
 }
 
 impl<'a> Parser<'a> {
@@ -123,7 +125,8 @@ impl<'a> Parser<'a> {
             return self.stop(Problem::at(self.at, message));
         }
         self.body.depth += 1;
-        let result = with_room(|| parse(self));
+        let is_due = self.body.depth.is_multiple_of(LEVELS_PER_CHECK);
+        let result = if is_due { with_room(|| parse(self)) } else { parse(self) };
         self.body.depth -= 1;
         result
     }

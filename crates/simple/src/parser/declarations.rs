@@ -1,6 +1,6 @@
 //! Declarations of variables, and of the functions that can be used before they stand.
 
-use super::{Parsed, Parser, Role};
+use super::{Parsed, Parser};
 use crate::callable::{Literal, Method, Origin};
 use crate::problem::Problem;
 use crate::scope::{Binding, BindingId, Meaning, ScopeId};
@@ -189,7 +189,7 @@ impl Parser<'_> {
         }
         let scope = self.scopes.open(Some(block), None);
         self.scopes.scopes[block].preview = Some(scope);
-        let body = super::Body { depth, ..self.new_body(Role::Preview, &[], scope) };
+        let body = super::Body { depth, ..self.new_preview(scope) };
         self.within(body, self.scopes.scopes[block].progress, |parser| {
             while !parser.is_end(parser.at) {
                 let end = parser.past_statement(parser.at);

@@ -160,9 +160,9 @@ impl Parser<'_> {
         id: CallableId,
         fill: impl FnOnce(&mut Self),
     ) -> FunctionId {
-        let (body, token) =
-            (self.new_body(Role::Function(id), params, self.body.scope), self.callables[id].token);
-        let ((), body) = self.within(body, token, fill);
+        let build = ir::Builder::new(params, self.level);
+        let body = self.new_body(Role::Function(id), build, self.body.scope);
+        let ((), body) = self.within(body, self.callables[id].token, fill);
         self.module.functions.push(Function { linkage, ..Function::new(name, body.build.finish()) })
     }
 

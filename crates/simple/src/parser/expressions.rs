@@ -44,22 +44,64 @@ impl Parser<'_> {
         })
     }
 
-    /// Operands joined by operators of at least this precedence.
-    pub(super) fn binary(&mut self, precedence: u8) -> Parsed<Operand> {
-        let first = self.unary();
-        if !matches!(self.peek(), Kind::Binary(_)) {
-            return first;
-        }
-        let mut left = first?;
+    /// Operands joined by operators.
+    pub(super) fn binary(&mut self) -> Parsed<Operand> {
+        let mut left = if self.is_plain() {
+            self.plain_value()?
+        } else {
+            let first = self.unary();
+            if !matches!(self.peek(), Kind::Binary(_)) {
+                return first;
+            }
+            self.value(first?)
+        };
+        self.apply_operators(&mut left, 0)?;
+        Ok(Operand::Value(left))
+    }
+
+    /// Applies the operators that follow a value, as long as they have at least this precedence.
+    fn apply_operators(&mut self, left: &mut Value, precedence: u8) -> Parsed<()> {
         while let Kind::Binary(operator) = self.peek()
             && operator.precedence() >= precedence
         {
-            let (a, token) = (self.value(left), self.advance());
-            let right = self.binary(operator.precedence() + 1)?;
-            let b = self.value(right);
-            left = Operand::Value(self.operate(operator, a, b, token));
+            let token = self.advance();
+            let mut right = match self.is_plain() {
+                true => self.plain_value()?,
+                false => self.unary().map(|operand| self.value(operand))?,
+            };
+            if matches!(self.peek(), Kind::Binary(_)) {
+                self.apply_operators(&mut right, operator.precedence() + 1)?;
+            }
+            *left = self.operate(operator, left, &right, token);
         }
-        Ok(left)
+        Ok(())
+    }
+
+    /// Whether the next operand is a name or an integer and no more, as most are.
+    #[inline]
+    fn is_plain(&self) -> bool {
+        matches!(self.peek(), Kind::Name(_) | Kind::Int(_))
+            && match self.kind(self.at + 1) {
+                Kind::Binary(_) => self.doubled_sign(self.at + 1).is_none(),
+                next => matches!(next, Kind::Close(_) | Kind::Semicolon | Kind::Comma),
+            }
+    }
+
+    #[inline]
+    fn plain_value(&mut self) -> Parsed<Value> {
+        match self.peek() {
+            Kind::Int(at) => {
+                self.advance();
+                Ok(self.int(self.tokens.numbers[at as usize] as i64))
+            }
+            _ => match self.own_variable() {
+                Some(id) => {
+                    self.advance();
+                    Ok(self.load_variable(id))
+                }
+                None => self.primary().map(|operand| self.value(operand)),
+            },
+        }
     }
 
     fn unary(&mut self) -> Parsed<Operand> {
@@ -117,7 +159,7 @@ impl Parser<'_> {
     fn update(&mut self, place: &Place, operator: Operator) -> Parsed<Value> {
         let (old, token) = (self.read(place), self.advance());
         let operand = self.value_expression()?;
-        let new = self.operate(operator, old, operand, token);
+        let new = self.operate(operator, &old, &operand, token);
         let stored = self.convert(new, self.place_type(place), token..self.at);
         self.write(place, stored, false);
         Ok(stored)
@@ -126,7 +168,7 @@ impl Parser<'_> {
     /// Adds or takes one, and gives the old and the new value.
     fn step(&mut self, place: &Place, operator: Operator, token: usize) -> (Value, Value) {
         let (old, one) = (self.read(place), self.int(1));
-        let new = self.operate(operator, old, one, token);
+        let new = self.operate(operator, &old, &one, token);
         let stored = self.convert(new, self.place_type(place), token..token + 2);
         self.write(place, stored, true);
         (old, stored)

@@ -120,7 +120,8 @@ impl Parser<'_> {
         let (params, result, token) =
             (callable.params.clone(), callable.summary.result, callable.token);
         let types: Vec<ir::Type> = params.iter().map(|ty| ty.in_graph()).collect();
-        let body = self.new_body(Role::Function(id), &types, self.body.scope);
+        let build = ir::Builder::new(&types, self.level);
+        let body = self.new_body(Role::Function(id), build, self.body.scope);
         self.within(body, token, |parser| {
             parser.mark(token);
             let param = |(index, &ty)| Value::new(parser.body.build.param(index), ty);

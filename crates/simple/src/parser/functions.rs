@@ -1,6 +1,8 @@
 //! Function literals: their parameters, their exits, and the result type that those give.
 
-use seaway_ir::{self as ir, Label};
+use std::ops::Range;
+
+use seaway_ir::{Builder, Label};
 
 use super::type_syntax::MAX_TYPE_NESTING;
 use super::{Body, Parsed, Parser, Role};
@@ -105,7 +107,9 @@ impl Parser<'_> {
             self.preview(literal.scope, literal.depth)
         };
         let scope = self.scopes.open(Some(outer), None);
-        let body = Body { depth: literal.depth, ..self.new_body(Role::Function(id), &[], scope) };
+        let arrow = self.find_token(literal.open + 1, |kind| matches!(kind, Kind::Arrow));
+        let build = self.builder_for(arrow + 1..self.past(literal.open));
+        let body = Body { depth: literal.depth, ..self.new_body(Role::Function(id), build, scope) };
         let (result, mut body) =
             self.within(body, literal.open, |parser| parser.function_body(id, literal));
         if let Some(call) = literal.read_only_call {
@@ -115,10 +119,10 @@ impl Parser<'_> {
         (result.unwrap_or(Type::UNKNOWN), body)
     }
 
-    /// Gives the body room for a node to every two tokens, so that its graph is seldom moved.
-    pub(super) fn begin_graph(&mut self, params: &[ir::Type], end: usize) {
-        let count = (16 + self.own_token_count(end) / 2).min(MAX_RESERVED);
-        self.body.build = ir::Builder::with_capacity(params, self.level, count);
+    /// A builder with room for a node to every two tokens, so that its graph is seldom moved.
+    pub(super) fn builder_for(&self, tokens: Range<usize>) -> Builder {
+        let count = 16 + self.own_token_count(tokens.start, tokens.end) / 2;
+        Builder::with_capacity(self.level, count.min(MAX_RESERVED))
     }
 
     fn function_body(&mut self, id: CallableId, literal: Literal) -> Parsed<Type> {
@@ -126,9 +130,7 @@ impl Parser<'_> {
         let params = self.params()?;
         self.callables[id].params = params.iter().map(|param| param.ty).collect();
         let types = literal.receiver.iter().chain(params.iter().map(|param| &param.ty));
-        let types: Vec<ir::Type> = types.map(|ty| ty.in_graph()).collect();
-        let past_end = self.past(literal.open);
-        self.begin_graph(&types, past_end);
+        self.body.build.add_params(types.map(|ty| ty.in_graph()));
         self.mark(literal.open);
 
         if let Some(ty @ Type { shape: Shape::Struct(of), .. }) = literal.receiver {
@@ -138,12 +140,12 @@ impl Parser<'_> {
             self.body.scope = self.scopes.open(Some(self.body.scope), None);
         }
         for (index, Param { name, token, ty, is_fixed }) in
-            (types.len() - params.len()..).zip(params)
+            (literal.receiver.iter().len()..).zip(params)
         {
             let value = Value::new(self.body.build.param(index), ty);
             self.declare(name, token, ty, is_fixed, Some(value));
         }
-        self.statements(past_end, true)?;
+        self.statements(self.past(literal.open), true)?;
         let end = self.at;
         self.close(Bracket::Curly)?;
         self.mark(end);

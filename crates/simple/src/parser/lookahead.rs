@@ -75,9 +75,9 @@ impl Parser<'_> {
         }
     }
 
-    /// How many tokens from here to `end` lie outside the functions among them.
-    pub(super) fn own_token_count(&self, end: usize) -> usize {
-        let (arrows, mut at, mut count) = (&self.tokens.arrows, self.at, 0);
+    /// How many tokens from `at` to `end` lie outside the functions among them.
+    pub(super) fn own_token_count(&self, mut at: usize, end: usize) -> usize {
+        let (arrows, mut count) = (&self.tokens.arrows, 0);
         while let Some(arrow) = arrows.get(arrows.partition_point(|arrow| arrow.at < at))
             && arrow.at < end
         {

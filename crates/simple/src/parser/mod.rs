@@ -178,7 +178,7 @@ impl<'a> Parser<'a> {
             tokens,
             at: 0,
             words: Words { arg, this, sys, var, val },
-            body: Body::new(0, Role::TopLevel, build, scopes.open(None, None)),
+            body: Body::new(0, Role::Preview, build, scopes.open(None, None)),
             runtime,
             types,
             struct_names: FxHashMap::default(),
@@ -196,9 +196,11 @@ impl<'a> Parser<'a> {
     pub fn compile(mut self, interface: &Interface) -> Result<Compiled, Vec<Diagnostic>> {
         self.declare_runtime();
         let program = self.module.declare(entry::PROGRAM);
-        let outermost = self.top_level();
-        let placeholder = self.new_body(Role::Preview, &[], outermost);
-        let Body { build, mut problems, uses, .. } = std::mem::replace(&mut self.body, placeholder);
+        let build = self.builder_for(0..self.runtime.first_token);
+        let body = self.new_body(Role::TopLevel, build, self.body.scope);
+        let (outermost, body) = self.within(body, 0, Self::top_level);
+        let Body { build, mut problems, uses, .. } = *body;
+        self.body.scope = outermost;
         problems.extend(self.finish_functions(uses));
         if problems.is_empty() {
             self.module.functions[program].graph = build.finish();
@@ -213,7 +215,7 @@ impl<'a> Parser<'a> {
 
     /// Parses the program, and gives the scope of its outermost block.
     fn top_level(&mut self) -> ScopeId {
-        self.begin_graph(&[ir::Type::INT], self.runtime.first_token);
+        self.body.build.add_params([ir::Type::INT]);
         self.mark(0);
         let arg = Value::new(self.body.build.param(0), Type::INT);
         self.declare(self.words.arg, 0, Type::INT, false, Some(arg));
@@ -256,9 +258,13 @@ impl<'a> Parser<'a> {
         [writable, read_only].into_iter().find(is_right).or(Some(writable))
     }
 
-    fn new_body(&mut self, role: Role, params: &[ir::Type], scope: ScopeId) -> Body {
+    fn new_body(&mut self, role: Role, build: Builder, scope: ScopeId) -> Body {
         self.body_count += 1;
-        Body::new(self.body_count, role, Builder::new(params, self.level), scope)
+        Body::new(self.body_count, role, build, scope)
+    }
+
+    fn new_preview(&mut self, scope: ScopeId) -> Body {
+        self.new_body(Role::Preview, Builder::new(&[], self.level), scope)
     }
 
     /// Sets the current body aside while another is compiled, and gives that one back.

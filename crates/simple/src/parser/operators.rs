@@ -35,8 +35,8 @@ impl Parser<'_> {
     pub(super) fn operate(
         &mut self,
         operator: Operator,
-        a: Value,
-        b: Value,
+        a: &Value,
+        b: &Value,
         token: usize,
     ) -> Value {
         self.mark(token);
@@ -46,10 +46,10 @@ impl Parser<'_> {
             return self.compute(int_op, &operands, Type::INT);
         }
         if let Some(op) = float_op.filter(|_| a.ty.is_number() && b.ty.is_number()) {
-            let operands = operands.map(|operand| self.convert_number(operand, Type::FLT));
+            let operands = operands.map(|operand| self.convert_number(*operand, Type::FLT));
             return self.compute(
                 op,
-                &operands,
+                &operands.each_ref(),
                 if op.compares_floats() { Type::INT } else { Type::FLT },
             );
         }
@@ -75,14 +75,14 @@ impl Parser<'_> {
 
     pub(super) fn negate(&mut self, value: Value, token: usize) -> Value {
         if value.ty.is_float() {
-            return self.compute(Op::FNeg, &[value], Type::FLT);
+            return self.compute(Op::FNeg, &[&value], Type::FLT);
         }
         if value.ty.is_reference() {
             return self
                 .wrong(Problem::at(token, format!("Cannot '-' {}", self.types.show(value.ty))));
         }
         let zero = self.int(0);
-        self.operate(Operator::Minus, zero, value, token)
+        self.operate(Operator::Minus, &zero, &value, token)
     }
 
     /// 1 if a test of the value has this outcome, else 0.
@@ -97,7 +97,7 @@ impl Parser<'_> {
         Value {
             constant: value.truth().map(|known| Constant::Bits((known == truth).into())),
             proves: value.guard().map(|(path, outcome)| (path, outcome == truth)),
-            ..self.compute(op, &[value, zero], Type::INT)
+            ..self.compute(op, &[&value, &zero], Type::INT)
         }
     }
 }

@@ -20,7 +20,7 @@ use crate::value::Value;
 impl Parser<'_> {
     /// Binds the runtime's constants and functions. A function is compiled only if it is needed.
     pub(super) fn declare_runtime(&mut self) {
-        let body = self.new_body(Role::Preview, &[], self.runtime.scope);
+        let body = self.new_preview(self.runtime.scope);
         let (parsed, body) = self
             .within(body, self.runtime.first_token, |parser| parser.statements(usize::MAX, false));
         debug_assert!(parsed.is_ok() && body.problems.is_empty(), "the runtime is well formed");
