@@ -20,22 +20,20 @@ pub(crate) fn compile<B: Backend>(
     mut module: Module,
     options: &Options,
 ) -> Result<Output, Error> {
-    let mut functions = seaway_opt::lower(&mut module, options.level, &backend.machine());
+    let mut functions = seaway_opt::expand(&mut module, options.level, &backend.machine());
     functions.sort_by_key(|&id| (module.functions[id].is_cold, id));
     let names = Names::new(&module);
 
-    // Each graph goes as soon as it has served, unless the caller wants to see it.
-    let take_graph = |id| {
-        let graph = &mut module.functions[id].graph;
-        (id, if options.origins { graph.clone() } else { std::mem::take(graph) })
-    };
+    let take_graph = |id| (id, std::mem::take(&mut module.functions[id].graph));
     let graphs: Vec<(FunctionId, Graph)> = functions.into_iter().map(take_graph).collect();
     let compiler = Compiler { backend, module: &module, names: &names, options };
-    let routine =
-        |(id, graph)| Ok((Reference::Symbol(Symbol::Function(id)), compiler.function(id, graph)?));
-    let mut all = map_in_parallel(graphs, |(_, graph)| graph.capacity(), routine)
-        .into_iter()
-        .collect::<Result<Vec<_>, Error>>()?;
+    let compile = |(id, graph)| (id, compiler.function(id, graph));
+    let mut all = Vec::with_capacity(graphs.len() + 1);
+    for (id, compiled) in map_in_parallel(graphs, |(_, graph)| graph.capacity(), compile) {
+        let routine;
+        (routine, module.functions[id].graph) = compiled?;
+        all.push((Reference::Symbol(Symbol::Function(id)), routine));
+    }
     let mut buffer = Buffer::new(&names, module.functions.len() as u32, 1, options.listing);
     backend.entry_routine(&mut buffer, Label::new(0));
     if !buffer.text.bytes.is_empty() {
@@ -58,14 +56,18 @@ struct Compiler<'a, B> {
 }
 
 impl<B: Backend> Compiler<'_, B> {
-    fn function(&self, id: FunctionId, graph: Graph) -> Result<Routine, Error> {
+    /// Also gives the lowered graph, which is empty unless the caller wants to see it.
+    fn function(&self, id: FunctionId, mut graph: Graph) -> Result<(Routine, Graph), Error> {
         let (backend, function) = (self.backend, &self.module.functions[id]);
         graph.warm_up();
+        seaway_opt::lower(&mut graph, self.options.level, &backend.machine());
         backend.accept(&graph)?;
         let schedule = Schedule::new(&graph);
         let code = select(backend, &graph, &schedule);
-        // The allocator can use the memory.
-        drop(graph);
+        if !self.options.origins {
+            // The allocator can use the memory.
+            graph = Graph::default();
+        }
 
         let has_vectors = code.float_bytes > 8;
         let registers =
@@ -90,6 +92,6 @@ impl<B: Backend> Compiler<'_, B> {
             let too_many = |_| Error::Unsupported { line, message: message.into() };
             buffer.add_islands(hop, reach).map_err(too_many)?;
         }
-        Ok(buffer.finish(backend))
+        Ok((buffer.finish(backend), graph))
     }
 }

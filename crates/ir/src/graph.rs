@@ -235,6 +235,7 @@ impl Graph {
         if self.capacity() <= MAX_CACHED_NODES {
             read(self.nodes.as_values_slice());
             read(self.types.as_values_slice());
+            read(self.lines.as_values_slice());
             read(&self.inputs);
             read(&self.links);
         }

@@ -52,7 +52,7 @@ pub use calls::reachable_functions;
 pub use cfg::{Block, BlockInfo, Cfg, Loop, LoopInfo};
 pub use flatten::flatten;
 pub use groups::Groups;
-pub use lower::lower;
+pub use lower::{expand, lower};
 pub use machine::Machine;
 pub use parallel::map_in_parallel;
 pub use pipeline::optimize;

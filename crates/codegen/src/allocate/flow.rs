@@ -12,17 +12,21 @@ use crate::code::{Action, Code, CodeBlock};
 pub(super) struct Flow<'a> {
     pub cfg: &'a Cfg,
     pub blocks: &'a [CodeBlock],
+    /// One more stands for the end.
     pub instructions: Vec<Instruction>,
-    /// As many as the code has, but each instruction's inputs come first and its results last.
-    pub operands: Vec<Operand>,
+    /// The inputs of all instructions, in order, and likewise their results.
+    inputs: Vec<Operand>,
+    results: Vec<Operand>,
+    /// How many operands the code has, with those that name no value.
+    pub operand_count: usize,
     pub value_count: usize,
     /// How many words of the frame a value from a float register needs.
     pub float_words: usize,
 }
 
 pub(super) struct Instruction {
-    pub inputs: Range<u32>,
-    pub results: Range<u32>,
+    first_input: u32,
+    first_result: u32,
     pub is_call: bool,
     /// Whether it is a call, or an operand must be in one certain register.
     pub names_registers: bool,
@@ -33,6 +37,8 @@ pub(super) struct Operand {
     pub value: VReg,
     /// Its place among the operands of the whole code.
     pub number: u32,
+    /// Its instruction.
+    pub at: u32,
     pub need: Need,
 }
 
@@ -49,44 +55,36 @@ pub(super) enum Need {
 
 impl<'a> Flow<'a> {
     pub fn new<B: Backend>(code: &'a Code<B>, cfg: &'a Cfg) -> Self {
-        let blank = Operand { value: VReg::invalid(), number: 0, need: Need::Any };
-        let mut operands = vec![blank; code.operands.len()];
-        let instruction = |instruction: &crate::code::Instruction<B>| {
-            let Range { start, end } = instruction.operands;
-            let (mut inputs, mut results) = (start..start, end..end);
-            let is_call = matches!(instruction.action, Action::Call(..));
-            let mut names_registers = is_call;
-            for (number, operand) in (start..).zip(instruction.share(&code.operands)) {
-                let is_result = operand.kind() == OperandKind::Def;
-                let need = match operand.constraint() {
-                    OperandConstraint::FixedReg(_)
-                        if operand.as_fixed_nonallocatable().is_some() =>
-                    {
-                        continue;
-                    }
-                    OperandConstraint::FixedReg(register) => Need::Named(index(register)),
-                    OperandConstraint::Reuse(input) => {
-                        Need::Tied(input as i8 - (number - start) as i8)
-                    }
-                    _ if is_result & (operand.pos() == OperandPos::Early) => Need::Apart,
-                    _ => Need::Any,
-                };
-                names_registers |= matches!(need, Need::Named(_));
-                let at = if is_result { results.start - 1 } else { inputs.end };
-                operands[at as usize] = Operand { value: operand.vreg(), number, need };
-                results.start -= u32::from(is_result);
-                inputs.end += u32::from(!is_result);
-            }
-            if results.len() > 1 {
-                operands[results.start as usize..end as usize].reverse();
-            }
-            Instruction { inputs, results, is_call, names_registers }
+        let count = code.operands.len();
+        let mut lists = [count, code.register_count].map(Vec::with_capacity);
+        let next_instruction = |[inputs, results]: &[Vec<Operand>; 2], is_call| Instruction {
+            first_input: inputs.len() as u32,
+            first_result: results.len() as u32,
+            is_call,
+            names_registers: is_call,
         };
+        let mut instructions = Vec::with_capacity(code.instructions.len() + 1);
+        for (at, selected) in (0..).zip(&code.instructions) {
+            let mut instruction =
+                next_instruction(&lists, matches!(selected.action, Action::Call(..)));
+            let start = selected.operands.start;
+            for (number, &operand) in (start..).zip(selected.share(&code.operands)) {
+                let Some(need) = Need::of(operand, number - start) else { continue };
+                instruction.names_registers |= matches!(need, Need::Named(_));
+                let list = &mut lists[usize::from(operand.kind() == OperandKind::Def)];
+                list.push(Operand { value: operand.vreg(), number, at, need });
+            }
+            instructions.push(instruction);
+        }
+        instructions.push(next_instruction(&lists, false));
+        let [inputs, results] = lists;
         Self {
             cfg,
             blocks: &code.blocks,
-            instructions: code.instructions.iter().map(instruction).collect(),
-            operands,
+            instructions,
+            inputs,
+            results,
+            operand_count: count,
             value_count: code.register_count,
             float_words: code.float_bytes as usize / 8,
         }
@@ -104,9 +102,33 @@ impl<'a> Flow<'a> {
     /// An instruction's inputs and its results.
     #[inline]
     pub fn operands_of(&self, at: u32) -> (&[Operand], &[Operand]) {
-        let Instruction { inputs, results, .. } = &self.instructions[at as usize];
-        let part = |range: &Range<u32>| &self.operands[range.start as usize..range.end as usize];
-        (part(inputs), part(results))
+        self.operands_among(at..at + 1)
+    }
+
+    /// The same for several instructions.
+    #[inline]
+    pub fn operands_among(&self, span: Range<u32>) -> (&[Operand], &[Operand]) {
+        let [first, end] = [span.start, span.end].map(|at| &self.instructions[at as usize]);
+        let inputs = &self.inputs[first.first_input as usize..end.first_input as usize];
+        (inputs, &self.results[first.first_result as usize..end.first_result as usize])
+    }
+}
+
+impl Need {
+    /// That of an instruction's operand with this index, unless it names no value.
+    #[inline]
+    fn of(operand: regalloc2::Operand, index_in_instruction: u32) -> Option<Self> {
+        let is_early_result =
+            (operand.kind() == OperandKind::Def) & (operand.pos() == OperandPos::Early);
+        Some(match operand.constraint() {
+            OperandConstraint::FixedReg(_) if operand.as_fixed_nonallocatable().is_some() => {
+                return None;
+            }
+            OperandConstraint::FixedReg(register) => Self::Named(index(register)),
+            OperandConstraint::Reuse(input) => Self::Tied(input as i8 - index_in_instruction as i8),
+            _ if is_early_result => Self::Apart,
+            _ => Self::Any,
+        })
     }
 }
 

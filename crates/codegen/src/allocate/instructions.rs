@@ -125,7 +125,7 @@ impl Walk<'_> {
 
     fn place_results(&mut self, results: &[Operand], Touched { read, mut written }: Touched) {
         let mut unused = Set::EMPTY;
-        for result @ &Operand { value, number, need } in results {
+        for result @ &Operand { value, number, need, .. } in results {
             let unwritten = self.all - written;
             let register = match (need, result.tied_input()) {
                 (Need::Named(register), _) => register,

@@ -69,7 +69,7 @@ impl Liveness {
             values: (0..flow.value_count as u32).map(value).collect(),
             families: vec![Family::default(); flow.value_count],
             demands: SecondaryMap::new(),
-            dies: vec![false; flow.operands.len()],
+            dies: vec![false; flow.operand_count],
             taken: [caller_saved, Set::EMPTY],
             uses: Vec::new(),
             live_in: Groups::default(),
@@ -163,11 +163,9 @@ impl Liveness {
                     ends.fold((start, start), |(first, last), end| (end.min(first), end.max(last)));
                 code.params.iter().for_each(|&phi| define(values, phi, hull));
             }
-            for at in code.instructions.clone() {
-                let (inputs, results) = flow.operands_of(at);
-                inputs.iter().for_each(|input| note_use(values, input.value, at));
-                results.iter().for_each(|result| define(values, result.value, (at, at)));
-            }
+            let (inputs, results) = flow.operands_among(code.instructions.clone());
+            results.iter().for_each(|result| define(values, result.value, (result.at, result.at)));
+            inputs.iter().for_each(|input| note_use(values, input.value, input.at));
             code.arguments
                 .iter()
                 .for_each(|&value| note_use(values, value, code.instructions.end - 1));

@@ -12,6 +12,7 @@ pub(super) fn scan(liveness: &mut Liveness, flow: &Flow<'_>, live_in: &Groups<VR
         liveness,
         flow,
         live_since: vec![None; count],
+        last_reads: vec![u32::MAX; count],
         live_sharers: vec![0; count],
         is_in_phi: vec![false; count],
         loners: Vec::new(),
@@ -49,6 +50,8 @@ struct Scan<'a> {
     flow: &'a Flow<'a>,
     /// For each value that lives here, what `passed` was when the scan met it.
     live_since: Vec<Option<[u32; 2]>>,
+    /// The instruction at which each value was last found to die. It may read the value twice.
+    last_reads: Vec<u32>,
     /// For each slot, how many of its values live here.
     live_sharers: Vec<u32>,
     is_in_phi: Vec<bool>,
@@ -86,9 +89,8 @@ impl Scan<'_> {
 
     fn instruction(&mut self, at: u32, is_cold: bool) {
         let (inputs, results) = self.flow.operands_of(at);
-        inputs.iter().for_each(|input| self.note_death(input));
         for result in results {
-            self.note_death(result);
+            self.liveness.dies[result.number as usize] = !self.is_live(result.value);
             self.define(result.value);
             let tied = result
                 .tied_input()
@@ -98,14 +100,20 @@ impl Scan<'_> {
         if self.flow.instructions[at as usize].names_registers && !is_cold {
             self.note_named_registers(at);
         }
-        inputs.iter().for_each(|input| self.read(input.value, at, is_cold));
+        for input in inputs {
+            let last_read = &mut self.last_reads[input.value.vreg()];
+            if self.live_since[input.value.vreg()].is_none() {
+                *last_read = at;
+            }
+            self.liveness.dies[input.number as usize] = *last_read == at;
+            self.read(input.value, at, is_cold);
+        }
         self.demand.pressure =
             [0, 1].map(|class| self.demand.pressure[class].max(self.live_count[class]));
     }
 
-    fn note_death(&mut self, operand: &Operand) {
-        let is_dead = self.live_since[operand.value.vreg()].is_none();
-        self.liveness.dies[operand.number as usize] = is_dead;
+    fn is_live(&self, value: VReg) -> bool {
+        self.live_since[value.vreg()].is_some()
     }
 
     fn note_named_registers(&mut self, at: u32) {
@@ -128,7 +136,7 @@ impl Scan<'_> {
 
     /// An operand that is overwritten should be made where the result is wanted.
     fn adopt(&mut self, input: &Operand, result: &Operand) {
-        if self.liveness.dies[input.number as usize] && !self.is_in_phi[input.value.vreg()] {
+        if !self.is_live(input.value) && !self.is_in_phi[input.value.vreg()] {
             self.liveness.values[input.value.vreg()].family =
                 self.liveness.values[result.value.vreg()].family;
         }

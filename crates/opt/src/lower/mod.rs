@@ -15,16 +15,14 @@ use crate::inline::splice;
 use crate::pipeline::drop_unused_functions;
 use crate::{Cfg, Machine, prune, reachable_functions};
 
-/// Readies an [optimized](crate::optimize) module for a code generator: no scan is left, the
-/// cases of a switch run from zero to its greatest value, no division can fault, and each address is
-/// one that the machine has. At the full level allocation is inline and division by a constant is a multiplication.
+/// The first step from an [optimized](crate::optimize) module to code: no scan is left, and the
+/// cases of a switch run from zero to its greatest value. At the full level allocation is inline.
 ///
 /// Gives the functions that are needed.
-pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<FunctionId> {
+pub fn expand(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<FunctionId> {
     let mut scans = scan::Scans::default();
     for id in reachable_functions(module) {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
-        graph.warm_up();
         let mut rewriter = Rewriter::new(&mut graph);
         let mut has_new_flow =
             level == OptLevel::Full && inline_allocators(module, id, &mut rewriter);
@@ -48,28 +46,30 @@ pub fn lower(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fun
         if has_new_flow {
             prune(&mut graph, level);
         }
-        // A divisor's range may rest on the flow of control, so that must be final.
-        let mut rewriter = Rewriter::new(&mut graph);
-        for node in rewriter.graph.landmarks().to_vec() {
-            if let Op::Div | Op::Rem = rewriter.graph.op(node) {
-                division::lower(&mut rewriter, node, level, machine);
-            }
-        }
-        if level == OptLevel::Full {
-            rewriter.settle();
-            for at in 0..graph.controls().len() {
-                let control = graph.controls()[at];
-                conditions::split(&mut graph, control);
-            }
-        }
-        graph.nodes().for_each(|node| address::lower(&mut graph, node, machine));
-        if level == OptLevel::Full {
-            distant::recompute(&mut graph);
-        }
-        graph.end_pass("lower");
         module.functions[id].graph = graph;
     }
     drop_unused_functions(module)
+}
+
+/// The second step, for each [expanded](expand) graph: no division can fault, and each address is
+/// one that the machine has. At the full level division by a constant is a multiplication.
+pub fn lower(graph: &mut Graph, level: OptLevel, machine: &Machine) {
+    // A divisor's range may rest on the flow of control, which is final now.
+    let mut rewriter = Rewriter::new(graph);
+    for node in rewriter.graph.landmarks().to_vec() {
+        if let Op::Div | Op::Rem = rewriter.graph.op(node) {
+            division::lower(&mut rewriter, node, level, machine);
+        }
+    }
+    if level == OptLevel::Full {
+        rewriter.settle();
+        (0..graph.controls().len()).for_each(|at| conditions::split(graph, graph.controls()[at]));
+    }
+    graph.nodes().for_each(|node| address::lower(graph, node, machine));
+    if level == OptLevel::Full {
+        distant::recompute(graph);
+    }
+    graph.end_pass("lower");
 }
 
 fn inline_allocators(module: &Module, id: FunctionId, rewriter: &mut Rewriter<'_>) -> bool {

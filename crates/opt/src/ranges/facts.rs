@@ -217,16 +217,29 @@ impl<'a> Facts<'a> {
     /// The range of a value here, if facts about it or about its inputs bear on it.
     #[inline]
     fn narrowed(&self, value: Node, depth: u32) -> Option<Range> {
-        let op = self.graph.op(value);
-        let is_computed = depth > 0 && op.is_floating() && !op.is_constant();
-        (is_computed || self.newest[value.number()] != 0)
-            .then(|| self.apply_facts(value, if is_computed { depth } else { 0 }))?
+        self.is_informed(value, depth).then(|| self.apply_facts(value, depth))?
+    }
+
+    /// Whether there is any fact about a value, its inputs or theirs. Mostly there is none.
+    #[inline]
+    fn is_informed(&self, value: Node, depth: u32) -> bool {
+        let has_facts = |value: Node| self.newest[value.number()] != 0;
+        let is_near_facts = |&value: &Node| {
+            has_facts(value) || self.operands(value, depth - 1).iter().copied().any(has_facts)
+        };
+        has_facts(value) || self.operands(value, depth).iter().any(is_near_facts)
+    }
+
+    /// What a value is computed from, if a query may go any deeper.
+    #[inline]
+    fn operands(&self, value: Node, depth: u32) -> &[Node] {
+        if depth > 0 && self.graph.op(value).is_floating() { self.graph.inputs(value) } else { &[] }
     }
 
     fn apply_facts(&self, value: Node, depth: u32) -> Option<Range> {
         let Type::Int(anywhere) = self.ty(value) else { return None };
         let (mut range, mut operands) = (None, [None; 3]);
-        let inputs = if depth > 0 { self.graph.inputs(value) } else { &[] };
+        let inputs = self.operands(value, depth);
         for (operand, &input) in operands.iter_mut().zip(inputs) {
             *operand = self.narrowed(input, depth - 1);
         }

@@ -49,7 +49,7 @@ impl Parser<'_> {
     }
 
     /// A number computed from one or two others, which is a constant if they are.
-    #[inline]
+    #[inline(always)]
     pub(super) fn compute(&mut self, op: Op, operands: &[&Value], ty: Type) -> Value {
         let (a, b) = (operands[0], operands[operands.len() - 1]);
         let node = self.body.build.op(op, &[a.node, b.node][..operands.len()]);

@@ -4,7 +4,7 @@ use super::conditions::Chain;
 use super::members::Place;
 use super::{Parsed, Parser};
 use crate::problem::Problem;
-use crate::scope::Meaning;
+use crate::scope::{BindingId, Meaning};
 use crate::token::{Bracket, Keyword, Kind, Name, Operator};
 use crate::types::Type;
 use crate::value::{Constant, Value};
@@ -14,6 +14,12 @@ pub(super) enum Operand {
     Value(Value),
     Place(Place),
     Chain(Box<Chain>),
+}
+
+/// An operand of one token that cannot be wrong. Most are, and they take a short way.
+enum Plain {
+    Int(i64),
+    Variable(BindingId),
 }
 
 impl Parser<'_> {
@@ -46,8 +52,8 @@ impl Parser<'_> {
 
     /// Operands joined by operators.
     pub(super) fn binary(&mut self) -> Parsed<Operand> {
-        let mut left = if self.is_plain() {
-            self.plain_value()?
+        let mut left = if let Some(plain) = self.plain() {
+            self.plain_value(plain)
         } else {
             let first = self.unary();
             if !matches!(self.peek(), Kind::Binary(_)) {
@@ -65,42 +71,41 @@ impl Parser<'_> {
             && operator.precedence() >= precedence
         {
             let token = self.advance();
-            let mut right = match self.is_plain() {
-                true => self.plain_value()?,
-                false => self.unary().map(|operand| self.value(operand))?,
+            let mut right = match self.plain() {
+                Some(plain) => self.plain_value(plain),
+                None => {
+                    let operand = self.unary()?;
+                    self.value(operand)
+                }
             };
             if matches!(self.peek(), Kind::Binary(_)) {
                 self.apply_operators(&mut right, operator.precedence() + 1)?;
             }
-            *left = self.operate(operator, left, &right, token);
+            self.operate(operator, left, &right, token);
         }
         Ok(())
     }
 
-    /// Whether the next operand is a name or an integer and no more, as most are.
+    /// The next operand, if it is plain.
     #[inline]
-    fn is_plain(&self) -> bool {
-        matches!(self.peek(), Kind::Name(_) | Kind::Int(_))
-            && match self.kind(self.at + 1) {
-                Kind::Binary(_) => self.doubled_sign(self.at + 1).is_none(),
-                next => matches!(next, Kind::Close(_) | Kind::Semicolon | Kind::Comma),
-            }
+    fn plain(&self) -> Option<Plain> {
+        let ends = || match self.kind(self.at + 1) {
+            Kind::Binary(_) => self.doubled_sign(self.at + 1).is_none(),
+            next => matches!(next, Kind::Close(_) | Kind::Semicolon | Kind::Comma),
+        };
+        match self.peek() {
+            Kind::Int(at) if ends() => Some(Plain::Int(self.tokens.numbers[at as usize] as i64)),
+            Kind::Name(name) if ends() => self.own_variable(name).map(Plain::Variable),
+            _ => None,
+        }
     }
 
-    #[inline]
-    fn plain_value(&mut self) -> Parsed<Value> {
-        match self.peek() {
-            Kind::Int(at) => {
-                self.advance();
-                Ok(self.int(self.tokens.numbers[at as usize] as i64))
-            }
-            _ => match self.own_variable() {
-                Some(id) => {
-                    self.advance();
-                    Ok(self.load_variable(id))
-                }
-                None => self.primary().map(|operand| self.value(operand)),
-            },
+    #[inline(always)]
+    fn plain_value(&mut self, plain: Plain) -> Value {
+        self.advance();
+        match plain {
+            Plain::Int(value) => self.int(value),
+            Plain::Variable(id) => self.load_variable(id),
         }
     }
 
@@ -157,10 +162,10 @@ impl Parser<'_> {
     }
 
     fn update(&mut self, place: &Place, operator: Operator) -> Parsed<Value> {
-        let (old, token) = (self.read(place), self.advance());
+        let (mut value, token) = (self.read(place), self.advance());
         let operand = self.value_expression()?;
-        let new = self.operate(operator, &old, &operand, token);
-        let stored = self.convert(new, self.place_type(place), token..self.at);
+        self.operate(operator, &mut value, &operand, token);
+        let stored = self.convert(value, self.place_type(place), token..self.at);
         self.write(place, stored, false);
         Ok(stored)
     }
@@ -168,7 +173,8 @@ impl Parser<'_> {
     /// Adds or takes one, and gives the old and the new value.
     fn step(&mut self, place: &Place, operator: Operator, token: usize) -> (Value, Value) {
         let (old, one) = (self.read(place), self.int(1));
-        let new = self.operate(operator, &old, &one, token);
+        let mut new = old;
+        self.operate(operator, &mut new, &one, token);
         let stored = self.convert(new, self.place_type(place), token..token + 2);
         self.write(place, stored, true);
         (old, stored)

@@ -32,19 +32,27 @@ fn operations(operator: Operator) -> (Op, Option<Op>, bool) {
 }
 
 impl Parser<'_> {
-    pub(super) fn operate(
+    /// Leaves the result in the left operand.
+    #[inline]
+    pub(super) fn operate(&mut self, operator: Operator, a: &mut Value, b: &Value, token: usize) {
+        self.mark(token);
+        if a.ty.is_int() && b.ty.is_int() {
+            let (op, _, is_swapped) = operations(operator);
+            *a = self.compute(op, &if is_swapped { [b, a] } else { [a, b] }, Type::INT);
+        } else {
+            *a = self.operate_beyond_ints(operator, a, b, token);
+        }
+    }
+
+    fn operate_beyond_ints(
         &mut self,
         operator: Operator,
         a: &Value,
         b: &Value,
         token: usize,
     ) -> Value {
-        self.mark(token);
         let (int_op, float_op, is_swapped) = operations(operator);
         let operands = if is_swapped { [b, a] } else { [a, b] };
-        if a.ty.is_int() && b.ty.is_int() {
-            return self.compute(int_op, &operands, Type::INT);
-        }
         if let Some(op) = float_op.filter(|_| a.ty.is_number() && b.ty.is_number()) {
             let operands = operands.map(|operand| self.convert_number(*operand, Type::FLT));
             return self.compute(
@@ -81,8 +89,9 @@ impl Parser<'_> {
             return self
                 .wrong(Problem::at(token, format!("Cannot '-' {}", self.types.show(value.ty))));
         }
-        let zero = self.int(0);
-        self.operate(Operator::Minus, &zero, &value, token)
+        let mut difference = self.int(0);
+        self.operate(Operator::Minus, &mut difference, &value, token);
+        difference
     }
 
     /// 1 if a test of the value has this outcome, else 0.

@@ -16,10 +16,9 @@ impl Parser<'_> {
         self.scopes.find(self.body.scope, name, token, self.body.receiver.map(|(id, _)| id))
     }
 
-    /// What the next token names, if that is a variable of this body that began with a value.
+    /// What a name means here, if that is a variable of this body that began with a value.
     #[inline]
-    pub(super) fn own_variable(&self) -> Option<BindingId> {
-        let Kind::Name(name) = self.peek() else { return None };
+    pub(super) fn own_variable(&self, name: Name) -> Option<BindingId> {
         self.find(name, self.at).filter(|&id| {
             matches!(self.scopes.bindings[id].meaning,
                 Meaning::Variable(Variable { owner, unset: None, .. }) if owner == self.body.number)
