@@ -313,11 +313,6 @@ impl Graph {
         result_type(op, |index| self.ty(inputs[index]))
     }
 
-    /// The integer constant.
-    pub fn int(&mut self, value: i64) -> Node {
-        self.numbered(Op::Int(value), &[], Type::Int(Range::exactly(value)))
-    }
-
     /// The constant of a kind with these bits; for a single, they are those of the equal double.
     pub fn constant(&mut self, kind: Kind, bits: u64) -> Node {
         match kind {

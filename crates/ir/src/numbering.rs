@@ -10,7 +10,7 @@ use cranelift_entity::EntitySet;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Graph, Node, Op, Type};
+use crate::{Graph, Node, Op, Range, Type};
 
 /// Searching this many uses is no dearer than hashing.
 const FEW_USES: usize = 6;
@@ -21,11 +21,13 @@ pub(crate) struct Numbering {
     table: HashTable<(u32, Node)>,
     /// The inputs whose users are in the table.
     popular: EntitySet<Node>,
+    /// Every access to a field or a length has it as its index.
+    zero: Option<Node>,
 }
 
 impl Numbering {
     pub fn with_capacity(count: usize) -> Self {
-        Self { table: HashTable::with_capacity(count), popular: EntitySet::new() }
+        Self { table: HashTable::with_capacity(count), ..Self::default() }
     }
 
     fn insert(&mut self, hash: u32, node: Node) {
@@ -34,6 +36,33 @@ impl Numbering {
 }
 
 impl Graph {
+    /// The integer constant.
+    #[inline]
+    pub fn int(&mut self, value: i64) -> Node {
+        match self.numbering.zero {
+            Some(zero) if value == 0 && matches!(self.op(zero), Op::Int(0)) => zero,
+            _ => self.hashed_int(value),
+        }
+    }
+
+    fn hashed_int(&mut self, value: i64) -> Node {
+        let hash = value_hash(Op::Int(value), &[]);
+        let equal = self.hashed(hash).find(|&other| self.as_int(other) == Some(value));
+        let node = equal.unwrap_or_else(|| {
+            self.add_hashed(hash, Op::Int(value), &[], Type::Int(Range::exactly(value)))
+        });
+        if value == 0 {
+            self.numbering.zero = Some(node);
+        }
+        node
+    }
+
+    fn add_hashed(&mut self, hash: u32, op: Op, inputs: &[Node], ty: Type) -> Node {
+        let node = self.add_typed(op, inputs, ty);
+        self.numbering.insert(hash, node);
+        node
+    }
+
     /// The node with this operation and these inputs, added if there is none.
     #[inline]
     pub(crate) fn numbered(&mut self, op: Op, inputs: &[Node], ty: Type) -> Node {
@@ -43,11 +72,7 @@ impl Graph {
         }
         let hash = value_hash(op, inputs);
         let equal = self.hashed(hash).find(|&other| self.does(other, op, inputs));
-        equal.unwrap_or_else(|| {
-            let node = self.add_typed(op, inputs, ty);
-            self.numbering.insert(hash, node);
-            node
-        })
+        equal.unwrap_or_else(|| self.add_hashed(hash, op, inputs, ty))
     }
 
     /// Numbers a node whose inputs have changed; gives an equal node if there is one, or itself.

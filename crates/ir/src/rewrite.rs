@@ -79,7 +79,7 @@ impl<'a> Rewriter<'a> {
     /// Asks for a node to be looked at again.
     pub fn touch(&mut self, node: Node) {
         if self.is_queued.len() <= node.number() {
-            self.is_queued.resize(self.graph.capacity(), false);
+            self.is_queued.resize(self.graph.capacity() * 9 / 8 + 1, false);
             self.queue.reserve(64);
         }
         if !std::mem::replace(&mut self.is_queued[node.number()], true) {

@@ -16,16 +16,12 @@ struct Vertex {
     depth: u32,
 }
 
-impl Default for Tree {
-    fn default() -> Self {
-        Self { vertices: vec![Vertex { parent: 0, jump: 0, depth: 0 }] }
-    }
-}
-
 impl Tree {
-    /// Makes room for more vertices.
-    pub fn reserve(&mut self, count: usize) {
-        self.vertices.reserve(count);
+    /// A tree of just the root, with room for so many more vertices.
+    pub fn with_capacity(count: usize) -> Self {
+        let mut vertices = Vec::with_capacity(1 + count);
+        vertices.push(Vertex { parent: 0, jump: 0, depth: 0 });
+        Self { vertices }
     }
 
     /// Adds the next vertex under `parent`.
@@ -114,7 +110,7 @@ mod tests {
     #[test]
     fn jumps_agree_with_walking() {
         let mut random = fastrand::Rng::with_seed(2);
-        let mut tree = Tree::default();
+        let mut tree = Tree::with_capacity(0);
         for vertex in 1..400_u32 {
             tree.push(random.u32(vertex.saturating_sub(4)..vertex));
         }

@@ -47,10 +47,11 @@ impl Inliner {
     pub(crate) fn run(
         &mut self,
         module: &Module,
+        id: FunctionId,
         graph: &mut Graph,
         cfg: &Cfg,
-        runs_once: bool,
     ) -> bool {
+        let caller = &module.functions[id];
         let mut sites = Vec::new();
         for &call in graph.landmarks() {
             let Op::Call(Callee::Function(callee)) = graph.op(call) else { continue };
@@ -59,11 +60,11 @@ impl Inliner {
             let limit = match (cfg.depth(block) > 0, self.uses[callee] == 1) {
                 _ if module.functions[callee].is_cold => continue,
                 _ if module.functions[callee].stays_apart => continue,
-                _ if cfg.blocks[block].is_cold => ANYWHERE,
+                _ if caller.is_cold || cfg.blocks[block].is_cold => ANYWHERE,
                 (true, true) => ONLY_CALL_IN_A_LOOP,
                 (true, false) => IN_A_LOOP,
                 (false, true) => ONLY_CALL,
-                (false, false) if runs_once => ANYWHERE,
+                (false, false) if caller.linkage == Linkage::Entry => ANYWHERE,
                 (false, false) => WARM,
             };
             if size <= limit {

@@ -1,7 +1,7 @@
 //! The order of the passes.
 
 use cranelift_entity::EntitySet;
-use seaway_ir::{FunctionId, Graph, Linkage, Module, OptLevel};
+use seaway_ir::{FunctionId, Graph, Module, OptLevel};
 
 use crate::branches::{
     branches_to_choices, chains_to_switches, merge_stores, shun_cold_calls, thread_jumps,
@@ -40,23 +40,20 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
     for id in functions {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
         graph.warm_up();
-        let runs_once = module.functions[id].linkage == Linkage::Entry;
         shun_cold_calls(module, &mut graph);
         graph.end_pass("shun cold calls");
         let mut work = Work { graph: &mut graph, cfg: None };
-        work.with_blocks("inline", |graph, cfg| inliner.run(module, graph, cfg, runs_once));
+        work.with_blocks("inline", |graph, cfg| inliner.run(module, id, graph, cfg));
         work.pass("unroll recursion", |graph| unroll_recursion(id, graph));
         if !module.functions[id].is_cold {
             passes.simplify(&mut work);
+            let cfg = work.take_blocks();
+            if machine.copies_loops && has_promising_loop(&graph, &cfg) {
+                has_loops.insert(id);
+            }
+            branches_to_choices(&mut graph, &cfg, machine);
+            graph.end_pass("make choices");
         }
-
-        let cfg = work.take_blocks();
-        if machine.copies_loops && !module.functions[id].is_cold && has_promising_loop(&graph, &cfg)
-        {
-            has_loops.insert(id);
-        }
-        branches_to_choices(&mut graph, &cfg, machine);
-        graph.end_pass("make choices");
         inliner.finish(id, &graph);
         module.functions[id].graph = graph;
     }

@@ -88,18 +88,25 @@ fn word_length(bytes: u64) -> usize {
     ((!fits | bytes) & each(0x80)).trailing_zeros() as usize / 8
 }
 
+/// The value and the count of a text's first digits, up to as many as surely fit an integer.
+fn leading_digits(text: &[u8]) -> (u64, usize) {
+    let digits = text.iter().take(18).take_while(|byte| byte.is_ascii_digit());
+    digits.fold((0, 0), |(value, count), digit| (10 * value + u64::from(digit - b'0'), count + 1))
+}
+
 impl<'a> Lexer<'a, '_> {
     /// Lexes up to the end or the first fault. `open` keeps the brackets that have no partner yet.
     fn run(&mut self, open: &mut Vec<usize>) -> Result<(), Fault> {
         loop {
-            let blank = self.skip_blanks();
+            // Most tokens follow one space or none, and which it is cannot be predicted.
+            self.at += usize::from(self.text.as_bytes().get(self.at) == Some(&b' '));
             let (start, line) = (self.at, self.line);
-            let kind = blank.and_then(|()| self.token(open));
-            match kind.map_err(|reason| Fault { reason, start, line })? {
-                Kind::End => return Ok(()),
-                kind => {
-                    self.tokens.list.push(Token { kind, span: Span::new(start, self.at), line })
-                }
+            if start >= self.text.len() {
+                return Ok(());
+            }
+            if let Some(kind) = self.token(open).map_err(|reason| Fault { reason, start, line })? {
+                let span = Span { start: start as u32, end: self.at as u32 };
+                self.tokens.list.push(Token { kind, span, line });
             }
         }
     }
@@ -116,41 +123,37 @@ impl<'a> Lexer<'a, '_> {
         &self.text[start..self.at]
     }
 
-    fn skip_blanks(&mut self) -> Lexed<()> {
-        // Most tokens follow one space or none, and which it is cannot be predicted.
-        self.at += usize::from(self.rest().first() == Some(&b' '));
-        loop {
-            let length = match self.rest() {
-                [b'!'..=b'.' | b'0'.., ..] => return Ok(()),
-                [b'\n', ..] => {
-                    self.line += self.step;
-                    1
-                }
-                [b' ', b' ', b' ', b' ', ..] => 4,
-                [..=b' ', ..] => 1,
-                rest @ [b'/', b'/', ..] => {
-                    memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
-                }
-                [b'/', b'*', rest @ ..] => {
-                    let inside = memchr::memmem::find(rest, b"*/").ok_or("Unclosed comment")?;
-                    self.line +=
-                        self.step * memchr::memchr_iter(b'\n', &rest[..inside]).count() as u32;
-                    inside + 4
-                }
-                _ => return Ok(()),
-            };
-            self.at += length;
-        }
+    /// Passes white space or a comment.
+    #[inline]
+    fn skip_blank(&mut self) -> Lexed<()> {
+        self.at += match self.rest() {
+            rest @ [b'/', b'/', ..] => memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+            [b'/', b'*', rest @ ..] => {
+                let inside = memchr::memmem::find(rest, b"*/").ok_or("Unclosed comment")?;
+                self.line += self.step * memchr::memchr_iter(b'\n', &rest[..inside]).count() as u32;
+                inside + 4
+            }
+            rest => {
+                self.line += self.step * u32::from(rest.starts_with(b"\n"));
+                let next = rest[1..].first_chunk().map_or(0, |&bytes| u128::from_le_bytes(bytes));
+                let indent = (next ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() / 8;
+                1 + indent as usize
+            }
+        };
+        Ok(())
     }
 
-    fn token(&mut self, open: &mut Vec<usize>) -> Lexed<Kind> {
+    /// The next token, unless a blank comes first.
+    #[inline]
+    fn token(&mut self, open: &mut Vec<usize>) -> Lexed<Option<Kind>> {
         use Operator::*;
         let (rest, list) = (self.rest(), &mut self.tokens.list);
         let (kind, length) = match rest {
-            [] => (Kind::End, 0),
-            [b'0'..=b'9', ..] => return self.number(),
-            [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => return Ok(self.word()),
-            [quote @ (b'"' | b'\''), ..] => return self.quoted(*quote),
+            [] => return Ok(None),
+            [..=b' ', ..] | [b'/', b'/' | b'*', ..] => return self.skip_blank().map(|()| None),
+            [b'0'..=b'9', ..] => return self.number().map(Some),
+            [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => return Ok(Some(self.word())),
+            [quote @ (b'"' | b'\''), ..] => return self.quoted(*quote).map(Some),
             [byte @ (b'(' | b'[' | b'{'), ..] => {
                 open.push(list.len());
                 (Kind::Open(Bracket::of(*byte), 0), 1)
@@ -206,9 +209,10 @@ impl<'a> Lexer<'a, '_> {
             }
         };
         self.at += length;
-        Ok(kind)
+        Ok(Some(kind))
     }
 
+    #[inline(always)]
     fn operator(&self, operator: Operator) -> (Kind, usize) {
         let length = operator.text().len();
         match self.rest()[length..] {
@@ -242,6 +246,19 @@ impl<'a> Lexer<'a, '_> {
     }
 
     fn number(&mut self) -> Lexed<Kind> {
+        let (value, length) = leading_digits(self.rest());
+        let ends =
+            !self.rest().get(length).is_some_and(|&next| is_word_byte(next) | (next == b'.'));
+        if ends && (length == 1 || !self.rest().starts_with(b"0")) {
+            self.at += length;
+            return Ok(Kind::Int(self.keep(value)));
+        }
+        self.unusual_number()
+    }
+
+    /// A number that is no short decimal integer.
+    #[cold]
+    fn unusual_number(&mut self) -> Lexed<Kind> {
         let start = self.at;
         if self.rest().starts_with(b"0x") {
             let bits = u64::from_str_radix(&self.take_while(is_word_byte)[2..], 16);
@@ -283,6 +300,7 @@ impl<'a> Lexer<'a, '_> {
         self.tokens.numbers.len() as u32 - 1
     }
 
+    #[cold]
     fn quoted(&mut self, quote: u8) -> Lexed<Kind> {
         let (start, mut bytes) = (self.at, Vec::new());
         self.at += 1;

@@ -131,6 +131,7 @@ impl Scopes {
     }
 
     /// What a name means at a token. A method sees all the members of its struct.
+    #[inline]
     pub fn find(
         &self,
         scope: ScopeId,

@@ -272,7 +272,8 @@ impl<'a, B: Backend> Buffer<'a, B> {
             bytes: Vec::with_capacity(bytes.len() + 2 * self.items.len()),
             listing: listing.as_ref().map(|_| String::new()),
         };
-        let (mut fixups, mut lines, mut unwinding) = (Vec::new(), Vec::new(), Vec::new());
+        let mut fixups = Vec::with_capacity(self.items.len() / 4);
+        let (mut lines, mut unwinding) = (Vec::new(), Vec::with_capacity(16));
         let name = |label: Label| match listing {
             Some(_) => format!(".L{}_{}", self.number, label.0),
             None => String::new(),

@@ -74,9 +74,18 @@ impl<B: Backend> Selector<'_, B> {
     /// Adds an instruction for the node that is being selected.
     #[inline]
     pub fn push(&mut self, action: Action<B>, operands: &[Operand]) {
+        self.push_with(|all| {
+            // They are too few for a call of `memcpy` to pay.
+            operands.iter().for_each(|&operand| all.push(operand));
+            action
+        });
+    }
+
+    /// The same for an instruction that appends its operands to those of all the code.
+    #[inline]
+    pub fn push_with(&mut self, make: impl FnOnce(&mut Vec<Operand>) -> Action<B>) {
         let start = self.code.operands.len() as u32;
-        // They are too few for a call of `memcpy` to pay.
-        operands.iter().for_each(|&operand| self.code.operands.push(operand));
+        let action = make(&mut self.code.operands);
         let operands = start..self.code.operands.len() as u32;
         let (node, line) = (self.node, self.graph.line(self.node));
         self.code.instructions.push(Instruction { action, operands, node, line });

@@ -81,25 +81,35 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    #[inline]
     pub fn new(row: &'static Row, size: Size, given: &[Arg]) -> Self {
-        let mut operands = SmallVec::<[Operand; 6]>::new();
+        let mut operands = SmallVec::new();
+        Self {
+            template: Template::new(row, size, given, |operand| operands.push(operand)),
+            operands,
+        }
+    }
+}
+
+impl Template {
+    /// Calls `push` with each operand that needs a register.
+    #[inline(always)]
+    fn new(row: &'static Row, size: Size, given: &[Arg], mut push: impl FnMut(Operand)) -> Self {
+        let mut count = 0;
         let mut slot = |want: Want| {
-            let at = operands.len();
-            match want {
-                Want::Use(register) => operands.push(Operand::reg_use(register)),
-                Want::Def(register) => operands.push(Operand::reg_def(register)),
-                Want::Tied(to, from) => {
-                    operands.push(Operand::reg_use(from));
-                    operands.push(Operand::reg_reuse_def(to, at));
-                }
-                Want::UseIn(register, reg) => {
-                    operands.push(Operand::reg_fixed_use(register, physical(reg)))
-                }
+            let at = count;
+            push(match want {
+                Want::Use(register) | Want::Tied(_, register) => Operand::reg_use(register),
+                Want::Def(register) => Operand::reg_def(register),
+                Want::UseIn(register, reg) => Operand::reg_fixed_use(register, physical(reg)),
                 Want::Again => return Slot::Operand(0),
                 Want::Context => return Slot::Fixed(CONTEXT),
+            });
+            count += 1;
+            if let Want::Tied(to, _) = want {
+                push(Operand::reg_reuse_def(to, at.into()));
+                count += 1;
             }
-            Slot::Operand(at as u8)
+            Slot::Operand(at)
         };
         let mut args = [Arg::None; 3];
         for (arg, &given) in args.iter_mut().zip(given) {
@@ -113,13 +123,15 @@ impl Draft {
                 Arg::Vector(lanes) => Arg::Vector(lanes),
             };
         }
-        Self { template: Template { row, size, cond: Cond::EQUAL, args, trap: None }, operands }
+        Self { row, size, cond: Cond::EQUAL, args, trap: None }
     }
 }
 
 impl Selector<'_> {
     pub(super) fn add(&mut self, row: &'static Row, size: Size, args: &[Arg]) {
-        self.add_draft(Draft::new(row, size, args));
+        self.push_with(|all| {
+            Action::Machine(Template::new(row, size, args, |operand| all.push(operand)))
+        });
     }
 
     pub(super) fn add_draft(&mut self, draft: Draft) {

@@ -53,7 +53,7 @@ impl Builder {
         let Some(block) = self.labels[label].open.take() else { return };
         let jumps = std::mem::take(&mut self.labels[label].jumps);
         let region = self.heads[block.0 as usize];
-        let mut inputs = self.graph.inputs(region).to_vec();
+        let mut inputs = SmallVec::<[Node; 4]>::from_slice(self.graph.inputs(region));
         inputs.extend(jumps.iter().map(|jump| jump.control));
         self.graph.set_inputs(region, &inputs);
         self.timeline.close(block, jumps.iter().map(|jump| jump.block));

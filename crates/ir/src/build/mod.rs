@@ -56,10 +56,9 @@ impl Builder {
 
     /// Begins a function that has no parameters yet, with room for about this many nodes.
     pub fn with_capacity(level: OptLevel, count: usize) -> Self {
-        let (mut graph, mut timeline) = (Graph::with_capacity(count), Timeline::default());
+        let mut graph = Graph::with_capacity(count);
         let mut heads = Vec::with_capacity(1 + count / 8);
         heads.push(Graph::START);
-        timeline.reserve(count / 8);
         if level == OptLevel::Journaled {
             graph.keep_journal();
         }
@@ -68,7 +67,7 @@ impl Builder {
             graph,
             level,
             cursor: Some(Cursor { block: Timeline::FIRST, control: Graph::START }),
-            timeline,
+            timeline: Timeline::with_capacity(count / 8),
             heads,
             labels: PrimaryMap::with_capacity(count / 8),
             variables: variables::Variables::with_capacity(count / 16),
@@ -229,9 +228,12 @@ impl Builder {
     #[inline]
     fn effect(&mut self, op: Op, operands: &[Node]) -> Option<Node> {
         let cursor = self.cursor?;
-        let mut inputs = SmallVec::<[Node; 8]>::from_slice(&[cursor.control]);
-        inputs.extend_from_slice(operands);
-        let control = self.op(op, &inputs);
+        let control = match *operands {
+            [a] => self.op(op, &[cursor.control, a]),
+            [a, b] => self.op(op, &[cursor.control, a, b]),
+            [a, b, c] => self.op(op, &[cursor.control, a, b, c]),
+            _ => self.op(op, &[&[cursor.control], operands].concat()),
+        };
         self.cursor = Some(Cursor { control, ..cursor });
         Some(control)
     }

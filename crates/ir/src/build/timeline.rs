@@ -55,18 +55,6 @@ enum LateEdges {
     Until(Moment),
 }
 
-impl Default for Timeline {
-    fn default() -> Self {
-        let first = Block {
-            predecessors: SmallVec::new(),
-            merges_earlier_blocks: false,
-            enclosing: Self::FIRST,
-            late_edges: LateEdges::None,
-        };
-        Self { blocks: vec![first], tree: Tree::default(), open: Vec::new(), irregular: Vec::new() }
-    }
-}
-
 impl Timeline {
     /// The block in which a function starts.
     pub const FIRST: Moment = Moment(0);
@@ -110,9 +98,16 @@ impl Timeline {
         }
     }
 
-    pub(super) fn reserve(&mut self, count: usize) {
-        self.blocks.reserve(count);
-        self.tree.reserve(count);
+    /// A timeline of just the first block, with room for so many more.
+    pub(super) fn with_capacity(count: usize) -> Self {
+        let mut blocks = Vec::with_capacity(1 + count);
+        blocks.push(Block {
+            predecessors: SmallVec::new(),
+            merges_earlier_blocks: false,
+            enclosing: Self::FIRST,
+            late_edges: LateEdges::None,
+        });
+        Self { blocks, tree: Tree::with_capacity(count), open: Vec::new(), irregular: Vec::new() }
     }
 
     /// Begins a block. An open one may get more predecessors until it is closed.

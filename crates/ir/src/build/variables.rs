@@ -38,6 +38,8 @@ struct History {
     kind: Kind,
     /// The last value set in each block, in order.
     writes: SmallVec<[(Moment, Node); 2]>,
+    /// Its value when it was last set or read, with the block in which that was.
+    latest: Option<(Moment, Node)>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,13 +52,14 @@ struct EmptyPhi {
 impl Builder {
     /// Declares a variable.
     pub fn variable(&mut self, kind: Kind) -> Variable {
-        self.variables.all.push(History { kind, writes: SmallVec::new() })
+        self.variables.all.push(History { kind, writes: SmallVec::new(), latest: None })
     }
 
     /// Assigns a variable.
     pub fn set(&mut self, variable: Variable, value: Node) {
         let Some(block) = self.moment() else { return };
-        let writes = &mut self.variables.all[variable].writes;
+        let History { writes, latest, .. } = &mut self.variables.all[variable];
+        *latest = Some((block, value));
         match writes.last_mut() {
             Some(last) if last.0 == block => last.1 = value,
             _ => writes.push((block, value)),
@@ -64,15 +67,24 @@ impl Builder {
     }
 
     /// Reads a variable.
+    #[inline]
     pub fn get(&mut self, variable: Variable) -> Node {
-        let value = match self.moment() {
-            Some(block) => self.value_at_end(variable, block),
-            None => self.graph.constant(self.variables.all[variable].kind, 0),
+        let History { kind, latest, .. } = self.variables.all[variable];
+        let value = match (self.moment(), latest) {
+            (Some(now), Some((block, value))) if block == now => value,
+            (Some(now), _) => self.look_up(variable, now),
+            (None, _) => self.graph.constant(kind, 0),
         };
+        self.graph.resolve(value)
+    }
+
+    fn look_up(&mut self, variable: Variable, now: Moment) -> Node {
+        let value = self.value_at_end(variable, now);
         if !self.variables.ready.is_empty() {
             self.fill_phis();
         }
-        self.graph.resolve(value)
+        self.variables.all[variable].latest = Some((now, value));
+        value
     }
 
     /// Completes the phis of a block that has just got its last predecessor.
@@ -84,7 +96,7 @@ impl Builder {
     fn value_at_end(&mut self, variable: Variable, mut block: Moment) -> Node {
         let mut passed: SmallVec<[Moment; 8]> = SmallVec::new();
         let value = loop {
-            let History { kind, ref writes } = self.variables.all[variable];
+            let History { kind, ref writes, .. } = self.variables.all[variable];
             let written = match writes.last() {
                 Some(&(last, value)) if last <= block => (last == block).then_some(value),
                 _ => {

@@ -20,7 +20,9 @@ pub(crate) fn chains_to_switches(graph: &mut Graph) -> bool {
     let mut has_changed = false;
     let is_test = |&node: &Node| matches!(graph.op(node), Op::If(_));
     for node in graph.controls().iter().copied().filter(is_test).collect::<Vec<_>>() {
-        let Some(first) = test(graph, node) else { continue };
+        let Some(first) = test(graph, node).filter(|first| next(graph, first).is_some()) else {
+            continue;
+        };
         let control = graph.input(node, 0);
         let is_later_link = matches!(graph.op(control), Op::Arm(_))
             && test(graph, graph.input(control, 0))

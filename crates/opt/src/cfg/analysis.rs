@@ -77,7 +77,7 @@ impl Cfg {
             controls: Vec::with_capacity(nodes.len()),
             position_of: vec![0; graph.capacity()],
             block_at: Vec::with_capacity(nodes.len()),
-            dominators: Tree::default(),
+            dominators: Tree::with_capacity(spans.len()),
             subtrees: Vec::new(),
         };
         for (block, span) in cfg.order().zip(spans) {
@@ -97,9 +97,8 @@ impl Cfg {
         let mut blocks =
             std::mem::replace(&mut self.blocks, PrimaryMap::with_capacity(order.len()));
         let controls = std::mem::take(&mut self.controls);
-        let dominators = std::mem::take(&mut self.dominators);
+        let dominators = std::mem::replace(&mut self.dominators, Tree::with_capacity(order.len()));
         self.controls.reserve(controls.len());
-        self.dominators.reserve(order.len());
         self.block_at.clear();
         self.loops.clear();
         for &old in order {
@@ -152,8 +151,7 @@ impl Cfg {
     fn find_dominators(&mut self) {
         let mut previous: Option<Tree> = None;
         loop {
-            let mut tree = Tree::default();
-            tree.reserve(self.blocks.len());
+            let tree = &mut self.dominators;
             for (block, info) in self.blocks.iter().skip(1) {
                 let earlier = info.predecessors.iter().filter_map(|&from| match &previous {
                     _ if from < block => Some(from.0),
@@ -171,10 +169,9 @@ impl Cfg {
                 later.all(|from| tree.is_ancestor(tree.parent(block.0), from.0))
             });
             if is_final {
-                self.dominators = tree;
                 return;
             }
-            previous = Some(tree);
+            previous = Some(std::mem::replace(tree, Tree::with_capacity(self.blocks.len())));
         }
     }
 
