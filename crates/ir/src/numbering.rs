@@ -1,14 +1,14 @@
 //! Value numbering: finds the node that already does some operation on the same inputs.
 //!
 //! Such a node is a user of its newest input, which mostly has a use or two and is still in the
-//! cache. So those users are searched, and a hash table holds only the constants and the users of
+//! cache. So those users are searched, and a hash table holds only the values without inputs and the users of
 //! inputs that have too many.
 
 use std::hash::BuildHasher;
 
 use cranelift_entity::EntitySet;
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Graph, Node, Op, Range, Type};
 
@@ -21,13 +21,14 @@ pub(crate) struct Numbering {
     table: HashTable<(u32, Node)>,
     /// The inputs whose users are in the table.
     popular: EntitySet<Node>,
-    /// Every access to a field or a length has it as its index.
-    zero: Option<Node>,
+    /// The integers stand apart, since they are few and much asked for.
+    ints: FxHashMap<i64, Node>,
 }
 
 impl Numbering {
     pub fn with_capacity(count: usize) -> Self {
-        Self { table: HashTable::with_capacity(count), ..Self::default() }
+        let ints = FxHashMap::with_capacity_and_hasher(count.min(1000), FxBuildHasher);
+        Self { table: HashTable::with_capacity(count), popular: EntitySet::new(), ints }
     }
 
     fn insert(&mut self, hash: u32, node: Node) {
@@ -37,29 +38,14 @@ impl Numbering {
 
 impl Graph {
     /// The integer constant.
-    #[inline]
     pub fn int(&mut self, value: i64) -> Node {
-        match self.numbering.zero {
-            Some(zero) if value == 0 && matches!(self.op(zero), Op::Int(0)) => zero,
-            _ => self.hashed_int(value),
-        }
+        let known = self.numbering.ints.get(&value).copied();
+        known.filter(|&node| !self.op(node).is_dead()).unwrap_or_else(|| self.add_int(value))
     }
 
-    fn hashed_int(&mut self, value: i64) -> Node {
-        let hash = value_hash(Op::Int(value), &[]);
-        let equal = self.hashed(hash).find(|&other| self.as_int(other) == Some(value));
-        let node = equal.unwrap_or_else(|| {
-            self.add_hashed(hash, Op::Int(value), &[], Type::Int(Range::exactly(value)))
-        });
-        if value == 0 {
-            self.numbering.zero = Some(node);
-        }
-        node
-    }
-
-    fn add_hashed(&mut self, hash: u32, op: Op, inputs: &[Node], ty: Type) -> Node {
-        let node = self.add_typed(op, inputs, ty);
-        self.numbering.insert(hash, node);
+    fn add_int(&mut self, value: i64) -> Node {
+        let node = self.add_typed(Op::Int(value), &[], Type::Int(Range::exactly(value)));
+        self.numbering.ints.insert(value, node);
         node
     }
 
@@ -70,9 +56,16 @@ impl Graph {
             let equal = self.users(input).find(|&user| self.does(user, op, inputs));
             return equal.unwrap_or_else(|| self.add_typed(op, inputs, ty));
         }
+        if let Op::Int(value) = op {
+            return self.int(value);
+        }
         let hash = value_hash(op, inputs);
         let equal = self.hashed(hash).find(|&other| self.does(other, op, inputs));
-        equal.unwrap_or_else(|| self.add_hashed(hash, op, inputs, ty))
+        equal.unwrap_or_else(|| {
+            let node = self.add_typed(op, inputs, ty);
+            self.numbering.insert(hash, node);
+            node
+        })
     }
 
     /// Numbers a node whose inputs have changed; gives an equal node if there is one, or itself.
@@ -130,18 +123,13 @@ impl Graph {
 
     #[inline]
     fn does(&self, node: Node, op: Op, inputs: &[Node]) -> bool {
-        self.inputs(node).iter().eq(inputs)
-            && match (self.op(node), op) {
-                (Op::Int(a), Op::Int(b)) => a == b,
-                (other, op) => other == op,
-            }
+        self.inputs(node).iter().eq(inputs) && self.op(node) == op
     }
 }
 
 #[inline]
 fn value_hash(op: Op, inputs: &[Node]) -> u32 {
     match (op, inputs) {
-        (Op::Int(value), _) => FxBuildHasher.hash_one(value) as u32,
         // Few operations on the same two inputs differ only in their fields.
         (_, &[a, b]) => FxBuildHasher.hash_one((std::mem::discriminant(&op), a, b)) as u32,
         _ => FxBuildHasher.hash_one((op, inputs)) as u32,

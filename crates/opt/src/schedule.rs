@@ -25,9 +25,16 @@ pub struct Schedule {
 }
 
 /// Whether a value has no place in a schedule, since it is made anew wherever it is used.
-#[inline]
+#[inline(always)]
 pub fn is_literal(graph: &Graph, node: Node) -> bool {
-    let Op::Lanes(Lanes { op, .. }) = graph.op(node) else { return graph.op(node).is_constant() };
+    match graph.op(node) {
+        Op::Lanes(Lanes { op, .. }) => is_literal_vector(graph, node, op),
+        op => op.is_constant(),
+    }
+}
+
+#[cold]
+fn is_literal_vector(graph: &Graph, node: Node, op: LaneOp) -> bool {
     op == LaneOp::Iota
         || op == LaneOp::Splat
             && matches!(graph.op(graph.input(node, 0)), Op::Int(_) | Op::Float(_))
@@ -186,6 +193,7 @@ impl Sequencer<'_> {
             let op = graph.op(control);
             if op.is_branch() || matches!(op, Op::Return | Op::Trap(_)) {
                 self.add_remaining(values);
+                return self.nodes.push(control);
             } else if control != self.cfg.head(block) {
                 while let Some(value) = older.next_if(|&value| value < control) {
                     let is_ready = self.values.place(value) < self.values.place(control);
@@ -197,6 +205,10 @@ impl Sequencer<'_> {
                 self.add_loads_before(op);
             }
             self.nodes.push(control);
+            // Many have no user but the next control node.
+            if graph.use_count(control) == 1 {
+                continue;
+            }
             for user in graph.users(control) {
                 match graph.op(user) {
                     _ if !self.is_waiting[user.number()] => {}
@@ -223,13 +235,12 @@ impl Sequencer<'_> {
     }
 
     fn add_remaining(&mut self, values: &[Node]) {
-        for can_wait in [false, true] {
-            for &value in values {
-                if self.is_waiting[value.number()] && self.can_wait(value) == can_wait {
-                    self.add_value(value);
-                }
+        for &value in values {
+            if self.is_waiting[value.number()] && !self.can_wait(value) {
+                self.add_value(value);
             }
         }
+        values.iter().for_each(|&value| self.add_value(value));
     }
 
     /// The anti-dependences: a load comes before whatever may overwrite its memory.
@@ -248,7 +259,7 @@ impl Sequencer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_value(&mut self, value: Node) {
         if self.claim(value) {
             self.add_after_inputs(value);

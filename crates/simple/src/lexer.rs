@@ -105,7 +105,7 @@ impl<'a> Lexer<'a, '_> {
                 return Ok(());
             }
             if let Some(kind) = self.token(open).map_err(|reason| Fault { reason, start, line })? {
-                let span = Span { start: start as u32, end: self.at as u32 };
+                let span = Span::new(start, self.at);
                 self.tokens.list.push(Token { kind, span, line });
             }
         }

@@ -57,6 +57,7 @@ impl Inst {
 
     fn write(&self, out: &mut Writer<'_>) -> Option<usize> {
         let (row, [first, second, _]) = (self.row, self.operands);
+        let is_quad = self.size == Size::Quad;
         match (row.format, first, second) {
             (Format::Bare, ..) => push_opcode(out, row.opcode),
             (Format::Stack, Operand::Reg(reg), _) => {
@@ -71,6 +72,15 @@ impl Inst {
             {
                 push_with_register(out, true, 0xb8, reg);
                 out.put(value as u64, 8);
+            }
+            // Half of all instructions are of these two forms, which need little of the rest.
+            (Format::Arithmetic(_) | Format::Move, rm, Operand::Reg(reg)) if is_quad => {
+                return push_quad(out, row.opcode as u8 + 1, reg, rm);
+            }
+            (Format::Arithmetic(_) | Format::Move, Operand::Reg(reg), rm @ Operand::Mem(_))
+                if is_quad =>
+            {
+                return push_quad(out, row.opcode as u8 + 3, reg, rm);
             }
             _ => return self.encode_fields(self.fields(), out),
         }
@@ -135,11 +145,7 @@ impl Inst {
 
     fn encode_fields(&self, fields: Fields, out: &mut Writer<'_>) -> Option<usize> {
         let Fields { opcode, reg, rm, vvvv, is_wide, needs_rex, immediate } = fields;
-        let (index, base) = match rm {
-            Operand::Mem(mem) => (mem.index.map_or(0, |r| r.0), mem.base.map_or(0, |r| r.0)),
-            _ => (0, number(rm)),
-        };
-        let high_bits = (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3;
+        let high_bits = high_bits(reg, rm);
         let prefix = self.row.prefix;
         if matches!(self.size, Size::Avx | Size::Avx256) || self.row.format == Format::ShiftBy {
             let map = [0x0f, 0x0f38, 0x0f3a].iter().position(|&escape| escape == opcode >> 8);
@@ -164,15 +170,7 @@ impl Inst {
             push_opcode(out, opcode);
         }
 
-        let mut distance_at = None;
-        match rm {
-            Operand::Mem(mem) => push_address(out, reg, mem),
-            Operand::Relative => {
-                out.put(mod_rm(0, reg, 5).into(), 5);
-                distance_at = Some(out.count - 4);
-            }
-            _ => out.push(mod_rm(3, reg, base)),
-        }
+        let distance_at = push_operands(out, reg, rm);
         out.put(immediate.0 as u64, immediate.1);
         distance_at
     }
@@ -229,6 +227,36 @@ fn push_with_register(out: &mut Writer<'_>, is_wide: bool, opcode: u32, reg: Reg
     out.push(opcode as u8 + (reg.0 & 7));
 }
 
+fn push_quad(out: &mut Writer<'_>, opcode: u8, reg: Reg, rm: Operand) -> Option<usize> {
+    out.put(u16::from_le_bytes([0x48 | high_bits(reg.0, rm), opcode]).into(), 2);
+    push_operands(out, reg.0, rm)
+}
+
+/// The fourth bits of the register, the index and the base, which go in a prefix.
+#[inline]
+fn high_bits(reg: u8, rm: Operand) -> u8 {
+    let (index, base) = match rm {
+        Operand::Mem(mem) => (mem.index.map_or(0, |r| r.0), mem.base.map_or(0, |r| r.0)),
+        _ => (0, number(rm)),
+    };
+    (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3
+}
+
+/// The ModRM byte and the address after it. Gives the offset of a relative operand's distance.
+#[inline]
+fn push_operands(out: &mut Writer<'_>, reg: u8, rm: Operand) -> Option<usize> {
+    match rm {
+        Operand::Mem(mem) => push_address(out, reg, mem),
+        Operand::Relative => {
+            out.put(mod_rm(0, reg, 5).into(), 5);
+            return Some(out.count - 4);
+        }
+        _ => out.push(mod_rm(3, reg, number(rm))),
+    }
+    None
+}
+
+#[inline(always)]
 fn push_address(out: &mut Writer<'_>, reg: u8, mem: Mem) {
     // The numbers of `rsp` and `rbp` double as "a SIB byte follows", "no index" and "no base".
     let (mode, offset_size) = match mem.base {

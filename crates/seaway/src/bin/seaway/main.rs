@@ -40,6 +40,12 @@ use clap::{Parser, Subcommand};
 
 use report::{Outcome, Reporter};
 
+// With the unwinder linked in, there is one shared library less to load at every start.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code, reason = "the block declares nothing")]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
+
 /// A compiler toolchain that needs no LLVM.
 #[derive(Parser)]
 #[command(
