@@ -39,9 +39,14 @@ enum Step {
 impl Graph {
     /// Follows the flow of control.
     pub fn runs(&self) -> Runs {
+        self.runs_by(|_| None)
+    }
+
+    /// The same, where some branches are known to take only the arm of one number.
+    pub fn runs_by(&self, only_arm: impl Fn(Node) -> Option<u32>) -> Runs {
         let (controls, mut ranks) = (self.controls(), vec![0; self.capacity()]);
         (0..).zip(controls).for_each(|(rank, node)| ranks[node.number()] = rank);
-        let (count, mut successors) = (controls.len(), self.successors(&ranks));
+        let (count, mut successors) = (controls.len(), self.successors(&ranks, &only_arm));
         let mut runs = Runs { nodes: Vec::with_capacity(count), spans: Vec::with_capacity(count) };
         let mut stack = Vec::with_capacity(64);
         stack.push(Step::Enter(0));
@@ -68,7 +73,10 @@ impl Graph {
                 Next::Region(region) => enter(region),
                 Next::Arms(arms) => arms.into_iter().for_each(enter),
                 Next::Cases => {
-                    self.arms(controls[rank]).iter().for_each(|arm| enter(ranks[arm.number()]));
+                    let only = only_arm(controls[rank]).map(Op::Arm);
+                    let arms = self.arms(controls[rank]).into_iter();
+                    arms.filter(|&arm| only.is_none_or(|only| self.op(arm) == only))
+                        .for_each(|arm| enter(ranks[arm.number()]));
                 }
                 _ => {}
             }
@@ -78,7 +86,7 @@ impl Graph {
     }
 
     /// One sweep misses the cache far less often than following the nodes' uses does.
-    fn successors(&self, ranks: &[Rank]) -> Vec<Next> {
+    fn successors(&self, ranks: &[Rank], only_arm: impl Fn(Node) -> Option<u32>) -> Vec<Next> {
         let mut successors = vec![Next::Nothing; self.controls().len()];
         let at = |node: &Node| ranks[node.number()] as usize;
         for node in self.controls() {
@@ -90,6 +98,8 @@ impl Graph {
                 (Op::Arm(_), [branch]) if matches!(self.op(*branch), Op::Switch(_)) => {
                     successors[at(branch)] = Next::Cases;
                 }
+                (Op::Arm(number), &[branch])
+                    if only_arm(branch).is_some_and(|only| only != number) => {}
                 (Op::Arm(number), [branch]) => {
                     let next = &mut successors[at(branch)];
                     let mut arms = if let Next::Arms(arms) = *next { arms } else { [0; 2] };

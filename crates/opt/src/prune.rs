@@ -13,7 +13,11 @@ const MAX_ROUNDS: usize = 6;
 pub fn prune(graph: &mut Graph, level: OptLevel) {
     for _ in 0..MAX_ROUNDS {
         let mut rewriter = Rewriter::new(graph);
-        let Reach { is_reached, heads } = reach(rewriter.graph, level);
+        let is_reached = reach(rewriter.graph, level);
+        let is_head = |&node: &Node| {
+            is_reached[node.number()] && matches!(rewriter.graph.op(node), Op::Region | Op::Arm(_))
+        };
+        let heads: Vec<Node> = rewriter.graph.controls().iter().copied().filter(is_head).collect();
         for &head in &heads {
             if matches!(rewriter.graph.op(head), Op::Region) {
                 drop_unreached_inputs(&mut rewriter, head, &is_reached);
@@ -48,51 +52,12 @@ fn decided_arm(graph: &Graph, node: Node) -> Option<u32> {
     }
 }
 
-/// The control nodes that can run.
-struct Reach {
-    is_reached: Vec<bool>,
-    /// The regions and the arms among them, from the oldest on.
-    heads: Vec<Node>,
-}
-
-/// One sweep from the oldest node on, with detours to the ways in that are newer than their ends.
-fn reach(graph: &Graph, level: OptLevel) -> Reach {
-    let ways_in = |control: Node| match (graph.op(control), graph.inputs(control)) {
-        (Op::Arm(number), &[branch]) if level == OptLevel::Full => {
-            let is_taken = decided_arm(graph, branch).is_none_or(|only| only == number);
-            if is_taken { graph.inputs(control) } else { &[] }
-        }
-        (Op::Region, inputs) => inputs,
-        (op, inputs) => &inputs[..usize::from(op.is_control() && !inputs.is_empty())],
-    };
+/// Marks the control nodes that can run.
+fn reach(graph: &Graph, level: OptLevel) -> Vec<bool> {
+    let only_arm = |branch| decided_arm(graph, branch).filter(|_| level == OptLevel::Full);
     let mut is_reached = vec![false; graph.capacity()];
-    // Marks the nodes that lead to one which was not reached in its turn.
-    let mut is_awaited = is_reached.clone();
-    let (mut heads, mut detours) = (Vec::with_capacity(graph.controls().len()), Vec::new());
-    let mut arrivals = Vec::new();
-    is_reached[Graph::START.number()] = true;
-    for &control in graph.controls() {
-        heads.extend(matches!(graph.op(control), Op::Region | Op::Arm(_)).then_some(control));
-        let mut next = Some(control);
-        while let Some(node) = next {
-            let ways = ways_in(node);
-            let mut arrival = ways.iter().any(|from| is_reached[from.number()]).then_some(node);
-            if arrival.is_none() {
-                let is_new = |from: &&Node| !replace(&mut is_awaited[from.number()], true);
-                detours.extend(ways.iter().filter(is_new));
-            }
-            while let Some(node) = arrival {
-                is_reached[node.number()] = true;
-                if replace(&mut is_awaited[node.number()], false) {
-                    arrivals.extend(graph.users(node).filter(|&user| !ways_in(user).is_empty()));
-                }
-                arrival = arrivals.pop();
-            }
-            next = detours.pop();
-        }
-    }
-    heads.retain(|head| is_reached[head.number()]);
-    Reach { is_reached, heads }
+    graph.runs_by(only_arm).nodes.iter().for_each(|node| is_reached[node.number()] = true);
+    is_reached
 }
 
 fn drop_unreached_inputs(rewriter: &mut Rewriter<'_>, region: Node, is_reached: &[bool]) {
