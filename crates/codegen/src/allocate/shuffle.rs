@@ -1,6 +1,6 @@
 //! Turns copies that are meant to happen at once into copies one after another.
 
-use super::places::{Move, Place, REGISTERS, Set};
+use super::places::{Move, Place, Set};
 
 /// Both tables are by the numbers of places, and are blank between shuffles.
 #[derive(Default)]
@@ -24,7 +24,7 @@ impl Shuffler {
         for &(from, to) in moves {
             let size = from.number().max(to.number()) + 1;
             if size > self.readers.len() {
-                self.sources.resize(2 * size.max(REGISTERS), None);
+                self.sources.resize(size.next_multiple_of(256), None);
                 self.readers.resize(self.sources.len(), 0);
             }
             self.sources[to.number()] = Some(from);
