@@ -132,6 +132,7 @@ fn value_hash(op: Op, inputs: &[Node]) -> u32 {
     match (op, inputs) {
         // Few operations on the same two inputs differ only in their fields.
         (_, &[a, b]) => FxBuildHasher.hash_one((std::mem::discriminant(&op), a, b)) as u32,
+        (Op::Load(access), &[a, b, c]) => FxBuildHasher.hash_one((access.offset, a, b, c)) as u32,
         _ => FxBuildHasher.hash_one((op, inputs)) as u32,
     }
 }

@@ -8,7 +8,11 @@ impl Graph {
     /// The simplest node that does `op` on these inputs: a constant, what a rule makes of it, an
     /// equal node that is already there, or else a new one.
     pub fn make(&mut self, op: Op, inputs: &[Node]) -> Node {
-        let ty = self.infer(op, inputs);
+        self.make_typed(op, inputs, self.infer(op, inputs))
+    }
+
+    #[inline]
+    pub(crate) fn make_typed(&mut self, op: Op, inputs: &[Node], ty: Type) -> Node {
         if let Some(simpler) = self.simplify(None, op, inputs, ty) {
             simpler
         } else if op.is_control() {
@@ -33,7 +37,7 @@ impl Graph {
             (Some(kind), Some(bits)) => {
                 ("a type of one value is a constant", self.constant(kind, bits))
             }
-            _ => rules::apply(self, op, inputs)?,
+            _ => rules::apply(self, op, inputs, ty)?,
         };
         if self.journal.is_some() {
             self.note_rewrite(rule, node, (op, inputs), result);

@@ -5,6 +5,7 @@
 //! stays in its block, ahead of any store or call that could change what it reads. Within a block
 //! values keep the order in which they were made, which needs no more registers than the source.
 
+use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use seaway_ir::{Graph, LaneOp, Lanes, Node, Op};
 
@@ -47,17 +48,17 @@ impl Schedule {
         let values = Values::new(graph, &cfg);
         let homes = choose_blocks(graph, &cfg, &values);
 
-        let mut placed = Vec::with_capacity(values.list.len());
-        let with_home =
-            |(value, home): (_, &PackedOption<Block>)| Some((home.expand()?.as_u32(), value));
-        placed.extend(graph.nodes().zip(&homes).filter_map(with_home));
-        let by_block = Groups::new(cfg.blocks.len(), placed.iter().copied());
+        // All that has no home goes in one more group, which takes no branch to decide.
+        let homeless = cfg.blocks.len() as u32;
+        let group = |home: &PackedOption<Block>| home.map(Block::as_u32).unwrap_or(homeless);
+        let all = (0..homes.len()).map(Node::new);
+        let by_block = Groups::new(cfg.blocks.len() + 1, homes.iter().map(group).zip(all));
         let mut sequencer = Sequencer {
             graph,
             cfg: &cfg,
             values: &values,
             is_waiting: vec![false; graph.capacity()],
-            nodes: Vec::with_capacity(placed.len() + cfg.controls.len()),
+            nodes: Vec::with_capacity(by_block.among(0..homeless).len() + cfg.controls.len()),
             stack: Vec::with_capacity(16),
             open_loads: Vec::with_capacity(16),
         };

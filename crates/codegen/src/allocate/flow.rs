@@ -56,8 +56,8 @@ pub(super) enum Need {
 impl<'a> Flow<'a> {
     pub fn new<B: Backend>(code: &'a Code<B>, cfg: &'a Cfg) -> Self {
         let count = code.operands.len();
-        let mut lists = [count, code.register_count].map(Vec::with_capacity);
-        let next_instruction = |[inputs, results]: &[Vec<Operand>; 2], is_call| Instruction {
+        let [mut inputs, mut results] = [count, code.register_count].map(Vec::with_capacity);
+        let next_instruction = |inputs: &[Operand], results: &[Operand], is_call| Instruction {
             first_input: inputs.len() as u32,
             first_result: results.len() as u32,
             is_call,
@@ -66,18 +66,18 @@ impl<'a> Flow<'a> {
         let mut instructions = Vec::with_capacity(code.instructions.len() + 1);
         for (at, selected) in (0..).zip(&code.instructions) {
             let mut instruction =
-                next_instruction(&lists, matches!(selected.action, Action::Call(..)));
+                next_instruction(&inputs, &results, matches!(selected.action, Action::Call(..)));
             let start = selected.operands.start;
             for (number, &operand) in (start..).zip(selected.share(&code.operands)) {
                 let Some(need) = Need::of(operand, number - start) else { continue };
                 instruction.names_registers |= matches!(need, Need::Named(_));
-                let list = &mut lists[usize::from(operand.kind() == OperandKind::Def)];
+                let list =
+                    if operand.kind() == OperandKind::Def { &mut results } else { &mut inputs };
                 list.push(Operand { value: operand.vreg(), number, at, need });
             }
             instructions.push(instruction);
         }
-        instructions.push(next_instruction(&lists, false));
-        let [inputs, results] = lists;
+        instructions.push(next_instruction(&inputs, &results, false));
         Self {
             cfg,
             blocks: &code.blocks,

@@ -159,7 +159,7 @@ impl Scan<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&mut self, value: VReg) {
         if let Some(since) = self.live_since[value.vreg()].take() {
             self.live_sharers[self.liveness.values[value.vreg()].owner as usize] -= 1;
@@ -172,6 +172,7 @@ impl Scan<'_> {
     }
 
     /// Of two values that overlap, one lives where the other is made.
+    #[inline(always)]
     fn define(&mut self, value: VReg) {
         self.end(value);
         if self.live_sharers[self.liveness.values[value.vreg()].owner as usize] > 0 {

@@ -101,12 +101,14 @@ impl<B: Backend> Selector<'_, B> {
     /// The register of a value. For a literal this may add instructions.
     #[inline]
     pub fn register(&mut self, node: Node) -> VReg {
+        if self.is_needed(node) { self.registers[node.number()] } else { self.new_register(node) }
+    }
+
+    fn new_register(&mut self, node: Node) -> VReg {
         if is_literal(self.graph, node) {
             return self.literal(node);
         }
-        if !self.is_needed(node) {
-            self.registers[node.number()] = self.temporary(self.graph.kind(node));
-        }
+        self.registers[node.number()] = self.temporary(self.graph.kind(node));
         self.registers[node.number()]
     }
 
@@ -177,6 +179,7 @@ impl<B: Backend> Selector<'_, B> {
         Some(register)
     }
 
+    #[inline(never)]
     fn literal(&mut self, node: Node) -> VReg {
         self.note_width(node);
         self.hoisted(node).unwrap_or_else(|| {

@@ -54,6 +54,27 @@ pub(crate) enum Want {
     Context,
 }
 
+impl Want {
+    /// Pushes the operands that it stands for, after the `count` that its instruction has so far.
+    #[inline(always)]
+    fn slot(self, count: &mut u8, push: &mut impl FnMut(Operand)) -> Slot {
+        let at = *count;
+        push(match self {
+            Self::Use(register) | Self::Tied(_, register) => Operand::reg_use(register),
+            Self::Def(register) => Operand::reg_def(register),
+            Self::UseIn(register, reg) => Operand::reg_fixed_use(register, physical(reg)),
+            Self::Again => return Slot::Operand(0),
+            Self::Context => return Slot::Fixed(CONTEXT),
+        });
+        *count += 1;
+        if let Self::Tied(to, _) = self {
+            push(Operand::reg_reuse_def(to, at.into()));
+            *count += 1;
+        }
+        Slot::Operand(at)
+    }
+}
+
 pub(super) fn used(register: VReg) -> Arg {
     Arg::Reg(Want::Use(register))
 }
@@ -95,28 +116,12 @@ impl Template {
     #[inline(always)]
     fn new(row: &'static Row, size: Size, given: &[Arg], mut push: impl FnMut(Operand)) -> Self {
         let mut count = 0;
-        let mut slot = |want: Want| {
-            let at = count;
-            push(match want {
-                Want::Use(register) | Want::Tied(_, register) => Operand::reg_use(register),
-                Want::Def(register) => Operand::reg_def(register),
-                Want::UseIn(register, reg) => Operand::reg_fixed_use(register, physical(reg)),
-                Want::Again => return Slot::Operand(0),
-                Want::Context => return Slot::Fixed(CONTEXT),
-            });
-            count += 1;
-            if let Want::Tied(to, _) = want {
-                push(Operand::reg_reuse_def(to, at.into()));
-                count += 1;
-            }
-            Slot::Operand(at)
-        };
         let mut args = [Arg::None; 3];
         for (arg, &given) in args.iter_mut().zip(given) {
             *arg = match given {
                 Arg::None => Arg::None,
-                Arg::Reg(want) => Arg::Reg(slot(want)),
-                Arg::Mem(mem) => Arg::Mem(mem.map(&mut slot)),
+                Arg::Reg(want) => Arg::Reg(want.slot(&mut count, &mut push)),
+                Arg::Mem(mem) => Arg::Mem(mem.map(|want| want.slot(&mut count, &mut push))),
                 Arg::Imm(value) => Arg::Imm(value),
                 Arg::At(symbol, offset) => Arg::At(symbol, offset),
                 Arg::Repeated(word, bytes) => Arg::Repeated(word, bytes),

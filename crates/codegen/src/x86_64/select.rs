@@ -93,7 +93,9 @@ impl Selector<'_> {
         let (scalar, stored) = (access.scalar, self.graph.input(node, 3));
         let vector = self.backend.vector_size(scalar.bytes());
         let (row, size, value) = match scalar {
-            _ if self.graph.op(stored) == Op::Float(0) => (&isa::MOV, Size::Quad, Arg::Imm(0)),
+            _ if matches!(self.graph.op(stored), Op::Float(0)) => {
+                (&isa::MOV, Size::Quad, Arg::Imm(0))
+            }
             Scalar::F32 => (&isa::MOVSS_TO, vector, self.reg(stored)),
             Scalar::F64 => (&isa::MOVSD_TO, vector, self.reg(stored)),
             Scalar::V128 | Scalar::V256 => (&isa::MOVUPS_TO, vector, self.reg(stored)),
@@ -169,7 +171,7 @@ impl Selector<'_> {
             _ => (node, 0),
         };
         let mut address = Mem { base: None, index: None, shift: 0, offset };
-        if sum == node || (graph.op(sum) == Op::Add && self.can_fold(sum)) {
+        if sum == node || (matches!(graph.op(sum), Op::Add) && self.can_fold(sum)) {
             let (base, index) = self.summands(sum);
             if sum == node
                 && (self.hash_step(to, base, index).or_else(|| self.hash_step(to, index, base)))

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Subject, require, rules};
-use crate::{Access, Callee, Graph, Node, Op, Symbol};
+use crate::{Access, Callee, Graph, Node, Op, Symbol, Type};
 
 rules! { |g, s|
     LOAD {
@@ -15,7 +15,7 @@ rules! { |g, s|
             require(matches!((s.op, g.op(s.b)), (Op::Load(Access::LENGTH), Op::Param(_))))?;
             let start = g.input(s.b, 0);
             require(s.a != start && g.range(s.b).nonzero && g.as_int(s.inputs[2]) == Some(0))?;
-            Some(g.make(s.op, &[start, s.b, s.inputs[2]]))
+            Some(g.numbered(s.op, &[start, s.b, s.inputs[2]], Type::LENGTH))
         },
         "a constant in an address joins the offset" => fold_offset(g, s),
     }
@@ -37,7 +37,7 @@ rules! { |g, s|
     }
     CALL {
         "a call of a known address is direct" => {
-            require(s.op == Op::Call(Callee::Indirect))?;
+            require(matches!(s.op, Op::Call(Callee::Indirect)))?;
             let Op::Address(Symbol::Function(function)) = g.op(s.b) else { return None };
             let mut inputs = SmallVec::<[Node; 8]>::from_slice(s.inputs);
             inputs.remove(1);

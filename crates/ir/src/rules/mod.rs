@@ -15,7 +15,7 @@ mod compare;
 mod effects;
 mod float;
 
-use crate::{Graph, Node, Op};
+use crate::{Graph, Node, Op, Type};
 
 /// The rules of some operations.
 struct Table {
@@ -78,13 +78,18 @@ fn table(op: Op) -> Option<Table> {
 
 /// The name of the first rule that applies, and what it makes of a node.
 #[inline]
-pub(crate) fn apply(graph: &mut Graph, op: Op, inputs: &[Node]) -> Option<(&'static str, Node)> {
+pub(crate) fn apply(
+    graph: &mut Graph,
+    op: Op,
+    inputs: &[Node],
+    ty: Type,
+) -> Option<(&'static str, Node)> {
     let a = *inputs.first()?;
     let b = inputs.get(1).copied().unwrap_or(a);
     // One order for operands that commute, so that equal values are numbered alike.
     let rank = |node: Node| (graph.ty(node).constant().is_some(), node);
     if op.commutes() && rank(a) > rank(b) {
-        return Some(("operands in one order", graph.make(op, &[b, a])));
+        return Some(("operands in one order", graph.make_typed(op, &[b, a], ty)));
     }
     (table(op)?.apply)(graph, &Subject { op, inputs, a, b, k: graph.as_int(b) })
 }

@@ -87,7 +87,7 @@ impl Parser<'_> {
     }
 
     /// The next operand, if it is plain.
-    #[inline]
+    #[inline(always)]
     fn plain(&self) -> Option<Plain> {
         let ends = || match self.kind(self.at + 1) {
             Kind::Binary(_) => self.doubled_sign(self.at + 1).is_none(),

@@ -101,6 +101,7 @@ impl Parser<'_> {
     }
 
     /// The operator of a `++` or `--` that begins here.
+    #[inline]
     pub(super) fn doubled_sign(&self, at: usize) -> Option<Operator> {
         let Kind::Binary(operator @ (Operator::Plus | Operator::Minus)) = self.kind(at) else {
             return None;
