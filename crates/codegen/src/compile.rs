@@ -25,11 +25,14 @@ pub(crate) fn compile<B: Backend>(
     let names = Names::new(&module);
 
     let take_graph = |id| (id, std::mem::take(&mut module.functions[id].graph));
-    let graphs: Vec<(FunctionId, Graph)> = functions.into_iter().map(take_graph).collect();
+    // The last ones are most likely to be in the cache.
+    let graphs: Vec<(FunctionId, Graph)> = functions.into_iter().rev().map(take_graph).collect();
     let compiler = Compiler { backend, module: &module, names: &names, options };
     let compile = |(id, graph)| (id, compiler.function(id, graph));
     let mut all = Vec::with_capacity(graphs.len() + 1);
-    for (id, compiled) in map_in_parallel(graphs, |(_, graph)| graph.capacity(), compile) {
+    for (id, compiled) in
+        map_in_parallel(graphs, |(_, graph)| graph.capacity(), compile).into_iter().rev()
+    {
         let routine;
         (routine, module.functions[id].graph) = compiled?;
         all.push((Reference::Symbol(Symbol::Function(id)), routine));

@@ -20,7 +20,8 @@ const MAX_OBJECT_DEPTH: usize = 3;
 /// Optimizes a module, and empties the functions that nothing needs. At any level, its graphs can
 /// be [scheduled](crate::Schedule) afterwards.
 pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
-    for id in reachable_functions(module) {
+    // Rounds over the functions go to and fro, so that each begins with graphs that are in the cache.
+    for id in reachable_functions(module).into_iter().rev() {
         let graph = &mut module.functions[id].graph;
         prune(graph, level);
         graph.end_pass("build");
