@@ -351,3 +351,15 @@ fn a_word_ends_at_the_first_byte_that_is_no_part_of_one() {
         assert_eq!(word_length(u64::from_le_bytes(bytes)), if is_word_byte(byte) { 8 } else { at });
     }
 }
+
+#[test]
+fn integers_of_every_length_keep_their_values() {
+    let digits = i64::MAX.to_string();
+    for text in (1..=digits.len()).map(|length| &digits[..length]).chain(["0"]) {
+        let mut tokens = Tokens::default();
+        lex(text, 1, &mut tokens);
+        let kinds: Vec<Kind> = tokens.list.iter().map(|token| token.kind).collect();
+        assert_eq!(kinds, [Kind::Int(2), Kind::End]);
+        assert_eq!(tokens.numbers[2].to_string(), text);
+    }
+}

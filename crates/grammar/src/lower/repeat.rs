@@ -21,6 +21,7 @@ struct Loop<'c, 'e> {
     /// The bounds, if only a run can tell them.
     computed: Option<[Var<'c>; 2]>,
     can_be_empty: bool,
+    has_effects: bool,
     is_resumable: bool,
 }
 
@@ -68,13 +69,14 @@ impl<'c> Lowering<'c> {
 
         // With a bound, empty rounds end by themselves, and each may change the captures. Other
         // loops stop at the first, since nested ones would have countless ways to match nothing.
-        let is_counted_out =
-            repeat.max.is_some() && repeat.parts().any(|part| facts.has_effects(part));
+        let has_effects = repeat.parts().any(|part| facts.has_effects(part));
+        let is_counted_out = repeat.max.is_some() && has_effects;
         let this = Loop {
             repeat,
             count: code.var(0),
             computed,
             can_be_empty: facts.first_of_round(repeat).is_nullable() && !is_counted_out,
+            has_effects,
             is_resumable: repeat.parts().any(|part| facts.is_resumable(part)),
         };
         self.known = Next::ALL;
@@ -101,8 +103,10 @@ impl<'c> Lowering<'c> {
         self.atomic(this.repeat.parts(), |lowering| _ = lowering.round(this, stop, failed));
         this.count.set(this.count + 1);
         let is_stuck = this.is_stuck(before.pos, self.pos);
-        let has_effects = this.repeat.parts().any(|part| self.plan.facts.has_effects(part));
-        code.goto_if(if has_effects { is_stuck & this.needs_more().is(0) } else { is_stuck }, done);
+        code.goto_if(
+            if this.has_effects { is_stuck & this.needs_more().is(0) } else { is_stuck },
+            done,
+        );
         code.goto(head);
         code.seal(head);
 

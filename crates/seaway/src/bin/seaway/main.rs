@@ -66,8 +66,6 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-// Only the chosen subcommand's options are set up.
-#[command(defer = true)]
 enum Command {
     /// Compile a Simple program into memory and run it
     #[cfg(feature = "simple")]
