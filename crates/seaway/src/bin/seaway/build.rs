@@ -131,7 +131,7 @@ impl Command {
         #[cfg(feature = "simple")]
         if !is_grammar {
             #[cfg(all(target_os = "linux", target_env = "gnu"))]
-            crate::heap::prepare(source.len());
+            crate::heap::prepare();
             let compiler = seaway::simple::Compiler::new().optimize(self.options.optimizes());
             return Ok(compiler.build(&name, source, &build)?);
         }
