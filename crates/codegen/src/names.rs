@@ -25,6 +25,9 @@ impl Names {
             if function.linkage == Linkage::Export {
                 return function.name.clone();
             }
+            if function.graph.is_empty() {
+                return String::new();
+            }
             let mut name =
                 function.name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "_");
             if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {

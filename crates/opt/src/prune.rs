@@ -56,7 +56,18 @@ fn decided_arm(graph: &Graph, node: Node) -> Option<u32> {
 fn reach(graph: &Graph, level: OptLevel) -> Vec<bool> {
     let only_arm = |branch| decided_arm(graph, branch).filter(|_| level == OptLevel::Full);
     let mut is_reached = vec![false; graph.capacity()];
-    graph.runs_by(only_arm).nodes.iter().for_each(|node| is_reached[node.number()] = true);
+    // Mostly no branch is decided and each node follows an older one, so that all are reached.
+    let follows_older = |node: Node| {
+        let is_live_and_older = |&from: &Node| from < node && !graph.op(from).is_dead();
+        graph.inputs(node).first().is_some_and(is_live_and_older) && only_arm(node).is_none()
+    };
+    let live = graph.controls().iter().filter(|&&node| !graph.op(node).is_dead());
+    let mark = |node: &Node| is_reached[node.number()] = true;
+    if live.clone().skip(1).all(|&node| follows_older(node)) {
+        live.for_each(mark);
+    } else {
+        graph.runs_by(only_arm).nodes.iter().for_each(mark);
+    }
     is_reached
 }
 
