@@ -99,11 +99,9 @@ impl<'a> Lexer<'a, '_> {
     fn run(&mut self, open: &mut Vec<usize>) -> Result<(), Fault> {
         loop {
             // Most tokens follow one space or none, and which it is cannot be predicted.
-            self.at += usize::from(self.text.as_bytes().get(self.at) == Some(&b' '));
+            let Some(&next) = self.text.as_bytes().get(self.at) else { return Ok(()) };
+            self.at += usize::from(next == b' ');
             let (start, line) = (self.at, self.line);
-            if start >= self.text.len() {
-                return Ok(());
-            }
             if let Some(kind) = self.token(open).map_err(|reason| Fault { reason, start, line })? {
                 let span = Span::new(start, self.at);
                 self.tokens.list.push(Token { kind, span, line });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use regalloc2::{OperandConstraint, OperandKind, OperandPos, VReg};
+use regalloc2::{OperandConstraint, OperandKind, OperandPos, PReg, VReg};
 use seaway_opt::{Block, Cfg};
 
 use super::places::{Reg, Set, index};
@@ -14,11 +14,12 @@ pub(super) struct Flow<'a> {
     pub blocks: &'a [CodeBlock],
     /// One more stands for the end.
     pub instructions: Vec<Instruction>,
-    /// The inputs of all instructions, in order, and likewise their results.
-    inputs: Vec<Operand>,
-    results: Vec<Operand>,
+    /// The inputs of all instructions, in order, and further on their results.
+    operands: Vec<Operand>,
     /// How many operands the code has, with those that name no value.
     pub operand_count: usize,
+    /// The operands that must be in one certain register, by their numbers.
+    pub fixed: Vec<(u32, PReg)>,
     pub value_count: usize,
     /// How many words of the frame a value from a float register needs.
     pub float_words: usize,
@@ -56,35 +57,56 @@ pub(super) enum Need {
 impl<'a> Flow<'a> {
     pub fn new<B: Backend>(code: &'a Code<B>, cfg: &'a Cfg) -> Self {
         let count = code.operands.len();
-        let [mut inputs, mut results] = [count, code.register_count].map(Vec::with_capacity);
-        let next_instruction = |inputs: &[Operand], results: &[Operand], is_call| Instruction {
-            first_input: inputs.len() as u32,
-            first_result: results.len() as u32,
-            is_call,
-            names_registers: is_call,
-        };
+        let blank = Operand { value: VReg::invalid(), number: 0, at: 0, need: Need::Any };
+        let (mut operands, mut fixed) =
+            (vec![blank; count + code.register_count], Vec::with_capacity(count / 8));
+        // Each list fills its own part, so that no branch need tell an input from a result.
+        let (mut next_input, mut next_result) = (0, count as u32);
         let mut instructions = Vec::with_capacity(code.instructions.len() + 1);
         for (at, selected) in (0..).zip(&code.instructions) {
-            let mut instruction =
-                next_instruction(&inputs, &results, matches!(selected.action, Action::Call(..)));
+            let (first_input, first_result, already_fixed) = (next_input, next_result, fixed.len());
             let start = selected.operands.start;
             for (number, &operand) in (start..).zip(selected.share(&code.operands)) {
-                let Some(need) = Need::of(operand, number - start) else { continue };
-                instruction.names_registers |= matches!(need, Need::Named(_));
-                let list =
-                    if operand.kind() == OperandKind::Def { &mut results } else { &mut inputs };
-                list.push(Operand { value: operand.vreg(), number, at, need });
+                let is_result = operand.kind() == OperandKind::Def;
+                let need = match operand.constraint() {
+                    OperandConstraint::FixedReg(register) => {
+                        fixed.push((number, register));
+                        if operand.as_fixed_nonallocatable().is_some() {
+                            continue;
+                        }
+                        Need::Named(index(register))
+                    }
+                    OperandConstraint::Reuse(input) => {
+                        Need::Tied(input as i8 - (number - start) as i8)
+                    }
+                    _ if is_result & (operand.pos() == OperandPos::Early) => Need::Apart,
+                    _ => Need::Any,
+                };
+                let next = if is_result { next_result } else { next_input };
+                operands[next as usize] = Operand { value: operand.vreg(), number, at, need };
+                next_result += u32::from(is_result);
+                next_input += u32::from(!is_result);
             }
-            instructions.push(instruction);
+            let is_call = matches!(selected.action, Action::Call(..));
+            let has_value = |&(number, _): &(u32, PReg)| {
+                code.operands[number as usize].as_fixed_nonallocatable().is_none()
+            };
+            let names_registers = is_call || fixed[already_fixed..].iter().any(has_value);
+            instructions.push(Instruction { first_input, first_result, is_call, names_registers });
         }
-        instructions.push(next_instruction(&inputs, &results, false));
+        instructions.push(Instruction {
+            first_input: next_input,
+            first_result: next_result,
+            is_call: false,
+            names_registers: false,
+        });
         Self {
             cfg,
             blocks: &code.blocks,
             instructions,
-            inputs,
-            results,
+            operands,
             operand_count: count,
+            fixed,
             value_count: code.register_count,
             float_words: code.float_bytes as usize / 8,
         }
@@ -109,26 +131,8 @@ impl<'a> Flow<'a> {
     #[inline]
     pub fn operands_among(&self, span: Range<u32>) -> (&[Operand], &[Operand]) {
         let [first, end] = [span.start, span.end].map(|at| &self.instructions[at as usize]);
-        let inputs = &self.inputs[first.first_input as usize..end.first_input as usize];
-        (inputs, &self.results[first.first_result as usize..end.first_result as usize])
-    }
-}
-
-impl Need {
-    /// That of an instruction's operand with this index, unless it names no value.
-    #[inline]
-    fn of(operand: regalloc2::Operand, index_in_instruction: u32) -> Option<Self> {
-        let is_early_result =
-            (operand.kind() == OperandKind::Def) & (operand.pos() == OperandPos::Early);
-        Some(match operand.constraint() {
-            OperandConstraint::FixedReg(_) if operand.as_fixed_nonallocatable().is_some() => {
-                return None;
-            }
-            OperandConstraint::FixedReg(register) => Self::Named(index(register)),
-            OperandConstraint::Reuse(input) => Self::Tied(input as i8 - index_in_instruction as i8),
-            _ if is_early_result => Self::Apart,
-            _ => Self::Any,
-        })
+        let inputs = &self.operands[first.first_input as usize..end.first_input as usize];
+        (inputs, &self.operands[first.first_result as usize..end.first_result as usize])
     }
 }
 

@@ -21,7 +21,7 @@ mod shuffle;
 mod slots;
 mod walk;
 
-use regalloc2::PReg;
+use regalloc2::{PReg, PRegSet};
 use seaway_opt::Cfg;
 
 use crate::backend::{Backend, Location, Registers};
@@ -33,6 +33,8 @@ use flow::Flow;
 pub(crate) struct Allocation {
     /// One for each operand of the code.
     pub registers: Vec<PReg>,
+    /// All that the code may change, and perhaps some more that a callee is free to.
+    pub used: PRegSet,
     /// In the order in which they run.
     pub copies: Vec<Transfer>,
     /// The room for the arguments of calls and then for spilled values.
@@ -48,21 +50,13 @@ pub(crate) struct Transfer {
 }
 
 pub(crate) fn allocate<B: Backend>(code: &Code<B>, cfg: &Cfg, registers: &Registers) -> Allocation {
-    // An operand that names no value keeps the register that it has.
-    let given = |operand: &regalloc2::Operand| operand.as_fixed_nonallocatable();
-    let operands = code.operands.iter().map(|operand| given(operand).unwrap_or(PReg::invalid()));
     let spills_at = code.argument_bytes.unwrap_or(0).next_multiple_of(16);
-    allocate_flow(&Flow::new(code, cfg), registers, operands.collect(), spills_at)
+    allocate_flow(&Flow::new(code, cfg), registers, spills_at)
 }
 
-fn allocate_flow(
-    flow: &Flow<'_>,
-    registers: &Registers,
-    operands: Vec<PReg>,
-    spills_at: u32,
-) -> Allocation {
+fn allocate_flow(flow: &Flow<'_>, registers: &Registers, spills_at: u32) -> Allocation {
     let liveness = liveness::Liveness::new(flow, places::Set::of(registers.caller_saved));
-    let mut walk = walk::Walk::new(flow, liveness, registers, operands);
+    let mut walk = walk::Walk::new(flow, liveness, registers);
     flow.cfg.order().for_each(|block| walk.visit(block));
     walk.mend_edges();
     slots::finish(walk, spills_at)

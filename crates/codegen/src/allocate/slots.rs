@@ -22,7 +22,17 @@ pub(super) fn finish(mut walk: Walk<'_>, spills_at: u32) -> Allocation {
         |&Move { before, from, to }| Transfer { before, from: locate(from), to: locate(to) };
     walk.moves.sort_by_key(|copy| copy.before);
     let copies = walk.moves.iter().map(located).collect();
-    Allocation { registers: walk.operands, copies, frame_bytes: offset(word_count) }
+    let used = walk
+        .cheap
+        .iter()
+        .map(physical)
+        .chain(walk.flow.fixed.iter().map(|&(_, register)| register));
+    Allocation {
+        used: used.collect(),
+        registers: walk.operands,
+        copies,
+        frame_bytes: offset(word_count),
+    }
 }
 
 /// The first word of each slot, and how many words there are. Slots that are needed at different

@@ -62,12 +62,9 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(
-        flow: &'a Flow<'a>,
-        liveness: Liveness,
-        registers: &Registers,
-        operands: Vec<PReg>,
-    ) -> Self {
+    pub fn new(flow: &'a Flow<'a>, liveness: Liveness, registers: &Registers) -> Self {
+        let mut operands = vec![PReg::invalid(); flow.operand_count];
+        flow.fixed.iter().for_each(|&(number, register)| operands[number as usize] = register);
         let (all, caller_saved) = (Set::of(registers.allocatable), Set::of(registers.caller_saved));
         Self {
             flow,

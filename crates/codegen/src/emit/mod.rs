@@ -5,7 +5,7 @@ mod layout;
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
-use regalloc2::{PReg, PRegSet, RegClass};
+use regalloc2::{PReg, RegClass};
 use seaway_ir::{Case, Function, Graph, Kind, Linkage, TrapKind};
 use seaway_opt::{Block, Cfg};
 
@@ -33,11 +33,11 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub fn new<B: Backend>(backend: &B, code: &Code<B>, allocation: &Allocation) -> Self {
-        let filled = allocation.copies.iter().filter_map(|copy| copy.to.register());
-        let used: PRegSet = allocation.registers.iter().copied().chain(filled).collect();
         Self {
             bytes: allocation.frame_bytes.next_multiple_of(16),
-            saved: (used & backend.registers().caller_saved.invert()).into_iter().collect(),
+            saved: (allocation.used & backend.registers().caller_saved.invert())
+                .into_iter()
+                .collect(),
             has_calls: code.argument_bytes.is_some(),
             float_bytes: code.float_bytes,
         }

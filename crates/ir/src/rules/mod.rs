@@ -87,7 +87,7 @@ pub(crate) fn apply(
     let a = *inputs.first()?;
     let b = inputs.get(1).copied().unwrap_or(a);
     // One order for operands that commute, so that equal values are numbered alike.
-    let rank = |node: Node| (graph.ty(node).constant().is_some(), node);
+    let rank = |node: Node| (matches!(graph.op(node), Op::Int(_) | Op::Float(_)), node);
     if op.commutes() && rank(a) > rank(b) {
         return Some(("operands in one order", graph.make_typed(op, &[b, a], ty)));
     }

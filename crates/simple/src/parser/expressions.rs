@@ -181,34 +181,48 @@ impl Parser<'_> {
     }
 
     fn postfix(&mut self) -> Parsed<Operand> {
+        if let (Kind::Name(name), Kind::Dot | Kind::Open(Bracket::Square, _)) =
+            (self.peek(), self.kind(self.at + 1))
+            && let Some(id) = self.own_variable(name)
+        {
+            let object = self.plain_value(Plain::Variable(id));
+            return self.with_suffixes(object);
+        }
         let first = self.primary();
-        if self.suffix().is_some() { self.with_suffixes(first?) } else { first }
+        if !self.has_suffix() {
+            return first;
+        }
+        let value = self.value(first?);
+        self.with_suffixes(value)
     }
 
-    fn suffix(&self) -> Option<Kind> {
+    fn has_suffix(&self) -> bool {
         use Bracket::{Round, Square};
-        Some(self.peek())
-            .filter(|kind| matches!(kind, Kind::Dot | Kind::Hash | Kind::Open(Square | Round, _)))
+        matches!(self.peek(), Kind::Dot | Kind::Hash | Kind::Open(Square | Round, _))
     }
 
-    fn with_suffixes(&mut self, mut operand: Operand) -> Parsed<Operand> {
-        while let Some(suffix) = self.suffix() {
-            let (value, token) = (self.value(operand), self.at);
-            operand = match suffix {
-                Kind::Open(Bracket::Round, _) => Operand::Value(self.call(value)?),
-                Kind::Open(..) => Operand::Place(self.element(value)?),
+    /// Applies one suffix to a value, and then as many more as there are.
+    fn with_suffixes(&mut self, mut value: Value) -> Parsed<Operand> {
+        loop {
+            let token = self.at;
+            let operand = match self.peek() {
+                Kind::Open(Bracket::Round, _) => self.call(value).map(Operand::Value),
+                Kind::Open(..) => self.element(value).map(Operand::Place),
                 Kind::Hash => {
                     self.advance();
-                    Operand::Place(self.length(value, token))
+                    Ok(Operand::Place(self.length(value, token)))
                 }
                 _ => {
                     self.advance();
                     let name = self.name()?;
-                    self.member(value, name, token + 1)?
+                    self.member(value, name, token + 1)
                 }
             };
+            if !self.has_suffix() {
+                return operand;
+            }
+            value = self.value(operand?);
         }
-        Ok(operand)
     }
 
     fn primary(&mut self) -> Parsed<Operand> {

@@ -49,6 +49,7 @@ impl Parser<'_> {
         self.opens(open, Bracket::Curly) && self.kind(at) == Kind::Arrow
     }
 
+    #[inline]
     pub(super) fn is_block(&self, at: usize) -> bool {
         self.opens(at, Bracket::Curly) && self.past_type(at, 0).is_none() && !self.is_literal(at)
     }

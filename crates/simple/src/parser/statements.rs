@@ -143,10 +143,11 @@ impl Parser<'_> {
     }
 
     fn arm(&mut self, is_last: bool) -> Parsed<()> {
-        if self.is_declaration(self.at) {
-            let problem = Problem::at(self.at, "Cannot define a new name on one arm of an if");
-            self.report(problem.help("declare it before the `if`, or put the arm in braces"));
+        if !self.is_declaration(self.at) {
+            return self.statement(is_last);
         }
+        let problem = Problem::at(self.at, "Cannot define a new name on one arm of an if");
+        self.report(problem.help("declare it before the `if`, or put the arm in braces"));
         self.inner_statement(is_last)
     }
 
