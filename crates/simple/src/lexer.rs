@@ -8,6 +8,15 @@ use crate::token::{Arrow, Bracket, KEYWORDS, Kind, Name, Operator, PRIMITIVES, T
 /// The words of one text.
 pub(crate) struct Vocabulary<'a>(FxHashMap<&'a str, Kind>);
 
+impl Default for Vocabulary<'_> {
+    fn default() -> Self {
+        let mut words = FxHashMap::with_capacity_and_hasher(400, Default::default());
+        words.extend(KEYWORDS);
+        words.extend((0..).zip(PRIMITIVES).map(|(row, (word, _))| (word, Kind::Primitive(row))));
+        Self(words)
+    }
+}
+
 impl<'a> Vocabulary<'a> {
     /// The name with this text, if the text has it.
     pub fn find(&self, word: &str) -> Option<Name> {
@@ -25,10 +34,12 @@ impl<'a> Vocabulary<'a> {
 }
 
 /// Appends the tokens of a text. The first line has the number given, and zero is never counted up.
-pub(crate) fn lex<'a>(text: &'a str, first_line: u32, tokens: &mut Tokens<'a>) -> Vocabulary<'a> {
-    let mut words = Vocabulary(FxHashMap::with_capacity_and_hasher(400, Default::default()));
-    words.0.extend(KEYWORDS);
-    words.0.extend((0..).zip(PRIMITIVES).map(|(row, (word, _))| (word, Kind::Primitive(row))));
+pub(crate) fn lex<'a>(
+    text: &'a str,
+    first_line: u32,
+    words: &mut Vocabulary<'a>,
+    tokens: &mut Tokens<'a>,
+) {
     let (step, recent) = (first_line.min(1), [(0, Kind::End); 256]);
     let mut lexer = Lexer { text, at: 0, line: first_line, step, tokens, words, recent };
     let mut open: Vec<usize> = Vec::new();
@@ -39,10 +50,9 @@ pub(crate) fn lex<'a>(text: &'a str, first_line: u32, tokens: &mut Tokens<'a>) -
         lexer.tokens.list.push(Token { kind, span: Span::new(start, lexer.at), line });
         lexer.line = line;
     }
-    let Lexer { at, line, tokens, words, .. } = lexer;
+    let Lexer { at, line, tokens, .. } = lexer;
     open.into_iter().for_each(|unclosed| link(Some(unclosed), &mut tokens.list));
     tokens.list.push(Token { kind: Kind::End, span: Span::new(at, at), line });
-    words
 }
 
 /// Links an opening bracket to the token that comes next.
@@ -68,7 +78,7 @@ struct Lexer<'a, 'b> {
     line: u32,
     step: u32,
     tokens: &'b mut Tokens<'a>,
-    words: Vocabulary<'a>,
+    words: &'b mut Vocabulary<'a>,
     /// Short words that were met lately, by a hash of their bytes.
     recent: [(u64, Kind); 256],
 }
@@ -355,7 +365,7 @@ fn integers_of_every_length_keep_their_values() {
     let digits = i64::MAX.to_string();
     for text in (1..=digits.len()).map(|length| &digits[..length]).chain(["0"]) {
         let mut tokens = Tokens::default();
-        lex(text, 1, &mut tokens);
+        lex(text, 1, &mut Vocabulary::default(), &mut tokens);
         let kinds: Vec<Kind> = tokens.list.iter().map(|token| token.kind).collect();
         assert_eq!(kinds, [Kind::Int(2), Kind::End]);
         assert_eq!(tokens.numbers[2].to_string(), text);

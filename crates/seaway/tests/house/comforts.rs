@@ -36,7 +36,22 @@ fn each_command_has_examples_a_version_and_a_manual_page() {
         let version = shell(folder.path(), &format!("{command} --version"));
         assert!(version.ends_with(concat!(" ", env!("CARGO_PKG_VERSION"), "\n")), "{command}");
         let page = folder.path().join(format!("man1/{}.1", command.replace(' ', "-")));
-        assert!(fs::read_to_string(page).unwrap().contains("Example"), "{command}");
+        let page = fs::read_to_string(page).unwrap().replace("\\-", "-");
+        let options = help.split_whitespace().filter(|word| word.starts_with("--"));
+        let names = options.map(|word| word.trim_end_matches(|last: char| !last.is_alphabetic()));
+        for part in names.chain(["Example"]) {
+            assert!(page.contains(part), "{command}: {part}");
+        }
+    }
+}
+
+#[test]
+fn a_command_is_described_alike_in_its_help_and_in_the_list_of_commands() {
+    let helps = helps(&["seaway"]);
+    for (command, help) in &helps[1..] {
+        let (parent, _) = command.rsplit_once(' ').unwrap();
+        let (_, list) = helps.iter().find(|(other, _)| other == parent).unwrap();
+        assert!(list.contains(help.lines().next().unwrap()), "{command}");
     }
 }
 

@@ -29,10 +29,10 @@ use seaway_source::{Diagnostic, SourceFile};
 
 use crate::callable::{Callable, CallableId, Method, Stores};
 use crate::facts::Fact;
-use crate::lexer::lex;
+use crate::lexer::{Vocabulary, lex};
 use crate::places::Places;
 use crate::problem::{Problem, diagnostics};
-use crate::runtime::{Runtime, entry};
+use crate::runtime::{self, Runtime, entry};
 use crate::scope::{BindingId, ScopeId, Scopes};
 use crate::structs::StructId;
 use crate::token::{Kind, Name, Tokens};
@@ -161,8 +161,8 @@ impl Body {
 
 impl<'a> Parser<'a> {
     pub fn new(source: &'a SourceFile<'a>, level: OptLevel) -> Self {
-        let mut tokens = Tokens::default();
-        let mut vocabulary = lex(source.text(), 1, &mut tokens);
+        let (mut vocabulary, mut tokens) = (Vocabulary::default(), Tokens::default());
+        lex(source.text(), 1, &mut vocabulary, &mut tokens);
         let (mut scopes, mut types) = (Scopes::default(), Types::default());
         let mut module = Module { source_name: source.name().to_owned(), ..Module::default() };
         let mut runtime = Runtime::new(&mut tokens, &mut scopes, &mut types, &mut module);
@@ -194,7 +194,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn compile(mut self, interface: &Interface) -> Result<Compiled, Vec<Diagnostic>> {
-        self.declare_runtime();
+        self.declare_runtime(runtime::CORE);
         let program = self.module.declare(entry::PROGRAM);
         let build = self.builder_for(0..self.runtime.first_token);
         let body = self.new_body(Role::TopLevel, build, self.body.scope);

@@ -9,6 +9,7 @@ use super::expressions::Operand;
 use super::members::Place;
 use super::{Parsed, Parser, Role};
 use crate::callable::CallableId;
+use crate::lexer::lex;
 use crate::problem::Problem;
 use crate::runtime::{Intrinsic, state};
 use crate::scope::Meaning;
@@ -18,16 +19,24 @@ use crate::types::Type;
 use crate::value::Value;
 
 impl Parser<'_> {
-    /// Binds the runtime's constants and functions. A function is compiled only if it is needed.
-    pub(super) fn declare_runtime(&mut self) {
+    /// Binds what a part of the runtime declares. A function is compiled only if it is needed.
+    pub(super) fn declare_runtime(&mut self, text: &'static str) {
+        let first = self.tokens.list.len();
+        lex(text, 0, &mut self.runtime.vocabulary, &mut self.tokens);
         let body = self.new_preview(self.runtime.scope);
-        let (parsed, body) = self
-            .within(body, self.runtime.first_token, |parser| parser.statements(usize::MAX, false));
+        let (parsed, body) =
+            self.within(body, first, |parser| parser.statements(usize::MAX, false));
         debug_assert!(parsed.is_ok() && body.problems.is_empty(), "the runtime is well formed");
     }
 
-    fn runtime_callable(&self, name: &str) -> Option<CallableId> {
-        let binding = self.scopes.local(self.runtime.scope, self.runtime.vocabulary.find(name)?)?;
+    fn runtime_callable(&mut self, name: &str) -> Option<CallableId> {
+        let known = self.runtime.vocabulary.find(name);
+        let Some(binding) = known.and_then(|name| self.scopes.local(self.runtime.scope, name))
+        else {
+            let rest = self.runtime.unread.take()?;
+            self.declare_runtime(rest);
+            return self.runtime_callable(name);
+        };
         if let Meaning::Function(id) = self.scopes.bindings[binding].meaning {
             Some(id)
         } else {

@@ -8,18 +8,21 @@ pub mod state;
 
 use seaway_ir::{AliasClass, Callee, Module, Op, Scalar, Symbol, TrapKind, context};
 
-use crate::lexer::{Vocabulary, lex};
+use crate::lexer::Vocabulary;
 use crate::scope::{Binding, Meaning, ScopeId, Scopes};
 use crate::token::Tokens;
 use crate::types::Types;
 use descriptors::Descriptors;
 
-const TEXT: &str = concat!(
-    include_str!("memory.smp"),
+/// What every program needs.
+pub(crate) const CORE: &str =
+    concat!(include_str!("memory.smp"), include_str!("output.smp"), include_str!("start.smp"));
+/// What is read only when a function is not found in the core.
+const REST: &str = concat!(
     include_str!("numbers.smp"),
     include_str!("system.smp"),
     include_str!("printer.smp"),
-    include_str!("start.smp"),
+    include_str!("library.smp"),
 );
 
 /// The names of the functions that a host can enter.
@@ -149,6 +152,8 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
 /// The runtime's part in one compilation.
 pub(crate) struct Runtime<'a> {
     pub vocabulary: Vocabulary<'a>,
+    /// The rest of its text, until that is read.
+    pub unread: Option<&'static str>,
     pub first_token: usize,
     pub scope: ScopeId,
     pub state_class: AliasClass,
@@ -170,7 +175,7 @@ impl<'a> Runtime<'a> {
         module: &mut Module,
     ) -> Self {
         let (first_token, scope) = (tokens.list.len(), scopes.open(None, None));
-        let mut vocabulary = lex(TEXT, 0, tokens);
+        let mut vocabulary = Vocabulary::default();
         let variables =
             state::VARIABLES.iter().map(|&(name, offset)| (name, Intrinsic::State(offset)));
         for (name, intrinsic) in INTRINSICS.iter().copied().chain(variables) {
@@ -186,6 +191,7 @@ impl<'a> Runtime<'a> {
         module.state_bytes = (state::END - context::HEADER_BYTES) as u32;
         Self {
             vocabulary,
+            unread: Some(REST),
             first_token,
             scope,
             state_class: types.new_class(),

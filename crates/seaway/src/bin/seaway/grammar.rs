@@ -59,7 +59,7 @@ pub struct Parse {
     running: Running,
 }
 
-/// The options that pick a grammar and a rule of a file.
+// The options that pick a grammar and a rule of a file.
 #[derive(Args)]
 pub struct Start {
     /// The grammar to use, in place of the file's last

@@ -37,7 +37,8 @@ pub struct Man {
 
 impl Man {
     pub fn execute(self) -> Outcome {
-        let command = Cli::command().disable_help_subcommand(true);
+        let mut command = Cli::command().disable_help_subcommand(true);
+        command.build();
         let result = match &self.folder {
             Some(folder) => std::fs::create_dir_all(folder)
                 .and_then(|()| clap_mangen::generate_to(command, folder)),

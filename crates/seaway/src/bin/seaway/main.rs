@@ -65,7 +65,10 @@ struct Cli {
     reporter: Reporter,
 }
 
+// Only the chosen subcommand's options are set up. That comes after its description, so a group of
+// options has no doc comment, which would replace it.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Compile a Simple program into memory and run it
     #[cfg(feature = "simple")]
