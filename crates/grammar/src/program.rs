@@ -226,6 +226,20 @@ impl Expr {
         Self::Atomic(Box::new(self))
     }
 
+    /// Whether it reads or writes captures or variables, which no remembered result can stand for.
+    pub fn has_state(&self) -> bool {
+        match self {
+            Self::Call(_, arguments) => {
+                !arguments.iter().all(|term| matches!(term, Term::Int(_) | Term::Text(_)))
+            }
+            Self::Repeat(repeat) => repeat.computed.is_some(),
+            _ => matches!(
+                self,
+                Self::Noted(..) | Self::Interpolate(_) | Self::Assert(_) | Self::Assign(..)
+            ),
+        }
+    }
+
     /// The expressions directly inside.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
         use Expr::*;

@@ -19,6 +19,8 @@ struct Standing {
     closes_cycle: bool,
     weight: usize,
     is_resumable: bool,
+    /// Such a rule stays apart, or its caller could remember no results either.
+    has_state: bool,
 }
 
 struct Simplifier {
@@ -49,6 +51,8 @@ pub fn simplify(program: &Program, keeps_names: bool) -> Program {
         let body = std::mem::take(&mut simplifier.program.rules[id].body);
         let body = simplifier.tidy(body);
         simplifier.standings[id].weight = weight(&body);
+        simplifier.standings[id].has_state =
+            program.rules[id].cells > 0 || body.descendants().any(Expr::has_state);
         simplifier.program.rules[id].body = body;
     }
     simplifier.program
@@ -105,10 +109,11 @@ impl Simplifier {
     }
 
     fn should_inline(&self, rule: RuleId) -> bool {
-        let Standing { calls, closes_cycle, weight, is_resumable } = self.standings[rule];
+        let Standing { calls, closes_cycle, weight, is_resumable, has_state } =
+            self.standings[rule];
         // Inside its caller, a rule's failures can be remembered along with the caller's.
         let is_worthwhile = weight <= SMALL || (calls == 1 || is_resumable) && weight <= self.room;
-        is_worthwhile && !closes_cycle && self.program.rules[rule].cells == 0
+        is_worthwhile && !closes_cycle && !has_state
     }
 }
 

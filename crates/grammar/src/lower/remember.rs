@@ -9,7 +9,7 @@ use seaway_ir::Label;
 use super::code::{Code, Value, Var};
 use super::rule::Lowering;
 use super::runtime::results::{self, ANY_CALLER};
-use crate::program::{Expr, Term};
+use crate::program::Expr;
 use crate::state::{self, PENDING};
 
 /// A point stands for at most this many combinations of counts.
@@ -50,7 +50,7 @@ impl<'c> Lowering<'c> {
 
     /// The region of a rule that can be entered again, which ends somewhere in its callers.
     pub fn region_of_callers(&self, body: &Expr, caller: Value<'c>) -> Region<'c> {
-        let is_opaque = !self.plan.remembers() || body.descendants().any(has_state);
+        let is_opaque = !self.plan.remembers() || body.descendants().any(Expr::has_state);
         Region { is_opaque, caller, ..Region::opaque(self.code) }
     }
 
@@ -68,7 +68,7 @@ impl<'c> Lowering<'c> {
         let (end, pending) = (code.label(), code.get(PENDING.top()));
         let explained = [state::QUIET, state::DEPTH].map(|field| (field, code.get(field)));
         let inner = Region {
-            is_opaque: parts.into_iter().any(has_state),
+            is_opaque: parts.into_iter().any(Expr::has_state),
             end: (!has_markers).then_some(end),
             caller: code.get(if has_markers { ANY_CALLER } else { 0 }),
             ..Region::opaque(code)
@@ -141,19 +141,5 @@ impl<'c> Lowering<'c> {
     pub fn new_points(&self, count: i64) -> Option<i64> {
         let next = &self.plan.next_point;
         (next.get() + count < MAX_POINTS).then(|| next.replace(next.get() + count))
-    }
-}
-
-/// Whether it reads or writes what no point can tell apart.
-fn has_state(expr: &Expr) -> bool {
-    match expr {
-        Expr::Call(_, arguments) => {
-            !arguments.iter().all(|term| matches!(term, Term::Int(_) | Term::Text(_)))
-        }
-        Expr::Repeat(repeat) => repeat.computed.is_some(),
-        _ => matches!(
-            expr,
-            Expr::Noted(..) | Expr::Interpolate(_) | Expr::Assert(_) | Expr::Assign(..)
-        ),
     }
 }

@@ -192,3 +192,16 @@ fn a_backreference_sees_an_empty_round_whether_or_not_captures_are_kept() {
         }
     }
 }
+
+/// `TOP` has 2^40 ways to take nothing, and ends only if it remembers its failures.
+#[test]
+fn a_backreference_does_not_make_the_callers_of_its_rule_exponential() {
+    for reader in ["$0?", "[ (a) $0 ]?", "[ $<n>=a $<n> ]*"] {
+        let source = format!(
+            "grammar G {{ regex TOP {{ [ [ <x> || a*? ] ** 0..40 || . ]* }}; regex x {{ {reader} }} }}"
+        );
+        let file = SourceFile::new("grammar", &source).into_owned();
+        let matcher = native(Program::grammar(file, None, "TOP", &mut |_| None).unwrap());
+        assert_eq!(each_match(&matcher, b"z", |record| record.range())[0], 0..1, "{source}");
+    }
+}
