@@ -51,7 +51,10 @@ impl Committer<'_> {
                 *expr = std::mem::take(&mut **choice).atomic();
                 self.visit(expr, follow);
             }
-            Expr::Commit(choice) => self.visit_branches(choice, follow),
+            // A branch that failed for what follows it would let in the next, where it must commit.
+            Expr::Commit(choice) => {
+                self.visit_branches(choice, Follow { first: First::UNKNOWN, ..follow })
+            }
             Expr::Conjunction(operands) => {
                 operands.iter_mut().for_each(|o| self.visit(o, Follow::UNKNOWN))
             }

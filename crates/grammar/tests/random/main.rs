@@ -205,3 +205,15 @@ fn a_backreference_does_not_make_the_callers_of_its_rule_exponential() {
         assert_eq!(each_match(&matcher, b"z", |record| record.range())[0], 0..1, "{source}");
     }
 }
+
+/// As in Rakudo, the best candidate that matches is final, even if nothing can follow it.
+#[test]
+fn what_follows_a_proto_does_not_choose_its_candidate() {
+    let source = "grammar G { regex TOP { <p> a }; proto token p {*}
+        regex p:sym<long> { a a+? }; token p:sym<short> { a } }";
+    let file = SourceFile::new("grammar", source).into_owned();
+    let matcher = native(Program::grammar(file, None, "TOP", &mut |_| None).unwrap());
+    for (text, matches) in [("aa", false), ("aaa", true), ("aaaa", true)] {
+        assert_eq!(matcher.search(text.as_bytes()).advance().unwrap().is_some(), matches, "{text}");
+    }
+}
