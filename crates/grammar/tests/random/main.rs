@@ -30,6 +30,11 @@ fn pattern(text: &str, goal: Goal) -> Program {
         .unwrap_or_else(|error| panic!("/{text}/: {}", error.message))
 }
 
+fn grammar(text: &str) -> Result<Program, String> {
+    let source = SourceFile::new("grammar", text).into_owned();
+    Program::grammar(source, None, "TOP", &mut |_| None).map_err(|error| error.message.to_string())
+}
+
 fn native(program: Program) -> Matcher {
     Matcher::new(program, Engine::Native, OptLevel::Full)
 }
@@ -131,10 +136,9 @@ fn grammars_parse_alike_in_every_engine() {
         let mut generator = Generator::new(seed);
         let source = generator.grammar();
         println!("{source}");
-        let file = SourceFile::new("grammar", &source).into_owned();
-        let program = match Program::grammar(file, None, "TOP", &mut |_| None) {
-            Err(error) if error.message.starts_with("left recursion") => continue,
-            program => program.unwrap_or_else(|error| panic!("{source}: {}", error.message)),
+        let program = match grammar(&source) {
+            Err(message) if message.starts_with("left recursion") => continue,
+            program => program.unwrap_or_else(|message| panic!("{source}: {message}")),
         };
         let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text()).collect();
         compare_engines(&program, &source, &texts, 1);
@@ -200,8 +204,7 @@ fn a_backreference_does_not_make_the_callers_of_its_rule_exponential() {
         let source = format!(
             "grammar G {{ regex TOP {{ [ [ <x> || a*? ] ** 0..40 || . ]* }}; regex x {{ {reader} }} }}"
         );
-        let file = SourceFile::new("grammar", &source).into_owned();
-        let matcher = native(Program::grammar(file, None, "TOP", &mut |_| None).unwrap());
+        let matcher = native(grammar(&source).unwrap());
         assert_eq!(each_match(&matcher, b"z", |record| record.range())[0], 0..1, "{source}");
     }
 }
@@ -211,8 +214,7 @@ fn a_backreference_does_not_make_the_callers_of_its_rule_exponential() {
 fn what_follows_a_proto_does_not_choose_its_candidate() {
     let source = "grammar G { regex TOP { <p> a }; proto token p {*}
         regex p:sym<long> { a a+? }; token p:sym<short> { a } }";
-    let file = SourceFile::new("grammar", source).into_owned();
-    let matcher = native(Program::grammar(file, None, "TOP", &mut |_| None).unwrap());
+    let matcher = native(grammar(source).unwrap());
     for (text, matches) in [("aa", false), ("aaa", true), ("aaaa", true)] {
         assert_eq!(matcher.search(text.as_bytes()).advance().unwrap().is_some(), matches, "{text}");
     }
