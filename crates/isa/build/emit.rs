@@ -92,18 +92,13 @@ impl Writer {
 }
 
 /// Without `mnemonics`, one tree holds all the rows, and the first row has it.
-pub fn table(mut rows: Vec<Row>, mnemonics: bool) -> String {
-    let mut order = HashMap::new();
-    for (index, row) in rows.iter().enumerate() {
-        order.entry(row.mnemonic.clone()).or_insert(index);
-    }
-    rows.sort_by_key(|row| order[&row.mnemonic]);
-
+pub fn table(rows: &[Row], mnemonics: bool) -> String {
+    let groups = || rows.chunk_by(|a, b| a.mnemonic == b.mnemonic);
     let mut writer = Writer { slots: Pool::new(), words: Pool::new() };
     let (mut pieces, mut branches) = (Pool::new(), Pool::new());
-    let mut index = vec![0; (order.len() * 3).next_power_of_two()];
+    let mut index = vec![0; (groups().count() * 3).next_power_of_two()];
     let mut lines = Vec::new();
-    for group in rows.chunk_by(|a, b| a.mnemonic == b.mnemonic) {
+    for group in groups() {
         let mut name = [0; 16];
         name[..group[0].mnemonic.len()].copy_from_slice(group[0].mnemonic.as_bytes());
         let buckets = (hash(u128::from_le_bytes(name))..).map(|bucket| bucket % index.len());
@@ -112,7 +107,7 @@ pub fn table(mut rows: Vec<Row>, mnemonics: bool) -> String {
 
         let nodes = match (mnemonics, lines.is_empty()) {
             (true, _) => writer.tree_of(group),
-            (false, true) => writer.tree_of(&rows),
+            (false, true) => writer.tree_of(rows),
             (false, false) => Vec::new(),
         };
         let tree = branches.add(nodes.clone(), nodes);

@@ -6,6 +6,7 @@ mod amdgpu;
 mod emit;
 #[path = "../src/table/hash.rs"]
 mod hash;
+mod names;
 mod read;
 
 use std::path::PathBuf;
@@ -17,9 +18,12 @@ const TABLES: &[(&str, bool)] =
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo names a folder for output"));
+    let write = |name: &str, text: String| {
+        fs::write(out.join(name), text).expect("the folder for output is writable");
+    };
     println!("cargo::rerun-if-changed=build");
     #[cfg(feature = "amdgpu")]
-    fs::write(out.join("amdgpu.rs"), amdgpu::table()).expect("the folder for output is writable");
+    write("amdgpu.rs", amdgpu::table());
     for &(name, mnemonics) in TABLES {
         if env::var_os(format!("CARGO_FEATURE_{}", name.to_uppercase())).is_none() {
             continue;
@@ -28,8 +32,10 @@ fn main() {
         println!("cargo::rerun-if-changed={path}");
         let text = fs::read_to_string(&path).expect("the table is readable");
         match read::rows(&text) {
-            Ok(rows) => fs::write(out.join(format!("{name}.rs")), emit::table(rows, mnemonics))
-                .expect("the folder for output is writable"),
+            Ok(rows) => {
+                write(&format!("{name}.rs"), emit::table(&rows, mnemonics));
+                write(&format!("{name}_rows.rs"), names::constants(&rows, mnemonics));
+            }
             Err((line, message)) => println!("cargo::error={path}:{line}: {message}"),
         }
     }

@@ -57,7 +57,8 @@ struct Reader {
     rows: Vec<Row>,
 }
 
-/// The rows of a table, or the number of a bad line and what is wrong with it.
+/// The rows of a table, with those of one mnemonic together, or the number of a bad line and what
+/// is wrong with it.
 pub fn rows(text: &str) -> std::result::Result<Vec<Row>, (usize, String)> {
     let mut reader = Reader::default();
     for (index, line) in text.lines().enumerate() {
@@ -66,6 +67,11 @@ pub fn rows(text: &str) -> std::result::Result<Vec<Row>, (usize, String)> {
             reader.line(line).map_err(|message| (index + 1, message))?;
         }
     }
+    let mut order = HashMap::new();
+    for (index, row) in reader.rows.iter().enumerate() {
+        order.entry(row.mnemonic.clone()).or_insert(index);
+    }
+    reader.rows.sort_by_key(|row| order[&row.mnemonic]);
     Ok(reader.rows)
 }
 

@@ -8,7 +8,8 @@ mod steps;
 use regalloc2::PReg;
 use seaway_ir::{Access, Callee, Function, Graph, Kind, Linkage, Module, Node, Op};
 use seaway_isa::Operand::{self, Number, Register, Target};
-use seaway_isa::bpf as isa;
+use seaway_isa::bpf::{self as isa, rows};
+use seaway_isa::table::Row;
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Endian, Format};
 use seaway_opt::Machine;
@@ -19,7 +20,7 @@ use crate::buffer::{Buffer, Label, Text};
 use crate::code::{CallTarget, FloatArguments};
 use crate::emit::Frame;
 use crate::plain::table::{Spelling, encode, operand};
-use crate::plain::{self, Comparison, Reg, fits, ints, set_of};
+use crate::plain::{self, Comparison, Reg, Source, fits, ints, set_of};
 use crate::select::Selector;
 
 /// As in classic BPF, where it drops the packet.
@@ -29,6 +30,13 @@ const MAX_ARGUMENTS: usize = 5;
 const FRAME: Reg = 10;
 
 type Emitter<'a> = crate::emit::Emitter<'a, Bpf>;
+
+/// An operation's two rows: with a register as its second operand, and with a constant.
+type Forms = [&'static Row; 2];
+
+fn form([with_register, with_constant]: Forms, source: Source) -> &'static Row {
+    if let Source::Immediate(_) = source { with_constant } else { with_register }
+}
 
 pub(crate) struct Bpf {
     endian: Endian,
@@ -49,8 +57,8 @@ impl Bpf {
         Self { endian, has_long_jumps, registers }
     }
 
-    fn write(&self, text: &mut Text, name: &str, operands: &[Operand], spelling: Spelling<'_>) {
-        let (row, word) = encode(&isa::TABLE, text, name, operands, spelling);
+    fn write(&self, text: &mut Text, row: &Row, operands: &[Operand], spelling: Spelling<'_>) {
+        let word = encode(&isa::TABLE, text, row, operands, spelling);
         isa::emit(row, word, self.endian, &mut text.bytes);
     }
 
@@ -62,11 +70,21 @@ impl Bpf {
         distance: i64,
         label: Option<&str>,
     ) {
-        const NAMES: [&str; 10] =
-            ["jeq", "jne", "jslt", "jsge", "jsle", "jsgt", "jlt", "jge", "jle", "jgt"];
+        const TESTS: [Forms; 10] = [
+            [rows::JEQ_RS, rows::JEQ_IMM],
+            [rows::JNE_RS, rows::JNE_IMM],
+            [rows::JSLT_RS, rows::JSLT_IMM],
+            [rows::JSGE_RS, rows::JSGE_IMM],
+            [rows::JSLE_RS, rows::JSLE_IMM],
+            [rows::JSGT_RS, rows::JSGT_IMM],
+            [rows::JLT_RS, rows::JLT_IMM],
+            [rows::JGE_RS, rows::JGE_IMM],
+            [rows::JLE_RS, rows::JLE_IMM],
+            [rows::JGT_RS, rows::JGT_IMM],
+        ];
         self.write(
             text,
-            NAMES[relation as usize],
+            form(TESTS[relation as usize], b),
             &[Register(a), operand(b), Target(distance)],
             label.map(|label| (2, label)),
         );
@@ -74,8 +92,8 @@ impl Bpf {
 }
 
 impl Emitter<'_> {
-    fn put(&mut self, name: &str, operands: &[Operand]) {
-        self.backend.write(&mut self.buffer.text, name, operands, None);
+    fn put(&mut self, row: &Row, operands: &[Operand]) {
+        self.backend.write(&mut self.buffer.text, row, operands, None);
     }
 }
 
@@ -170,14 +188,14 @@ impl Backend for Bpf {
     }
 
     fn trap(emitter: &mut Emitter<'_>, _: u32) {
-        emitter.put("mov", &[Register(0), Number(TRAP_RESULT)]);
-        emitter.put("exit", &[]);
+        emitter.put(rows::MOV_IMM, &[Register(0), Number(TRAP_RESULT)]);
+        emitter.put(rows::EXIT, &[]);
     }
 
     fn prologue(_: &mut Emitter<'_>, _: Option<Label>) {}
 
     fn epilogue(emitter: &mut Emitter<'_>) {
-        emitter.put("exit", &[]);
+        emitter.put(rows::EXIT, &[]);
     }
 
     fn accept_frame(&self, frame: &Frame) -> Result<(), String> {
@@ -211,7 +229,7 @@ impl Backend for Bpf {
             }
             None => self.write(
                 text,
-                if fits(distance - 8, 19) { "ja" } else { "jal" },
+                if fits(distance - 8, 19) { rows::JA } else { rows::JAL },
                 &[Target(distance)],
                 Some((0, label)),
             ),

@@ -3,9 +3,10 @@
 use regalloc2::{Operand as Use, VReg};
 use seaway_ir::{Kind, Node, Op, Scalar, Symbol};
 use seaway_isa::Operand::{self, Number, Register};
+use seaway_isa::bpf::rows;
 use seaway_object::elf;
 
-use super::{Bpf, Emitter, FRAME};
+use super::{Bpf, Emitter, FRAME, form};
 use crate::backend::Backend;
 use crate::buffer::{Label, Reference};
 use crate::code::Action;
@@ -66,25 +67,28 @@ impl Plain for Bpf {
     }
 
     fn compute(emitter: &mut Emitter<'_>, op: Op, to: Reg, _: Reg, b: Source) {
-        let name = match op {
+        let forms = match op {
             Op::Extend(scalar) => return extend(emitter, scalar, to),
-            Op::Add => "add",
-            Op::Sub => "sub",
-            Op::Mul => "mul",
-            Op::Div => "div",
-            Op::Rem => "mod",
-            Op::And => "and",
-            Op::Or => "or",
-            Op::Xor => "xor",
-            Op::Shl => "lsh",
-            Op::Shr => "rsh",
-            _ => "arsh",
+            Op::Add => [rows::ADD_RS, rows::ADD_IMM],
+            Op::Sub => [rows::SUB_RS, rows::SUB_IMM],
+            Op::Mul => [rows::MUL_RS, rows::MUL_IMM],
+            Op::Div => [rows::DIV_RS, rows::DIV_IMM],
+            Op::Rem => [rows::MOD_RS, rows::MOD_IMM],
+            Op::And => [rows::AND_RS, rows::AND_IMM],
+            Op::Or => [rows::OR_RS, rows::OR_IMM],
+            Op::Xor => [rows::XOR_RS, rows::XOR_IMM],
+            Op::Shl => [rows::LSH_RS, rows::LSH_IMM],
+            Op::Shr => [rows::RSH_RS, rows::RSH_IMM],
+            _ => [rows::ARSH_RS, rows::ARSH_IMM],
         };
-        emitter.put(name, &[Register(to), operand(b)]);
+        emitter.put(form(forms, b), &[Register(to), operand(b)]);
     }
 
     fn constant(emitter: &mut Emitter<'_>, to: Reg, value: i64) {
-        emitter.put(if fits(value, 32) { "mov" } else { "lddw" }, &[Register(to), Number(value)]);
+        emitter.put(
+            if fits(value, 32) { rows::MOV_IMM } else { rows::LDDW },
+            &[Register(to), Number(value)],
+        );
     }
 
     fn float_constant(_: &mut Emitter<'_>, _: Reg, _: u64) {
@@ -95,7 +99,7 @@ impl Plain for Bpf {
         let (target, code) = (Reference::Symbol(symbol), &mut emitter.buffer);
         emitter.backend.write(
             &mut code.text,
-            "lddw",
+            rows::LDDW,
             &[Register(to), Number(0)],
             Some((1, code.names.of(target))),
         );
@@ -103,7 +107,7 @@ impl Plain for Bpf {
     }
 
     fn copy_register(emitter: &mut Emitter<'_>, to: Reg, from: Reg, _: bool) {
-        emitter.put("mov", &[Register(to), Register(from)]);
+        emitter.put(rows::MOV_RS, &[Register(to), Register(from)]);
     }
 
     fn load(
@@ -112,8 +116,8 @@ impl Plain for Bpf {
         to: Reg,
         Address { base, offset, .. }: Address,
     ) {
-        let name = ["ldxb", "ldxh", "ldxw", "ldxdw"][usize::from(scalar.shift())];
-        emitter.put(name, &[Register(to), Operand::offset(base, offset)]);
+        let row = [rows::LDXB, rows::LDXH, rows::LDXW, rows::LDXDW][usize::from(scalar.shift())];
+        emitter.put(row, &[Register(to), Operand::offset(base, offset)]);
         if scalar.ty().range().lo < 0 {
             extend(emitter, scalar, to);
         }
@@ -125,8 +129,8 @@ impl Plain for Bpf {
         from: Reg,
         Address { base, offset, .. }: Address,
     ) {
-        let name = ["stxb", "stxh", "stxw", "stxdw"][usize::from(scalar.shift())];
-        emitter.put(name, &[Operand::offset(base, offset), Register(from)]);
+        let row = [rows::STXB, rows::STXH, rows::STXW, rows::STXDW][usize::from(scalar.shift())];
+        emitter.put(row, &[Operand::offset(base, offset), Register(from)]);
     }
 
     fn slot(_: &Emitter<'_>, offset: u32, _: bool) -> Address {
@@ -140,10 +144,12 @@ impl Plain for Bpf {
             if arms.is_some() { 16 } else { 24 },
             None,
         );
-        emitter.put("mov", &[Register(to), arms.map_or(Number(1), |[then, _]| Register(then))]);
-        if arms.is_none() {
-            emitter.put("ja", &[Operand::Target(16)]);
-            emitter.put("mov", &[Register(to), Number(0)]);
+        if let Some([then, _]) = arms {
+            emitter.put(rows::MOV_RS, &[Register(to), Register(then)]);
+        } else {
+            emitter.put(rows::MOV_IMM, &[Register(to), Number(1)]);
+            emitter.put(rows::JA, &[Operand::Target(16)]);
+            emitter.put(rows::MOV_IMM, &[Register(to), Number(0)]);
         }
     }
 
@@ -161,8 +167,12 @@ fn extend(emitter: &mut Emitter<'_>, scalar: Scalar, register: Reg) {
     let (register, spare) = (Register(register), Number(64 - 8 * i64::from(scalar.bytes())));
     match scalar {
         Scalar::I64 => {}
-        Scalar::U8 | Scalar::U16 => emitter.put("and", &[register, Number(scalar.ty().range().hi)]),
-        Scalar::U32 => emitter.put("mov32", &[register, register]),
-        _ => ["lsh", "arsh"].into_iter().for_each(|name| emitter.put(name, &[register, spare])),
+        Scalar::U8 | Scalar::U16 => {
+            emitter.put(rows::AND_IMM, &[register, Number(scalar.ty().range().hi)])
+        }
+        Scalar::U32 => emitter.put(rows::MOV32_WS, &[register, register]),
+        _ => [rows::LSH_IMM, rows::ARSH_IMM]
+            .into_iter()
+            .for_each(|row| emitter.put(row, &[register, spare])),
     }
 }

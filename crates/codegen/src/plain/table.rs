@@ -9,22 +9,17 @@ use crate::buffer::Text;
 /// The text to list in place of the operand of this number, such as a label.
 pub(crate) type Spelling<'a> = Option<(usize, &'a str)>;
 
-/// Lists an instruction, and gives its row and its bits. The row is the mnemonic's first that
-/// takes the operands. Where that is not enough, a second word names one of the row's operands.
+/// Lists an instruction, and gives its bits.
 pub(crate) fn encode<K: Kind>(
     table: &Table<K>,
     text: &mut Text,
-    name: &str,
+    row: &Row,
     operands: &[Operand],
     spelling: Spelling<'_>,
-) -> (&'static Row, Word) {
-    let (mnemonic, slot) = name.split_once(' ').unwrap_or((name, ""));
-    let mut rows = table
-        .forms(mnemonic)
-        .iter()
-        .filter(|row| slot.is_empty() || table.slots(row).any(|found| found.name == slot));
-    let found = rows.find_map(|row| Some((row, table.encode(row, operands).ok()?)));
-    let (row, word) = found.unwrap_or_else(|| unreachable!("`{name}` cannot take {operands:?}"));
+) -> Word {
+    let word = table.encode(row, operands).unwrap_or_else(|problem| {
+        unreachable!("`{}` cannot take {operands:?}: {problem:?}", row.mnemonic())
+    });
     text.list(|| {
         let mut line = String::new();
         table.print_with(row, operands, &mut line, |index, line| {
@@ -35,7 +30,7 @@ pub(crate) fn encode<K: Kind>(
         });
         if K::MNEMONICS { line.replacen(' ', "\t", 1) } else { line }
     });
-    (row, word)
+    word
 }
 
 /// A second operand as a table takes it.

@@ -6,6 +6,8 @@
 use regalloc2::RegClass;
 use seaway_ir::context;
 use seaway_isa::Operand::{self, Number, Register};
+use seaway_isa::s390x::rows;
+use seaway_isa::table::Row;
 use seaway_object::dwarf::Cfi;
 
 use super::{ALWAYS, CONTEXT, Emitter, Jump, LINK, STACK, SystemZ};
@@ -34,17 +36,17 @@ impl Layout {
 impl Buffer<'_, SystemZ> {
     fn open_frame(&mut self, layout: &Layout) {
         if layout.first_saved < STACK {
-            self.move_general("stmg", layout.first_saved);
+            self.move_general(rows::STMG, layout.first_saved);
             (layout.first_saved..=STACK).for_each(|saved| {
                 self.unwind(Cfi::Offset(saved.into(), (8 * i32::from(saved) - SAVE_AREA).into()))
             });
         }
         if layout.size > 0 {
-            self.put("agfi", &[Register(STACK), Number((-layout.size).into())]);
+            self.put(rows::AGFI, &[Register(STACK), Number((-layout.size).into())]);
             self.unwind(Cfi::DefCfaOffset((SAVE_AREA + layout.size).into()));
         }
         for (register, distance) in layout.float_slots() {
-            self.transfer("stdy", register, Address::at(STACK, layout.size + distance));
+            self.transfer(rows::STDY, register, Address::at(STACK, layout.size + distance));
             // Unwind tables number the even registers first.
             let dwarf = 24 + u16::from(register - 8) / 2 + 4 * u16::from(register % 2);
             self.unwind(Cfi::Offset(dwarf, (distance - SAVE_AREA).into()));
@@ -54,22 +56,22 @@ impl Buffer<'_, SystemZ> {
     fn close_frame(&mut self, layout: &Layout) {
         self.unwind(Cfi::RememberState);
         layout.float_slots().for_each(|(register, distance)| {
-            self.transfer("ldy", register, Address::at(STACK, layout.size + distance))
+            self.transfer(rows::LDY, register, Address::at(STACK, layout.size + distance))
         });
         if layout.size > 0 {
-            self.put("agfi", &[Register(STACK), Number(layout.size.into())]);
+            self.put(rows::AGFI, &[Register(STACK), Number(layout.size.into())]);
             self.unwind(Cfi::DefCfaOffset(SAVE_AREA.into()));
         }
         if layout.first_saved < STACK {
-            self.move_general("lmg", layout.first_saved);
+            self.move_general(rows::LMG, layout.first_saved);
         }
-        self.put("br", &[Register(LINK)]);
+        self.put(rows::BR, &[Register(LINK)]);
         self.unwind(Cfi::RestoreState);
     }
 
-    fn move_general(&mut self, name: &str, first: Reg) {
+    fn move_general(&mut self, row: &Row, first: Reg) {
         self.put(
-            name,
+            row,
             &[Register(first), Register(STACK), Operand::offset(STACK, 8 * i32::from(first))],
         );
     }
@@ -93,7 +95,7 @@ impl Emitter<'_> {
     pub(super) fn emit_prologue(&mut self, overflow: Option<Label>) {
         self.buffer.open_frame(&self.layout());
         if let Some(overflow) = overflow {
-            self.buffer.transfer("clg", STACK, Address::at(CONTEXT, context::STACK_LIMIT));
+            self.buffer.transfer(rows::CLG, STACK, Address::at(CONTEXT, context::STACK_LIMIT));
             self.buffer.jump(Jump::If(LOW), overflow);
         }
     }
@@ -110,26 +112,26 @@ pub(super) fn entry_routine(code: &mut Buffer<'_, SystemZ>, trap: Label) {
     let field = |offset| Address::at(CONTEXT, offset);
     code.open_frame(&layout);
     for (from, to) in (2..).zip([CONTEXT, 1, 2, 3, 4]).chain([(STACK, 11)]) {
-        code.put("lgr", &[Register(to), Register(from)]);
+        code.put(rows::LGR, &[Register(to), Register(from)]);
     }
     code.unwind(Cfi::DefCfaRegister(11));
-    code.transfer("lg", 5, Address::at(STACK, layout.size + SAVE_AREA));
-    code.transfer("stg", STACK, field(context::SAVED_STACK));
-    code.transfer("lg", STACK, field(context::STACK_TOP));
-    code.put("aghi", &[Register(STACK), Number((-SAVE_AREA).into())]);
-    code.put("basr", &[Register(LINK), Register(1)]);
+    code.transfer(rows::LG, 5, Address::at(STACK, layout.size + SAVE_AREA));
+    code.transfer(rows::STG, STACK, field(context::SAVED_STACK));
+    code.transfer(rows::LG, STACK, field(context::STACK_TOP));
+    code.put(rows::AGHI, &[Register(STACK), Number((-SAVE_AREA).into())]);
+    code.put(rows::BASR, &[Register(LINK), Register(1)]);
 
     let leave = code.label();
     code.bind(leave);
-    code.transfer("lg", STACK, field(context::SAVED_STACK));
+    code.transfer(rows::LG, STACK, field(context::SAVED_STACK));
     code.unwind(Cfi::DefCfaRegister(STACK.into()));
     code.close_frame(&layout);
 
     code.bind_trap(trap);
-    code.put("risbg", &[Register(3), Register(2), Number(60), Number(63 + 128), Number(0)]);
-    code.transfer("stg", 3, field(context::TRAP_KIND));
-    code.put("srlg", &[Register(2), Register(2), Operand::offset(0, 4)]);
+    code.put(rows::RISBG_I5, &[Register(3), Register(2), Number(60), Number(63 + 128), Number(0)]);
+    code.transfer(rows::STG, 3, field(context::TRAP_KIND));
+    code.put(rows::SRLG, &[Register(2), Register(2), Operand::offset(0, 4)]);
     code.jump(Jump::Compare { mask: EQUAL, is_unsigned: false, a: 2, b: Number(0) }, leave);
-    code.transfer("stg", 2, field(context::TRAP_LINE));
+    code.transfer(rows::STG, 2, field(context::TRAP_LINE));
     code.jump(Jump::If(ALWAYS), leave);
 }

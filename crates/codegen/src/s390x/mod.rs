@@ -7,7 +7,8 @@ mod steps;
 use regalloc2::PReg;
 use seaway_ir::{Access, Graph, Node, Op, Symbol};
 use seaway_isa::Operand::{self, Number, Register, Target};
-use seaway_isa::s390x as isa;
+use seaway_isa::s390x::{self as isa, rows};
+use seaway_isa::table::Row;
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Format, elf};
 use seaway_opt::Machine;
@@ -53,36 +54,36 @@ pub(crate) enum Jump {
     Address(Reg),
 }
 
-fn write(text: &mut Text, name: &str, operands: &[Operand], spelling: Spelling<'_>) {
-    let (row, word) = encode(&isa::TABLE, text, name, operands, spelling);
+fn write(text: &mut Text, row: &Row, operands: &[Operand], spelling: Spelling<'_>) {
+    let word = encode(&isa::TABLE, text, row, operands, spelling);
     isa::emit(row, word, &mut text.bytes);
 }
 
-/// The mnemonics that compare with a register or a constant: alone, and with a branch.
-fn comparisons(is_unsigned: bool, b: Operand) -> [&'static str; 2] {
+/// The rows that compare with a register or a constant: alone, and with a branch.
+fn comparisons(is_unsigned: bool, b: Operand) -> [&'static Row; 2] {
     match (is_unsigned, b) {
-        (false, Register(_)) => ["cgr", "cgrj"],
-        (true, Register(_)) => ["clgr", "clgrj"],
-        (false, _) => ["cgfi", "cgij"],
-        (true, _) => ["clgfi", "clgij"],
+        (false, Register(_)) => [rows::CGR, rows::CGRJ],
+        (true, Register(_)) => [rows::CLGR, rows::CLGRJ],
+        (false, _) => [rows::CGFI, rows::CGIJ],
+        (true, _) => [rows::CLGFI, rows::CLGIJ],
     }
 }
 
 impl Buffer<'_, SystemZ> {
-    fn put(&mut self, name: &str, operands: &[Operand]) {
-        write(&mut self.text, name, operands, None);
+    fn put(&mut self, row: &Row, operands: &[Operand]) {
+        write(&mut self.text, row, operands, None);
     }
 
     /// Writes an instruction whose second operand is the distance to something outside.
-    fn put_linked(&mut self, name: &str, first: Operand, target: Reference) {
-        let (suffix, kind) = match (name, target) {
-            ("lgrl", _) => ("@GOTENT", elf::R_390_GOTENT),
-            (_, Reference::Symbol(Symbol::Import(_))) => ("@PLT", elf::R_390_PLT32DBL),
+    fn put_linked(&mut self, row: &Row, first: Operand, target: Reference) {
+        let (suffix, kind) = match target {
+            _ if row == rows::LGRL => ("@GOTENT", elf::R_390_GOTENT),
+            Reference::Symbol(Symbol::Import(_)) => ("@PLT", elf::R_390_PLT32DBL),
             _ => ("", elf::R_390_PC32DBL),
         };
         let spelling =
             if self.text.listing.is_some() { self.name(target) + suffix } else { String::new() };
-        write(&mut self.text, name, &[first, Target(0)], Some((1, &spelling)));
+        write(&mut self.text, row, &[first, Target(0)], Some((1, &spelling)));
         self.relocate(4, kind, target, 2);
     }
 }
@@ -124,25 +125,25 @@ impl Backend for SystemZ {
     fn jump_through(emitter: &mut Emitter<'_>, table: Label, registers: &[PReg]) {
         let ([index, base], code) = ([0, 1].map(|at| number(registers[at])), &mut emitter.buffer);
         code.jump(Jump::Address(base), table);
-        code.put("sllg", &[Register(1), Register(index), Operand::offset(0, 2)]);
-        code.put("agf", &[Register(base), Operand::indexed(base, 1, 0)]);
-        code.put("br", &[Register(base)]);
+        code.put(rows::SLLG, &[Register(1), Register(index), Operand::offset(0, 2)]);
+        code.put(rows::AGF, &[Register(base), Operand::indexed(base, 1, 0)]);
+        code.put(rows::BR, &[Register(base)]);
     }
 
     fn call(emitter: &mut Emitter<'_>, target: CallTarget, _: FloatArguments) {
         match target {
             CallTarget::Register(register) => {
-                emitter.buffer.put("basr", &[Register(LINK), Register(number(register))])
+                emitter.buffer.put(rows::BASR, &[Register(LINK), Register(number(register))])
             }
             CallTarget::Named(routine) => {
-                emitter.buffer.put_linked("brasl", Register(LINK), routine)
+                emitter.buffer.put_linked(rows::BRASL, Register(LINK), routine)
             }
         }
     }
 
     fn trap(emitter: &mut Emitter<'_>, code: u32) {
         emitter.buffer.put_constant(2, code.into());
-        emitter.buffer.put_linked("brcl", Number(ALWAYS.into()), Reference::Trap);
+        emitter.buffer.put_linked(rows::BRCL, Number(ALWAYS.into()), Reference::Trap);
     }
 
     fn prologue(emitter: &mut Emitter<'_>, overflow: Option<Label>) {
@@ -170,12 +171,12 @@ impl Backend for SystemZ {
         match jump {
             Jump::If(mask) => write(
                 text,
-                if size == 4 { "brc" } else { "brcl" },
+                if size == 4 { rows::BRC } else { rows::BRCL },
                 &[Number(mask.into()), Target(distance)],
                 Some((1, label)),
             ),
             Jump::Address(to) => {
-                write(text, "larl", &[Register(to), Target(distance)], Some((1, label)))
+                write(text, rows::LARL, &[Register(to), Target(distance)], Some((1, label)))
             }
             Jump::Compare { mask, is_unsigned, a, b } if size == 6 => {
                 write(

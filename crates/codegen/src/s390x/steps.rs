@@ -2,6 +2,8 @@
 
 use seaway_ir::{Op, Scalar, Symbol};
 use seaway_isa::Operand::{self, Number, Register};
+use seaway_isa::s390x::rows;
+use seaway_isa::table::Row;
 
 use super::frame::SAVE_AREA;
 use super::{CONTEXT, Emitter, Jump, STACK, SystemZ, comparisons};
@@ -11,9 +13,20 @@ use crate::plain::{Address, Comparison, Plain, Reg, Source, fits, store_number};
 
 /// For each relation, the condition codes in which it holds: equal, low, high and unordered.
 const MASKS: [u8; 16] = [8, 7, 4, 11, 12, 3, 4, 11, 12, 3, 8, 7, 4, 11, 12, 3];
-const LOADS: [&str; 9] = ["lgb", "llgc", "lgh", "llgh", "lgf", "llgf", "lg", "ley", "ldy"];
-const EXTENSIONS: [&str; 7] = ["lgbr", "llgcr", "lghr", "llghr", "lgfr", "llgfr", "lgr"];
-const STORES: [&str; 6] = ["stcy", "sthy", "sty", "stg", "stey", "stdy"];
+const LOADS: [&Row; 9] = [
+    rows::LGB,
+    rows::LLGC,
+    rows::LGH,
+    rows::LLGH,
+    rows::LGF,
+    rows::LLGF,
+    rows::LG,
+    rows::LEY,
+    rows::LDY,
+];
+const EXTENSIONS: [&Row; 7] =
+    [rows::LGBR, rows::LLGCR, rows::LGHR, rows::LLGHR, rows::LGFR, rows::LLGFR, rows::LGR];
+const STORES: [&Row; 6] = [rows::STCY, rows::STHY, rows::STY, rows::STG, rows::STEY, rows::STDY];
 
 impl Plain for SystemZ {
     const CONTEXT: Reg = CONTEXT;
@@ -49,16 +62,18 @@ impl Plain for SystemZ {
 
     fn float_constant(emitter: &mut Emitter<'_>, to: Reg, bits: u64) {
         emitter.buffer.put_constant(0, bits as i64);
-        emitter.buffer.put("ldgr", &[Register(to), Register(0)]);
+        emitter.buffer.put(rows::LDGR, &[Register(to), Register(0)]);
     }
 
     fn address(emitter: &mut Emitter<'_>, to: Reg, symbol: Symbol) {
-        let name = if let Symbol::Import(_) = symbol { "lgrl" } else { "larl" };
-        emitter.buffer.put_linked(name, Register(to), Reference::Symbol(symbol));
+        let row = if let Symbol::Import(_) = symbol { rows::LGRL } else { rows::LARL };
+        emitter.buffer.put_linked(row, Register(to), Reference::Symbol(symbol));
     }
 
     fn copy_register(emitter: &mut Emitter<'_>, to: Reg, from: Reg, is_float: bool) {
-        emitter.buffer.put(if is_float { "ldr" } else { "lgr" }, &[Register(to), Register(from)]);
+        emitter
+            .buffer
+            .put(if is_float { rows::LDR } else { rows::LGR }, &[Register(to), Register(from)]);
     }
 
     fn load(emitter: &mut Emitter<'_>, scalar: Scalar, to: Reg, address: Address) {
@@ -84,7 +99,7 @@ impl Plain for SystemZ {
             code.put_constant(0, 1);
         }
         code.put(
-            "locgr",
+            rows::LOCGR,
             &[Register(to), Register(arms.map_or(0, |[then, _]| then)), Number(mask.into())],
         );
     }
@@ -110,21 +125,21 @@ impl Buffer<'_, SystemZ> {
     /// This leaves the condition code alone.
     pub(super) fn put_constant(&mut self, to: Reg, value: i64) {
         let (high, low) = (value >> 32 & 0xffff_ffff, value & 0xffff_ffff);
-        let (name, operand) = match value {
-            _ if fits(value, 16) => ("lghi", value),
-            _ if fits(value, 32) => ("lgfi", value),
-            _ if high == 0 => ("llilf", low),
-            _ => ("llihf", high),
+        let (row, operand) = match value {
+            _ if fits(value, 16) => (rows::LGHI, value),
+            _ if fits(value, 32) => (rows::LGFI, value),
+            _ if high == 0 => (rows::LLILF, low),
+            _ => (rows::LLIHF, high),
         };
-        self.put(name, &[Register(to), Number(operand)]);
-        if name == "llihf" && low != 0 {
-            self.put("iilf", &[Register(to), Number(low)]);
+        self.put(row, &[Register(to), Number(operand)]);
+        if row == rows::LLIHF && low != 0 {
+            self.put(rows::IILF, &[Register(to), Number(low)]);
         }
     }
 
     pub(super) fn transfer(
         &mut self,
-        name: &str,
+        row: &Row,
         register: Reg,
         Address { base, index, offset }: Address,
     ) {
@@ -136,22 +151,22 @@ impl Buffer<'_, SystemZ> {
                 Operand::indexed(base, 1, 0)
             }
         };
-        self.put(name, &[Register(register), address]);
+        self.put(row, &[Register(register), address]);
     }
 
-    fn put_registers<const N: usize>(&mut self, name: &str, registers: [Reg; N]) {
-        self.put(name, &registers.map(Register));
+    fn put_registers<const N: usize>(&mut self, row: &Row, registers: [Reg; N]) {
+        self.put(row, &registers.map(Register));
     }
 }
 
 /// Sets the condition code, and gives the mask to test.
 fn compare(code: &mut Buffer<'_, SystemZ>, Comparison { relation, a, b }: Comparison) -> u8 {
-    let name = if relation.is_float() {
-        "cdbr"
+    let row = if relation.is_float() {
+        rows::CDBR
     } else {
         comparisons(relation.is_unsigned(), operand(b))[0]
     };
-    code.put(name, &[Register(a), operand(b)]);
+    code.put(row, &[Register(a), operand(b)]);
     MASKS[relation as usize]
 }
 
@@ -162,79 +177,79 @@ fn run_of_ones(value: i64) -> Option<[i64; 2]> {
     is_run.then(|| [value.leading_zeros(), 63 - value.trailing_zeros()].map(i64::from))
 }
 
-fn shift(op: Op) -> &'static str {
+fn shift(op: Op) -> &'static Row {
     match op {
-        Op::Shl => "sllg",
-        Op::Shr => "srlg",
-        _ => "srag",
+        Op::Shl => rows::SLLG,
+        Op::Shr => rows::SRLG,
+        _ => rows::SRAG,
     }
 }
 
 fn with_immediate(code: &mut Buffer<'_, SystemZ>, op: Op, to: Reg, a: Reg, value: i64) {
     match (op, run_of_ones(value)) {
         (Op::Add, _) => code.put(
-            if (0..4096).contains(&value) { "la" } else { "lay" },
+            if (0..4096).contains(&value) { rows::LA } else { rows::LAY },
             &[Register(to), Operand::offset(a, value as i32)],
         ),
         // Adding 128 to the last bit's number clears all the others.
         (Op::And, Some([first, last])) => code.put(
-            "risbg",
+            rows::RISBG_I5,
             &[Register(to), Register(a), Number(first), Number(last + 128), Number(0)],
         ),
-        (Op::Or, _) => code.put("oilf", &[Register(to), Number(value)]),
-        (Op::Xor, _) => code.put("xilf", &[Register(to), Number(value)]),
-        (Op::Mul, _) => code.put("msgfi", &[Register(to), Number(value)]),
+        (Op::Or, _) => code.put(rows::OILF, &[Register(to), Number(value)]),
+        (Op::Xor, _) => code.put(rows::XILF, &[Register(to), Number(value)]),
+        (Op::Mul, _) => code.put(rows::MSGFI, &[Register(to), Number(value)]),
         _ => code.put(shift(op), &[Register(to), Register(a), Operand::offset(0, value as i32)]),
     }
 }
 
 fn with_register(code: &mut Buffer<'_, SystemZ>, op: Op, to: Reg, a: Reg, b: Reg) {
-    let name = match op {
-        Op::Add => return code.put("la", &[Register(to), Operand::indexed(a, b, 0)]),
-        Op::Sub => return code.put_registers("sgrk", [to, a, b]),
-        Op::And => return code.put_registers("ngrk", [to, a, b]),
-        Op::Or => return code.put_registers("ogrk", [to, a, b]),
-        Op::Xor => return code.put_registers("xgrk", [to, a, b]),
+    let row = match op {
+        Op::Add => return code.put(rows::LA, &[Register(to), Operand::indexed(a, b, 0)]),
+        Op::Sub => return code.put_registers(rows::SGRK, [to, a, b]),
+        Op::And => return code.put_registers(rows::NGRK, [to, a, b]),
+        Op::Or => return code.put_registers(rows::OGRK, [to, a, b]),
+        Op::Xor => return code.put_registers(rows::XGRK, [to, a, b]),
         Op::Shl | Op::Shr | Op::Sar => {
             return code.put(shift(op), &[Register(to), Register(a), Operand::offset(b, 0)]);
         }
         Op::MulHigh | Op::Div | Op::Rem | Op::TrailingZeros => return in_pair(code, op, to, a, b),
-        Op::ToInt => return code.put("cgdbr", &[Register(to), Number(5), Register(a)]),
+        Op::ToInt => return code.put(rows::CGDBR, &[Register(to), Number(5), Register(a)]),
         Op::Extend(scalar) => EXTENSIONS[scalar as usize],
-        Op::Mul => "msgr",
-        Op::FAdd => "adbr",
-        Op::FSub => "sdbr",
-        Op::FMul => "mdbr",
-        Op::FDiv => "ddbr",
-        Op::FNeg => "lcdfr",
-        Op::FSqrt => "sqdbr",
-        Op::ToFloat => "cdgbr",
-        Op::Narrow => "ledbr",
-        _ => "ldebr",
+        Op::Mul => rows::MSGR,
+        Op::FAdd => rows::ADBR,
+        Op::FSub => rows::SDBR,
+        Op::FMul => rows::MDBR,
+        Op::FDiv => rows::DDBR,
+        Op::FNeg => rows::LCDFR,
+        Op::FSqrt => rows::SQDBR,
+        Op::ToFloat => rows::CDGBR,
+        Op::Narrow => rows::LEDBR,
+        _ => rows::LDEBR,
     };
-    code.put_registers(name, [to, b]);
+    code.put_registers(row, [to, b]);
 }
 
 /// The operations that work in `r0` and `r1`.
 fn in_pair(code: &mut Buffer<'_, SystemZ>, op: Op, to: Reg, a: Reg, b: Reg) {
     if op == Op::TrailingZeros {
         // The bits below the lowest one that is set, counted from the top.
-        code.put("lay", &[Register(1), Operand::offset(a, -1)]);
-        code.put_registers("ngrk", [0, 1, a]);
-        code.put_registers("xgr", [1, 0]);
-        code.put_registers("flogr", [0, 1]);
+        code.put(rows::LAY, &[Register(1), Operand::offset(a, -1)]);
+        code.put_registers(rows::NGRK, [0, 1, a]);
+        code.put_registers(rows::XGR, [1, 0]);
+        code.put_registers(rows::FLOGR, [0, 1]);
         code.put_constant(to, 64);
-        return code.put_registers("sgr", [to, 0]);
+        return code.put_registers(rows::SGR, [to, 0]);
     }
-    code.put_registers("lgr", [1, a]);
-    code.put_registers(if op == Op::MulHigh { "mlgr" } else { "dsgr" }, [0, b]);
+    code.put_registers(rows::LGR, [1, a]);
+    code.put_registers(if op == Op::MulHigh { rows::MLGR } else { rows::DSGR }, [0, b]);
     if op == Op::MulHigh {
         // The unsigned product is too large by the other factor for each that is negative.
         for (factor, other) in [(a, b), (b, a)] {
             with_immediate(code, Op::Sar, 1, factor, 63);
-            code.put_registers("ngr", [1, other]);
-            code.put_registers("sgr", [0, 1]);
+            code.put_registers(rows::NGR, [1, other]);
+            code.put_registers(rows::SGR, [0, 1]);
         }
     }
-    code.put_registers("lgr", [to, u8::from(op == Op::Div)]);
+    code.put_registers(rows::LGR, [to, u8::from(op == Op::Div)]);
 }

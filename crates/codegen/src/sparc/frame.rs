@@ -4,6 +4,7 @@
 
 use seaway_ir::{Kind, Scalar, Symbol, context};
 use seaway_isa::Operand::{Number, Register};
+use seaway_isa::sparc::rows;
 use seaway_object::dwarf::Cfi;
 
 use super::{CONTEXT, Emitter, FRAME, IN, Jump, OUT, SCRATCH, STACK, Sparc};
@@ -27,7 +28,7 @@ impl Buffer<'_, Sparc> {
             self.put_constant(SCRATCH, change);
         }
         self.put(
-            "save",
+            rows::SAVE_RD,
             &[
                 Register(STACK),
                 if fits(change, 13) { Number(change) } else { Register(SCRATCH) },
@@ -40,14 +41,14 @@ impl Buffer<'_, Sparc> {
     }
 
     pub(super) fn put_move(&mut self, from: Reg, to: Reg) {
-        self.put_movable("mov", &[Register(from), Register(to)], to);
+        self.put_movable(rows::MOV, &[Register(from), Register(to)], to);
     }
 
     /// Points a register at the entry routine's frame on the run's own stack.
     fn point_at_first_frame(&mut self, register: Reg) {
         self.put_load(Scalar::I64, SCRATCH, Address::at(CONTEXT, context::STACK_TOP));
         self.put(
-            "sub",
+            rows::SUB,
             &[Register(SCRATCH), Number((BIAS + LEAST_FRAME).into()), Register(register)],
         );
     }
@@ -62,7 +63,7 @@ impl Emitter<'_> {
             .zip(&self.code.params)
             .filter(|(_, ty)| ty.kind() == Some(Kind::Single))
         {
-            self.buffer.put("fmovs", &[Register(pair + 1), Register(pair)]);
+            self.buffer.put(rows::FMOVS, &[Register(pair + 1), Register(pair)]);
         }
         if let Some(overflow) = overflow {
             self.buffer.put_load(Scalar::I64, SCRATCH, Address::at(CONTEXT, context::STACK_LIMIT));
@@ -79,7 +80,7 @@ impl Emitter<'_> {
         let may_be_c = !matches!(target, CallTarget::Named(Reference::Symbol(Symbol::Function(_))));
         for index in 0..16 {
             if floats.singles >> index & 1 == 1 {
-                code.put("fmovs", &[Register(2 * index), Register(2 * index + 1)]);
+                code.put(rows::FMOVS, &[Register(2 * index), Register(2 * index + 1)]);
             }
             // A variadic function looks for a double where an integer would be.
             if may_be_c && floats.doubles >> index & 1 == 1 {
@@ -111,13 +112,13 @@ pub(super) fn entry_routine(code: &mut Buffer<'_, Sparc>, trap: Label) {
 
     let (leave, unwind) = (code.label(), code.label());
     code.bind(leave);
-    code.put("ret", &[]);
-    code.put("restore", &[Register(OUT), Number(0), Register(OUT)]);
+    code.put(rows::RET, &[]);
+    code.put(rows::RESTORE_RD, &[Register(OUT), Number(0), Register(OUT)]);
 
     code.bind_trap(trap);
-    code.put_operation("and", OUT, Number(15), OUT + 1);
+    code.put_operation(rows::AND, OUT, Number(15), OUT + 1);
     code.put_store(Scalar::I64, OUT + 1, Address::at(CONTEXT, context::TRAP_KIND));
-    code.put_operation("srlx", OUT, Number(4), OUT);
+    code.put_operation(rows::SRLX, OUT, Number(4), OUT);
     code.put_branch(
         Comparison { relation: Relation::Equal, a: OUT, b: Source::Immediate(0) },
         false,
@@ -125,8 +126,8 @@ pub(super) fn entry_routine(code: &mut Buffer<'_, Sparc>, trap: Label) {
     );
     code.put_store(Scalar::I64, OUT, Address::at(CONTEXT, context::TRAP_LINE));
     code.bind(unwind);
-    code.put("flushw", &[]);
+    code.put(rows::FLUSHW, &[]);
     code.point_at_first_frame(FRAME);
-    code.put("restore", &[]);
+    code.put(rows::RESTORE, &[]);
     code.jump(Jump::Always, leave);
 }

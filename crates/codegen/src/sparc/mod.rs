@@ -10,7 +10,8 @@ mod steps;
 use regalloc2::PReg;
 use seaway_ir::{Access, Graph, Kind, Node, Op};
 use seaway_isa::Operand::{self, Number, Register};
-use seaway_isa::sparc as isa;
+use seaway_isa::sparc::{self as isa, rows};
+use seaway_isa::table::Row;
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Format, elf};
 use seaway_opt::Machine;
@@ -54,27 +55,27 @@ impl Sparc {
     }
 }
 
-fn write(text: &mut Text, name: &str, operands: &[Operand], spelling: Spelling<'_>) {
-    let (_, word) = encode(&isa::TABLE, text, name, operands, spelling);
+fn write(text: &mut Text, row: &Row, operands: &[Operand], spelling: Spelling<'_>) {
+    let word = encode(&isa::TABLE, text, row, operands, spelling);
     isa::emit(word, &mut text.bytes);
 }
 
 impl Buffer<'_, Sparc> {
     /// Writes an instruction that must stay where it is.
-    fn put(&mut self, name: &str, operands: &[Operand]) {
-        write(&mut self.text, name, operands, None);
+    fn put(&mut self, row: &Row, operands: &[Operand]) {
+        write(&mut self.text, row, operands, None);
     }
 
     /// Writes one that changes at most this register and memory, and so may fill a delay slot.
-    fn put_movable(&mut self, name: &str, operands: &[Operand], written: Reg) {
+    fn put_movable(&mut self, row: &Row, operands: &[Operand], written: Reg) {
         let start = self.text.end();
-        self.put(name, operands);
+        self.put(row, operands);
         self.offer(start, written);
     }
 
     /// Writes `to = a op b`.
-    fn put_operation(&mut self, name: &str, a: Reg, b: Operand, to: Reg) {
-        self.put_movable(name, &[Register(a), b, Register(to)], to);
+    fn put_operation(&mut self, row: &Row, a: Reg, b: Operand, to: Reg) {
+        self.put_movable(row, &[Register(a), b, Register(to)], to);
     }
 }
 
@@ -146,10 +147,10 @@ impl Backend for Sparc {
         let ([index, base, target], code) =
             ([0, 1, 2].map(|at| number(registers[at])), &mut emitter.buffer);
         code.jump(Jump::Address(base), table);
-        code.put_operation("sllx", index, Number(2), target);
-        code.put("ldsw", &[Operand::indexed(base, target, 0), Register(target)]);
-        code.put("jmp", &[Operand::indexed(base, target, 0)]);
-        code.put("nop", &[]);
+        code.put_operation(rows::SLLX, index, Number(2), target);
+        code.put(rows::LDSW, &[Operand::indexed(base, target, 0), Register(target)]);
+        code.put(rows::JMP, &[Operand::indexed(base, target, 0)]);
+        code.put(rows::NOP, &[]);
     }
 
     fn call(emitter: &mut Emitter<'_>, target: CallTarget, floats: FloatArguments) {
@@ -166,8 +167,8 @@ impl Backend for Sparc {
     }
 
     fn epilogue(emitter: &mut Emitter<'_>) {
-        emitter.buffer.put("ret", &[]);
-        emitter.buffer.put("restore", &[]);
+        emitter.buffer.put(rows::RET, &[]);
+        emitter.buffer.put(rows::RESTORE, &[]);
     }
 
     fn entry_routine(&self, buffer: &mut Buffer<'_, Self>, trap: Label) {

@@ -2,10 +2,12 @@
 
 use seaway_ir::{Op, Scalar, Symbol};
 use seaway_isa::Operand::{self, Number, Register};
+use seaway_isa::sparc::rows;
+use seaway_isa::table::Row;
 use seaway_object::elf;
 
 use super::frame::ARGUMENTS;
-use super::jumps::{condition, read_program_counter};
+use super::jumps::{Condition, condition, read_program_counter};
 use super::{
     CONTEXT, Emitter, FLOAT_SCRATCH, FRAME, SCRATCH, SECOND_SCRATCH, STACK, Sparc, ZERO, write,
 };
@@ -13,9 +15,19 @@ use crate::buffer::{Buffer, Constant, Label, Reference};
 use crate::plain::table::operand;
 use crate::plain::{Address, Comparison, Plain, Reg, Source, fits, store_number};
 
-const LOADS: [&str; 9] =
-    ["ldsb", "ldub", "ldsh", "lduh", "ldsw", "ld rd", "ldx", "ld Srd", "ldd Drd"];
-const STORES: [&str; 6] = ["stb", "sth", "st rd", "stx", "st Srd", "std Drd"];
+const LOADS: [&Row; 9] = [
+    rows::LDSB,
+    rows::LDUB,
+    rows::LDSH,
+    rows::LDUH,
+    rows::LDSW,
+    rows::LD_RD,
+    rows::LDX_RD,
+    rows::LD_SRD,
+    rows::LDD_DRD,
+];
+const STORES: [&Row; 6] =
+    [rows::STB, rows::STH, rows::ST_RD, rows::STX_RD, rows::ST_SRD, rows::STD_DRD];
 /// Values pass between the two sorts of register through the first argument's word of the stack.
 const CROSSING: Address = Address { base: FRAME, index: None, offset: ARGUMENTS };
 
@@ -33,31 +45,31 @@ impl Plain for Sparc {
 
     fn compute(emitter: &mut Emitter<'_>, op: Op, to: Reg, a: Reg, b: Source) {
         let (code, b) = (&mut emitter.buffer, operand(b));
-        let name = match op {
-            Op::Add => "add",
-            Op::Sub => "sub",
-            Op::Mul => "mulx",
-            Op::Div => "sdivx",
-            Op::And => "and",
-            Op::Or => "or",
-            Op::Xor => "xor",
-            Op::Shl => "sllx",
-            Op::Shr => "srlx",
-            Op::Sar => "srax",
+        let row = match op {
+            Op::Add => rows::ADD,
+            Op::Sub => rows::SUB,
+            Op::Mul => rows::MULX,
+            Op::Div => rows::SDIVX,
+            Op::And => rows::AND,
+            Op::Or => rows::OR,
+            Op::Xor => rows::XOR,
+            Op::Shl => rows::SLLX,
+            Op::Shr => rows::SRLX,
+            Op::Sar => rows::SRAX,
             Op::Rem => {
-                code.put_operation("sdivx", a, b, SCRATCH);
-                code.put_operation("mulx", SCRATCH, b, SCRATCH);
-                return code.put_operation("sub", a, Register(SCRATCH), to);
+                code.put_operation(rows::SDIVX, a, b, SCRATCH);
+                code.put_operation(rows::MULX, SCRATCH, b, SCRATCH);
+                return code.put_operation(rows::SUB, a, Register(SCRATCH), to);
             }
             Op::TrailingZeros => {
-                code.put_operation("sub", a, Number(1), SCRATCH);
-                code.put_operation("andn", SCRATCH, Register(a), SCRATCH);
-                return code.put("popc", &[Register(SCRATCH), Register(to)]);
+                code.put_operation(rows::SUB, a, Number(1), SCRATCH);
+                code.put_operation(rows::ANDN, SCRATCH, Register(a), SCRATCH);
+                return code.put(rows::POPC, &[Register(SCRATCH), Register(to)]);
             }
             Op::Extend(scalar) => return extend(code, scalar, to, a),
             _ => return float(code, op, to, a, b),
         };
-        code.put_operation(name, a, b, to);
+        code.put_operation(row, a, b, to);
     }
 
     fn constant(emitter: &mut Emitter<'_>, to: Reg, value: i64) {
@@ -81,20 +93,20 @@ impl Plain for Sparc {
         let (code, target) = (&mut emitter.buffer, Reference::Symbol(symbol));
         let is_import = matches!(symbol, Symbol::Import(_));
         code.put_distance(if is_import { Reference::OffsetTable } else { target }, to);
-        code.put_operation("add", to, Register(SCRATCH), to);
+        code.put_operation(rows::ADD, to, Register(SCRATCH), to);
         if is_import {
             code.put_linked(
                 SCRATCH,
                 target,
                 [("%got22", elf::R_SPARC_GOT22, 0), ("%got10", elf::R_SPARC_GOT10, 0)],
             );
-            code.put("ldx", &[Operand::indexed(to, SCRATCH, 0), Register(to)]);
+            code.put(rows::LDX_RD, &[Operand::indexed(to, SCRATCH, 0), Register(to)]);
         }
     }
 
     fn copy_register(emitter: &mut Emitter<'_>, to: Reg, from: Reg, is_float: bool) {
         if is_float {
-            emitter.buffer.put("fmovd", &[Register(from), Register(to)]);
+            emitter.buffer.put(rows::FMOVD, &[Register(from), Register(to)]);
         } else {
             emitter.buffer.put_move(from, to);
         }
@@ -113,15 +125,16 @@ impl Plain for Sparc {
     }
 
     fn choose(emitter: &mut Emitter<'_>, comparison: Comparison, to: Reg, arms: Option<[Reg; 2]>) {
-        let (code, (ending, codes)) = (&mut emitter.buffer, condition(comparison.relation));
+        let code = &mut emitter.buffer;
+        let Condition { choose, codes, .. } = condition(comparison.relation);
         code.put_comparison(comparison);
         if arms.is_none() {
             code.put_constant(to, 0);
         }
-        let name =
-            ["mov", ending, if comparison.relation.is_float() { " fcc" } else { " i_or_x_cc" }]
-                .concat();
-        code.put(&name, &[codes, arms.map_or(Number(1), |[then, _]| Register(then)), Register(to)]);
+        code.put(
+            choose,
+            &[codes, arms.map_or(Number(1), |[then, _]| Register(then)), Register(to)],
+        );
     }
 
     fn branch_if(emitter: &mut Emitter<'_>, comparison: Comparison, to: Label) {
@@ -137,62 +150,67 @@ impl Plain for Sparc {
 fn extend(code: &mut Buffer<'_, Sparc>, scalar: Scalar, to: Reg, from: Reg) {
     let spare = Number(64 - 8 * i64::from(scalar.bytes()));
     match scalar {
-        Scalar::U8 => code.put_operation("and", from, Number(255), to),
-        Scalar::I32 => code.put_operation("sra", from, Number(0), to),
-        Scalar::U32 => code.put_operation("srl", from, Number(0), to),
+        Scalar::U8 => code.put_operation(rows::AND, from, Number(255), to),
+        Scalar::I32 => code.put_operation(rows::SRA, from, Number(0), to),
+        Scalar::U32 => code.put_operation(rows::SRL, from, Number(0), to),
         _ => {
-            code.put_operation("sllx", from, spare, to);
-            code.put_operation(if scalar == Scalar::U16 { "srlx" } else { "srax" }, to, spare, to);
+            code.put_operation(rows::SLLX, from, spare, to);
+            code.put_operation(
+                if scalar == Scalar::U16 { rows::SRLX } else { rows::SRAX },
+                to,
+                spare,
+                to,
+            );
         }
     }
 }
 
 fn float(code: &mut Buffer<'_, Sparc>, op: Op, to: Reg, a: Reg, b: Operand) {
-    let (name, is_binary) = match op {
-        Op::FAdd => ("faddd", true),
-        Op::FSub => ("fsubd", true),
-        Op::FMul => ("fmuld", true),
-        Op::FDiv => ("fdivd", true),
-        Op::FNeg => ("fnegd", false),
-        Op::FSqrt => ("fsqrtd", false),
-        Op::Narrow => ("fdtos", false),
-        Op::Widen => ("fstod", false),
+    let (row, is_binary) = match op {
+        Op::FAdd => (rows::FADDD, true),
+        Op::FSub => (rows::FSUBD, true),
+        Op::FMul => (rows::FMULD, true),
+        Op::FDiv => (rows::FDIVD, true),
+        Op::FNeg => (rows::FNEGD, false),
+        Op::FSqrt => (rows::FSQRTD, false),
+        Op::Narrow => (rows::FDTOS, false),
+        Op::Widen => (rows::FSTOD, false),
         Op::ToFloat => {
             code.put_store(Scalar::I64, a, CROSSING);
             code.put_load(Scalar::F64, to, CROSSING);
-            return code.put("fxtod", &[Register(to), Register(to)]);
+            return code.put(rows::FXTOD, &[Register(to), Register(to)]);
         }
         _ => {
-            code.put("fdtox", &[Register(a), Register(FLOAT_SCRATCH)]);
+            code.put(rows::FDTOX, &[Register(a), Register(FLOAT_SCRATCH)]);
             code.put_store(Scalar::F64, FLOAT_SCRATCH, CROSSING);
             return code.put_load(Scalar::I64, to, CROSSING);
         }
     };
-    code.put(name, &[Register(a), b, Register(to)][usize::from(!is_binary)..]);
+    code.put(row, &[Register(a), b, Register(to)][usize::from(!is_binary)..]);
 }
 
 impl Buffer<'_, Sparc> {
     /// A value beyond 32 bits needs `%g1` too.
     pub(super) fn put_constant(&mut self, to: Reg, value: i64) {
         let sethi = |code: &mut Self, bits: i64| {
-            code.put_movable("sethi", &[Number(bits >> 10), Register(to)], to)
+            code.put_movable(rows::SETHI, &[Number(bits >> 10), Register(to)], to)
         };
         if fits(value, 13) {
-            self.put_movable("mov", &[Number(value), Register(to)], to);
+            self.put_movable(rows::MOV, &[Number(value), Register(to)], to);
         } else if (0..1 << 32).contains(&value) {
             sethi(self, value);
             if value & 0x3ff != 0 {
-                self.put_operation("or", to, Number(value & 0x3ff), to);
+                self.put_operation(rows::OR, to, Number(value & 0x3ff), to);
             }
         } else if (-1 << 32..0).contains(&value) {
             sethi(self, !value);
-            self.put_operation("xor", to, Number(value | !0x3ff), to);
+            self.put_operation(rows::XOR, to, Number(value | !0x3ff), to);
         } else {
             self.put_constant(to, value >> 32);
-            self.put_operation("sllx", to, Number(32), to);
+            self.put_operation(rows::SLLX, to, Number(32), to);
             if value as u32 != 0 {
                 self.put_constant(SCRATCH, value & 0xffff_ffff);
-                self.put_operation("or", to, Register(SCRATCH), to);
+                self.put_operation(rows::OR, to, Register(SCRATCH), to);
             }
         }
     }
@@ -229,14 +247,14 @@ impl Buffer<'_, Sparc> {
             target,
             [("%pc22", elf::R_SPARC_PC22, 4), ("%pc10", elf::R_SPARC_PC10, 8)],
         );
-        self.put_operation("sra", to, Number(0), to);
+        self.put_operation(rows::SRA, to, Number(0), to);
     }
 
     /// Builds 32 bits from two parts, each with its modifier, its relocation and its addend.
     fn put_linked(&mut self, to: Reg, target: Reference, parts: [(&str, u32, i64); 2]) {
         let (high, low) = ([Number(0), Register(to)], [Register(to), Number(0), Register(to)]);
-        for ((name, operands), (modifier, kind, addend)) in
-            [("sethi", &high[..]), ("or", &low)].into_iter().zip(parts)
+        for ((row, operands), (modifier, kind, addend)) in
+            [(rows::SETHI, &high[..]), (rows::OR, &low)].into_iter().zip(parts)
         {
             let spelling = self
                 .text
@@ -245,7 +263,7 @@ impl Buffer<'_, Sparc> {
                 .then(|| format!("{modifier}({}+{addend})", self.name(target)));
             write(
                 &mut self.text,
-                name,
+                row,
                 operands,
                 Some((operands.len() - 2, &spelling.unwrap_or_default())),
             );

@@ -19,6 +19,11 @@ pub static TABLE: Table<BpfOperand> = {
     const ANY: u8 = 0;
     include!(concat!(env!("OUT_DIR"), "/bpf.rs"))
 };
+
+/// A constant for each row of the [`TABLE`].
+pub mod rows {
+    include!(concat!(env!("OUT_DIR"), "/bpf_rows.rs"));
+}
 static DECODER: Decoder<BpfOperand> = Decoder::new(&TABLE);
 
 /// Little-endian BPF.

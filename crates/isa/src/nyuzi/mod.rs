@@ -8,7 +8,7 @@ use seaway_object::{Datum, Endian, Format};
 pub use operand::NyuziOperand;
 
 use crate::syntax::{Cursor, Dialect, Expr, Fault, Host, Problem, Result, fit_either};
-use crate::table::{Decoder, Pending, Reader, Table};
+use crate::table::{Decoder, Pending, Reader, Row, Table};
 use crate::{Architecture, Decoded, Machine, Operand, relocation_name};
 
 /// The instructions.
@@ -17,6 +17,11 @@ pub static TABLE: Table<NyuziOperand> = {
     const ANY: u8 = 0;
     include!(concat!(env!("OUT_DIR"), "/nyuzi.rs"))
 };
+
+/// A constant for each row of the [`TABLE`].
+pub mod rows {
+    include!(concat!(env!("OUT_DIR"), "/nyuzi_rows.rs"));
+}
 static DECODER: Decoder<NyuziOperand> = Decoder::new(&TABLE);
 
 /// The architecture.
@@ -104,9 +109,9 @@ impl Machine for Nyuzi {
 }
 
 /// Appends one instruction of a pseudo-instruction, whose operands are known to fit.
-fn emit(host: &mut dyn Host, mnemonic: &str, operands: &[Operand]) {
-    let bits = TABLE.forms(mnemonic).iter().find_map(|row| TABLE.encode(row, operands).ok());
-    host.bytes().extend_from_slice(&(bits.expect("the operands fit") as u32).to_le_bytes());
+fn emit(host: &mut dyn Host, row: &Row, operands: &[Operand]) {
+    let bits = TABLE.encode(row, operands).expect("the operands fit");
+    host.bytes().extend_from_slice(&(bits as u32).to_le_bytes());
 }
 
 /// `li sd, N`
@@ -118,12 +123,12 @@ fn load_immediate(text: &mut Cursor, host: &mut dyn Host) -> Result {
     let bits = fit_either(value, 32).map_err(|problem| problem.at(at))? as i64;
     text.expect_end()?;
     if (-8192..8192).contains(&value) {
-        emit(host, "move", &[register, Operand::Number(value)]);
+        emit(host, rows::MOVE_SD_IMM, &[register, Operand::Number(value)]);
         return Ok(());
     }
-    emit(host, "movehi", &[register, Operand::Number(bits >> 13)]);
+    emit(host, rows::MOVEHI, &[register, Operand::Number(bits >> 13)]);
     if bits & 0x1fff != 0 {
-        emit(host, "or", &[register, register, Operand::Number(bits & 0x1fff)]);
+        emit(host, rows::OR_SD_SA_IMM, &[register, register, Operand::Number(bits & 0x1fff)]);
     }
     Ok(())
 }
@@ -139,18 +144,17 @@ fn access_symbol(mnemonic: &str, text: &mut Cursor, host: &mut dyn Host) -> Opti
     let at = text.offset();
     let address: Expr = operand::value(text, host).ok().filter(|value| value.term.is_some())?;
     text.expect_end().ok()?;
-    let is_scalar_load =
-        TABLE.row(mnemonic, "sd, offset(sa)").is_some() && mnemonic.starts_with('l');
-    let Some(number) = scalar.filter(|_| is_scalar_load) else {
+    let load = TABLE.row(mnemonic, "sd, offset(sa)").filter(|_| mnemonic.starts_with('l'));
+    let Some((number, load)) = scalar.zip(load) else {
         return Some(Err(no_spare_register(mnemonic, at)));
     };
     let register = Operand::Register(number);
     host.fix(0, &operand::HIGH, address, at);
-    emit(host, "movehi", &[register, Operand::Number(0)]);
+    emit(host, rows::MOVEHI, &[register, Operand::Number(0)]);
     host.fix(0, &operand::LOW, address, at);
-    emit(host, "or", &[register, register, Operand::Number(0)]);
+    emit(host, rows::OR_SD_SA_IMM, &[register, register, Operand::Number(0)]);
     if mnemonic != "lea" {
-        emit(host, mnemonic, &[register, Operand::offset(number, 0)]);
+        emit(host, load, &[register, Operand::offset(number, 0)]);
     }
     Some(Ok(()))
 }

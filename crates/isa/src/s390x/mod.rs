@@ -26,6 +26,11 @@ pub static TABLE: Table<SystemZOperand> = {
     const Z17: u8 = 7;
     include!(concat!(env!("OUT_DIR"), "/s390x.rs"))
 };
+
+/// A constant for each row of the [`TABLE`].
+pub mod rows {
+    include!(concat!(env!("OUT_DIR"), "/s390x_rows.rs"));
+}
 static DECODER: Decoder<SystemZOperand> = Decoder::new(&TABLE);
 
 /// The names of each CPU, from the oldest. Each has the instructions of those before it, and its

@@ -25,6 +25,11 @@ pub static TABLE: Table<SparcOperand> = {
     use cpus::*;
     include!(concat!(env!("OUT_DIR"), "/sparc.rs"))
 };
+
+/// A constant for each row of the [`TABLE`].
+pub mod rows {
+    include!(concat!(env!("OUT_DIR"), "/sparc_rows.rs"));
+}
 static DECODER: Decoder<SparcOperand> = Decoder::new(&TABLE);
 
 /// `%xcc`, the condition codes of 64 bits.

@@ -2,10 +2,10 @@
 
 use super::cpus::{self, V9, WIDE, has};
 use super::fixups::{self, modifier};
-use super::{TABLE, emit, value};
+use super::{TABLE, emit, rows, value};
 use crate::Operand::{self, Number, Register};
 use crate::syntax::{Expr, Fault, Result, fit_either, fit_signed};
-use crate::table::Reader;
+use crate::table::{Reader, Row};
 
 pub const MNEMONICS: &[&str] = &["set", "setuw", "setsw", "setx"];
 
@@ -28,15 +28,15 @@ pub fn assemble(mnemonic: &str, start: usize, reader: &mut Reader) -> Result {
         ("setx", _) => {
             load.halves([modifier::HI, modifier::LO], target)?;
             load.halves([modifier::HH, modifier::HM], scratch)?;
-            load.emit("sllx", &[Register(scratch), Number(32), Register(scratch)])?;
-            load.emit("or", &[Register(scratch), Register(target), Register(target)])
+            load.emit(rows::SLLX, &[Register(scratch), Number(32), Register(scratch)])?;
+            load.emit(rows::OR, &[Register(scratch), Register(target), Register(target)])
         }
         ("setsw", number) => {
             number.map(|number| fit_signed(number, 32)).transpose().map_err(place)?;
             load.word(target)?;
             match number {
                 Some(0..) => Ok(()),
-                _ => load.emit("sra", &[Register(target), Register(0), Register(target)]),
+                _ => load.emit(rows::SRA, &[Register(target), Register(0), Register(target)]),
             }
         }
         // With 64 bits, a negative immediate would set the high half too.
@@ -56,8 +56,7 @@ struct Load<'r, 'a, 't> {
 }
 
 impl Load<'_, '_, '_> {
-    fn emit(&mut self, mnemonic: &str, operands: &[Operand]) -> Result {
-        let row = &TABLE.forms(mnemonic)[0];
+    fn emit(&mut self, row: &Row, operands: &[Operand]) -> Result {
         let word = TABLE.encode(row, operands).map_err(|problem| problem.at(self.at))?;
         self.reader.commit(4);
         emit(word, self.reader.host.bytes());
@@ -75,14 +74,14 @@ impl Load<'_, '_, '_> {
     }
 
     fn small(&mut self, number: i64, target: u8) -> Result {
-        self.emit("mov", &[Number(number), Register(target)])
+        self.emit(rows::MOV, &[Number(number), Register(target)])
     }
 
     fn halves(&mut self, [high, low]: [u8; 2], target: u8) -> Result {
         let high = self.part(high);
-        self.emit("sethi", &[high, Register(target)])?;
+        self.emit(rows::SETHI, &[high, Register(target)])?;
         let low = self.part(low);
-        self.emit("or", &[Register(target), low, Register(target)])
+        self.emit(rows::OR, &[Register(target), low, Register(target)])
     }
 
     /// Loads 32 bits, with `sethi` alone if that will do.
@@ -91,6 +90,6 @@ impl Load<'_, '_, '_> {
             return self.halves([modifier::HI, modifier::LO], target);
         }
         let high = self.part(modifier::HI);
-        self.emit("sethi", &[high, Register(target)])
+        self.emit(rows::SETHI, &[high, Register(target)])
     }
 }

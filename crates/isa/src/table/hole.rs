@@ -73,7 +73,7 @@ mod tests {
     fn a_distance_counts_from_the_start_of_the_instruction() {
         let mut object = Object::new(s390x::FORMAT);
         let text = object.add_section(Section { bytes: vec![0; 10], ..Section::named(".text") });
-        let call = s390x::TABLE.row("brasl", "R1, RI2").unwrap();
+        let call = s390x::rows::BRASL;
         let hole = s390x::TABLE.hole(call, 1, s390x::modifier::PLT).unwrap();
         hole.relocate(&mut object, (text, 4), (Target::Absolute, 0)).unwrap();
         let relocation = object[text].relocations[0];
@@ -87,7 +87,7 @@ mod tests {
     fn bpf_keeps_the_addend_in_the_code() {
         let mut object = Object::new(bpf::format(Endian::Little));
         let text = object.add_section(Section { bytes: vec![0; 8], ..Section::named(".text") });
-        let call = bpf::TABLE.row("call", "call FUNCTION").unwrap();
+        let call = bpf::rows::CALL_FUNCTION;
         let hole = bpf::TABLE.hole(call, 0, 0).unwrap();
         hole.relocate(&mut object, (text, 0), (Target::Section(text), 24)).unwrap();
         assert_eq!(object[text].bytes, [0, 0, 0, 0, 2, 0, 0, 0]);

@@ -3,15 +3,16 @@
 //! The build script turns an architecture's `opcodes.txt` into a [`Table`]. The architecture adds
 //! an enum that implements [`Kind`], which says how each kind of operand is written and encoded.
 //!
-//! A code generator finds each row once, and then encodes it from numbers:
+//! A code generator names a row by its constant in the architecture's `rows`, and encodes it
+//! from numbers:
 //!
 //! ```
 //! # #[cfg(feature = "s390x")] {
 //! use seaway_isa::Operand::{self, Register, Target};
-//! use seaway_isa::s390x::{FORMAT, TABLE, emit, modifier};
+//! use seaway_isa::s390x::{FORMAT, TABLE, emit, modifier, rows};
 //!
-//! let load = TABLE.row("lg", "R1, D2(X2,B2)").unwrap();
-//! let call = TABLE.row("brasl", "R1, RI2").unwrap();
+//! let load = rows::LG;
+//! let call = rows::BRASL;
 //! let callee = TABLE.hole(call, 1, modifier::NONE).unwrap();
 //!
 //! let (mut code, mut text) = (Vec::new(), String::new());
@@ -92,7 +93,7 @@ pub struct Table<K: 'static> {
 }
 
 /// One form of one instruction.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Row {
     pub(crate) name: [u8; 16],
     /// Its bits when all operands are zero.
