@@ -7,10 +7,10 @@ use std::{fs, io};
 use seaway_codegen::Target;
 use seaway_source::{Diagnostic, SourceFile, Span};
 
-use super::{Build, plain};
+use super::{Build, Emit, plain};
 use crate::Error;
 
-/// The bytes of the executable.
+/// The bytes of the executable or the shared library.
 pub(super) fn link(
     build: &Build,
     target: &Target,
@@ -35,6 +35,10 @@ pub(super) fn link(
         .args(&build.link_arguments)
         .arg("-lm")
         .env("LC_ALL", "C");
+    if build.emit == Emit::SharedLibrary {
+        // A missing function is an error now, and not when the library is loaded.
+        command.args(["-shared", "-Wl,-z,defs"]);
+    }
     let outcome = command.output().map_err(|error| cannot_run(&linker, triple, &error))?;
     if outcome.status.success() {
         return fs::read(&output).map_err(no_room);

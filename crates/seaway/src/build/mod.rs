@@ -35,6 +35,8 @@ pub enum Emit {
     Executable,
     /// A relocatable ELF object.
     Object,
+    /// A shared library, linked by a C compiler driver. The build must be of a [library](Build::library).
+    SharedLibrary,
     /// Assembly text.
     Assembly,
     /// The optimized graph as text. The form may change in any release.
@@ -91,7 +93,7 @@ impl Build {
         Self { library: Some(prefix.into()), ..self }
     }
 
-    /// Sets the C compiler driver that links an executable.
+    /// Sets the C compiler driver that links an executable or a shared library.
     pub fn linker(self, program: impl Into<OsString>) -> Self {
         Self { linker: Some(program.into()), ..self }
     }
@@ -114,12 +116,15 @@ impl Build {
                 Err(plain(format!("the prefix `{prefix}` is not a name in C")))
             }
             (Emit::Executable, Some(_)) => {
-                Err(plain("a library is built as an object, with `--emit obj`"))
+                Err(plain("a library is built with `--emit obj` or `--emit shared`"))
             }
-            (Emit::Executable, _) if target.triple().is_none() => Err(plain(format!(
-                "{} has no executables; build an object, with `--emit obj`",
-                target.name()
-            ))),
+            (Emit::SharedLibrary, None) => Err(plain("a shared library needs a prefix")),
+            (Emit::Executable | Emit::SharedLibrary, _) if target.triple().is_none() => {
+                Err(plain(format!(
+                    "{} has no executables or shared libraries; build an object, with `--emit obj`",
+                    target.name()
+                )))
+            }
             _ => Ok(target),
         }
     }
@@ -177,7 +182,9 @@ impl Build {
         }
         let object = output.object.to_elf().map_err(plain)?;
         match self.emit {
-            Emit::Executable => link::link(self, target, &object, source, c_functions),
+            Emit::Executable | Emit::SharedLibrary => {
+                link::link(self, target, &object, source, c_functions)
+            }
             _ => Ok(object),
         }
     }

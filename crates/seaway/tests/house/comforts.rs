@@ -9,7 +9,7 @@ use crate::output;
 const SEAWAY: &str = env!("CARGO_BIN_EXE_seaway");
 
 /// Runs a script, with `seaway` on its path.
-fn shell(folder: &Path, script: &str) -> String {
+pub fn shell(folder: &Path, script: &str) -> String {
     let bin = Path::new(SEAWAY).parent().unwrap().display();
     let path = format!("{bin}:{}", std::env::var("PATH").unwrap());
     output(Command::new("bash").args(["-ec", script]).env("PATH", path).current_dir(folder))

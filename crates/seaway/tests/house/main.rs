@@ -13,6 +13,7 @@ mod dependence;
 mod fuzzed;
 mod limits;
 mod manual;
+mod outputs;
 mod promises;
 #[path = "../support/manual.rs"]
 mod support;

@@ -60,7 +60,7 @@ fn bad_usage_is_explained() {
         ("build a.smp --target vax", "the targets are x86_64"),
         ("build a.smp --target x86_64 --cpu 8086", "x86-64-v3"),
         ("build a.smp --linker no-such-cc", "cannot run the linker `no-such-cc`"),
-        ("build a.smp --emit obj -o a.smp", "would replace the program"),
+        ("build a.smp --emit obj -o a.smp", "would replace the source a.smp"),
         ("build a.smp --lib --emit exe", "--emit obj"),
     ] {
         let said = stderr(&seaway(&folder).args(arguments.split(' ')).assert().code(2));

@@ -1,6 +1,7 @@
 //! `seaway build`.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -9,6 +10,8 @@ use seaway::build::{Artifact, Build, Emit};
 
 use crate::files;
 use crate::options::Compiling;
+use crate::outputs::Outputs;
+use crate::replace::Destination;
 use crate::report::{Failure, Outcome};
 
 #[derive(Args)]
@@ -17,14 +20,14 @@ use crate::report::{Failure, Outcome};
   seaway build primes.smp --target s390x --emit asm -o -
   seaway build primes.smp --emit html
   seaway build shapes.smp --lib --emit obj -o shapes.o
-  seaway build json.raku --lib -o json.o")]
+  seaway build json.raku --lib -o libjson.so")]
 pub struct Command {
     /// The program, or a grammar in a .raku or .rakumod file
     file: PathBuf,
     /// Where to write; by default, here under the program's name
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// What to write [default: exe, or obj with --lib]
+    /// What to write [default: shared if OUT ends in .so, obj with --lib, else exe]
     #[arg(long, value_enum)]
     emit: Option<Stage>,
     /// The architecture, or its triple
@@ -64,6 +67,8 @@ enum Stage {
     Exe,
     /// A relocatable ELF object
     Obj,
+    /// A shared library
+    Shared,
     /// Assembly text
     Asm,
     /// The optimized graph, as text
@@ -80,6 +85,7 @@ impl Stage {
         match self {
             Self::Exe => (Emit::Executable, ""),
             Self::Obj => (Emit::Object, "o"),
+            Self::Shared => (Emit::SharedLibrary, "so"),
             Self::Asm => (Emit::Assembly, "s"),
             Self::Ir => (Emit::Ir, "ir"),
             Self::Dot => (Emit::Dot, "dot"),
@@ -90,31 +96,59 @@ impl Stage {
 
 impl Command {
     pub fn execute(self) -> Outcome {
-        let usual = if self.lib { Stage::Obj } else { Stage::Exe };
-        let (emit, extension) = self.emit.unwrap_or(usual).meaning();
+        let (emit, extension) = self.stage()?.meaning();
         let output =
             self.output.clone().unwrap_or_else(|| self.own_name().with_extension(extension));
-        let beside = (!files::is_standard_stream(&output)).then(|| output.with_extension("h"));
-        let header = self.header.clone().or(beside).filter(|_| self.lib && emit != Emit::Html);
-        let mut written = header.iter().chain([&output]).chain(&self.depfile);
-        if let Some(path) = written.find(|path| files::is_same(path, &self.file)) {
-            let message = format!("writing {} would replace the program", path.display());
-            return Err(Failure::usage(message));
-        }
-        if header.as_ref() == Some(&output) {
-            let message = "the header needs a name of its own; give one with `--header`";
-            return Err(Failure::usage(message));
-        }
-
+        let header = self.header.clone().or_else(|| header_beside(&output));
+        let header = header.filter(|_| self.lib && emit != Emit::Html);
         let artifact = self.compile(emit)?;
+
+        let mut outputs = Outputs::default();
         if let Some(depfile) = &self.depfile {
-            files::write_dependencies(depfile, &output, &self.file, artifact.files_read())?;
+            outputs.add_dependencies(depfile, &output, &self.file, artifact.files_read())?;
         }
         if let (Some(path), Some(text)) = (&header, artifact.header()) {
-            files::write(path, text.as_bytes())?;
+            refuse_foreign_header(path)?;
+            outputs.add("header", path, text.as_bytes());
         }
-        let mode = if emit == Emit::Executable { 0o777 } else { 0o666 };
-        files::write_with_mode(&output, artifact.bytes(), mode).map(|()| ExitCode::SUCCESS)
+        match emit {
+            Emit::Executable | Emit::SharedLibrary => {
+                outputs.add_executable(&output, artifact.bytes())
+            }
+            _ => outputs.add("output", &output, artifact.bytes()),
+        }
+        let libraries = self.linked_libraries();
+        let sources = artifact.files_read().chain([self.file.as_path()]);
+        outputs.write(sources.chain(libraries.iter().map(PathBuf::as_path)))?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn stage(&self) -> Result<Stage, Failure> {
+        let output = self.output.as_deref().unwrap_or(Path::new(""));
+        match self.emit {
+            Some(stage) => Ok(stage),
+            None if shared_library_stem(output).is_some() => Ok(Stage::Shared),
+            None if output.extension().is_some_and(|ending| ending == "a") => Err(Failure::usage(
+                "`build` makes no archives; build an object with `--lib`, and give that to `ar`",
+            )),
+            None => Ok(if self.lib { Stage::Obj } else { Stage::Exe }),
+        }
+    }
+
+    /// The files that `-l` may name in the folders of `-L`.
+    fn linked_libraries(&self) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for folder in &self.options.library_folders {
+            for name in &self.options.libraries {
+                match name.strip_prefix(':') {
+                    Some(file) => paths.push(folder.join(file)),
+                    None => {
+                        paths.extend(["so", "a"].map(|end| folder.join(format!("lib{name}.{end}"))))
+                    }
+                }
+            }
+        }
+        paths
     }
 
     fn compile(&self, emit: Emit) -> Result<Artifact, Failure> {
@@ -122,7 +156,8 @@ impl Command {
         let ending = self.file.extension().and_then(OsStr::to_str);
         let is_grammar = matches!(ending, Some("raku" | "rakumod" | "pm6" | "pm"));
         // A grammar is always a library, with a header or without.
-        let build = self.build(emit, self.lib || is_grammar && emit != Emit::Executable);
+        let is_library = emit == Emit::SharedLibrary || is_grammar && emit != Emit::Executable;
+        let build = self.build(emit, self.lib || is_library);
         #[cfg(feature = "grammar")]
         if is_grammar {
             let options = self.start.options().optimize(self.options.optimizes());
@@ -163,6 +198,46 @@ impl Command {
     fn own_name(&self) -> &Path {
         self.file.file_name().filter(|&name| name != "-").map_or(Path::new("program"), Path::new)
     }
+}
+
+/// `libx` of `libx.so` or `libx.so.1.2`.
+fn shared_library_stem(path: &Path) -> Option<&OsStr> {
+    let stem = path.file_stem()?;
+    match path.extension()?.to_str()? {
+        "so" => Some(stem),
+        version if version.parse::<u32>().is_ok() => shared_library_stem(Path::new(stem)),
+        _ => None,
+    }
+}
+
+/// The usual place of the header. A stream or a device has none beside it.
+fn header_beside(output: &Path) -> Option<PathBuf> {
+    let is_stream =
+        matches!(Destination::of(output), Ok(Destination::Descriptor(_) | Destination::Device));
+    if is_stream || files::is_standard_stream(output) {
+        return None;
+    }
+    let mut name = shared_library_stem(output).or(output.file_stem())?.to_owned();
+    name.push(".h");
+    Some(output.with_file_name(name))
+}
+
+/// Our own headers are known by how they begin.
+fn refuse_foreign_header(path: &Path) -> Result<(), Failure> {
+    const OPENINGS: [&str; 2] = ["/* Written by Seaway ", "/* A parser that Seaway made "];
+    let is_file = matches!(Destination::of(path), Ok(Destination::File(file)) if file.exists());
+    if !is_file || files::is_standard_stream(path) {
+        return Ok(());
+    }
+    let text =
+        fs::read(path).map_err(|error| Failure::io(&format!("read {}", path.display()), &error))?;
+    if text.is_empty() || OPENINGS.iter().any(|opening| text.starts_with(opening.as_bytes())) {
+        return Ok(());
+    }
+    Err(Failure::usage(format!(
+        "{} is not a header that Seaway wrote; move it away, or name another with `--header`",
+        path.display()
+    )))
 }
 
 /// The nearest name in C to a file's.

@@ -8,7 +8,9 @@
 
 mod files;
 mod help;
+mod outputs;
 mod progress;
+mod replace;
 mod report;
 
 #[cfg(any(feature = "simple", feature = "grammar"))]

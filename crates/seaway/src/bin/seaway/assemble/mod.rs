@@ -11,6 +11,7 @@ use seaway::asm::{Assembler, Output, Target};
 
 pub use self::gnu::translate_gnu_arguments;
 use crate::files;
+use crate::outputs::Outputs;
 use crate::report::{Failure, Outcome, Reporter};
 
 #[derive(Args)]
@@ -90,17 +91,15 @@ impl Assemble {
     fn write(&self, output: &Output) -> Result<(), Failure> {
         let usual = Path::new(if self.emit == Emit::Hex { "-" } else { "a.out" });
         let path = self.output.as_deref().unwrap_or(usual);
-        let mut written = self.depfile.as_deref().into_iter().chain([path]);
-        if written.any(|path| files::is_same(path, &self.file)) {
-            return Err(Failure::usage("the output would replace the source"));
-        }
+        let mut outputs = Outputs::default();
         if let Some(depfile) = &self.depfile {
-            files::write_dependencies(depfile, path, &self.file, output.files_read())?;
+            outputs.add_dependencies(depfile, path, &self.file, output.files_read())?;
         }
         match self.emit {
-            Emit::Hex => files::write(path, hexadecimal(output).as_bytes()),
-            Emit::Obj | Emit::Bin => files::write(path, output.bytes()),
+            Emit::Hex => outputs.add("output", path, hexadecimal(output).into_bytes()),
+            Emit::Obj | Emit::Bin => outputs.add("output", path, output.bytes()),
         }
+        outputs.write(output.files_read().chain([self.file.as_path()]))
     }
 
     fn assembler(&self, gnu: &gnu::Options) -> Result<Assembler, Failure> {
