@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The Simple compiler, on the host and under emulators.
 
-packages+=(gdb qemu-user gcc-{aarch64,s390x,sparc64}-linux-gnu libc6-dev-{arm64,s390x,sparc64}-cross)
+packages+=(gdb locales musl-tools qemu-user gcc-{aarch64,s390x,sparc64}-linux-gnu libc6-dev-{arm64,s390x,sparc64}-cross)
 
 simple_suites() {
     conformance simple

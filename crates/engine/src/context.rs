@@ -1,6 +1,6 @@
 //! The writable memory of a run: its [context](seaway_ir::context) and its stack.
 
-use seaway_ir::context::{self, STACK_BYTES, STACK_RESERVE};
+use seaway_ir::context::{self, STACK_BYTES, STACK_GUARD, STACK_RESERVE};
 use seaway_ir::{Trap, TrapKind};
 use seaway_jit::Stack;
 
@@ -16,7 +16,8 @@ impl Context {
     /// A context whose state is all zeros.
     pub fn new(executable: &Executable) -> Result<Self, Error> {
         let words = vec![0; executable.context_bytes().div_ceil(8)].into();
-        let mut stack = executable.is_native().then(|| Stack::new(STACK_BYTES)).transpose()?;
+        let mut stack =
+            executable.is_native().then(|| Stack::new(STACK_BYTES, STACK_GUARD)).transpose()?;
         let addresses = stack.as_mut().map_or(0..0, Stack::addresses);
         let mut context = Self { words, _stack: stack };
         context.set(context::STACK_LIMIT, addresses.start + STACK_RESERVE as u64);

@@ -25,6 +25,8 @@ pub const HEADER_BYTES: i32 = 56;
 pub const STACK_BYTES: usize = 64 << 20;
 /// How much of the stack is kept back for C functions, which do not check it.
 pub const STACK_RESERVE: usize = 1 << 20;
+/// How much is kept unmapped below the stack: enough that no usual C frame reaches across.
+pub const STACK_GUARD: usize = 1 << 20;
 
 /// Why a run ended early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,11 +47,13 @@ pub enum TrapKind {
     Host,
     /// The program asked to stop.
     Exit,
+    /// Input could not be read.
+    Input,
 }
 
 impl TrapKind {
     /// Every kind, in order of number, with its name in the text form.
-    pub const NAMES: [(Self, &str); 8] = [
+    pub const NAMES: [(Self, &str); 9] = [
         (Self::Index, "index"),
         (Self::Length, "length"),
         (Self::Memory, "memory"),
@@ -58,6 +62,7 @@ impl TrapKind {
         (Self::Output, "output"),
         (Self::Host, "host"),
         (Self::Exit, "exit"),
+        (Self::Input, "input"),
     ];
 
     /// The name in the text form.

@@ -2,22 +2,34 @@
 
 use std::ops::Range;
 
-use memmap2::{MmapMut, MmapOptions};
+use memmap2::{MmapOptions, MmapRaw};
 
 use crate::Error;
 
 /// Memory for a stack. Pages cost nothing until they are touched.
-pub struct Stack(MmapMut);
+///
+/// Generated code checks its depth, but the C and Rust functions that it calls count on a fault
+/// below the stack's end. So a guard lies there.
+pub struct Stack {
+    _memory: MmapRaw,
+    addresses: Range<u64>,
+}
 
 impl Stack {
-    /// Maps a stack of this size.
-    pub fn new(bytes: usize) -> Result<Self, Error> {
-        Ok(Self(MmapOptions::new().len(bytes).stack().map_anon()?))
+    /// Maps a stack of this size, above a guard that is a whole number of pages.
+    pub fn new(bytes: usize, guard_bytes: usize) -> Result<Self, Error> {
+        let memory = MmapRaw::from(MmapOptions::new().len(guard_bytes + bytes).stack().map_anon()?);
+        // SAFETY: the guard is a part of the new mapping, to which nothing refers.
+        if unsafe { libc::mprotect(memory.as_mut_ptr().cast(), guard_bytes, libc::PROT_NONE) } != 0
+        {
+            return Err(std::io::Error::last_os_error().into());
+        }
+        let start = (memory.as_mut_ptr().expose_provenance() + guard_bytes) as u64;
+        Ok(Self { _memory: memory, addresses: start..start + bytes as u64 })
     }
 
-    /// Its addresses.
+    /// Its addresses, without the guard's.
     pub fn addresses(&mut self) -> Range<u64> {
-        let start = self.0.as_mut_ptr().expose_provenance() as u64;
-        start..start + self.0.len() as u64
+        self.addresses.clone()
     }
 }

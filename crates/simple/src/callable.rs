@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use cranelift_entity::entity_impl;
 use seaway_ir::{AliasClass, FunctionId};
 
+use crate::parser::Block;
 use crate::problem::Problem;
-use crate::scope::ScopeId;
 use crate::types::Type;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,6 +29,8 @@ pub(crate) struct Callable {
     /// Without `self`. A literal's are known once its compilation has begun.
     pub params: Vec<Type>,
     pub summary: Summary,
+    /// Whether it never returns, because it calls `sys.os.exit`. This is never guessed.
+    pub ends_run: bool,
     /// What recursive callers were first told in this round.
     pub assumed: Option<Summary>,
     /// What its last compilation found, and what that declared or called.
@@ -51,9 +53,8 @@ pub(crate) enum Origin {
 pub(crate) struct Literal {
     /// Its opening brace.
     pub open: usize,
-    pub scope: ScopeId,
-    /// How deeply it is nested in the text.
-    pub depth: usize,
+    /// The block that it stands in.
+    pub block: Block,
     /// The type of `self`, for a method.
     pub receiver: Option<Type>,
     /// Whether the parser has come as far as the literal, and so knows all that it can see.
@@ -65,7 +66,7 @@ pub(crate) struct Literal {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Progress {
     Waiting,
-    /// Being compiled, or part of a cycle of calls that is. Later ones have greater numbers.
+    /// Being compiled, or derived from a guess at a function that is. Later ones have greater numbers.
     Active(u32),
     Done,
 }
@@ -75,6 +76,12 @@ pub(crate) enum Progress {
 pub(crate) struct Summary {
     pub result: Type,
     pub stores: Stores,
+}
+
+impl Summary {
+    /// The guess before anything is known.
+    pub const NONE: Self =
+        Self { result: Type::UNKNOWN, stores: Stores { is_any: false, classes: BTreeSet::new() } };
 }
 
 /// The classes of memory in which some code may store references.

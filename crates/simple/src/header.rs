@@ -7,6 +7,15 @@ use crate::{Number, Passed, Prototype};
 /// What stands around the program's own functions, with `PREFIX` for the library's name.
 const TEMPLATE: &str = include_str!("runtime/library.h");
 
+/// What a library exports for its contexts, after its prefix. The runtime has each as `library_*`.
+pub(crate) const LIBRARY_FUNCTIONS: [&str; 5] = ["open", "close", "trap", "trap_line", "new_array"];
+
+/// The names that every header declares, beside those of the program's functions.
+pub fn own_names(prefix: &str) -> Vec<String> {
+    let names = LIBRARY_FUNCTIONS.iter().chain(&["context", "length"]);
+    names.map(|name| format!("{prefix}_{name}")).chain([format!("SEAWAY_{prefix}_H")]).collect()
+}
+
 /// The header for a module that was compiled as a [library](crate::Interface::Library).
 pub fn header(prefix: &str, functions: &[Prototype]) -> String {
     let declaration = |function: &Prototype| {

@@ -1,7 +1,7 @@
 //! How a compiled program meets the world: who starts it, and the types of what crosses over.
 
 use seaway_ir::{Module, Scalar};
-use seaway_source::Span;
+use seaway_source::{Diagnostic, Span};
 
 use crate::types::{Shape, Type, Types, Width};
 
@@ -39,6 +39,10 @@ pub struct Compiled {
     pub result_types: Vec<Passed>,
     /// Whether the program asks for the further arguments of its command line.
     pub takes_arguments: bool,
+    /// Whether an integer at the start of its command line is `arg`, and not one of those.
+    pub takes_number: bool,
+    /// What is valid, but probably not what was meant.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// The name and type of a function that is called from outside, or lives there.

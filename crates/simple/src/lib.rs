@@ -38,7 +38,7 @@ mod value;
 use seaway_ir::OptLevel;
 use seaway_source::{Diagnostic, MAX_SOURCE_BYTES, SourceFile};
 
-pub use header::header;
+pub use header::{header, own_names};
 pub use interface::{Compiled, Interface, Number, Passed, Prototype};
 pub use runtime::{entry, request, state};
 

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use seaway_source::{Diagnostic, SourceFile, Span};
+use rustc_hash::FxHashSet;
+use seaway_source::{Diagnostic, Severity, SourceFile, Span};
 
 use crate::token::{Kind, Token};
 
 /// More errors than this are not worth placing.
-const MAX_ERRORS: usize = 1000;
+pub(crate) const MAX_ERRORS: usize = 1000;
 
 #[derive(Clone)]
 pub(crate) struct Problem {
@@ -21,6 +22,8 @@ pub(crate) struct Problem {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Sort {
+    /// A type that is defined nowhere, which comes before the errors that it causes.
+    UnknownType,
     Meaning,
     /// A name that may be defined in text which a syntax error has hidden.
     Undefined,
@@ -50,11 +53,17 @@ impl Problem {
 /// The problems in the order of the text, up to the first syntax error.
 pub(crate) fn diagnostics(
     mut problems: Vec<Problem>,
+    severity: Severity,
     tokens: &[Token],
     source: &SourceFile<'_>,
 ) -> Vec<Diagnostic> {
+    if problems.is_empty() {
+        return Vec::new();
+    }
     problems.sort_by_key(|problem| (problem.tokens.start, problem.sort));
-    problems.dedup_by(|a, b| a.tokens == b.tokens && a.message == b.message);
+    // A declaration may be parsed more than once.
+    let mut seen = FxHashSet::default();
+    problems.retain(|problem| seen.insert((problem.tokens.clone(), problem.message.clone())));
     if let Some(first) = problems.iter().position(|problem| problem.sort == Sort::Syntax) {
         problems.truncate(first + 1);
         problems.retain(|problem| problem.sort != Sort::Undefined);
@@ -69,6 +78,7 @@ pub(crate) fn diagnostics(
     };
     let diagnostic = |problem: Problem| {
         let mut diagnostic = Diagnostic::error(problem.message).at(locate(problem.tokens));
+        diagnostic.severity = severity;
         diagnostic.help = problem.help;
         match problem.note.filter(|&(_, token)| token < end) {
             Some((note, token)) => diagnostic.with_note(note, Some(locate(token..token + 1))),

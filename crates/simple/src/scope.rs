@@ -26,6 +26,10 @@ entity_impl!(ScopeId);
 pub(crate) struct BindingId(u32);
 entity_impl!(BindingId);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct PreviewId(u32);
+entity_impl!(PreviewId);
+
 pub(crate) struct Scope {
     parent: Option<ScopeId>,
     /// The struct whose body it is.
@@ -34,8 +38,8 @@ pub(crate) struct Scope {
     pub bindings: SmallVec<[BindingId; 4]>,
     /// Where the statement that is being parsed in it begins.
     pub progress: usize,
-    /// The scope that holds a preview of its declarations from there on.
-    pub preview: Option<ScopeId>,
+    /// Whether the declarations from there on are known by name already.
+    pub is_scanned: bool,
     /// A bit for each name, so that most scopes are passed without a lookup.
     filter: u64,
 }
@@ -57,6 +61,8 @@ pub(crate) enum Meaning {
     /// The same in a struct's body.
     Method(Method),
     Intrinsic(Intrinsic),
+    /// A variable whose declaration the parser has not reached.
+    Ahead(PreviewId),
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +76,9 @@ pub(crate) struct Variable {
     /// What it was declared with, while it has not been assigned.
     pub initial: Option<Constant>,
     pub unset: Option<Unset>,
+    /// What its first value had for [`may_be_truth`](crate::value::Value::may_be_truth).
+    pub may_be_truth: bool,
+    pub is_read: bool,
     /// The object that it holds: for good if it is fixed, else in that one block.
     pub identity: Option<(Identity, Option<Moment>)>,
 }
@@ -106,7 +115,7 @@ impl Scopes {
             of_struct,
             bindings: SmallVec::new(),
             progress: 0,
-            preview: None,
+            is_scanned: false,
             filter: 0,
         })
     }

@@ -2,9 +2,10 @@
 
 use cranelift_entity::entity_impl;
 use rustc_hash::FxHashMap;
-use seaway_ir::Access;
+use seaway_ir::{Access, AliasClass};
 
 use crate::callable::Method;
+use crate::scope::PreviewId;
 use crate::token::Name;
 use crate::types::Type;
 use crate::value::Constant;
@@ -16,8 +17,13 @@ entity_impl!(StructId, "struct");
 #[derive(Default)]
 pub(crate) struct Struct {
     pub name: String,
+    pub first_named_at: usize,
     /// The token at which its definition starts, once that is complete.
     pub defined_at: Option<usize>,
+    /// Its definition, if that was found ahead of the parser.
+    pub preview: Option<PreviewId>,
+    /// Those of its fields. They outlast a definition that is retracted, as guesses name them.
+    pub classes: Vec<AliasClass>,
     /// In the order of the source.
     pub fields: Vec<Field>,
     pub members: FxHashMap<Name, Member>,
@@ -55,6 +61,13 @@ pub(crate) enum FieldDefault {
 }
 
 impl Struct {
+    /// Forgets a definition that rested on a wrong guess.
+    pub fn undefine(&mut self) {
+        self.defined_at = None;
+        self.fields.clear();
+        self.members.clear();
+    }
+
     /// Gives the fields their offsets, the widest first so that none needs padding.
     pub fn lay_out(&mut self) {
         let mut offset = 0;

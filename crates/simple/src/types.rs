@@ -77,6 +77,10 @@ impl Type {
         matches!(self.shape, Shape::Int(_))
     }
 
+    pub fn is_bool(self) -> bool {
+        self.shape == Shape::Int(Width::U1)
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self.shape, Shape::Double | Shape::Single)
     }

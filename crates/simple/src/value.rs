@@ -18,6 +18,8 @@ pub(crate) struct Value {
     pub constant: Option<Constant>,
     /// That it is not null.
     pub is_present: Fact,
+    /// Whether it may be meant as 0 or 1. Only warnings go by this.
+    pub may_be_truth: bool,
     /// The variable or member that it was read from.
     pub path: Option<PathUse>,
     /// For a truth value: a path that is not null if the value is this true.
@@ -44,6 +46,7 @@ impl Value {
             ty: ty.widened(),
             constant: None,
             is_present,
+            may_be_truth: ty.is_bool() || ty.is_unknown(),
             path: None,
             proves: None,
             identity: None,

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use seaway_ir::context::{self, HEADER_BYTES, STACK_BYTES, STACK_RESERVE};
+use seaway_ir::context::{self, HEADER_BYTES, STACK_BYTES, STACK_GUARD, STACK_RESERVE};
 use seaway_ir::{Callee, FunctionId, Linkage, Module, Op, OptLevel, Scalar, Symbol};
 
 use super::code::{Code, Unit, Value, Var};
@@ -32,6 +32,9 @@ const MATCHED: i64 = 0;
 const FAILED: i64 = 1;
 const NOT_UTF8: i64 = 2;
 const LIMIT: i64 = 3;
+
+/// The size of a stack with its guard.
+const MAPPED_BYTES: i64 = (STACK_GUARD + STACK_BYTES) as i64;
 
 /// The header of a library whose functions begin with this prefix.
 pub fn header(prefix: &str) -> String {
@@ -92,7 +95,7 @@ impl Exports<'_> {
         self.define("parse", |code, [text, length]| {
             let [result] = code.call_c("calloc", &[code.get(i64::from(RESULT_BYTES)), code.get(1)]);
             code.when(result.is(0), || code.ret(&[result]));
-            let [stack] = code.call_c("malloc", &[code.get(STACK_BYTES as i64)]);
+            let stack = map_stack(code);
             result.set_state(context::STACK_LIMIT, stack + STACK_RESERVE as i64);
             result.set_state(context::STACK_TOP, stack + STACK_BYTES as i64);
             // The text of an empty buffer may be NULL, but no position is.
@@ -100,7 +103,7 @@ impl Exports<'_> {
             result.set_state(ORIGIN.0, text);
 
             let (status, [failed, done]) = (code.var(LIMIT), code.labels());
-            code.goto_if(stack.is(0) | length.above(state::MAX_TEXT as i64), done);
+            code.goto_if(open_stack(stack).is_not(0) | length.above(state::MAX_TEXT as i64), done);
             status.set(NOT_UTF8);
             code.goto_unless(enter(result, inspect, &[text, text + length]), failed);
 
@@ -124,7 +127,7 @@ impl Exports<'_> {
             enter(result, locate, &[]);
             code.bind(done);
             result.set_state(STATUS.0, status);
-            code.call_c::<0>("free", &[stack]);
+            code.call_c::<0>("munmap", &[stack - STACK_GUARD as i64, code.get(MAPPED_BYTES)]);
             code.ret(&[result]);
         });
         self.define("status", |code, [result]| code.ret(&[result.state(STATUS.0)]));
@@ -189,6 +192,25 @@ impl Exports<'_> {
             code.ret(&[code.get(0)]);
         });
     }
+}
+
+/// Reserves the addresses of a stack and of the guard below it, and gives the stack's lowest.
+fn map_stack(code: &Code) -> Value<'_> {
+    const PROT_NONE: i64 = 0;
+    const MAP_PRIVATE_ANONYMOUS_STACK: i64 = 0x20022;
+    let arguments = [0, MAPPED_BYTES, PROT_NONE, MAP_PRIVATE_ANONYMOUS_STACK, -1, 0];
+    let [guard] = code.call_c("mmap", &arguments.map(|argument| code.get(argument)));
+    guard + STACK_GUARD as i64
+}
+
+/// Makes a stack writable, and gives zero if it could. After a failed `mmap` the address is odd,
+/// so that this and `munmap` refuse it.
+fn open_stack(stack: Value<'_>) -> Value<'_> {
+    const PROT_READ_WRITE: i64 = 3;
+    let code = stack.code();
+    let arguments = [stack, code.get(STACK_BYTES as i64), code.get(PROT_READ_WRITE)];
+    let [status] = code.call_c("mprotect", &arguments);
+    code.op(Op::Extend(Scalar::I32), &[status])
 }
 
 fn enter<'c>(context: Value<'c>, entry: FunctionId, arguments: &[Value<'c>]) -> Value<'c> {

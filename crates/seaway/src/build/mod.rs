@@ -13,6 +13,7 @@
 //! # Ok::<(), seaway::Error>(())
 //! ```
 
+mod c_names;
 mod link;
 
 use std::ffi::OsString;
@@ -24,6 +25,7 @@ use seaway_source::{Diagnostic, SourceFile, Span};
 use seaway_viewer::Page;
 
 use crate::Error;
+pub(crate) use c_names::CNames;
 #[cfg(feature = "simple")]
 pub(crate) use link::missing_function;
 
@@ -196,6 +198,7 @@ pub struct Artifact {
     pub(crate) bytes: Vec<u8>,
     pub(crate) header: Option<String>,
     pub(crate) files_read: Vec<PathBuf>,
+    pub(crate) warnings: Vec<crate::Diagnostic>,
 }
 
 impl Artifact {
@@ -207,6 +210,11 @@ impl Artifact {
     /// The C header, for a library.
     pub fn header(&self) -> Option<&str> {
         self.header.as_deref()
+    }
+
+    /// What is valid in the source, but probably not what was meant.
+    pub fn warnings(&self) -> &[crate::Diagnostic] {
+        &self.warnings
     }
 
     /// The files that the source drew on: for a grammar, those of its parents and roles.

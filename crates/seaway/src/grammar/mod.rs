@@ -48,7 +48,7 @@ pub use trace::{Event, Step, Trace};
 pub use tree::{Key, Match, Tree};
 
 use crate::Error;
-use crate::build::{Artifact, Build, plain};
+use crate::build::{Artifact, Build, CNames, plain};
 
 /// A grammar, from one start rule on.
 pub struct Grammar {
@@ -94,8 +94,13 @@ impl Grammar {
         let module =
             seaway_grammar::library(&program, prefix, build.front_end_level(options.level));
         let source = SourceFile::decode(name.display().to_string(), source);
+        let header = seaway_grammar::header(prefix);
+        CNames::new().check_prefix(
+            prefix,
+            header.split(|next: char| !next.is_alphanumeric() && next != '_'),
+        )?;
         let bytes = build.finish(&target, module, options.level, &source, &[])?;
-        Ok(Artifact { bytes, header: Some(seaway_grammar::header(prefix)), files_read })
+        Ok(Artifact { bytes, header: Some(header), files_read, warnings: Vec::new() })
     }
 
     /// Matches the whole of a text, apart from its byte-order mark.

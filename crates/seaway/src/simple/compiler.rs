@@ -13,7 +13,7 @@ use seaway_source::{Diagnostic, SourceFile};
 use super::host::HostFunction;
 use super::{Instance, Value};
 use crate::Error;
-use crate::build::{Artifact, Build, missing_function, plain};
+use crate::build::{Artifact, Build, CNames, missing_function, plain};
 
 /// The options for compiling Simple. By default it optimizes, makes machine code, and refuses
 /// programs that bind C functions.
@@ -52,7 +52,8 @@ impl Compiler {
     /// Supplies a function that a program can bind with `{int -> int} name = "host";`.
     ///
     /// An error ends the run with a trap, and a panic goes on from where the run was started. The
-    /// function runs on the program's stack, and can count on 1 MiB of it.
+    /// function runs on the program's stack, and can count on 1 MiB of it. If it overflows that
+    /// stack, the process ends, as on any thread.
     pub fn host_function(
         mut self,
         name: impl Into<String>,
@@ -71,19 +72,26 @@ impl Compiler {
     #[allow(unsafe_code, reason = "nothing checks what C code does")]
     pub unsafe fn allow_c(self, libraries: &[&Path]) -> Result<Self, Error> {
         let mut all = Libraries::standard();
-        libraries.iter().rev().try_for_each(|path| all.add(path)).map_err(plain)?;
+        // SAFETY: the caller vouches for them.
+        libraries.iter().rev().try_for_each(|path| unsafe { all.add(path) }).map_err(plain)?;
         Ok(Self { c_libraries: Some(all), ..self })
     }
 
     /// Finds a program's errors, without generating code.
     pub fn check(&self, name: &str, source: impl AsRef<[u8]>) -> Result<(), Error> {
+        self.warnings(name, source).map(drop)
+    }
+
+    /// Like [`check`](Self::check), and gives the warnings of a program that has no errors.
+    pub fn warnings(
+        &self,
+        name: &str,
+        source: impl AsRef<[u8]>,
+    ) -> Result<Vec<crate::Diagnostic>, Error> {
+        let source = SourceFile::decode(name, source.as_ref());
         let interface = Interface::Hosted { has_functions: false };
-        seaway_simple::compile(
-            &SourceFile::decode(name, source.as_ref()),
-            OptLevel::None,
-            &interface,
-        )?;
-        Ok(())
+        let compiled = seaway_simple::compile(&source, OptLevel::None, &interface)?;
+        Ok(compiled.warnings.into_iter().map(Into::into).collect())
     }
 
     /// Compiles a program to run in this process.
@@ -114,6 +122,8 @@ impl Compiler {
             host_functions: compiled.host_functions.into_iter().map(with_body).collect(),
             result_types: compiled.result_types,
             takes_arguments: compiled.takes_arguments,
+            takes_number: compiled.takes_number,
+            warnings: compiled.warnings.into_iter().map(Into::into).collect(),
             source: source.into_owned(),
             executable,
         })))
@@ -136,6 +146,7 @@ impl Compiler {
             seaway_simple::compile(&source, build.front_end_level(self.level), &interface)?;
         let header = match &interface {
             Interface::Library { prefix } => {
+                refuse_taken_names(&compiled, prefix, &source)?;
                 Some(seaway_simple::header(prefix, &compiled.functions))
             }
             _ => None,
@@ -149,6 +160,7 @@ impl Compiler {
             bytes: build.finish(&target, compiled.module, self.level, &source, &c_functions)?,
             header,
             files_read: Vec::new(),
+            warnings: compiled.warnings.into_iter().map(Into::into).collect(),
         })
     }
 
@@ -184,6 +196,29 @@ impl Compiler {
     }
 }
 
+/// A library's exports must not take a name from C, or from the library itself.
+fn refuse_taken_names(
+    compiled: &seaway_simple::Compiled,
+    prefix: &str,
+    source: &SourceFile<'_>,
+) -> Result<(), Error> {
+    let taken = CNames::new();
+    let own = seaway_simple::own_names(prefix);
+    taken.check_prefix(prefix, own.iter().map(String::as_str))?;
+    let refusal = |Prototype { name, span, .. }: &Prototype| {
+        let is_bound = compiled.c_functions.iter().any(|function| function.name == *name);
+        let reason = if own.contains(name) || is_bound {
+            "the library needs that name for itself"
+        } else {
+            taken.objection(name)?
+        };
+        let refusal = Diagnostic::error(format!("Cannot export '{name}', since {reason}"));
+        Some(refusal.at(source.locate(*span)).with_help("rename the function"))
+    };
+    let refusals: Vec<Diagnostic> = compiled.functions.iter().filter_map(refusal).collect();
+    if refusals.is_empty() { Ok(()) } else { Err(refusals.into()) }
+}
+
 impl fmt::Debug for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Compiler")
@@ -203,6 +238,8 @@ pub(super) struct Loaded {
     pub host_functions: Vec<(HostFunction, Prototype)>,
     pub result_types: Vec<Passed>,
     pub takes_arguments: bool,
+    pub takes_number: bool,
+    pub warnings: Vec<crate::Diagnostic>,
     pub source: SourceFile<'static>,
 }
 
@@ -215,6 +252,17 @@ impl Program {
     /// Whether the program uses `sys.os.args`.
     pub fn takes_arguments(&self) -> bool {
         self.0.takes_arguments
+    }
+
+    /// Whether an integer at the start of a command line is meant for `arg`. It is not if the
+    /// program uses `sys.os.args` and never reads `arg`.
+    pub fn takes_number(&self) -> bool {
+        self.0.takes_number
+    }
+
+    /// What is valid in the program, but probably not what was meant.
+    pub fn warnings(&self) -> &[crate::Diagnostic] {
+        &self.0.warnings
     }
 
     /// Where each function's machine code is, in the form that Linux's `perf` reads from

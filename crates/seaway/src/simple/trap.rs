@@ -30,6 +30,8 @@ pub enum Cause {
     Stack,
     /// A function made a struct whose defaults the top level has not computed yet.
     Unset,
+    /// Standard input could not be read.
+    Input,
     /// Standard output could not be written.
     Output,
     /// Nobody reads standard output any more.
@@ -52,6 +54,7 @@ impl Cause {
             TrapKind::Unset => Self::Unset,
             TrapKind::Output if trap.value == BROKEN_PIPE => Self::ClosedPipe,
             TrapKind::Output => Self::Output,
+            TrapKind::Input => Self::Input,
             TrapKind::Host => Self::Host,
             TrapKind::Exit => Self::Exit(trap.value as u8),
         }

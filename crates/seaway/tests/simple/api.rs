@@ -121,3 +121,26 @@ fn threads_share_a_program() {
         [4, 25, 168, 1229].map(|n| Some(n.into()))
     );
 }
+
+#[test]
+fn rules_that_surprise_a_c_programmer_are_warned_of() {
+    let warnings = |source: &str| Compiler::new().warnings("t.smp", source).unwrap();
+    for (source, phrase) in [
+        ("bool b = arg & 4;", "lowest bit"),
+        ("val f = { bool b -> b; }; f(arg);", "lowest bit"),
+        ("bool[] all = new bool[1]; all[0] = 2;", "lowest bit"),
+        ("arg | 2 & 0;", "'|' is applied before '&'"),
+        ("arg == 1 ^ arg < 2 & 0;", "'^' is applied before '&'"),
+        ("arg | 2 ^ 1;", "'|' is applied before '^'"),
+        ("arg == 1 < 2;", "'==' is applied before '<'"),
+        (r#"sys.num.text(arg) == "0";"#, "where strings are"),
+        (r#"f(); val b = "0" != "1"; val f = { -> 1; };"#, "where strings are"),
+    ] {
+        let [warning] = &warnings(source)[..] else { panic!("{source}") };
+        assert!(warning.is_warning() && warning.message().contains(phrase), "{source}: {warning}");
+    }
+    let plain = r#"val odd = { int n -> n & 1; }; val small = arg < 9;
+        bool a = true, b = arg & 1, c = !arg || a & b, d = odd(arg), e = small, f = (arg & 4) != 0;
+        a ^= arg > 2; (arg | 2) & 0; arg | (2 & 0); arg & 2 | 1; "a"[0] == "b"[0]; sys.io.read("x") == null;"#;
+    assert_eq!(warnings(plain), []);
+}

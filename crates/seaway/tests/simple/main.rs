@@ -9,6 +9,7 @@ mod programs;
 mod random;
 #[path = "../support/manual.rs"]
 mod support;
+mod system;
 mod targets;
 mod tools;
 

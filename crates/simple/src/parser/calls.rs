@@ -105,11 +105,16 @@ impl Parser<'_> {
         let stores = self.summary_of(id).stores.clone();
         self.note_stores(&stores);
         let nodes: SmallVec<[Node; 8]> = arguments.iter().map(|value| value.node).collect();
-        self.emit_call(Callee::Function(self.callables[id].function), &nodes, result)
+        let value = self.emit_call(Callee::Function(self.callables[id].function), &nodes, result);
+        if self.callables[id].ends_run && self.callables[id].progress == Progress::Done {
+            self.end_run();
+        }
+        value
     }
 
     fn emit_call(&mut self, callee: Callee, arguments: &[Node], result: Type) -> Value {
-        Value::new(self.body.build.call(callee, arguments, &[result.in_graph()])[0], result)
+        let node = self.body.build.call(callee, arguments, &[result.in_graph()])[0];
+        Value { may_be_truth: true, ..Value::new(node, result) }
     }
 
     fn note_stores(&mut self, stores: &Stores) {

@@ -107,7 +107,10 @@ impl Parser<'_> {
             let right = self.enclosed(operand)?;
             let mut right = self.chain(right);
             decided.iter_mut().zip(&mut right.decided).for_each(|(all, more)| all.append(more));
-            let ty = self.types.join(ty, right.ty).unwrap_or_else(|| {
+            // Beside a float, an unknown operand may yet be a reference, and guesses only widen.
+            let is_open = [ty, right.ty].iter().any(|ty| ty.is_unknown());
+            let joined = self.types.join(ty, right.ty).filter(|ty| !(is_open && ty.is_float()));
+            let ty = joined.unwrap_or_else(|| {
                 self.keep_only_truth(&mut decided);
                 right.last = self.has_truth(right.last, true);
                 Type::INT
@@ -196,6 +199,7 @@ impl Parser<'_> {
     fn merge(&mut self, paths: impl IntoIterator<Item = Waiting>, ty: Type) -> Value {
         let (variable, join) = (self.body.build.variable(ty.kind()), self.body.build.label());
         let (mut count, mut only, mut is_present) = (0, None, Fact::Proven);
+        let mut may_be_truth = true;
         for (label, mut value) in paths {
             self.body.build.bind(label);
             if self.now().is_some() {
@@ -204,6 +208,7 @@ impl Parser<'_> {
                 }
                 self.body.build.set(variable, value.node);
                 is_present = self.body.places.facts.both(is_present, value.is_present);
+                may_be_truth &= value.may_be_truth;
                 (count, only) = (count + 1, Some(value));
                 self.body.build.goto(join);
             }
@@ -211,6 +216,11 @@ impl Parser<'_> {
         self.body.build.bind(join);
         let constant =
             only.filter(|_| count == 1 && !ty.is_unknown()).and_then(|value| value.constant);
-        Value { constant, is_present, ..Value::new(self.body.build.get(variable), ty) }
+        Value {
+            constant,
+            is_present,
+            may_be_truth,
+            ..Value::new(self.body.build.get(variable), ty)
+        }
     }
 }

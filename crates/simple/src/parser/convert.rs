@@ -14,7 +14,8 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn int(&mut self, value: i64) -> Value {
         let constant = Some(Constant::Bits(value as u64));
-        Value { constant, ..Value::new(self.body.build.int(value), Type::INT) }
+        let may_be_truth = matches!(value, 0 | 1);
+        Value { constant, may_be_truth, ..Value::new(self.body.build.int(value), Type::INT) }
     }
 
     /// Zero or null.
@@ -33,7 +34,8 @@ impl Parser<'_> {
         };
         let is_null = ty.is_reference() && constant == Constant::Bits(0);
         let is_present = if is_null { Fact::Unproven } else { Fact::Proven };
-        Value { constant: Some(constant), is_present, ..Value::new(node, ty) }
+        let may_be_truth = matches!(constant, Constant::Bits(0 | 1));
+        Value { constant: Some(constant), is_present, may_be_truth, ..Value::new(node, ty) }
     }
 
     /// A string is laid out as any array is, and a zero follows it for the sake of C.
@@ -54,7 +56,8 @@ impl Parser<'_> {
         let (a, b) = (operands[0], operands[operands.len() - 1]);
         let node = self.body.build.op(op, &[a.node, b.node][..operands.len()]);
         let bits = a.bits().zip(b.bits()).and_then(|(a, b)| evaluate(op, a, b));
-        Value { constant: bits.map(Constant::Bits), ..Value::new(node, ty) }
+        let may_be_truth = ty.is_bool() || op.compares_ints() || op.compares_floats();
+        Value { constant: bits.map(Constant::Bits), may_be_truth, ..Value::new(node, ty) }
     }
 
     /// The value as a variable of this type holds it. An error points at the tokens.
@@ -63,6 +66,9 @@ impl Parser<'_> {
             return value;
         }
         if value.ty.is_int() && to.is_int() || value.ty.is_number() && to.is_float() {
+            if to.is_bool() {
+                self.warn_of_lost_bits(&value, tokens);
+            }
             return self.convert_number(value, to);
         }
         let mismatch = |parser: &Self| {

@@ -3,8 +3,8 @@
 use super::{Parsed, Parser};
 use crate::callable::{Literal, Method, Origin};
 use crate::problem::Problem;
-use crate::scope::{Binding, BindingId, Meaning, ScopeId};
-use crate::token::{Keyword, Kind, Name};
+use crate::scope::{Binding, BindingId, Meaning};
+use crate::token::{Kind, Name};
 use crate::types::{Shape, Type};
 use crate::value::Value;
 
@@ -17,13 +17,7 @@ enum Declared {
 
 impl Parser<'_> {
     pub(super) fn declaration(&mut self) -> Parsed<()> {
-        let declared = match self.inferring_word(self.at) {
-            Some(is_val) => {
-                self.advance();
-                Declared::Inferred { is_val }
-            }
-            None => Declared::Type(self.parse_type()?),
-        };
+        let declared = self.declared()?;
         loop {
             if !self.pass_hoisted_function() {
                 self.binding(declared)?;
@@ -32,6 +26,21 @@ impl Parser<'_> {
                 return Ok(());
             }
         }
+    }
+
+    /// Of the declaration here, just the binding that begins at a token.
+    pub(super) fn one_binding(&mut self, at: usize) -> Parsed<()> {
+        let declared = self.declared()?;
+        self.at = at;
+        self.binding(declared)
+    }
+
+    fn declared(&mut self) -> Parsed<Declared> {
+        let Some(is_val) = self.inferring_word(self.at) else {
+            return self.parse_type().map(Declared::Type);
+        };
+        self.advance();
+        Ok(Declared::Inferred { is_val })
     }
 
     /// Reads a `!` or `~` before a name, and says whether the variable is fixed.
@@ -65,6 +74,7 @@ impl Parser<'_> {
                 return self.unexpected("'=' and a value to take the type from");
             }
         };
+        let value = value.map(|value| self.reconcile(name, token, ty, value));
         self.declare(name, token, ty, is_fixed, value);
         Ok(())
     }
@@ -89,7 +99,9 @@ impl Parser<'_> {
         let binding =
             Binding { name, declared_at: token, visible_from, scope: self.body.scope, meaning };
         let (id, previous) = self.scopes.bind(binding);
-        if let Some(other) = previous.map(|id| self.scopes.bindings[id].declared_at) {
+        let previous = previous.map(|id| &self.scopes.bindings[id]);
+        let rival = previous.filter(|other| !matches!(other.meaning, Meaning::Ahead(_)));
+        if let Some(other) = rival.map(|other| other.declared_at) {
             let message = format!("Redefining name '{}'", self.spelling(name));
             self.report(
                 Problem::at(token.max(other), message)
@@ -175,32 +187,9 @@ impl Parser<'_> {
                 }
             }
             Meaning::Function(_) | Meaning::Method(_) => {}
-            Meaning::Variable(_) | Meaning::Intrinsic(_) => return false,
+            Meaning::Variable(_) | Meaning::Intrinsic(_) | Meaning::Ahead(_) => return false,
         }
         self.at = self.past(token + 2);
         true
-    }
-
-    /// A function that is needed early still sees the constants and structs that stand before it.
-    /// This gives a scope that has them, by parsing the declarations in the rest of a block.
-    pub(super) fn preview(&mut self, block: ScopeId, depth: usize) -> ScopeId {
-        if let Some(known) = self.scopes.scopes[block].preview {
-            return known;
-        }
-        let scope = self.scopes.open(Some(block), None);
-        self.scopes.scopes[block].preview = Some(scope);
-        let body = super::Body { depth, ..self.new_preview(scope) };
-        self.within(body, self.scopes.scopes[block].progress, |parser| {
-            while !parser.is_end(parser.at) {
-                let end = parser.past_statement(parser.at);
-                let declares = parser.peek() == Kind::Keyword(Keyword::Struct)
-                    || parser.is_declaration(parser.at);
-                if declares && parser.statement(false).is_err() {
-                    break;
-                }
-                parser.at = end;
-            }
-        });
-        scope
     }
 }

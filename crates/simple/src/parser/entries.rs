@@ -3,20 +3,19 @@
 use seaway_ir::{
     self as ir, Access, Callee, Function, FunctionId, Linkage, Node, Op, Symbol, context,
 };
+use seaway_source::Severity;
 
 use super::calls::Arguments;
 use super::foreign::{c_type, word};
 use super::{Parser, Role};
 use crate::callable::CallableId;
-use crate::problem::Problem;
+use crate::header::LIBRARY_FUNCTIONS;
+use crate::problem::{Problem, diagnostics};
 use crate::runtime::{KnownSymbol, entry, state};
-use crate::scope::{Meaning, ScopeId};
+use crate::scope::Meaning;
 use crate::types::{Shape, Signature, Type};
 use crate::value::Value;
 use crate::{Compiled, Interface, Passed, Prototype};
-
-/// What a library exports for its contexts, after its prefix. The runtime has each as `library_*`.
-const LIBRARY_FUNCTIONS: [&str; 5] = ["open", "close", "trap", "trap_line", "new_array"];
 
 /// A top-level function with its name.
 type Named = (String, CallableId);
@@ -27,9 +26,8 @@ impl Parser<'_> {
         &mut self,
         interface: &Interface,
         program: FunctionId,
-        outermost: ScopeId,
     ) -> Result<Vec<Named>, Vec<Problem>> {
-        let mut functions = self.top_level_functions(outermost);
+        let mut functions = self.top_level_functions();
         self.runtime.symbols[KnownSymbol::Program as usize] = Some(Symbol::Function(program));
         if let (Some(&host), false) =
             (self.foreign.host.first(), matches!(interface, Interface::Hosted { .. }))
@@ -75,7 +73,6 @@ impl Parser<'_> {
                     let function = self.runtime_function(&format!("library_{name}"));
                     self.expose(function, &format!("{prefix}_{name}"), Linkage::Export);
                 }
-                self.refuse_clashes(&functions, prefix)?;
             }
             Interface::Bare => {
                 self.module.functions[program].linkage = Linkage::Local;
@@ -122,13 +119,15 @@ impl Parser<'_> {
                 .map(|shape| Passed::of(Type::of(shape).nullable(true), &self.types))
                 .collect(),
             takes_arguments: self.runtime.takes_arguments,
+            takes_number: self.runtime.takes_number(),
+            warnings: diagnostics(self.warnings, Severity::Warning, &self.tokens.list, self.source),
             module: self.module,
         }
     }
 
-    fn top_level_functions(&self, outermost: ScopeId) -> Vec<Named> {
+    fn top_level_functions(&self) -> Vec<Named> {
         let bindings =
-            self.scopes.scopes[outermost].bindings.iter().map(|&id| &self.scopes.bindings[id]);
+            self.scopes.scopes[self.outermost].bindings.iter().map(|&id| &self.scopes.bindings[id]);
         let function = |binding: &crate::scope::Binding| match binding.meaning {
             Meaning::Function(id) => Some((self.spelling(binding.name).to_owned(), id)),
             _ => None,
@@ -245,26 +244,5 @@ impl Parser<'_> {
             let result = parser.call_converting(*id, &arguments);
             parser.body.build.ret(&[result.node]);
         });
-    }
-
-    /// An exported name must not be one that C, the runtime or the header has another use for.
-    fn refuse_clashes(&self, functions: &[Named], prefix: &str) -> Result<(), Vec<Problem>> {
-        const C_WORDS: &str = "auto case char const default do double enum extern float goto inline long main register restrict short signed sizeof static switch typedef union unsigned void volatile";
-        let is_taken = |name: &str| {
-            let own = name.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('_'));
-            own.is_some_and(|rest| {
-                LIBRARY_FUNCTIONS.contains(&rest) || rest == "length" || rest == "context"
-            }) || C_WORDS.split(' ').any(|word| word == name)
-                || self.module.imports.values().any(|import| import == name)
-        };
-        let clash = |(name, id): &Named| {
-            let message = format!(
-                "Cannot export '{name}', since C or the library needs that name for itself"
-            );
-            Problem::at(self.callables[*id].token, message).help("rename the function")
-        };
-        let problems: Vec<Problem> =
-            functions.iter().filter(|(name, _)| is_taken(name)).map(clash).collect();
-        if problems.is_empty() { Ok(()) } else { Err(problems) }
     }
 }

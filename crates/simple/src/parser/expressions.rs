@@ -67,10 +67,14 @@ impl Parser<'_> {
 
     /// Applies the operators that follow a value, as long as they have at least this precedence.
     fn apply_operators(&mut self, left: &mut Value, precedence: u8) -> Parsed<()> {
+        let mut previous = None;
         while let Kind::Binary(operator) = self.peek()
             && operator.precedence() >= precedence
         {
             let token = self.advance();
+            if let Some(previous) = previous.replace(operator) {
+                self.warn_of_grouping(previous, operator, token);
+            }
             let mut right = match self.plain() {
                 Some(plain) => self.plain_value(plain),
                 None => {
@@ -259,11 +263,12 @@ impl Parser<'_> {
             self.undefined(name, token);
             return Ok(Operand::Place(Place::Unknown));
         };
+        let Some(id) = self.resolve(id) else { return Ok(Operand::Place(Place::Unknown)) };
         let binding = &self.scopes.bindings[id];
         match (binding.meaning, self.body.receiver) {
             (Meaning::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, token),
             (_, Some((of, this))) if self.scopes.scopes[binding.scope].of_struct == Some(of) => {
-                let object = self.load_variable(this);
+                let object = self.read_binding(this, token);
                 self.member(object, name, token)
             }
             _ => Ok(Operand::Place(Place::Binding(id, token))),

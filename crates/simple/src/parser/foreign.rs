@@ -1,5 +1,6 @@
 //! Functions whose bodies are not in the text: those of C and of the host, and adapters.
 
+use rustc_hash::FxHashMap;
 use seaway_ir::{self as ir, Access, AliasClass, Callee, Node, Op, Scalar, TrapKind};
 
 use super::calls::Arguments;
@@ -17,6 +18,8 @@ use crate::value::{Constant, Value};
 pub(super) struct Bindings {
     pub c: Vec<CallableId>,
     pub host: Vec<CallableId>,
+    /// Each by the token of its name, which may be parsed many times.
+    by_token: FxHashMap<usize, CallableId>,
 }
 
 /// How a value is held in a word of memory on its way to or from the host.
@@ -47,10 +50,17 @@ impl Parser<'_> {
         if let Some(reason) = self.cannot_cross(origin, &signature) {
             self.report(Problem::at(token, reason));
         }
-        let id = self.new_wrapper(self.spelling(name).to_owned(), token, origin, signature);
+        let id = self.foreign.by_token.get(&token).copied().unwrap_or_else(|| {
+            let id = self.new_wrapper(self.spelling(name).to_owned(), token, origin, signature);
+            self.foreign.by_token.insert(token, id);
+            match origin {
+                _ if self.is_in_runtime(token) => {}
+                Origin::C => self.foreign.c.push(id),
+                _ => self.foreign.host.push(id),
+            }
+            id
+        });
         if !self.is_in_runtime(token) {
-            if let Origin::C = origin { &mut self.foreign.c } else { &mut self.foreign.host }
-                .push(id);
             self.body.uses.push(id);
         }
         Some(self.constant(Constant::Function(id), ty))
@@ -157,7 +167,7 @@ impl Parser<'_> {
             .map(|(value, ty)| self.pass_to_c(value.node, ty))
             .collect();
         let node = self.body.build.call(Callee::Import(import), &nodes, &[c_type(result)])[0];
-        self.take_from_c(node, result)
+        Value { may_be_truth: true, ..self.take_from_c(node, result) }
     }
 
     pub(super) fn pass_to_c(&mut self, node: Node, ty: Type) -> Node {

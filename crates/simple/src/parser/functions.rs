@@ -5,8 +5,8 @@ use std::ops::Range;
 use seaway_ir::{Builder, Label};
 
 use super::type_syntax::MAX_TYPE_NESTING;
-use super::{Body, Parsed, Parser, Role};
-use crate::callable::{Callable, CallableId, Literal, Origin, Progress, Stores, Summary};
+use super::{Block, Body, Parsed, Parser, Role};
+use crate::callable::{Callable, CallableId, Literal, Origin, Progress};
 use crate::problem::Problem;
 use crate::token::{Bracket, Kind, Name};
 use crate::types::{Shape, Signature, Type};
@@ -43,7 +43,8 @@ impl Parser<'_> {
             token,
             progress: Progress::Waiting,
             params: Vec::new(),
-            summary: Summary { result: Type::UNKNOWN, stores: Stores::default() },
+            summary: self.assumptions.guess(origin),
+            ends_run: false,
             assumed: None,
             problems: Vec::new(),
             uses: Vec::new(),
@@ -51,8 +52,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn literal_at(&self, open: usize) -> Literal {
-        let Body { scope, depth, .. } = self.body;
-        Literal { open, scope, depth, receiver: None, is_reached: true, read_only_call: None }
+        let Body { scope, depth, receiver, .. } = self.body;
+        let block =
+            Block { scope, depth, receiver, is_top_level: self.body.role == Role::TopLevel };
+        Literal { open, block, receiver: None, is_reached: true, read_only_call: None }
     }
 
     pub(super) fn function_literal(&mut self) -> Value {
@@ -61,7 +64,11 @@ impl Parser<'_> {
             (Kind::Name(name), Kind::Assign) => self.spelling(name).to_owned(),
             _ => format!("function.{}", self.tokens.list[open].line),
         };
-        let id = self.new_callable(name, open, Origin::Literal(self.literal_at(open)));
+        let under_way =
+            if self.body.role == Role::Preview { self.literal_under_way() } else { None };
+        let id = under_way.unwrap_or_else(|| {
+            self.new_callable(name, open, Origin::Literal(self.literal_at(open)))
+        });
         self.at = self.past(open);
         self.function_value(id)
     }
@@ -74,16 +81,22 @@ impl Parser<'_> {
         self.constant(Constant::Function(id), ty)
     }
 
-    /// The type of a function, unless an error or a preview hides it.
+    /// The type of a function, unless an error hides it or there is no guess yet. An unknown type
+    /// suits every use, so it must not get into another, where nothing would notice it.
     pub(super) fn signature_of(&mut self, id: CallableId) -> Option<Signature> {
         let result = self.summary_of(id).result;
-        let callable = &self.callables[id];
-        let is_known = matches!(callable.progress, Progress::Active(_)) || !result.is_unknown();
-        is_known.then(|| Signature { params: callable.params.clone(), result })
+        (!result.is_unknown())
+            .then(|| Signature { params: self.callables[id].params.clone(), result })
     }
 
     pub(super) fn leave_function(&mut self, value: Option<Value>, token: usize) {
-        let (Some(_), Role::Function(id)) = (self.now(), self.body.role) else { return };
+        let Role::Function(id) = self.body.role else { return };
+        if self.now().is_none() {
+            if self.body.has_ended_run && self.body.unreached_result.is_none() {
+                self.body.unreached_result = value.map(|value| value.ty);
+            }
+            return;
+        }
         let label = self.body.build.label();
         self.body.build.goto(label);
         self.body.exits.push(Exit { label, value, token });
@@ -101,15 +114,14 @@ impl Parser<'_> {
         id: CallableId,
         literal: Literal,
     ) -> (Type, Box<Body>) {
-        let outer = if literal.is_reached {
-            literal.scope
-        } else {
-            self.preview(literal.scope, literal.depth)
-        };
-        let scope = self.scopes.open(Some(outer), None);
+        if !literal.is_reached {
+            self.scan_ahead(literal.block);
+        }
+        let scope = self.scopes.open(Some(literal.block.scope), None);
         let arrow = self.find_token(literal.open + 1, |kind| matches!(kind, Kind::Arrow));
         let build = self.builder_for(arrow + 1..self.past(literal.open));
-        let body = Body { depth: literal.depth, ..self.new_body(Role::Function(id), build, scope) };
+        let body =
+            Body { depth: literal.block.depth, ..self.new_body(Role::Function(id), build, scope) };
         let (result, mut body) =
             self.within(body, literal.open, |parser| parser.function_body(id, literal));
         if let Some(call) = literal.read_only_call {
@@ -173,6 +185,11 @@ impl Parser<'_> {
     fn join_exits(&mut self, id: CallableId) -> Type {
         let exits = std::mem::take(&mut self.body.exits);
         let mut result = Type::UNKNOWN;
+        self.callables[id].ends_run = exits.is_empty() && self.body.has_ended_run;
+        if self.callables[id].ends_run {
+            // A stub that ends the run still has the type that its text shows.
+            result = self.body.unreached_result.filter(|ty| !ty.is_unknown()).unwrap_or(Type::INT);
+        }
         for exit in &exits {
             let Some(value) = exit.value else { continue };
             let ty = value.ty.nullable(value.ty.is_nullable && !self.body.holds(value.is_present));
@@ -191,7 +208,8 @@ impl Parser<'_> {
             };
             result = joined;
         }
-        if exits.is_empty() || exits.iter().any(|exit| exit.value.is_none()) {
+        if exits.is_empty() && result.is_unknown() || exits.iter().any(|exit| exit.value.is_none())
+        {
             result = if result.is_unknown() {
                 Type::INT
             } else {

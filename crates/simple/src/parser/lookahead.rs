@@ -138,7 +138,7 @@ impl Parser<'_> {
             .then_some((end + 1, is_writable))
     }
 
-    fn past_type(&self, start: usize, depth: usize) -> Option<usize> {
+    pub(super) fn past_type(&self, start: usize, depth: usize) -> Option<usize> {
         let mut at = self.past_mark(start);
         match self.kind(at) {
             Kind::Primitive(_) | Kind::Name(_) => {}

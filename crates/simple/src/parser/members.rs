@@ -4,11 +4,12 @@ use seaway_ir::{Access, Node, Op, TrapKind};
 use seaway_source::nearest_name;
 
 use super::expressions::Operand;
+use super::variables::typeless_field;
 use super::{Parsed, Parser};
 use crate::places::{PathUse, Slot, Step};
 use crate::problem::Problem;
 use crate::scope::{BindingId, Meaning};
-use crate::structs::{Field, Member};
+use crate::structs::{Field, FieldDefault, Member};
 use crate::token::{Bracket, Name};
 use crate::types::{Shape, Type};
 use crate::value::Value;
@@ -43,14 +44,17 @@ impl Parser<'_> {
     pub(super) fn member(&mut self, object: Value, name: Name, token: usize) -> Parsed<Operand> {
         let text = self.spelling(name);
         self.dereference(&object, text, token);
-        let definition = if let Shape::Struct(id) = object.ty.shape {
-            Some(&self.types.structs[id])
-        } else {
-            None
+        let definition = match object.ty.shape {
+            Shape::Struct(id) if self.is_defined(id, token) => Some(&self.types.structs[id]),
+            _ => None,
         };
         let place = match definition.and_then(|of| Some((of, *of.members.get(&name)?))) {
             Some((of, Member::Field(index))) => {
-                Place::Field { object: Box::new(object), field: of.fields[index], token }
+                let field = of.fields[index];
+                if field.ty.is_unknown() && matches!(field.default, FieldDefault::Unset) {
+                    self.report(typeless_field(text, token));
+                }
+                Place::Field { object: Box::new(object), field, token }
             }
             Some((_, Member::Method(method))) => {
                 return self.method_call(object, method, token).map(Operand::Value);
@@ -227,8 +231,7 @@ impl Parser<'_> {
 
     fn dereference(&mut self, object: &Value, member: &str, token: usize) {
         self.oblige(object.is_present, |_| {
-            Problem::at(token, format!("Might be null accessing '{member}'"))
-                .help("test the reference for null first")
+            might_be_null(member, token).help("test the reference for null first")
         });
     }
 
@@ -236,7 +239,11 @@ impl Parser<'_> {
         let shown = self.types.show(object.ty);
         let unknown = Problem::at(token, format!("Accessing unknown field '{member}' of {shown}"));
         let problem = match object.ty.shape {
-            Shape::Unknown | Shape::Null => return Place::Unknown,
+            Shape::Unknown => return Place::Unknown,
+            Shape::Null => might_be_null(member, token).help("its type holds nothing but null"),
+            Shape::Struct(_) if self.circular_uses.contains(&token) => {
+                unknown.help("a struct's members cannot be used in its own defaults")
+            }
             _ if object.ty.is_number() => {
                 Problem::at(token, format!("Expected reference, but found {shown}"))
             }
@@ -256,4 +263,8 @@ impl Parser<'_> {
         self.report(problem);
         Place::Unknown
     }
+}
+
+fn might_be_null(member: &str, token: usize) -> Problem {
+    Problem::at(token, format!("Might be null accessing '{member}'"))
 }

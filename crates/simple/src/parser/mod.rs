@@ -3,6 +3,7 @@
 //! Each submodule adds the methods for one part of the language. A syntax error ends the body that
 //! it is in; any other error is noted, and its expression gets a type that suits every use.
 
+mod assumptions;
 mod calls;
 mod conditions;
 mod convert;
@@ -16,16 +17,17 @@ mod lookahead;
 mod members;
 mod objects;
 mod operators;
-mod recursion;
+mod previews;
 mod statements;
 mod system;
 mod type_syntax;
 mod variables;
+mod warnings;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_ir::{self as ir, Builder, DataId, Label, Linkage, Module, Moment, OptLevel};
-use seaway_source::{Diagnostic, SourceFile};
+use seaway_source::{Diagnostic, Severity, SourceFile};
 
 use crate::callable::{Callable, CallableId, Method, Stores};
 use crate::facts::Fact;
@@ -33,12 +35,13 @@ use crate::lexer::{Vocabulary, lex};
 use crate::places::Places;
 use crate::problem::{Problem, diagnostics};
 use crate::runtime::{self, Runtime, entry};
-use crate::scope::{BindingId, ScopeId, Scopes};
+use crate::scope::{BindingId, Meaning, PreviewId, ScopeId, Scopes};
 use crate::structs::StructId;
 use crate::token::{Kind, Name, Tokens};
 use crate::types::{Type, Types};
 use crate::value::Value;
 use crate::{Compiled, Interface};
+pub(crate) use previews::Block;
 
 /// Says that a syntax error has been noted.
 pub(crate) struct Stop;
@@ -58,7 +61,13 @@ pub(crate) struct Parser<'a> {
     callables: PrimaryMap<CallableId, Callable>,
     methods: Vec<Method>,
     foreign: foreign::Bindings,
-    cycles: recursion::Cycles,
+    assumptions: assumptions::Assumptions,
+    previews: PrimaryMap<PreviewId, previews::Preview>,
+    /// The tokens at which a struct's definition needs that very definition.
+    circular_uses: FxHashSet<usize>,
+    /// The scope of the program's outermost block.
+    outermost: ScopeId,
+    warnings: Vec<Problem>,
     module: Module,
     strings: FxHashMap<u32, DataId>,
     /// The body that is being compiled. Those that wait for it are on the call stack.
@@ -91,6 +100,10 @@ struct Body {
     enclosures: usize,
     loops: Vec<LoopLabels>,
     exits: Vec<functions::Exit>,
+    /// Whether some path has been ended by `sys.os.exit`.
+    has_ended_run: bool,
+    /// The type of the first exit that this has cut off.
+    unreached_result: Option<Type>,
     stores: Stores,
     /// Facts that must hold, each with what to say if it does not.
     obligations: Vec<(Fact, Problem)>,
@@ -102,7 +115,7 @@ struct Body {
 enum Role {
     TopLevel,
     Function(CallableId),
-    /// Parsed only for what it declares. It compiles no function, and its errors are dropped.
+    /// Parsed only for what it declares. Its graph and its errors are dropped.
     Preview,
 }
 
@@ -125,6 +138,8 @@ impl Body {
             enclosures: 0,
             loops: Vec::new(),
             exits: Vec::new(),
+            has_ended_run: false,
+            unreached_result: None,
             stores: Stores::default(),
             obligations: Vec::new(),
             problems: Vec::new(),
@@ -172,13 +187,15 @@ impl<'a> Parser<'a> {
             [&mut vocabulary, &mut runtime.vocabulary].map(|words| words.name(word, &mut tokens))
         });
         let build = Builder::new(&[], level);
+        let around = scopes.open(None, None);
+        let outermost = scopes.open(Some(around), None);
         Self {
             source,
             level,
             tokens,
             at: 0,
             words: Words { arg, this, sys, var, val },
-            body: Body::new(0, Role::Preview, build, scopes.open(None, None)),
+            body: Body::new(0, Role::Preview, build, around),
             runtime,
             types,
             struct_names: FxHashMap::default(),
@@ -186,7 +203,11 @@ impl<'a> Parser<'a> {
             callables: PrimaryMap::new(),
             methods: Vec::new(),
             foreign: foreign::Bindings::default(),
-            cycles: recursion::Cycles::default(),
+            assumptions: assumptions::Assumptions::default(),
+            previews: PrimaryMap::new(),
+            circular_uses: FxHashSet::default(),
+            outermost,
+            warnings: Vec::new(),
             module,
             strings: FxHashMap::default(),
             body_count: 0,
@@ -198,29 +219,28 @@ impl<'a> Parser<'a> {
         let program = self.module.declare(entry::PROGRAM);
         let build = self.builder_for(0..self.runtime.first_token);
         let body = self.new_body(Role::TopLevel, build, self.body.scope);
-        let (outermost, body) = self.within(body, 0, Self::top_level);
+        let ((), body) = self.within(body, 0, Self::top_level);
         let Body { build, mut problems, uses, .. } = *body;
-        self.body.scope = outermost;
+        self.body.scope = self.outermost;
         problems.extend(self.finish_functions(uses));
         if problems.is_empty() {
             self.module.functions[program].graph = build.finish();
             self.module.functions[program].linkage = Linkage::Entry;
-            match self.add_interface(interface, program, outermost) {
+            match self.add_interface(interface, program) {
                 Ok(functions) => return Ok(self.into_compiled(functions)),
                 Err(refusals) => problems = refusals,
             }
         }
-        Err(diagnostics(problems, &self.tokens.list, self.source))
+        problems.extend(self.unknown_types(&problems));
+        Err(diagnostics(problems, Severity::Error, &self.tokens.list, self.source))
     }
 
-    /// Parses the program, and gives the scope of its outermost block.
-    fn top_level(&mut self) -> ScopeId {
+    fn top_level(&mut self) {
         self.body.build.add_params([ir::Type::INT]);
         self.mark(0);
         let arg = Value::new(self.body.build.param(0), Type::INT);
-        self.declare(self.words.arg, 0, Type::INT, false, Some(arg));
-        let outermost = self.scopes.open(Some(self.body.scope), None);
-        self.body.scope = outermost;
+        let arg = self.declare(self.words.arg, 0, Type::INT, false, Some(arg));
+        self.body.scope = self.outermost;
         let parsed = self
             .statements(self.runtime.first_token, false)
             .and_then(|()| self.expect(Kind::End, "a statement"));
@@ -228,7 +248,8 @@ impl<'a> Parser<'a> {
             self.end_program();
             self.body.discharge();
         }
-        outermost
+        self.runtime.reads_arg =
+            matches!(self.scopes.bindings[arg].meaning, Meaning::Variable(arg) if arg.is_read);
     }
 
     /// Compiles the functions that nothing has called, and gives the problems of all.

@@ -1,7 +1,8 @@
 //! Struct definitions, constructors and new arrays.
 
-use seaway_ir::{self as ir, Access, Callee, Node, Scalar, TrapKind};
+use seaway_ir::{self as ir, Access, AliasClass, Callee, Node, Scalar, TrapKind};
 
+use super::previews::needed_too_early;
 use super::{Parsed, Parser, Role};
 use crate::facts::Fact;
 use crate::places::{Slot, Step};
@@ -10,7 +11,7 @@ use crate::scope::{BindingId, Meaning, ScopeId, Variable};
 use crate::structs::{Field, FieldDefault, Member, StructId};
 use crate::token::{Bracket, Kind, Name};
 use crate::types::{Shape, Type};
-use crate::value::Value;
+use crate::value::{Constant, Value};
 
 /// No memory holds an array this long, and the optimizer counts on it.
 const TOO_LONG: i64 = 1 << 48;
@@ -20,7 +21,7 @@ impl Parser<'_> {
     pub(super) fn struct_statement(&mut self) -> Parsed<()> {
         let keyword = self.advance();
         let (token, name) = (self.at, self.name()?);
-        let id = self.struct_named(name);
+        let id = self.struct_named(name, token);
         if self.body.enclosures > 0 || matches!(self.body.role, Role::Function(_)) {
             return self.stop(Problem::at(
                 keyword,
@@ -35,11 +36,13 @@ impl Parser<'_> {
         self.scoped(Some(id), |parser, scope| {
             parser.enclosed(|parser| parser.braced(false))?;
             if earlier.is_none() {
-                // A preview may have defined it already.
-                if parser.types.structs[id].defined_at.is_none() {
+                if parser.may_define(id, keyword) {
                     parser.define(id, token, scope);
                 }
-                parser.keep_defaults(id, scope);
+                if parser.body.role == Role::TopLevel {
+                    parser.keep_defaults(id, scope);
+                    parser.note_functions(id, scope);
+                }
             }
             Ok(())
         })?;
@@ -51,7 +54,7 @@ impl Parser<'_> {
             let name = self.scopes.bindings[binding].name;
             let member = match self.scopes.bindings[binding].meaning {
                 Meaning::Variable(variable) => {
-                    let access = Access::field(self.types.new_class(), variable.ty.scalar(), 0);
+                    let access = Access::field(self.next_class(id), variable.ty.scalar(), 0);
                     let default = self.default_of(binding, &variable);
                     let fields = &mut self.types.structs[id].fields;
                     fields.push(Field {
@@ -63,11 +66,8 @@ impl Parser<'_> {
                     });
                     Member::Field(fields.len() - 1)
                 }
-                Meaning::Method(method) => {
-                    self.methods.push(method);
-                    Member::Method(method)
-                }
-                Meaning::Function(_) | Meaning::Intrinsic(_) => continue,
+                Meaning::Method(method) => Member::Method(method),
+                Meaning::Function(_) | Meaning::Intrinsic(_) | Meaning::Ahead(_) => continue,
             };
             self.types.structs[id].members.insert(name, member);
         }
@@ -82,6 +82,32 @@ impl Parser<'_> {
         definition.lay_out();
     }
 
+    /// The class of memory for a struct's next field.
+    fn next_class(&mut self, id: StructId) -> AliasClass {
+        let index = self.types.structs[id].fields.len();
+        if index == self.types.structs[id].classes.len() {
+            let class = self.types.new_class();
+            self.types.structs[id].classes.push(class);
+        }
+        self.types.structs[id].classes[index]
+    }
+
+    /// Sees to it that the definition's functions are checked, which may be those of a preview.
+    fn note_functions(&mut self, id: StructId, scope: ScopeId) {
+        let definition = &self.types.structs[id];
+        for &binding in &self.scopes.scopes[scope].bindings {
+            let member = definition.members.get(&self.scopes.bindings[binding].name);
+            if let Some(&Member::Method(method)) = member {
+                self.methods.push(method);
+            }
+        }
+        for field in &definition.fields {
+            if let FieldDefault::Constant(Constant::Function(function)) = field.default {
+                self.body.uses.push(function);
+            }
+        }
+    }
+
     fn default_of(&mut self, binding: BindingId, variable: &Variable) -> FieldDefault {
         if let Some(constant) = variable.initial {
             return FieldDefault::Constant(constant);
@@ -92,7 +118,7 @@ impl Parser<'_> {
             return FieldDefault::Unset;
         }
         let is_present = self.load_variable(binding).is_present;
-        let is_never_null = self.body.role == Role::TopLevel && self.body.holds(is_present);
+        let is_never_null = self.body.holds(is_present);
         FieldDefault::Kept { access: self.reserve_state(variable.ty.scalar()), is_never_null }
     }
 
@@ -102,11 +128,7 @@ impl Parser<'_> {
         for field in self.types.structs[id].fields.clone() {
             let Some(binding) = self.scopes.local(scope, field.name) else { continue };
             if self.binding_type(binding) != field.ty {
-                let problem = Problem::at(
-                    self.scopes.bindings[binding].declared_at,
-                    "The type of this field is needed before it is known",
-                );
-                self.report(problem.help("a function that is called earlier uses the struct; declare the field with its type"));
+                self.report(needed_too_early(self.scopes.bindings[binding].declared_at, "field"));
             } else if let FieldDefault::Kept { access, .. } = field.default {
                 let value = self.load_variable(binding);
                 self.store(access, context, zero, value, field.ty);
@@ -172,16 +194,15 @@ impl Parser<'_> {
 
     fn new_object(&mut self, name: Name, keyword: usize) -> Parsed<Value> {
         let token = self.advance();
-        let is_defined =
-            |id: &StructId| self.types.structs[*id].defined_at.is_some_and(|at| at < token);
-        let Some(id) = self.struct_names.get(&name).copied().filter(is_defined) else {
+        let id = self.struct_named(name, token);
+        if !self.is_defined(id, token) || self.types.structs[id].defined_at > Some(token) {
             if self.opens(self.at, Bracket::Curly) {
                 self.at = self.past(self.at);
             }
             let problem =
                 Problem::at(token, format!("Unknown struct type '{}'", self.spelling(name)));
             return Ok(self.wrong(problem.help("a struct must be defined before any `new` of it")));
-        };
+        }
         self.mark(keyword);
         let fields = self.types.structs[id].fields.clone();
         let values = self.construct(id, &fields, token)?;
@@ -255,6 +276,10 @@ impl Parser<'_> {
                     &parser.types.structs[of].name,
                     parser.spelling(parser.scopes.bindings[binding].name),
                 );
+                let of_type = match has_no_type {
+                    true => String::new(),
+                    false => format!(" of type {}", parser.types.show(variable.ty)),
+                };
                 let help = match has_no_type {
                     true => {
                         "a `var` or `val` field needs a default to take its type from".to_owned()
@@ -265,7 +290,9 @@ impl Parser<'_> {
                 };
                 Problem::at(
                     token,
-                    format!("'{name}' is not fully initialized, field '{field}' is not set"),
+                    format!(
+                        "'{name}' is not fully initialized, field '{field}'{of_type} is not set"
+                    ),
                 )
                 .help(help)
             },

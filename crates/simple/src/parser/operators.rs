@@ -38,7 +38,14 @@ impl Parser<'_> {
         self.mark(token);
         if a.ty.is_int() && b.ty.is_int() {
             let (op, _, is_swapped) = operations(operator);
+            let may_be_truth = match operator {
+                Operator::And => a.may_be_truth || b.may_be_truth,
+                Operator::Or | Operator::Xor | Operator::Times => a.may_be_truth && b.may_be_truth,
+                Operator::Remainder => b.bits() == Some(2),
+                _ => false,
+            };
             *a = self.compute(op, &if is_swapped { [b, a] } else { [a, b] }, Type::INT);
+            a.may_be_truth |= may_be_truth;
         } else {
             *a = self.operate_beyond_ints(operator, a, b, token);
         }
@@ -66,9 +73,10 @@ impl Parser<'_> {
             let is_always_int = int_op.compares_ints() || float_op.is_none();
             let number = [a.ty, b.ty].into_iter().find(|ty| ty.is_number());
             let ty = if is_always_int { Type::INT } else { number.unwrap_or(Type::UNKNOWN) };
-            return Value { constant: None, ..self.zero(ty) };
+            return Value { constant: None, may_be_truth: true, ..self.zero(ty) };
         }
         if matches!(int_op, Op::Eq | Op::Ne) && self.types.join(a.ty, b.ty).is_some() {
+            self.warn_of_string_identity([a, b], token);
             let tested = if a.ty.shape == Shape::Null {
                 b.path
             } else {

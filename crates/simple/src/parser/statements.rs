@@ -59,7 +59,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn statement(&mut self, is_last: bool) -> Parsed<()> {
-        self.cycles.statements += 1;
+        self.assumptions.statements += 1;
         self.mark(self.at);
         self.nested(|parser| match parser.peek() {
             Kind::Semicolon => parser.end_of_statement(),
@@ -102,7 +102,8 @@ impl Parser<'_> {
         self.mark(keyword);
         match self.body.role {
             Role::TopLevel => self.leave_program(value),
-            _ => self.leave_function(Some(value), keyword),
+            Role::Function(_) => self.leave_function(Some(value), keyword),
+            Role::Preview => self.body.build.ret(&[]),
         }
         self.end_of_statement()
     }

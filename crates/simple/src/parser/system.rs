@@ -110,6 +110,12 @@ impl Parser<'_> {
         self.body.build.ret(&[]);
     }
 
+    /// Ends the current path, after something that ends the run.
+    pub(super) fn end_run(&mut self) {
+        self.body.has_ended_run |= self.now().is_some();
+        self.body.build.trap(TrapKind::Exit);
+    }
+
     pub(super) fn end_program(&mut self) {
         if self.runtime.has_result && self.now().is_some() {
             let zero = self.int(0);
@@ -166,6 +172,7 @@ impl Parser<'_> {
                 self.int(self.module.context_bytes().next_multiple_of(16) as i64)
             }
             (Intrinsic::TakesArguments, _) => self.int(self.runtime.takes_arguments.into()),
+            (Intrinsic::TakesNumber, _) => self.int(self.runtime.takes_number().into()),
             (Intrinsic::Symbol(which), _) => {
                 let symbol = self.runtime.symbols[which as usize]
                     .unwrap_or_else(|| unreachable!("{which:?} is not set"));
@@ -209,6 +216,10 @@ impl Parser<'_> {
             (Intrinsic::CVariable(name), []) => {
                 let address = build.address(Symbol::Import(self.module.import(name)));
                 build.load(Access::raw(class, Scalar::I64, 0), address)
+            }
+            (Intrinsic::Unreachable, []) => {
+                self.end_run();
+                zero
             }
             (Intrinsic::Cold, []) => {
                 if let Role::Function(id) = self.body.role {

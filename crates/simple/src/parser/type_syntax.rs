@@ -1,9 +1,12 @@
 //! Types, as they are written.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+use seaway_source::nearest_name;
+
 use super::{Parsed, Parser};
-use crate::problem::Problem;
+use crate::problem::{MAX_ERRORS, Problem, Sort};
 use crate::structs::{Struct, StructId};
-use crate::token::{Bracket, Kind, Name, PRIMITIVES};
+use crate::token::{Bracket, Keyword, Kind, Name, PRIMITIVES};
 use crate::types::{Shape, Signature, Type};
 
 /// How many array and function types may lie within one another.
@@ -15,11 +18,50 @@ impl Parser<'_> {
     }
 
     /// The struct of a name, which may be defined later or never.
-    pub(super) fn struct_named(&mut self, name: Name) -> StructId {
+    pub(super) fn struct_named(&mut self, name: Name, token: usize) -> StructId {
         let text = self.spelling(name);
-        let declare =
-            || self.types.structs.push(Struct { name: text.to_owned(), ..Struct::default() });
-        *self.struct_names.entry(name).or_insert_with(declare)
+        let new = || Struct { name: text.to_owned(), first_named_at: token, ..Struct::default() };
+        let id = *self.struct_names.entry(name).or_insert_with(|| self.types.structs.push(new()));
+        let first = &mut self.types.structs[id].first_named_at;
+        *first = token.min(*first);
+        id
+    }
+
+    /// An error for each type that some problem shows and that is defined nowhere. By itself such a
+    /// name is a valid reference to a struct, but here it is more likely the cause.
+    pub(super) fn unknown_types(&self, problems: &[Problem]) -> Vec<Problem> {
+        let is_gap = |next: char| !next.is_ascii_alphanumeric() && next != '_' && next != '\'';
+        let shown: FxHashSet<&str> =
+            problems.iter().flat_map(|problem| problem.message.split(is_gap)).collect();
+        let mut undefined: FxHashMap<Name, StructId> = self.struct_names.clone();
+        let mut defined = Vec::new();
+        for at in 0..self.runtime.first_token {
+            if let (Kind::Keyword(Keyword::Struct), Kind::Name(name)) =
+                (self.kind(at), self.kind(at + 1))
+            {
+                undefined.remove(&name);
+                defined.push(self.spelling(name));
+            }
+        }
+        let unknown = |Struct { name, first_named_at, .. }: &Struct| {
+            let known = PRIMITIVES.iter().map(|row| row.0).chain(defined.iter().copied());
+            let help = match nearest_name(name, known.filter(|known| known.len() > 3)) {
+                Some(nearest) => format!("did you mean '{nearest}'?"),
+                None => {
+                    "no struct has this name; numbers are `int`, `flt`, `bool`, `i8` to `i64`, \
+                         `u8` to `u32` and `f32`, and text is `u8[~]`"
+                        .to_owned()
+                }
+            };
+            let problem = Problem::at(*first_named_at, format!("Unknown type '{name}'"));
+            Problem { sort: Sort::UnknownType, ..problem.help(help) }
+        };
+        let structs = undefined.values().map(|&id| &self.types.structs[id]);
+        structs
+            .filter(|of| of.defined_at.is_none() && shown.contains(of.name.as_str()))
+            .take(MAX_ERRORS)
+            .map(unknown)
+            .collect()
     }
 
     /// The array of an element type that was written from `start` on.
@@ -67,7 +109,7 @@ impl Parser<'_> {
         self.at = self.past_mark(start);
         let ty = match self.peek() {
             Kind::Name(name) => {
-                Type { is_writable, ..Type::of(Shape::Struct(self.struct_named(name))) }
+                Type { is_writable, ..Type::of(Shape::Struct(self.struct_named(name, self.at))) }
             }
             Kind::Primitive(row) => Type::of(PRIMITIVES[usize::from(row)].1),
             _ => return self.unexpected("a type"),

@@ -2,7 +2,7 @@
 
 use seaway_source::nearest_name;
 
-use super::Parser;
+use super::{Parser, Role};
 use crate::facts::Fact;
 use crate::problem::{Problem, Sort};
 use crate::scope::{BindingId, Meaning, Storage, Unset, Variable};
@@ -65,6 +65,11 @@ impl Parser<'_> {
             path: body.places.variable(),
             initial: None,
             unset: None,
+            may_be_truth: ty.is_bool()
+                || value.is_some_and(|value| {
+                    value.may_be_truth && (is_fixed || value.constant.is_none())
+                }),
+            is_read: false,
             identity: None,
         };
         match value {
@@ -102,22 +107,34 @@ impl Parser<'_> {
                 self.load_variable(id)
             }
             Meaning::Variable(variable) if variable.owner == self.body.number => {
-                let problem = |_: &Self| {
-                    Problem::at(token, format!("Cannot read uninitialized field '{name}'"))
-                        .help("assign it on every path that leads here")
-                };
-                self.oblige(self.is_assigned(&variable), problem);
+                if variable.ty.is_unknown() {
+                    return self.wrong(typeless_field(name, token));
+                }
+                self.oblige(self.is_assigned(&variable), |parser| {
+                    let ty = parser.types.show(variable.ty);
+                    Problem::at(
+                        token,
+                        format!("Cannot read uninitialized field '{name}' of type {ty}"),
+                    )
+                    .help("assign it on every path that leads here")
+                });
                 self.load_variable(id)
             }
             Meaning::Variable(variable) => match self.outer_constant(id, &variable) {
-                Some(Constant::Function(function)) if variable.ty.is_unknown() => {
-                    self.function_value(function)
+                Some(constant) => {
+                    if let Constant::Function(function) = constant {
+                        self.body.uses.push(function);
+                    }
+                    self.constant(constant, variable.ty)
                 }
-                Some(constant) => self.constant(constant, variable.ty),
-                None => self.wrong(out_of_scope(name, token)),
+                // A preview drops the error, and needs the type.
+                None => {
+                    self.report(out_of_scope(name, token));
+                    Value::new(self.zero(variable.ty).node, variable.ty)
+                }
             },
             Meaning::Function(function) => self.function_value(function),
-            Meaning::Method(_) | Meaning::Intrinsic(_) => {
+            Meaning::Method(_) | Meaning::Intrinsic(_) | Meaning::Ahead(_) => {
                 self.wrong(Problem::at(token, format!("The method '{name}' needs an object")))
             }
         }
@@ -135,6 +152,8 @@ impl Parser<'_> {
             Storage::Changing(storage) => self.body.build.get(storage),
         };
         let mut value = Value::new(node, variable.ty);
+        variable.is_read = true;
+        value.may_be_truth = variable.may_be_truth;
         value.constant = variable.initial.filter(|_| variable.is_fixed);
         value.path = Some(places.current(variable.path));
         if variable.ty.is_nullable {
@@ -207,11 +226,19 @@ impl Parser<'_> {
     /// What a function sees of a variable outside it. A constructor may change any field.
     fn outer_constant(&self, id: BindingId, variable: &Variable) -> Option<Constant> {
         let is_field = self.scopes.scopes[self.scopes.bindings[id].scope].of_struct.is_some();
-        variable.initial.filter(|_| variable.is_fixed && !is_field)
+        variable
+            .initial
+            .filter(|_| variable.is_fixed && (!is_field || self.body.role == Role::Preview))
     }
 }
 
 fn out_of_scope(name: &str, token: usize) -> Problem {
     Problem::at(token, format!("Variable '{name}' is out of function scope"))
         .help("a function sees only fixed constants from outside; pass this as an argument")
+}
+
+/// A `var` or `val` field without a default has no type, so nothing may be read from it.
+pub(super) fn typeless_field(name: &str, token: usize) -> Problem {
+    Problem::at(token, format!("Cannot read uninitialized field '{name}'"))
+        .help("a `var` or `val` field needs a default to take its type from")
 }

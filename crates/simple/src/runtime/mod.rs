@@ -20,6 +20,7 @@ pub(crate) const CORE: &str =
 /// What is read only when a function is not found in the core.
 const REST: &str = concat!(
     include_str!("numbers.smp"),
+    include_str!("files.smp"),
     include_str!("system.smp"),
     include_str!("printer.smp"),
     include_str!("library.smp"),
@@ -67,6 +68,7 @@ pub(crate) enum Intrinsic {
     Number(i64),
     ContextBytes,
     TakesArguments,
+    TakesNumber,
     Symbol(KnownSymbol),
     /// `(address)`
     Peek(Scalar),
@@ -86,6 +88,8 @@ pub(crate) enum Intrinsic {
     CVariable(&'static str),
     /// `()` Says that the function is rarely called.
     Cold,
+    /// `()` Says that the run has ended before this place.
+    Unreachable,
 }
 
 /// What has an address only once the program has been parsed.
@@ -110,6 +114,8 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
         ("peek_f32", Peek(Scalar::F32)),
         ("peek_f64", Peek(Scalar::F64)),
         ("poke", Poke(Scalar::I64)),
+        ("poke_i32", Poke(Scalar::I32)),
+        ("poke_i16", Poke(Scalar::I16)),
         ("poke_u8", Poke(Scalar::U8)),
         ("address", Address),
         ("own_context", Context),
@@ -122,13 +128,16 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
         ("stdout", CVariable("stdout")),
         ("stderr", CVariable("stderr")),
         ("cold", Cold),
+        ("unreachable", Unreachable),
         ("CONTEXT_BYTES", ContextBytes),
         ("TAKES_ARGUMENTS", TakesArguments),
+        ("TAKES_NUMBER", TakesNumber),
         ("PROGRAM", Symbol(KnownSymbol::Program)),
         ("PRINTER", Symbol(KnownSymbol::Printer)),
         ("DESCRIPTORS", Symbol(KnownSymbol::Descriptors)),
         ("SOURCE_NAME", Symbol(KnownSymbol::SourceName)),
         ("STACK_BYTES", Number(context::STACK_BYTES as i64)),
+        ("STACK_GUARD", Number(context::STACK_GUARD as i64)),
         ("STACK_RESERVE", Number(context::STACK_RESERVE as i64)),
         ("STACK_LIMIT_AT", Number(context::STACK_LIMIT as i64)),
         ("STACK_TOP_AT", Number(context::STACK_TOP as i64)),
@@ -143,6 +152,7 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
         ("NO_STACK", Number(TrapKind::Stack as i64)),
         ("UNSET", Number(TrapKind::Unset as i64)),
         ("BAD_OUTPUT", Number(TrapKind::Output as i64)),
+        ("BAD_INPUT", Number(TrapKind::Input as i64)),
         ("EXIT", Number(TrapKind::Exit as i64)),
         ("WRITE", Number(request::WRITE)),
         ("READ", Number(request::READ)),
@@ -165,6 +175,7 @@ pub(crate) struct Runtime<'a> {
     /// Whether the top level has a `return`.
     pub has_result: bool,
     pub takes_arguments: bool,
+    pub reads_arg: bool,
 }
 
 impl<'a> Runtime<'a> {
@@ -200,6 +211,12 @@ impl<'a> Runtime<'a> {
             descriptors: Descriptors::default(),
             has_result: false,
             takes_arguments: false,
+            reads_arg: false,
         }
+    }
+
+    /// Whether a first argument that is an integer becomes `arg`. It must not vanish unread.
+    pub fn takes_number(&self) -> bool {
+        self.reads_arg || !self.takes_arguments
     }
 }

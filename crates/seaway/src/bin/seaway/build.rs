@@ -12,7 +12,7 @@ use crate::files;
 use crate::options::Compiling;
 use crate::outputs::Outputs;
 use crate::replace::Destination;
-use crate::report::{Failure, Outcome};
+use crate::report::{Failure, Outcome, Reporter};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -95,13 +95,14 @@ impl Stage {
 }
 
 impl Command {
-    pub fn execute(self) -> Outcome {
+    pub fn execute(self, reporter: &Reporter) -> Outcome {
         let (emit, extension) = self.stage()?.meaning();
         let output =
             self.output.clone().unwrap_or_else(|| self.own_name().with_extension(extension));
         let header = self.header.clone().or_else(|| header_beside(&output));
         let header = header.filter(|_| self.lib && emit != Emit::Html);
         let artifact = self.compile(emit)?;
+        reporter.report(artifact.warnings());
 
         let mut outputs = Outputs::default();
         if let Some(depfile) = &self.depfile {

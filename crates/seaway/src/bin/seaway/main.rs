@@ -114,11 +114,11 @@ impl Command {
     fn execute(self, reporter: &Reporter) -> Outcome {
         match self {
             #[cfg(feature = "simple")]
-            Self::Run(command) => command.execute(),
+            Self::Run(command) => command.execute(reporter),
             #[cfg(feature = "simple")]
-            Self::Check(command) => command.execute(),
+            Self::Check(command) => command.execute(reporter),
             #[cfg(any(feature = "simple", feature = "grammar"))]
-            Self::Build(command) => command.execute(),
+            Self::Build(command) => command.execute(reporter),
 
             #[cfg(feature = "grammar")]
             Self::Match(command) => command.execute(),

@@ -9,7 +9,7 @@ use seaway::simple::{Cause, Compiler};
 
 use crate::files;
 use crate::options::{Compiling, Engine};
-use crate::report::{Failure, Outcome};
+use crate::report::{Failure, Outcome, Reporter};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -19,7 +19,7 @@ use crate::report::{Failure, Outcome};
 pub struct Run {
     /// The program
     file: PathBuf,
-    /// The program's `arg`, a 64-bit integer; then what `sys.os.args` gives
+    /// The program's `arg`, a 64-bit integer, if it reads that; then what `sys.os.args` gives
     #[arg(allow_negative_numbers = true, value_name = "ARG")]
     arguments: Vec<OsString>,
     /// What runs the program
@@ -48,7 +48,7 @@ impl Compiling {
 }
 
 impl Run {
-    pub fn execute(self) -> Outcome {
+    pub fn execute(self, reporter: &Reporter) -> Outcome {
         let libraries = self.options.shared_libraries();
         let libraries: Vec<&Path> = libraries.iter().map(PathBuf::as_path).collect();
         let compiler = Compiler::new()
@@ -59,6 +59,7 @@ impl Run {
         // SAFETY: the user vouches for the program, as for any executable.
         let compiler = unsafe { compiler.allow_c(&libraries) }?;
         let program = compiler.compile(&files::input_name(&self.file), files::read(&self.file)?)?;
+        reporter.report(program.warnings());
         if self.perf_map {
             files::write(
                 Path::new(&format!("/tmp/perf-{}.map", std::process::id())),
@@ -66,7 +67,8 @@ impl Run {
             )?;
         }
 
-        let arg = self.arguments.first().and_then(|first| first.to_str()?.parse().ok());
+        let first = self.arguments.first().filter(|_| program.takes_number());
+        let arg = first.and_then(|first| first.to_str()?.parse().ok());
         let further = &self.arguments[usize::from(arg.is_some())..];
         if let (Some(first), false) = (further.first(), program.takes_arguments()) {
             let message = format!(
@@ -98,8 +100,9 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn execute(self) -> Outcome {
-        Compiler::new().check(&files::input_name(&self.file), files::read(&self.file)?)?;
+    pub fn execute(self, reporter: &Reporter) -> Outcome {
+        let name = files::input_name(&self.file);
+        reporter.report(&Compiler::new().warnings(&name, files::read(&self.file)?)?);
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -3,6 +3,7 @@
 //! `SEAWAY_PROGRAMS` sets how many each test tries, and `SEAWAY_SEED` the first seed. A program
 //! that shows a difference is shrunk and printed, ready for `tests/simple/programs`.
 
+mod definitions;
 mod expressions;
 mod generate;
 
@@ -23,6 +24,41 @@ fn programs_without_functions_agree_in_all_modes() {
 #[test]
 fn programs_with_functions_agree_in_all_modes() {
     try_programs(Subset::Everything, 150, modes_differ);
+}
+
+/// What `check` accepts never faults, and neither that nor its meaning depends on the order of the
+/// definitions, or on whether a function is called by its own name.
+#[test]
+fn definitions_mean_the_same_in_any_order() {
+    let seeds = seeds(300);
+    let mut accepted = 0;
+    for seed in seeds.clone() {
+        let [first, others @ ..] = definitions::arrangements(seed);
+        let [reference, unoptimized, optimized] = modes();
+        let expected = meaning(&reference, &first);
+        for mode in [&unoptimized, &optimized] {
+            assert_eq!(meaning(mode, &first), expected, "seed {seed}, {mode:?}:\n{first}");
+        }
+        for other in others {
+            assert_eq!(meaning(&unoptimized, &other), expected, "seed {seed}:\n{other}\n\n{first}");
+        }
+        accepted += u64::from(expected.is_some());
+    }
+    let count = seeds.end - seeds.start;
+    println!("{accepted} of {count} programs are accepted");
+    assert!(count < 100 || (count / 5..count * 9 / 10).contains(&accepted));
+}
+
+/// What a program prints or why it traps, if it is accepted.
+fn meaning(compiler: &Compiler, source: &str) -> Option<[String; 3]> {
+    let program = compiler.compile("random.smp", source).ok()?;
+    let run = |arg| {
+        let mut instance = program.instance().unwrap();
+        instance.capture_output();
+        let trap = instance.run_and_print(arg).err().map(|trap| trap.message().to_owned());
+        format!("{} {trap:?}", String::from_utf8_lossy(&instance.take_output()))
+    };
+    Some([0, 2, 4].map(run))
 }
 
 pub fn seeds(usual_count: u64) -> std::ops::Range<u64> {
