@@ -1,29 +1,47 @@
-//! Sets of code points.
+//! Sets of characters.
 
 use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 use seaway_ir::ByteSet;
 
-/// A set of code points, cheap to clone. One that holds both CR and LF takes the pair as one.
+/// A set of code points, cheap to clone. The pair CR LF may be one more member.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Class(Arc<Members>);
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Members {
-    set: ClassUnicode,
     first_bytes: ByteSet,
+    takes_crlf: bool,
+    /// In order, with a gap between any two.
+    ranges: Vec<(char, char)>,
 }
 
 impl Class {
     pub fn from_ranges(ranges: impl IntoIterator<Item = (char, char)>) -> Self {
-        ClassUnicode::new(ranges.into_iter().map(|(lo, hi)| ClassUnicodeRange::new(lo, hi))).into()
+        let mut ranges: Vec<_> = ranges.into_iter().collect();
+        ranges.sort();
+        ranges.dedup_by(|next, kept| {
+            let touches = successor(kept.1).is_none_or(|after| next.0 <= after);
+            if touches {
+                kept.1 = kept.1.max(next.1);
+            }
+            touches
+        });
+        let first_bytes = first_bytes(&ranges);
+        Self(Arc::new(Members { first_bytes, takes_crlf: false, ranges }))
     }
 
     pub fn of(members: impl IntoIterator<Item = char>) -> Self {
         Self::from_ranges(members.into_iter().map(|member| (member, member)))
+    }
+
+    /// The class of one character.
+    pub fn only(member: char) -> Self {
+        static ASCII: LazyLock<Vec<Class>> =
+            LazyLock::new(|| ('\0'..='\x7f').map(|member| Class::of([member])).collect());
+        ASCII.get(member as usize).cloned().unwrap_or_else(|| Self::of([member]))
     }
 
     pub fn empty() -> Self {
@@ -34,48 +52,51 @@ impl Class {
         Self::from_ranges([('\0', char::MAX)])
     }
 
-    pub fn ranges(&self) -> impl DoubleEndedIterator<Item = (char, char)> {
-        self.0.set.ranges().iter().map(|range| (range.start(), range.end()))
+    pub fn ranges(&self) -> impl DoubleEndedIterator<Item = (char, char)> + ExactSizeIterator {
+        self.0.ranges.iter().copied()
     }
 
     pub fn contains(&self, member: char) -> bool {
-        let ranges = self.0.set.ranges();
-        let at = ranges.partition_point(|range| range.end() < member);
-        ranges.get(at).is_some_and(|range| range.start() <= member)
+        self.overlaps(member, member)
     }
 
     /// The only member, if there is just one.
     pub fn single(&self) -> Option<char> {
-        match self.0.set.ranges() {
-            [range] if range.start() == range.end() => Some(range.start()),
+        match self.0.ranges[..] {
+            [(lo, hi)] if lo == hi => Some(lo),
             _ => None,
         }
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        self.changed(|set| set.union(&other.0.set))
+        Self::from_ranges(self.ranges().chain(other.ranges()))
     }
 
     pub fn minus(&self, other: &Self) -> Self {
-        self.changed(|set| set.difference(&other.0.set))
+        self.complement().union(other).complement()
     }
 
     pub fn complement(&self) -> Self {
-        self.changed(ClassUnicode::negate)
+        let starts = [Some('\0')].into_iter().chain(self.ranges().map(|(_, hi)| successor(hi)));
+        let ends = self.ranges().map(|(lo, _)| predecessor(lo)).chain([Some(char::MAX)]);
+        Self::from_ranges(starts.zip(ends).filter_map(|(lo, hi)| lo.zip(hi)))
     }
 
-    /// The class with the other cases of its letters.
-    pub fn ignoring_case(&self) -> Self {
-        self.changed(ClassUnicode::case_fold_simple)
+    /// The class as Raku reads it: if it holds both CR and LF, it takes the pair as one.
+    pub fn joining_crlf(self) -> Self {
+        if !(self.contains('\r') && self.contains('\n')) {
+            return self;
+        }
+        Self(Arc::new(Members { takes_crlf: true, ..Arc::unwrap_or_clone(self.0) }))
     }
 
     pub fn is_ascii(&self) -> bool {
-        self.0.set.is_ascii()
+        self.0.ranges.last().is_none_or(|(_, hi)| hi.is_ascii())
     }
 
     /// Whether CR LF is one member.
     pub fn takes_crlf(&self) -> bool {
-        self.contains('\r') && self.contains('\n')
+        self.0.takes_crlf
     }
 
     /// The members that are one byte long.
@@ -89,31 +110,33 @@ impl Class {
         self.0.first_bytes
     }
 
-    fn changed(&self, change: impl FnOnce(&mut ClassUnicode)) -> Self {
-        let mut set = self.0.set.clone();
-        change(&mut set);
-        set.into()
+    fn overlaps(&self, lo: char, hi: char) -> bool {
+        let at = self.0.ranges.partition_point(|range| range.1 < lo);
+        self.0.ranges.get(at).is_some_and(|range| range.0 <= hi)
     }
 }
 
-impl From<ClassUnicode> for Class {
-    fn from(set: ClassUnicode) -> Self {
-        let lead = |member: char| member.encode_utf8(&mut [0; 4]).as_bytes()[0];
-        let leads = |range: &ClassUnicodeRange| match range.start() {
-            start if (start..=range.end()).contains(&char::REPLACEMENT_CHARACTER) => {
-                lead(start).min(0x80)..=u8::MAX
-            }
-            start => lead(start)..=lead(range.end()),
-        };
-        let first_bytes = set.ranges().iter().flat_map(leads).collect();
-        Self(Arc::new(Members { set, first_bytes }))
-    }
+fn successor(character: char) -> Option<char> {
+    (character..=char::MAX).nth(1)
+}
+
+fn predecessor(character: char) -> Option<char> {
+    ('\0'..character).next_back()
+}
+
+fn first_bytes(ranges: &[(char, char)]) -> ByteSet {
+    let lead = |member: char| member.encode_utf8(&mut [0; 4]).as_bytes()[0];
+    let leads = |&(lo, hi): &(char, char)| match (lo..=hi).contains(&char::REPLACEMENT_CHARACTER) {
+        true => lead(lo).min(0x80)..=u8::MAX,
+        false => lead(lo)..=lead(hi),
+    };
+    ranges.iter().flat_map(leads).collect()
 }
 
 impl Hash for Class {
     fn hash<H: Hasher>(&self, state: &mut H) {
         // Large classes differ early, and comparing settles the rest.
-        self.0.set.ranges().len().hash(state);
+        self.0.ranges.len().hash(state);
         self.ranges().take(8).for_each(|range| range.hash(state));
     }
 }

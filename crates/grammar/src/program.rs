@@ -4,12 +4,12 @@
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use seaway_source::{Location, Span};
+use seaway_source::{Diagnostic, Location, Span};
 
 use crate::analysis::{Next, Ranker};
 use crate::class::Class;
 use crate::resolve::Library;
-use crate::syntax::{Binary, Greed, Key, Look, Shape, Unary};
+use crate::syntax::{Binary, Greed, Key, Look, Shape};
 
 /// Names a rule in its program.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,6 +35,8 @@ pub struct Program {
     pub(crate) library: Arc<Library>,
     pub(crate) rules: PrimaryMap<RuleId, Rule>,
     pub(crate) tags: Vec<Tag>,
+    /// What is allowed, but may not mean what its writer thinks.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Program {
@@ -128,6 +130,8 @@ pub enum Expr {
     // The rest guide longest-token matching, and are gone once alternations are ranked.
     /// An alternation that has not been ranked.
     Longest(Vec<Expr>),
+    /// An alternation of which at most one branch can match, so that their order does not matter.
+    Either(Vec<Expr>),
     /// The body is one literal, however it is matched.
     Literal(Box<Expr>),
     /// In a declarative prefix the first stands for the second.
@@ -193,16 +197,50 @@ pub enum Reporting {
     Name,
 }
 
-/// A value that a run computes: an integer, or a text.
+/// A value that a run computes: an integer, a text, or a number of any size.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
     Text(String),
     Int(i64),
     Cell(u32),
+    /// The text of a capture.
     Capture(Key),
+    /// How many matches a list of captures has.
+    Count(Key),
     SoFar,
-    Unary(Unary, Box<Term>),
+    Convert(Conversion, Box<Term>),
+    /// An operation on texts or integers. `And` and `Or` go no further than they must.
     Binary(Binary, Box<[Term; 2]>),
+    /// A sum, a difference or a comparison of numbers.
+    Arithmetic(Binary, Box<[Term; 2]>),
+}
+
+/// What makes one value of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conversion {
+    /// The length of a text.
+    Chars,
+    /// Whether an integer is zero, or a text false: a capture that is not set, or an empty string.
+    Not,
+    /// A capture's text as a string.
+    ToString,
+    /// The number that a text spells.
+    Read(Reading),
+    /// An integer as a number.
+    Widen,
+    /// A number as an integer, which it must be.
+    Narrow,
+}
+
+/// What a number that is read from a text is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reading {
+    /// Any use. One with an exponent is floating in Raku, so it must be a small integer.
+    Exact,
+    /// Only to be compared, which any floating number of few digits does as its decimal value.
+    Compared,
+    /// Its integer part.
+    Truncated,
 }
 
 impl Default for Expr {
@@ -240,13 +278,42 @@ impl Expr {
         }
     }
 
+    /// Whether its own code reads how many matches a list of captures has.
+    pub fn counts(&self, key: &Key) -> bool {
+        self.terms().any(|term| term.has_part(&|part| matches!(part, Term::Count(k) if k == key)))
+    }
+
+    /// Whether it may end the run by itself.
+    pub fn may_die(&self) -> bool {
+        let reads = |term: &Term| matches!(term, Term::Convert(Conversion::Read(_), _));
+        matches!(self, Self::Die(_)) || self.terms().any(|term| term.has_part(&reads))
+    }
+
+    fn terms(&self) -> impl Iterator<Item = &Term> {
+        let (many, last): (&[Term], _) = match self {
+            Self::Call(_, arguments) => (arguments, None),
+            Self::Interpolate(term) | Self::Assert(term) | Self::Assign(_, term) => {
+                (&[], Some(term))
+            }
+            Self::Repeat(repeat) => match &repeat.computed {
+                Some((min, max)) => (std::slice::from_ref(min), max.as_ref()),
+                None => (&[], None),
+            },
+            _ => (&[], None),
+        };
+        many.iter().chain(last)
+    }
+
     /// The expressions directly inside.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
         use Expr::*;
         let (many, last): (&[Self], _) = match self {
-            Sequence(all) | Choice(all) | Ranked(_, all) | Conjunction(all) | Longest(all) => {
-                (all, None)
-            }
+            Sequence(all)
+            | Choice(all)
+            | Ranked(_, all)
+            | Conjunction(all)
+            | Longest(all)
+            | Either(all) => (all, None),
             Repeat(repeat) => (std::slice::from_ref(&repeat.body), repeat.separator.as_ref()),
             Atomic(body)
             | Commit(body)
@@ -267,9 +334,12 @@ impl Expr {
     pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
         use Expr::*;
         let (many, last): (&mut [Self], _) = match self {
-            Sequence(all) | Choice(all) | Ranked(_, all) | Conjunction(all) | Longest(all) => {
-                (all, None)
-            }
+            Sequence(all)
+            | Choice(all)
+            | Ranked(_, all)
+            | Conjunction(all)
+            | Longest(all)
+            | Either(all) => (all, None),
             Repeat(repeat) => (std::slice::from_mut(&mut repeat.body), repeat.separator.as_mut()),
             Atomic(body)
             | Commit(body)
@@ -318,6 +388,19 @@ impl Expr {
             Self::Call(rule, _) => Some(*rule),
             _ => None,
         })
+    }
+}
+
+impl Term {
+    fn has_part(&self, is_wanted: &impl Fn(&Self) -> bool) -> bool {
+        is_wanted(self)
+            || match self {
+                Self::Convert(_, operand) => operand.has_part(is_wanted),
+                Self::Binary(_, operands) | Self::Arithmetic(_, operands) => {
+                    operands.iter().any(|operand| operand.has_part(is_wanted))
+                }
+                _ => false,
+            }
     }
 }
 

@@ -17,6 +17,9 @@ pub const WASTEFUL: TrapKind = TrapKind::Index;
 /// The run stopped because the grammar's code died.
 pub const DIED: TrapKind = TrapKind::Exit;
 
+/// The run stopped because the grammar's code met a number that it cannot hold exactly.
+pub const INEXACT: TrapKind = TrapKind::Unset;
+
 /// A word of the context, by its offset.
 #[derive(Clone, Copy)]
 pub struct Field(pub i32);

@@ -39,6 +39,9 @@ struct Builder<'a> {
 
 impl Dfa {
     pub fn build(nfa: &Nfa) -> Option<Self> {
+        if nfa.states.iter().any(|state| matches!(state, State::Call { .. })) {
+            return None;
+        }
         let (alphabet, symbols_of, symbol_count) = partition(nfa);
         let mut builder = Builder { nfa, reached: vec![0; nfa.states.len()], steps: 0 };
         let mut states = vec![builder.advance(&Progress::default(), nfa.starts.clone())];
@@ -90,7 +93,7 @@ impl Builder<'_> {
                     pending.push(next);
                 }
                 State::Accept(branch) => accepted.push(branch),
-                State::Dead => {}
+                State::Call { .. } | State::Return | State::Dead => {}
             }
         }
         for list in [&mut threads, &mut ended, &mut accepted] {

@@ -72,7 +72,7 @@ impl Default for Clue {
 impl Clue {
     pub fn of(program: &Program, facts: &Facts) -> Self {
         let root = &program.rules[Program::ROOT].body;
-        let dies = |expr: &Expr| expr.descendants().any(|part| matches!(part, Expr::Die(_)));
+        let dies = |expr: &Expr| expr.descendants().any(Expr::may_die);
         if program.rules.values().any(|rule| dies(&rule.body)) {
             return Self::default();
         }

@@ -49,13 +49,17 @@ impl Facts {
 
     pub fn first(&self, expr: &Expr) -> First {
         match expr {
+            Expr::Assert(_) if expr.may_die() => First::UNKNOWN,
             Expr::Text(text) => {
                 text.bytes().next().map_or(First::EMPTY, |b| First::taking(Next::bytes([b])))
             }
             Expr::Class(class) => First::taking(Next::of(class.first_bytes())),
             Expr::ClassBehind(_) | Expr::Die(_) => First::taking(Next::ALL),
             Expr::Anchor(Anchor::End) => First::passing(self.text_end),
-            Expr::Choice(branches) | Expr::Ranked(_, branches) | Expr::Longest(branches) => {
+            Expr::Choice(branches)
+            | Expr::Ranked(_, branches)
+            | Expr::Longest(branches)
+            | Expr::Either(branches) => {
                 branches.iter().fold(First::FAIL, |all, branch| all.or(self.first(branch)))
             }
             Expr::Conjunction(operands) => self.first(&operands[0]),
@@ -165,6 +169,20 @@ impl Facts {
                 all.iter().any(|branch| self.has_resumable_branch(branch))
             }
             branch => self.is_resumable(branch),
+        }
+    }
+
+    /// Whether it is sure to try all its other matches before an empty one.
+    pub fn tries_empty_last(&self, expr: &Expr) -> bool {
+        let is_nullable = |expr| self.first(expr).is_nullable();
+        match expr {
+            _ if !is_nullable(expr) || !self.is_resumable(expr) => true,
+            Expr::Choice(branches) => branches.split_last().is_none_or(|(last, others)| {
+                !others.iter().any(is_nullable) && self.tries_empty_last(last)
+            }),
+            Expr::Repeat(repeat) if repeat.greed == Greed::Frugal => false,
+            Expr::Ranked(..) | Expr::Call(..) => false,
+            _ => expr.children().all(|child| self.tries_empty_last(child)),
         }
     }
 

@@ -1,4 +1,7 @@
 //! The declarative prefixes of an alternation's branches, as one nondeterministic automaton.
+//!
+//! Each call is a copy of its rule. A ladder of operators doubles that with every level of
+//! precedence, so a large automaton shares its rules, and keeps track of their callers as it runs.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -7,8 +10,10 @@ use crate::program::{Expr, Program, Repeat, RuleId};
 
 /// How many states the automaton of one alternation may have.
 pub const MAX_STATES: usize = 1 << 20;
-/// How many expressions are visited for it. Rules that match nothing add visits and no states.
-const MAX_VISITS: usize = 32 * MAX_STATES;
+/// How many expressions are visited for each. Rules that match nothing add visits and no states.
+const MAX_VISITS_A_STATE: usize = 32;
+/// Beyond this many states, an automaton shares its rules if that makes it much smaller.
+const MAX_COPIED_STATES: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 pub enum State {
@@ -23,6 +28,13 @@ pub enum State {
         branch: u32,
         next: u32,
     },
+    /// Goes through a shared rule from its first state.
+    Call {
+        first: u32,
+        next: u32,
+    },
+    /// The end of a shared rule.
+    Return,
     /// The prefix of this branch ends here.
     Accept(u32),
     Dead,
@@ -55,11 +67,30 @@ struct Builder<'a> {
     /// States where the branch can go on in a way that the prefix does not follow.
     doubts: Vec<u32>,
     visits: usize,
+    max_states: usize,
+    /// If rules are shared: the first state of each, and whether it can return. A rule is shared
+    /// among the calls that one rule makes, since where recursion ends it depends on its callers.
+    shared: Option<FxHashMap<RuleId, (u32, bool)>>,
 }
 
 impl Nfa {
     /// The automaton of some branches in the rule `owner`, unless it would be too large.
     pub fn build(program: &Program, owner: RuleId, branches: &[&Expr]) -> Option<Self> {
+        let build =
+            |shares, max_states| Self::of_size(program, owner, branches, shares, max_states);
+        build(false, MAX_COPIED_STATES)
+            .or_else(|| build(true, MAX_COPIED_STATES / 4))
+            .or_else(|| build(false, MAX_STATES))
+            .or_else(|| build(true, MAX_STATES))
+    }
+
+    fn of_size(
+        program: &Program,
+        owner: RuleId,
+        branches: &[&Expr],
+        shares_rules: bool,
+        max_states: usize,
+    ) -> Option<Self> {
         let owner = &program.rules[owner];
         let mut builder = Builder {
             program,
@@ -70,9 +101,12 @@ impl Nfa {
             is_leading: true,
             doubts: Vec::new(),
             visits: 0,
+            max_states,
+            shared: None,
         };
         for (number, branch) in (0..).zip(branches) {
             (builder.branch, builder.is_leading) = (number, true);
+            builder.shared = shares_rules.then(FxHashMap::default);
             let start = builder.state();
             builder.nfa.starts.push(start);
             let tip = builder.add(branch, start);
@@ -96,7 +130,7 @@ impl Nfa {
                 _ if !seen.insert(state) => {}
                 State::Fork(first, second) => pending.extend([first, second]),
                 State::Literal { next, .. } => pending.push(next),
-                State::Take { .. } | State::Dead => {}
+                State::Take { .. } | State::Call { .. } | State::Return | State::Dead => {}
             }
         }
         false
@@ -127,12 +161,16 @@ impl Builder<'_> {
                 Some(text.chars().fold(tip, |tip, c| self.take(&Class::of([c]), tip)))
             }
             Expr::Class(class) => Some(self.take_character(class, tip)),
+            Expr::Literal(body) if matches!(&**body, Expr::Text(text) if text.is_empty()) => {
+                self.is_leading = was_leading;
+                Some(tip)
+            }
             Expr::Literal(body) => {
                 let tip = self.add(body, tip)?;
                 self.is_leading = was_leading;
                 Some(if was_leading { self.end_literal(tip) } else { tip })
             }
-            Expr::Longest(branches) => self.add_branches(branches, tip),
+            Expr::Longest(branches) | Expr::Either(branches) => self.add_branches(branches, tip),
             Expr::Choice(branches) => self.add_first_as_optional(branches.first()?, tip),
             Expr::Repeat(repeat) => self.add_repeat(repeat, tip),
             Expr::StandsFor(pair) => {
@@ -145,9 +183,24 @@ impl Builder<'_> {
                 self.accept(tip)
             }
             Expr::Look(..) | Expr::PrefixEnd => self.accept(Some(tip)),
+            Expr::Call(rule, _) if self.shared.is_some() => self.add_shared_call(*rule, tip),
             Expr::Call(rule, _) => self.add_call(*rule, tip),
             _ => expr.children().try_fold(tip, |tip, child| self.add(child, tip)),
         })
+    }
+
+    fn add_shared_call(&mut self, rule: RuleId, tip: u32) -> Tip {
+        let mut siblings = self.shared.take()?;
+        let (first, returns) = *siblings.entry(rule).or_insert_with(|| {
+            self.shared = Some(FxHashMap::default());
+            let first = self.state();
+            let end = self.add_call(rule, first);
+            (first, end.inspect(|&end| self.fill(end, State::Return)).is_some())
+        });
+        self.shared = Some(siblings);
+        let next = self.state();
+        self.fill(tip, State::Call { first, next });
+        returns.then_some(next)
     }
 
     fn add_call(&mut self, rule: RuleId, tip: u32) -> Tip {
@@ -269,6 +322,7 @@ impl Builder<'_> {
     }
 
     fn is_too_large(&self) -> bool {
-        self.nfa.states.len() > MAX_STATES || self.visits > MAX_VISITS
+        self.nfa.states.len() > self.max_states
+            || self.visits > MAX_VISITS_A_STATE * self.max_states
     }
 }

@@ -82,7 +82,7 @@ impl Simplifier {
             Expr::Text(text) if text.is_empty() => Expr::EMPTY,
             Expr::Class(class) => character(class),
             Expr::Sequence(steps) => sequence(steps, !self.keeps_names),
-            Expr::Choice(branches) => choice(branches, !self.keeps_names),
+            Expr::Choice(branches) | Expr::Either(branches) => choice(branches, !self.keeps_names),
             Expr::Atomic(body) => atomic(*body),
             Expr::Repeat(repeat) => match (repeat.min, repeat.max, repeat.greed) {
                 (_, Some(0), _) => Expr::EMPTY,

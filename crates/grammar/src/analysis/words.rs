@@ -6,22 +6,34 @@ use std::collections::BTreeMap;
 use crate::class::Class;
 use crate::program::Expr;
 
+/// A word that can be spelled in more ways than this, with ligatures, is left to an automaton.
+const MAX_SPELLINGS: usize = 256;
+
 /// Matches the longest of some branches first, if each is a word.
 pub fn longest_first(branches: &[Expr]) -> Option<Expr> {
     let mut letters = Letters::default();
     let mut words = Vec::new();
     for branch in branches {
-        let mut word = String::new();
-        letters.spell(branch, &mut word)?;
-        words.push((word, branch));
+        let mut spellings = vec![String::new()];
+        letters.spell(literal(branch)?, &mut spellings)?;
+        words.extend(spellings.into_iter().map(|word| (word, branch)));
     }
     letters.are_distinct().then_some(())?;
     words.sort_by(|a, b| a.0.cmp(&b.0));
     words.dedup_by(|a, b| a.0 == b.0);
     let trie = letters.trie(&words.iter().map(|word| &*word.0).collect::<Vec<_>>(), 0);
-    words.sort_by_key(|word| Reverse(word.0.len()));
+    words.sort_by_key(|word| Reverse(word.0.chars().count()));
     let plain = Expr::Choice(words.into_iter().map(|word| word.1.clone()).collect());
     Some(Expr::Shortcut(Box::new([trie, plain])))
+}
+
+/// The body of a branch that is one literal and nothing else.
+fn literal(branch: &Expr) -> Option<&Expr> {
+    match branch {
+        Expr::Literal(body) => Some(body),
+        Expr::Sequence(steps) if steps.len() == 1 => literal(&steps[0]),
+        _ => None,
+    }
 }
 
 /// What each letter matches. Under `:i` that is a class, whose first member stands for it.
@@ -29,27 +41,33 @@ pub fn longest_first(branches: &[Expr]) -> Option<Expr> {
 struct Letters(BTreeMap<char, Class>);
 
 impl Letters {
-    /// Adds the letters of a word. Anything but one literal gives nothing.
-    fn spell(&mut self, branch: &Expr, word: &mut String) -> Option<()> {
-        match branch {
-            Expr::Text(text) => text.chars().try_for_each(|letter| self.add(letter, None, word)),
-            Expr::Literal(body) => match &**body {
-                Expr::Named(_, steps) => steps.children().try_for_each(|step| match step {
-                    Expr::Class(class) => self.add(class.ranges().next()?.0, Some(class), word),
-                    _ => None,
-                }),
-                text => self.spell(text, word),
-            },
-            Expr::Sequence(steps) if steps.len() == 1 => self.spell(&steps[0], word),
+    /// Adds a part of a literal to each spelling of what comes before it.
+    fn spell(&mut self, part: &Expr, spellings: &mut Vec<String>) -> Option<()> {
+        match part {
+            Expr::Text(text) => text.chars().try_for_each(|c| self.add(&Class::only(c), spellings)),
+            Expr::Class(class) => self.add(class, spellings),
+            Expr::Named(..) | Expr::Sequence(_) => {
+                part.children().try_for_each(|step| self.spell(step, spellings))
+            }
+            Expr::Either(ways) => {
+                let before = std::mem::take(spellings);
+                for way in ways {
+                    let mut longer = before.clone();
+                    self.spell(way, &mut longer)?;
+                    spellings.append(&mut longer);
+                }
+                (spellings.len() <= MAX_SPELLINGS).then_some(())
+            }
             _ => None,
         }
     }
 
-    fn add(&mut self, letter: char, class: Option<&Class>, word: &mut String) -> Option<()> {
-        word.push(letter);
-        let new = || class.cloned().unwrap_or_else(|| Class::of([letter]));
-        let known = self.0.entry(letter).or_insert_with(new);
-        class.map_or(known.single().is_some(), |class| class == known).then_some(())
+    fn add(&mut self, class: &Class, spellings: &mut [String]) -> Option<()> {
+        let (letter, _) = class.ranges().next()?;
+        for word in spellings {
+            word.push(letter);
+        }
+        (self.0.entry(letter).or_insert_with(|| class.clone()) == class).then_some(())
     }
 
     fn are_distinct(&self) -> bool {

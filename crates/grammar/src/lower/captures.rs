@@ -17,6 +17,8 @@ pub struct Inspection<'c> {
     pub start: Var<'c>,
     /// The ends of the text of each capture that is read. They are zero until it matches.
     pub captures: Vec<(Key, [Var<'c>; 2])>,
+    /// How often each capture that is counted has matched.
+    pub counts: Vec<(Key, Var<'c>)>,
 }
 
 impl<'c> Lowering<'c> {
@@ -94,8 +96,12 @@ impl<'c> Lowering<'c> {
         let captures: Vec<_> =
             keys.iter().map(|key| (key.clone(), [code.var(0), code.var(0)])).collect();
         self.restored.extend(captures.iter().flat_map(|capture| capture.1));
+        let is_counted = |key: &&Key| body.descendants().any(|part| part.counts(key));
+        let counts: Vec<_> =
+            keys.iter().filter(is_counted).map(|key| (key.clone(), code.var(0))).collect();
+        self.restored.extend(counts.iter().map(|count| count.1));
         let start = code.var(self.pos);
-        let outer = self.inspection.replace(Inspection { start, captures });
+        let outer = self.inspection.replace(Inspection { start, captures, counts });
         let resume = self.lower(body, fail);
         self.inspection = outer;
         self.restored.truncate(height);
@@ -110,7 +116,15 @@ impl<'c> Lowering<'c> {
             from.set(to.get().is(start).select(from, start));
             to.set(self.pos);
         }
+        for count in keys.iter().filter_map(|key| self.count(key)) {
+            count.set(count + 1);
+        }
         self.hold([start], resume, fail)
+    }
+
+    pub fn count(&self, key: &Key) -> Option<Var<'c>> {
+        let counts = &self.inspection.as_ref()?.counts;
+        counts.iter().find(|(known, _)| known == key).map(|count| count.1)
     }
 
     pub fn capture(&self, key: &Key) -> Option<[Var<'c>; 2]> {

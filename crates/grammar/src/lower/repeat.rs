@@ -1,6 +1,6 @@
 //! Loops whose rounds are any expression. Counts are variables, never copies of the body.
 //!
-//! A round that takes no text ends its loop, where Rakudo would go on for ever.
+//! A round that takes no text ends an unbounded loop, where Rakudo would go on for ever.
 
 use seaway_ir::Label;
 
@@ -67,10 +67,12 @@ impl<'c> Lowering<'c> {
             [code.var(self.int(min)), code.var(max)]
         });
 
-        // With a bound, empty rounds end by themselves, and each may change the captures. Other
-        // loops stop at the first, since nested ones would have countless ways to match nothing.
+        // With a bound, empty rounds end by themselves. They are all run if that can matter: if
+        // they change the captures, or use up rounds before the body tries anything longer.
         let has_effects = repeat.parts().any(|part| facts.has_effects(part));
-        let is_counted_out = repeat.max.is_some() && has_effects;
+        let is_in_order = repeat.greed == Greed::Possessive
+            || repeat.parts().all(|part| facts.tries_empty_last(part));
+        let is_counted_out = repeat.max.is_some() && (has_effects || !is_in_order);
         let this = Loop {
             repeat,
             count: code.var(0),

@@ -178,6 +178,7 @@ impl<'c> Lowering<'c> {
             Expr::Assign(cell, term) => self.assign(*cell, term),
             Expr::Die(message) => self.die(message),
             Expr::Longest(_)
+            | Expr::Either(_)
             | Expr::Literal(_)
             | Expr::StandsFor(_)
             | Expr::Shortcut(_)
@@ -268,7 +269,7 @@ impl<'c> Lowering<'c> {
         self.hold([start, end], resume, fail)
     }
 
-    fn die(&mut self, message: &str) {
+    pub fn die(&self, message: &str) {
         self.code.set(state::DEATH, self.plan.number(message));
         self.code.set(state::FURTHEST, self.pos);
         self.code.build().trap(state::DIED);

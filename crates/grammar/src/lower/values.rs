@@ -1,16 +1,18 @@
 //! Embedded code: variables, and the integers and texts that a run computes.
 //!
-//! A value is two words: an integer and nothing, or the addresses of a text's ends. A rule's
-//! frame has three words for each variable: the address of its value, which may be a caller's,
+//! A value is two words: an integer or the address of a [number](numbers) and nothing, or the
+//! addresses of a text's ends, which are zero for one that is false. A rule's frame
+//! has three words for each variable: the address of its value, which may be a caller's,
 //! and room for a value of its own. As in Raku, backtracking does not undo an assignment.
 
 use seaway_ir::{Label, Scalar};
 
 use super::code::Value;
 use super::rule::Lowering;
-use crate::program::Term;
+use super::runtime::numbers;
+use crate::program::{Conversion, Term};
 use crate::state::VALUES;
-use crate::syntax::{Binary, Unary};
+use crate::syntax::Binary;
 
 const CELL_BYTES: i64 = 24;
 
@@ -44,7 +46,13 @@ impl<'c> Lowering<'c> {
 
     pub fn assert(&mut self, term: &Term, fail: Label) {
         let expected = || "text that the grammar's assertion accepts".to_owned();
-        self.expecting(expected, fail, |this, fail| this.code.goto_unless(this.int(term), fail));
+        self.expecting(expected, fail, |this, fail| {
+            // Nothing that the test has computed outlives it.
+            let top = this.code.get(VALUES.top());
+            let holds = this.int(term);
+            this.code.set(VALUES.top(), top);
+            this.code.goto_unless(holds, fail);
+        });
     }
 
     pub fn interpolate(&mut self, term: &Term, fail: Label) {
@@ -74,10 +82,12 @@ impl<'c> Lowering<'c> {
         let (code, zero) = (self.code, self.code.get(0));
         crate::with_stack(|| match term {
             Term::Int(number) => [code.get(*number), zero],
+            Term::Text(text) if text.is_empty() => [zero; 2],
             Term::Text(text) => {
                 let table = code.table(Vec::new(), text.clone().into_bytes());
                 [table, table + text.len() as i64]
             }
+            Term::Count(key) => [self.count(key).map_or(zero, |count| count.get()), zero],
             Term::Cell(cell) => [0, 1].map(|at| self.cell(*cell).word(at)),
             Term::Capture(key) => {
                 self.capture(key).map_or([zero; 2], |ends| ends.map(|end| end.get()))
@@ -86,30 +96,61 @@ impl<'c> Lowering<'c> {
                 let start = self.inspection.as_ref().map_or(self.pos, |scope| scope.start).get();
                 [start.min(self.pos), start.max(self.pos)]
             }
-            Term::Unary(operator, operand) => match (operator, self.value(operand)) {
-                (Unary::Chars, text) => [count_characters(text), zero],
-                (Unary::ToInt, text) => [read_integer(text), zero],
-                (Unary::Not, [number, _]) => [number.is(0), zero],
-                (Unary::ToText, text) => text,
-            },
-            Term::Binary(operator, operands) => {
-                let (left, right) = (self.value(&operands[0]), self.value(&operands[1]));
-                let number = match operator {
-                    Binary::Concatenate => {
-                        self.plan.needs(&[VALUES]);
-                        return concatenate(left, right);
-                    }
-                    Binary::SameText => are_equal(left, right),
-                    Binary::Add => left[0] + right[0],
-                    Binary::Subtract => left[0] - right[0],
-                    Binary::Equal => left[0].is(right[0]),
-                    Binary::Less => left[0].less(right[0]),
-                    Binary::And => left[0] & right[0],
-                    Binary::Or => left[0] | right[0],
-                };
-                [number, zero]
+            Term::Convert(conversion, operand) => self.convert(*conversion, self.value(operand)),
+            Term::Binary(operator, operands) => self.binary(*operator, operands),
+            Term::Arithmetic(operator, operands) => {
+                let sign = if *operator == Binary::Add { 1 } else { -1 };
+                let sum = numbers::sum(self.int(&operands[0]), self.int(&operands[1]), sign);
+                match operator {
+                    Binary::Equal => [numbers::is_zero(sum), zero],
+                    Binary::Less => [numbers::is_negative(sum), zero],
+                    _ => [sum, zero],
+                }
             }
         })
+    }
+
+    fn convert(&self, conversion: Conversion, value: [Value<'c>; 2]) -> [Value<'c>; 2] {
+        let (code, [first, second]) = (self.code, value);
+        let word = match conversion {
+            Conversion::Chars => count_characters(value),
+            Conversion::Not => first.is(0),
+            Conversion::ToString => return value.map(|end| first.is(second).select(0, end)),
+            Conversion::Read(reading) => {
+                self.plan.needs(&[VALUES]);
+                let number = numbers::read(value, reading);
+                code.when(number.is(0), || self.die("the grammar's code needs a number here"));
+                number
+            }
+            Conversion::Widen => {
+                self.plan.needs(&[VALUES]);
+                numbers::widen(first)
+            }
+            Conversion::Narrow => numbers::narrow(first),
+        };
+        [word, code.get(0)]
+    }
+
+    fn binary(&self, operator: Binary, [left, right]: &[Term; 2]) -> [Value<'c>; 2] {
+        let (code, left) = (self.code, self.value(left));
+        let word = match operator {
+            Binary::Concatenate => {
+                self.plan.needs(&[VALUES]);
+                return self.convert(Conversion::ToString, concatenate(left, self.value(right)));
+            }
+            Binary::SameText => are_equal(left, self.value(right)),
+            Binary::Add => numbers::checked(left[0] + self.int(right)),
+            Binary::Subtract => numbers::checked(left[0] - self.int(right)),
+            Binary::Equal => left[0].is(self.int(right)),
+            Binary::Less => left[0].less(self.int(right)),
+            Binary::And | Binary::Or => {
+                let result = code.var(left[0]);
+                let is_open = left[0].is(i64::from(operator == Binary::And));
+                code.when(is_open, || result.set(self.int(right)));
+                result.get()
+            }
+        };
+        [word, code.get(0)]
     }
 }
 
@@ -122,21 +163,6 @@ pub fn count_characters(text: [Value<'_>; 2]) -> Value<'_> {
         code.ret(&[count.get()]);
     });
     count
-}
-
-/// The number that a text's decimal digits make, with its sign.
-fn read_integer(text: [Value<'_>; 2]) -> Value<'_> {
-    let [number] = text[0].code().routine("read_integer", text, |code, [from, to]| {
-        let (number, sign) = (code.var(0), code.var(1));
-        code.each(from, to, 1, |at| {
-            let byte = at.element(Scalar::U8, 0);
-            sign.set(byte.is(i64::from(b'-')).select(-1, sign));
-            let digit = byte - i64::from(b'0');
-            number.set(digit.below(10).select(number * 10 + digit, number));
-        });
-        code.ret(&[number * sign]);
-    });
-    number
 }
 
 fn are_equal<'c>([a, b]: [Value<'c>; 2], [c, d]: [Value<'c>; 2]) -> Value<'c> {

@@ -17,7 +17,7 @@ pub const SOMETHING_ELSE: &str = "something else";
 /// One character of a class. In a search by lines, none is a line's end.
 pub fn character(class: Class, goal: Goal, is_backward: bool) -> Expr {
     let ends_line = goal == Goal::SearchLines && class.contains('\n');
-    let class = if ends_line { class.minus(&Class::of(['\n'])) } else { class };
+    let class = if ends_line { class.minus(&Class::of(['\n'])) } else { class.joining_crlf() };
     if is_backward { Expr::ClassBehind(class) } else { Expr::Class(class) }
 }
 

@@ -6,7 +6,8 @@ use seaway_source::{Diagnostic, Span, nearest_name};
 
 use super::library::{Declared, Methods, PackageId};
 use super::pattern::{declarative_until, not_leading};
-use super::values::{Typed, Variable};
+use super::terms::Typed;
+use super::values::Variable;
 use super::{Resolver, Usage, built_in};
 use crate::class::Class;
 use crate::program::{Anchor, Expr, Goal, Rule, Term};
@@ -17,7 +18,7 @@ impl<'a> Resolver<'a> {
     pub fn call(&mut self, binding: &Binding, call: &Call, span: Span) -> Parsed<Expr> {
         let (grammar, declared) = match &call.name {
             None => (self.usage.grammar, self.current),
-            Some(name) => match self.look_up(name)? {
+            Some(name) => match self.look_up_call(name, call.is_lexical, span)? {
                 Some(found) => found,
                 None => {
                     let body = self.built_in(name, &call.arguments, span)?;
@@ -63,7 +64,7 @@ impl<'a> Resolver<'a> {
         {
             return Ok(Ok(class));
         }
-        let call = Call { name: Some(name.to_owned()), arguments: Vec::new() };
+        let call = Call::method(name);
         Ok(Err(self.call(&Binding::default(), &call, span)?.atomic()))
     }
 
@@ -100,6 +101,9 @@ impl<'a> Resolver<'a> {
         match built_in::rule(name, self.program.goal, self.usage.is_backward) {
             Some(expr) if arguments.is_empty() && name == "ws" => Ok(self.shared_space(expr)),
             Some(expr) if arguments.is_empty() => Ok(expr),
+            _ if matches!(name, "commit" | "cut") => {
+                Err(self.error(span, format!("`<{name}>` is not supported")))
+            }
             _ if built_in::NAMES.contains(&name) => {
                 Err(self.error(span, format!("`{name}` has the wrong number of arguments")))
             }
@@ -119,6 +123,18 @@ impl<'a> Resolver<'a> {
         let rule = || Rule { name: "ws".to_owned(), body, ..Rule::default() };
         let rule = *self.space.get_or_insert_with(|| self.program.rules.push(rule()));
         declarative_until(Expr::Call(rule, Vec::new()))
+    }
+
+    fn look_up_call(
+        &mut self,
+        name: &str,
+        is_lexical: bool,
+        span: Span,
+    ) -> Parsed<Option<(Option<PackageId>, Declared<'a>)>> {
+        match self.library.rule_in_scope(self.current.file, name, span.start) {
+            Some(lexical) if is_lexical => Ok(Some((self.usage.grammar, lexical))),
+            _ => self.look_up(name),
+        }
     }
 
     /// The declaration that a name means here, and the grammar that it runs in.

@@ -134,6 +134,12 @@ impl Library {
         Some(Declared { file, declaration })
     }
 
+    /// The one that is in scope at an offset of the file.
+    pub fn rule_in_scope(&self, file: usize, name: &str, at: u32) -> Option<Declared<'_>> {
+        let declaration = self.files[file].1.rule_in_scope(name, at)?;
+        Some(Declared { file, declaration })
+    }
+
     /// Every declaration of every file.
     pub fn declarations(&self) -> impl Iterator<Item = Declared<'_>> {
         self.files.iter().enumerate().flat_map(|(file, (_, parsed))| {

@@ -8,7 +8,9 @@
 mod built_in;
 mod calls;
 mod library;
+mod literals;
 mod pattern;
+mod terms;
 mod values;
 
 use std::collections::VecDeque;
@@ -16,16 +18,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use seaway_source::{Diagnostic, SourceFile, Span};
 
 pub use built_in::SOMETHING_ELSE;
 pub use library::{Library, Loader};
 
 use crate::program::{Anchor, Expr, Goal, Name, Program, Reporting, Rule, RuleId, Tag, TagId};
-use crate::syntax::{self, Declaration, Definition, Key, Kind, Node, Parsed, Statement};
+use crate::syntax::{self, Declaration, Definition, Key, Kind, Node, Parsed, Shape};
 use library::{Declared, Methods, PackageId};
-use values::Variable;
+use values::{Assignments, Variable};
 
 /// How many instances of rules a program may have, besides its root.
 const MAX_RULES: usize = 100_000;
@@ -55,6 +57,8 @@ struct Captures {
     is_capturing: bool,
     /// The captures that the scope reads.
     read: Vec<Key>,
+    /// Which of its captures are lists, if it reads any.
+    shape: Shape,
 }
 
 struct Resolver<'a> {
@@ -68,9 +72,7 @@ struct Resolver<'a> {
     parts: usize,
     /// The built-in `ws`.
     space: Option<RuleId>,
-    /// The variables that some block assigns, and those that one gives a value of Raku's.
-    assigned: FxHashSet<&'a str>,
-    unknowable: FxHashSet<&'a str>,
+    assignments: FxHashMap<&'a str, Assignments>,
 
     // The rule that is being resolved.
     current: Declared<'a>,
@@ -81,7 +83,7 @@ struct Resolver<'a> {
 }
 
 pub fn pattern(source: SourceFile<'static>, goal: Goal, ignore_case: bool) -> Parsed<Program> {
-    let body = syntax::parse_pattern(&source, ignore_case)?;
+    let (body, warnings) = syntax::parse_pattern(&source, ignore_case)?;
     let declaration = Declaration {
         name: String::new(),
         proto: None,
@@ -92,7 +94,7 @@ pub fn pattern(source: SourceFile<'static>, goal: Goal, ignore_case: bool) -> Pa
     };
     let library = Arc::new(Library::of_pattern(source));
     let start = Declared { file: 0, declaration: &declaration };
-    Resolver::new(&library, start, goal).run(None)
+    Ok(Program { warnings, ..Resolver::new(&library, start, goal).run(None)? })
 }
 
 pub fn grammar(
@@ -111,21 +113,19 @@ pub fn grammar(
         let error = error.at(library.locate(grammar.file, package.span));
         return Err(calls::suggest(error, rule, methods.by_name.keys().copied()));
     };
-    Resolver::new(&library, start, Goal::Parse).run(Some(grammar))
+    let warnings = Vec::from_iter(methods.by_name.get("parse").and_then(|&own| {
+        let Definition::Method(_) = own.declaration.definition else { return None };
+        let warning = Diagnostic::warning("the grammar's own `method parse` is not run")
+            .at(library.locate(own.file, own.declaration.span))
+            .with_help(format!("the parse starts from `{rule}`; `--rule` names another"));
+        Some(warning)
+    }));
+    Ok(Program { warnings, ..Resolver::new(&library, start, Goal::Parse).run(Some(grammar))? })
 }
 
 impl<'a> Resolver<'a> {
     fn new(library: &'a Arc<Library>, start: Declared<'a>, goal: Goal) -> Self {
-        let (mut assigned, mut unknowable) = (FxHashSet::default(), FxHashSet::default());
         let rules = library.declarations().chain([start]);
-        for node in rules.flat_map(|rule| rule.declaration.nodes()) {
-            let Kind::Block(statements) = &node.kind else { continue };
-            for (name, value) in statements.iter().filter_map(Statement::assignment) {
-                assigned.insert(name);
-                unknowable
-                    .extend(value.parts().any(|part| *part == syntax::Value::Raku).then_some(name));
-            }
-        }
         Self {
             library,
             program: Program {
@@ -133,6 +133,7 @@ impl<'a> Resolver<'a> {
                 library: library.clone(),
                 rules: PrimaryMap::new(),
                 tags: Vec::new(),
+                warnings: Vec::new(),
             },
             methods: FxHashMap::default(),
             instances: FxHashMap::default(),
@@ -140,8 +141,7 @@ impl<'a> Resolver<'a> {
             tags: FxHashMap::default(),
             parts: 0,
             space: None,
-            assigned,
-            unknowable,
+            assignments: Assignments::of(rules.map(|rule| rule.declaration)),
             current: start,
             usage: Usage::default(),
             captures: Captures::default(),
@@ -174,6 +174,11 @@ impl<'a> Resolver<'a> {
             return Ok(known);
         }
         let Declaration { name, parameters, .. } = declared.declaration;
+        if parameters.iter().any(|parameter| parameter.is_constrained) {
+            return Err(
+                self.refusal(call, &format!("a parameter of `{name}` has a `where` clause"))
+            );
+        }
         let required = parameters.iter().filter(|parameter| parameter.default.is_none()).count();
         let given = key.1.arguments.len();
         let takes_any = matches!(declared.declaration.definition, Definition::Proto);

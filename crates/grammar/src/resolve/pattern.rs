@@ -1,12 +1,12 @@
 //! Resolves the nodes of one pattern, and marks how far each declarative prefix runs.
 
-use super::built_in::{self, label};
+use super::built_in;
 use super::{Captures, Resolver};
 use crate::analysis::Next;
 use crate::class::Class;
-use crate::program::{Edge, Expr, Goal, Repeat, Scope, Tag, Term};
+use crate::program::{Edge, Expr, Repeat, Scope, Tag, Term};
 use crate::syntax::{self, Binding, ClassTerm, Count, Folding, Greed, Key, Kind, Look, Members};
-use crate::syntax::{Node, Parsed, Shape, Value, fold};
+use crate::syntax::{Node, Parsed, Shape, Value};
 use crate::unicode;
 
 impl<'a> Resolver<'a> {
@@ -30,7 +30,8 @@ impl<'a> Resolver<'a> {
         let is_inspected = !read.is_empty() || parts().any(|part| *part == Value::SoFar);
         let has_markers = own.iter().any(|node| matches!(node.kind, Kind::From | Kind::To));
 
-        let inner = Captures { is_kept: keys.is_some(), is_capturing, read };
+        let shape = if read.is_empty() { Shape::default() } else { Shape::of(body) };
+        let inner = Captures { is_kept: keys.is_some(), is_capturing, read, shape };
         let outer = (std::mem::replace(&mut self.captures, inner), self.variables.len());
         let mut expr = self.expr(body)?;
         let inner = std::mem::replace(&mut self.captures, outer.0);
@@ -75,7 +76,9 @@ impl<'a> Resolver<'a> {
 
     fn translate(&mut self, node: &'a Node) -> Parsed<Expr> {
         Ok(match &node.kind {
-            Kind::Literal(text, folding) => Expr::Literal(Box::new(self.literal(text, *folding))),
+            Kind::Literal(text, folding) => {
+                Expr::Literal(Box::new(self.literal(text, *folding, node.span)?))
+            }
             Kind::Class(terms, folding) => self.class_of_terms(terms, *folding, node)?,
             Kind::Anchor(anchor) => {
                 stands_for(Expr::EMPTY, built_in::anchor(*anchor, self.program.goal))
@@ -118,10 +121,14 @@ impl<'a> Resolver<'a> {
             Kind::From => declarative_until(Expr::Marker(Edge::From)),
             Kind::To => declarative_until(Expr::Marker(Edge::To)),
             Kind::Interpolation(value, folding) => {
-                declarative_until(match self.text(value, node.span)? {
+                let text = match value {
+                    Value::Capture(key) => Term::Capture(key.clone()),
+                    _ => self.text(value, node.span)?,
+                };
+                declarative_until(match text {
                     Term::Text(text) => {
                         self.count_parts(text.chars().count(), node.span)?;
-                        self.literal(&text, *folding)
+                        self.literal(&text, *folding, node.span)?
                     }
                     _ if *folding != Folding::default() || self.usage.is_backward => {
                         let message =
@@ -160,19 +167,7 @@ impl<'a> Resolver<'a> {
         built_in::character(class, self.program.goal, self.usage.is_backward)
     }
 
-    fn literal(&self, text: &str, folding: Folding) -> Expr {
-        let ends_line = self.program.goal == Goal::SearchLines && text.contains(['\r', '\n']);
-        if folding == Folding::default() && !self.usage.is_backward && !ends_line {
-            return Expr::Text(text.to_owned());
-        }
-        let one = |character| {
-            self.with_marks(self.character(fold(Class::of([character]), folding)), folding)
-        };
-        let steps = self.sequence(text.chars().map(one).collect());
-        if text.is_empty() { steps } else { label(&crate::quoted(text), steps) }
-    }
-
-    fn with_marks(&self, base: Expr, folding: Folding) -> Expr {
+    pub fn with_marks(&self, base: Expr, folding: Folding) -> Expr {
         if !folding.marks {
             return base;
         }
@@ -235,7 +230,9 @@ impl<'a> Resolver<'a> {
         let inside = self.scope(body, None, false, None)?;
         self.usage.is_backward = outer;
         let prefix = match (&body.kind, &inside) {
-            (Kind::Class(..), Expr::Class(class)) if look.is_negated => Some(class.complement()),
+            (Kind::Class(..), Expr::Class(class)) if look.is_negated => {
+                Some(class.complement().joining_crlf())
+            }
             _ => None,
         };
         let look = built_in::look(look, inside);

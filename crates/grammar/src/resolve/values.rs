@@ -1,20 +1,14 @@
-//! Resolves embedded code. What is constant is folded here; the rest becomes a [`Term`], and the
-//! variables that it needs become cells, which a run allocates each time their rule is called.
+//! Resolves the variables and the statements of embedded code. A variable that is not constant
+//! becomes a cell, which a run allocates each time its rule is called.
 
+use rustc_hash::FxHashMap;
 use seaway_source::Span;
 
 use super::Resolver;
 use super::pattern::assertion;
+use super::terms::{Type, Typed, is_constant};
 use crate::program::{Expr, Term};
-use crate::syntax::{Binary, Binding, Parsed, Statement, Unary, Value};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
-    Text,
-    Int,
-}
-
-pub type Typed = (Term, Type);
+use crate::syntax::{Binary, Binding, Declaration, Kind, Parsed, Statement, Unary, Value};
 
 /// What a variable stands for: a constant, a cell, or a value that only Raku could know.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -42,7 +36,60 @@ impl Variable {
     }
 }
 
+/// What the code of all the rules gives to the variables of one name.
+#[derive(Clone, Copy, Default)]
+pub struct Assignments {
+    /// Whether a block assigns one.
+    is_assigned: bool,
+    /// Whether one gets a value of Raku's.
+    is_unknowable: bool,
+    gets_text: bool,
+    gets_number: bool,
+}
+
+impl Assignments {
+    pub fn of<'a>(rules: impl Iterator<Item = &'a Declaration>) -> FxHashMap<&'a str, Self> {
+        let mut all: FxHashMap<&str, Self> = FxHashMap::default();
+        for node in rules.flat_map(Declaration::nodes) {
+            match &node.kind {
+                Kind::Declare(name, Some(value)) => all.entry(name).or_default().note(value),
+                Kind::Block(statements) => {
+                    for (name, value) in statements.iter().filter_map(Statement::assignment) {
+                        let known = all.entry(name).or_default();
+                        known.note(value);
+                        known.is_assigned = true;
+                        known.is_unknowable |= value.parts().any(|part| *part == Value::Raku);
+                    }
+                }
+                _ => {}
+            }
+        }
+        all
+    }
+
+    /// Whether its cell holds some values as what they are not, and so cannot tell their truth.
+    pub fn is_mixed(self) -> bool {
+        self.is_assigned && self.gets_text && self.gets_number
+    }
+
+    fn note(&mut self, value: &Value) {
+        match value {
+            Value::Variable(_) | Value::Raku => {}
+            Value::Text(_)
+            | Value::Capture(_)
+            | Value::SoFar
+            | Value::Unary(Unary::ToText, _)
+            | Value::Binary(Binary::Concatenate, _) => self.gets_text = true,
+            _ => self.gets_number = true,
+        }
+    }
+}
+
 impl Resolver<'_> {
+    pub fn assignments_to(&self, name: &str) -> Assignments {
+        self.assignments.get(name).copied().unwrap_or_default()
+    }
+
     /// Brings the current rule's parameters into scope, and gives the steps that set them.
     pub fn bind_parameters(&mut self) -> Parsed<Vec<Expr>> {
         let declaration = self.current.declaration;
@@ -54,7 +101,7 @@ impl Resolver<'_> {
                     default.as_ref().and_then(|v| self.argument(v, declaration.span).ok())
                 }
             };
-            let is_assigned = self.assigned.contains(parameter.name.as_str());
+            let is_assigned = self.assignments_to(&parameter.name).is_assigned;
             match value {
                 Some((Term::Cell(_), _)) if !is_assigned => {
                     self.variables.push((parameter.name.clone(), Variable(value)))
@@ -68,19 +115,24 @@ impl Resolver<'_> {
     /// `:my $name = value;`
     pub fn declare(&mut self, name: &str, value: Option<&Value>, span: Span) -> Expr {
         let is_computed = matches!(value, Some(Value::Unary(..) | Value::Binary(..)));
-        let value = value
-            .map_or(Some((Term::Text(String::new()), Type::Text)), |v| self.typed(v, span).ok());
+        let value = match (value, self.assignments_to(name)) {
+            (Some(value), _) => self.stored(value, span).ok(),
+            (None, Assignments { gets_text: false, gets_number: true, .. }) => {
+                Some((Term::Int(0), Type::Int))
+            }
+            (None, _) => Some((Term::Text(String::new()), Type::Text)),
+        };
         self.bind(name, value, is_computed)
     }
 
     /// A computed value gets a cell even if it is constant, since recursion may go on changing it.
     fn bind(&mut self, name: &str, value: Option<Typed>, is_computed: bool) -> Expr {
+        let Assignments { is_assigned, is_unknowable, .. } = self.assignments_to(name);
         let (variable, step) = match value {
-            _ if self.unknowable.contains(name) => (None, Expr::EMPTY),
-            Some((term, ty))
-                if is_computed || !is_constant(&term) || self.assigned.contains(name) =>
-            {
+            _ if is_unknowable => (None, Expr::EMPTY),
+            Some((term, ty)) if is_computed || !is_constant(&term) || is_assigned => {
                 self.cells += 1;
+                let ty = if is_assigned && ty == Type::Bool { Type::Int } else { ty };
                 (Some((Term::Cell(self.cells - 1), ty)), Expr::Assign(self.cells - 1, term))
             }
             constant => (constant, Expr::EMPTY),
@@ -103,14 +155,16 @@ impl Resolver<'_> {
 
     /// An argument of a call. A computed one is not folded, as in [`bind`](Self::bind).
     pub fn argument(&self, value: &Value, span: Span) -> Parsed<Typed> {
-        let (term, ty) = self.typed(value, span)?;
+        let (term, ty) = self.stored(value, span)?;
         let is_varying = !matches!(value, Value::Variable(_))
             && value.parts().any(|part| matches!(part, Value::Variable(_)));
         Ok(match ty {
             Type::Text if is_varying => {
                 (binary_term(Binary::Concatenate, term, Term::Text(String::new())), ty)
             }
-            Type::Int if is_varying => (binary_term(Binary::Add, term, Term::Int(0)), ty),
+            Type::Int | Type::Bool if is_varying => {
+                (binary_term(Binary::Add, term, Term::Int(0)), ty)
+            }
             _ => (term, ty),
         })
     }
@@ -129,8 +183,13 @@ impl Resolver<'_> {
             },
             // A variable that is not a cell is one that no rule may read.
             Statement::Assign(name, value) => match self.variable(name).and_then(Variable::value) {
-                Some((Term::Cell(cell), Type::Text)) => Expr::Assign(cell, self.text(value, span)?),
-                Some((Term::Cell(cell), Type::Int)) => Expr::Assign(cell, self.int(value, span)?),
+                Some((Term::Cell(cell), Type::Text)) => {
+                    Expr::Assign(cell, self.text_or_capture(value, span)?)
+                }
+                Some((Term::Cell(cell), Type::Number)) => {
+                    Expr::Assign(cell, self.number(value, span)?)
+                }
+                Some((Term::Cell(cell), _)) => Expr::Assign(cell, self.int(value, span)?),
                 _ => Expr::EMPTY,
             },
             Statement::If(condition, action) => match self.statement(action, span)? {
@@ -144,97 +203,8 @@ impl Resolver<'_> {
         })
     }
 
-    pub fn text(&self, value: &Value, span: Span) -> Parsed<Term> {
-        match self.typed(value, span)? {
-            (Term::Int(number), _) => Ok(Term::Text(number.to_string())),
-            (term, Type::Text) => Ok(term),
-            _ => Err(self.refusal(span, "this code uses a computed number as text")),
-        }
-    }
-
-    pub fn int(&self, value: &Value, span: Span) -> Parsed<Term> {
-        Ok(match self.typed(value, span)? {
-            (term, Type::Text) => unary(Unary::ToInt, term),
-            (term, Type::Int) => term,
-        })
-    }
-
-    /// A value as a condition: 1 or 0. A capture is true if it matched, and a text if not empty.
-    pub fn truth(&self, value: &Value, span: Span) -> Parsed<Term> {
-        let number = match self.typed(value, span)? {
-            (term @ Term::Capture(_), _) if matches!(value, Value::Capture(_)) => term,
-            (term, Type::Text) => unary(Unary::Chars, term),
-            (term, Type::Int) => term,
-        };
-        Ok(unary(Unary::Not, unary(Unary::Not, number)))
-    }
-
-    fn typed(&self, value: &Value, span: Span) -> Parsed<Typed> {
-        use {Binary::*, Unary::*};
-        Ok(match value {
-            Value::Text(text) => (Term::Text(text.clone()), Type::Text),
-            Value::Int(number) => (Term::Int(*number), Type::Int),
-            Value::Capture(key) => (Term::Capture(key.clone()), Type::Text),
-            Value::SoFar => (Term::SoFar, Type::Text),
-            Value::Variable(name) => match self.variable(name).map(Variable::value) {
-                Some(Some(known)) => known,
-                Some(None) => {
-                    return Err(self.refusal(span, &format!("`{name}` is computed by Raku code")));
-                }
-                None => {
-                    return Err(self.refusal(span, &format!("`{name}` is set outside the grammar")));
-                }
-            },
-            Value::Unary(ToText, operand) => (self.text(operand, span)?, Type::Text),
-            Value::Unary(ToInt, operand) => (self.int(operand, span)?, Type::Int),
-            Value::Unary(Chars, operand) => (unary(Chars, self.text(operand, span)?), Type::Int),
-            Value::Unary(Not, operand) => (unary(Not, self.truth(operand, span)?), Type::Int),
-            Value::Binary(operator, operands) => {
-                let convert = match operator {
-                    Concatenate | SameText => Self::text,
-                    And | Or => Self::truth,
-                    Add | Subtract | Equal | Less => Self::int,
-                };
-                let [left, right] = [0, 1].map(|side| convert(self, &operands[side], span));
-                let ty = if *operator == Concatenate { Type::Text } else { Type::Int };
-                (binary(*operator, left?, right?), ty)
-            }
-            Value::Raku => return Err(self.refusal(span, "this code decides the match")),
-        })
-    }
-
-    fn variable(&self, name: &str) -> Option<&Variable> {
+    pub fn variable(&self, name: &str) -> Option<&Variable> {
         self.variables.iter().rfind(|(known, _)| known == name).map(|(_, variable)| variable)
-    }
-}
-
-fn is_constant(term: &Term) -> bool {
-    matches!(term, Term::Text(_) | Term::Int(_))
-}
-
-fn unary(operator: Unary, operand: Term) -> Term {
-    match (operator, &operand) {
-        (Unary::Chars, Term::Text(text)) => Term::Int(text.chars().count() as i64),
-        (Unary::Not, Term::Int(number)) => Term::Int((*number == 0).into()),
-        _ => Term::Unary(operator, Box::new(operand)),
-    }
-}
-
-fn binary(operator: Binary, left: Term, right: Term) -> Term {
-    match (operator, &left, &right) {
-        (Binary::Concatenate, Term::Text(a), Term::Text(b)) => Term::Text(format!("{a}{b}")),
-        (Binary::Concatenate, Term::Text(a), _) if a.is_empty() => right,
-        (Binary::Concatenate, _, Term::Text(b)) if b.is_empty() => left,
-        (Binary::SameText, Term::Text(a), Term::Text(b)) => Term::Int((a == b).into()),
-        (_, &Term::Int(a), &Term::Int(b)) => Term::Int(match operator {
-            Binary::Add => a.wrapping_add(b),
-            Binary::Subtract => a.wrapping_sub(b),
-            Binary::Less => (a < b).into(),
-            Binary::And => a & b,
-            Binary::Or => a | b,
-            _ => (a == b).into(),
-        }),
-        _ => binary_term(operator, left, right),
     }
 }
 

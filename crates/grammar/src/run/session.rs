@@ -182,6 +182,11 @@ fn limit(trap: Trap) -> Stop {
         TrapKind::Stack => {
             format!("the text nests too deeply: rules have {} MiB of stack", STACK_BYTES >> 20)
         }
+        state::INEXACT => {
+            "the grammar's code met a number that Seaway cannot evaluate exactly: it \
+            takes integers and decimals of up to 140 digits, and counts are integers"
+                .to_owned()
+        }
         _ => "matching needs more memory than it can have".to_owned(),
     })
 }

@@ -1,5 +1,7 @@
 //! What stands between `<` and `>`: calls, lookaround, lists of words and code assertions.
 
+use super::cursor::starts_name;
+use super::header::candidate;
 use super::pattern::Parser;
 use super::{Anchor, Binding, Call, Key, Kind, Look, Node, Parsed, Unary, Value};
 
@@ -54,10 +56,16 @@ impl Parser<'_> {
                 let variable = self.cursor.eat_while(|next| next != '>');
                 Ok(Kind::Raku(format!("`{variable}` holds a pattern")))
             }
-            _ if self.cursor.eat("~~") => Ok(call(None, Binding::default(), Vec::new())),
-            _ if self.cursor.eat("|w") => Ok(call(Some("wb"), Binding::default(), Vec::new())),
+            _ if self.cursor.eat("~~") => {
+                Ok(Kind::Call(Binding::default(), Call { name: None, ..Call::method("") }))
+            }
+            _ if self.cursor.eat("|w") => Ok(Kind::Call(Binding::default(), Call::method("wb"))),
             _ if self.cursor.eat("...") => {
                 Ok(Kind::Unsupported("`<...>` is only a placeholder".into()))
+            }
+            _ if self.cursor.sees(".+") || self.cursor.sees(".-") => {
+                self.cursor.bump();
+                self.class()
             }
             _ if self.cursor.eat(".") || self.cursor.eat("&") => self.named(false, start),
             _ => self.named(true, start),
@@ -115,14 +123,17 @@ impl Parser<'_> {
                 };
                 Kind::Literal(self.symbol.clone().ok_or_else(outside)?, self.adverbs.folding)
             }
-            "commit" | "cut" => Kind::Unsupported(format!("`<{name}>` is not supported")),
-            _ => return self.call_with_arguments(name, binding),
+            _ => return self.call_with_arguments(name, binding, start),
         };
         // Even uncaptured, a symbol is no leading literal.
         Ok(if captures || name == "sym" { bound(binding, self.node(start, kind)) } else { kind })
     }
 
-    fn call_with_arguments(&mut self, name: &str, binding: Binding) -> Parsed<Kind> {
+    fn call_with_arguments(&mut self, name: &str, binding: Binding, start: usize) -> Parsed<Kind> {
+        let is_lexical = !self.cursor.since(start).starts_with('.');
+        let is_candidate = self.cursor.second().is_some_and(starts_name) && self.cursor.eat(":");
+        let name =
+            if is_candidate { candidate(&mut self.cursor, name)?.0 } else { name.to_owned() };
         let arguments = if self.cursor.sees("(") {
             self.cursor.arguments()?
         } else if self.cursor.eat(":") {
@@ -133,12 +144,8 @@ impl Parser<'_> {
         } else {
             Vec::new()
         };
-        Ok(call(Some(name), binding, arguments))
+        Ok(Kind::Call(binding, Call { name: Some(name), arguments, is_lexical }))
     }
-}
-
-fn call(name: Option<&str>, binding: Binding, arguments: Vec<Value>) -> Kind {
-    Kind::Call(binding, Call { name: name.map(str::to_owned), arguments })
 }
 
 /// The node, kept under these keys as well as its own.

@@ -79,7 +79,11 @@ impl Parser<'_> {
             _ => None,
         };
         let unknown = format!("unknown Unicode property `{}`", cursor.since(start));
-        let class = unicode::property(name, value.as_deref());
+        let class = unicode::property(name, value.as_deref())
+            .or_else(|| {
+                unicode::property(name.strip_prefix("is").or(name.strip_prefix("Is"))?, None)
+            })
+            .or_else(|| unicode::built_in(name).filter(|_| value.is_none()));
         let class = class.ok_or_else(|| cursor.error_from(start, unknown))?;
         Ok(if is_negated { class.complement() } else { class })
     }
@@ -172,7 +176,7 @@ impl Parser<'_> {
                 text if letter == lower => return Ok(Escape::Characters(text)),
                 text => (Class::of(text.chars()), true),
             },
-            _ if is_word(letter) => {
+            _ if letter.is_alphanumeric() => {
                 let error = self.cursor.error_from(start, format!("unknown escape `\\{letter}`"));
                 return Err(match raku_for_perl(letter) {
                     Some(raku) => error.with_help(format!("Raku writes this as {raku}")),
@@ -190,7 +194,7 @@ impl Parser<'_> {
 
 /// The class with all that the adverbs make equal to its members.
 pub fn fold(class: Class, folding: Folding) -> Class {
-    let class = if folding.case { class.ignoring_case() } else { class };
+    let class = if folding.case { unicode::ignoring_case(&class) } else { class };
     if folding.marks { unicode::ignoring_marks(&class) } else { class }
 }
 

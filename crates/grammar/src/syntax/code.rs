@@ -1,4 +1,4 @@
-//! The code in rules. Seaway runs no Raku: it evaluates a small language of strings, integers
+//! The code in rules. Seaway runs no Raku: it evaluates a small language of strings, numbers
 //! and comparisons, drops what cannot bear on the match, and marks the rest to be refused.
 
 use seaway_source::Span;
@@ -15,16 +15,17 @@ const HARMLESS: [&str; 19] = [
     "else", "elsif", "for", "given", "with", "Nil", "True",
 ];
 
+/// The operators that chain: `a < b < c` is `a < b && b < c`.
+const COMPARISONS: &[&str] = &["==", "!=", "<=", ">=", "<", ">", "eq", "ne", "≤", "≥", "≠"];
+
+/// Integers below this are kept in a word.
+const MAX_SMALL: i64 = 1 << 53;
+/// How many parts a value may have. Each link of a chain copies an operand.
+const MAX_PARTS: usize = 10_000;
+
 /// The operators, from the loosest to the tightest.
-const LEVELS: [&[&str]; 7] = [
-    &["or"],
-    &["and"],
-    &["||"],
-    &["&&"],
-    &["==", "!=", "<=", ">=", "<", ">", "eq", "ne"],
-    &["~"],
-    &["+", "-"],
-];
+const LEVELS: [&[&str]; 7] =
+    [&["or"], &["and"], &["||"], &["&&"], COMPARISONS, &["~"], &["+", "-"]];
 
 impl<'a> Cursor<'a> {
     /// A block `{ ... }` in a pattern.
@@ -172,9 +173,9 @@ impl<'a> Cursor<'a> {
             return Some(Statement::Die(message));
         }
         if self.eat("self.") || self.eat("$¢.") {
-            let name = Some(self.identifier()?.to_owned());
+            let name = self.identifier()?;
             let arguments = if self.sees("(") { self.arguments().ok()? } else { Vec::new() };
-            return Some(Statement::Method(Call { name, arguments }));
+            return Some(Statement::Method(Call { arguments, ..Call::method(name) }));
         }
         let Value::Variable(name) = self.variable()? else { return None };
         let update = |operator, by| Value::binary(operator, Value::Variable(name.clone()), by);
@@ -192,7 +193,7 @@ impl<'a> Cursor<'a> {
     fn range(&mut self) -> Option<(Value, Option<Value>)> {
         let shifted = |value, by| Value::binary(Binary::Add, value, Value::Int(by));
         if self.sign("^") {
-            return Some((Value::Int(0), Some(shifted(self.value()?, -1))));
+            return Some((Value::Int(0), Some(shifted(self.prefixed()?, -1))));
         }
         let first = self.value()?;
         let min = if self.sign("^") { shifted(first, 1) } else { first };
@@ -211,26 +212,17 @@ impl<'a> Cursor<'a> {
     fn operation(&mut self, level: usize) -> Option<Value> {
         let Some(operators) = LEVELS.get(level) else { return self.prefixed() };
         let mut left = self.operation(level + 1)?;
-
+        let mut compared: Option<Value> = None;
         while let Some(&operator) = operators.iter().find(|operator| self.sign(operator)) {
             let right = self.operation(level + 1)?;
-            let not = |value| Value::unary(Unary::Not, value);
-            left = match operator {
-                "or" | "||" => Value::binary(Binary::Or, left, right),
-                "and" | "&&" => Value::binary(Binary::And, left, right),
-                "==" => Value::binary(Binary::Equal, left, right),
-                "!=" => not(Value::binary(Binary::Equal, left, right)),
-                "<" => Value::binary(Binary::Less, left, right),
-                ">" => Value::binary(Binary::Less, right, left),
-                "<=" => not(Value::binary(Binary::Less, right, left)),
-                ">=" => not(Value::binary(Binary::Less, left, right)),
-                "eq" => Value::binary(Binary::SameText, left, right),
-                "ne" => not(Value::binary(Binary::SameText, left, right)),
-                "~" => Value::binary(Binary::Concatenate, left, right),
-                "+" => Value::binary(Binary::Add, left, right),
-                _ => Value::binary(Binary::Subtract, left, right),
+            let link = (*operators == COMPARISONS).then(|| right.clone());
+            left = match std::mem::replace(&mut compared, link) {
+                Some(middle) => Value::binary(Binary::And, left, apply(operator, middle, right)),
+                None => apply(operator, left, right),
             };
-            (height(&left) <= MAX_NESTING).then_some(())?;
+            if height(&left) > MAX_NESTING || left.parts().nth(MAX_PARTS).is_some() {
+                return None;
+            }
         }
         Some(left)
     }
@@ -241,9 +233,8 @@ impl<'a> Cursor<'a> {
             Some("!") => Value::unary(Unary::Not, self.prefixed()?),
             Some("not") => Value::unary(Unary::Not, self.operation(2)?),
             Some("~") => Value::unary(Unary::ToText, self.prefixed()?),
-            Some("+") if !self.sees("+") => Value::unary(Unary::ToInt, self.prefixed()?),
-            Some("-") => Value::binary(Binary::Subtract, Value::Int(0), self.prefixed()?),
-            Some(_) => return None,
+            Some("+") => Value::unary(Unary::ToNumber, self.prefixed()?),
+            Some(_) => Value::binary(Binary::Subtract, Value::Int(0), self.prefixed()?),
             None => self.term_with_methods()?,
         };
         self.ascend();
@@ -257,7 +248,8 @@ impl<'a> Cursor<'a> {
             let method = match self.identifier()? {
                 "chars" => Unary::Chars,
                 "Str" => Unary::ToText,
-                "Int" => Unary::ToInt,
+                "Int" => Unary::Truncate,
+                "elems" => Unary::Elems,
                 _ => return None,
             };
             self.eat("()");
@@ -273,24 +265,59 @@ impl<'a> Cursor<'a> {
         } else if self.sign("(") {
             self.value().filter(|_| self.sign(")"))
         } else if self.eat_word("True") {
-            Some(Value::Int(1))
+            Some(Value::Bool(true))
         } else if self.eat_word("False") {
-            Some(Value::Int(0))
+            Some(Value::Bool(false))
         } else {
-            self.integer().map(Value::Int).or_else(|| self.variable())
+            self.number().or_else(|| self.variable())
         }
+    }
+
+    fn number(&mut self) -> Option<Value> {
+        let start = self.at;
+        let whole = self.integer()?;
+        let fraction = self.attempt(|cursor| cursor.eat(".").then(|| cursor.digits(10))?);
+        let exponent = self.attempt(|cursor| {
+            cursor.bump().filter(|letter| matches!(letter, 'e' | 'E'))?;
+            _ = cursor.eat("-") || cursor.eat("+");
+            cursor.digits(10)
+        });
+        Some(match fraction.or(exponent) {
+            None if whole < MAX_SMALL => Value::Int(whole),
+            _ => Value::Number(self.since(start).to_owned()),
+        })
     }
 
     /// Takes an operator or a word, after any white space.
     fn sign(&mut self, sign: &str) -> bool {
-        let is_smart_match = |cursor: &Self| sign == "~" && cursor.sees("~~");
+        let is_doubled =
+            |cursor: &Self| matches!(sign, "~" | "+" | "-") && cursor.sees(&sign.repeat(2));
         self.skip_space().is_ok()
-            && !is_smart_match(self)
+            && !is_doubled(self)
             && if sign.starts_with(char::is_alphabetic) {
                 self.eat_word(sign)
             } else {
                 self.eat(sign)
             }
+    }
+}
+
+fn apply(operator: &str, left: Value, right: Value) -> Value {
+    let not = |value| Value::unary(Unary::Not, value);
+    match operator {
+        "or" | "||" => Value::binary(Binary::Or, left, right),
+        "and" | "&&" => Value::binary(Binary::And, left, right),
+        "==" => Value::binary(Binary::Equal, left, right),
+        "!=" | "≠" => not(Value::binary(Binary::Equal, left, right)),
+        "<" => Value::binary(Binary::Less, left, right),
+        ">" => Value::binary(Binary::Less, right, left),
+        "<=" | "≤" => not(Value::binary(Binary::Less, right, left)),
+        ">=" | "≥" => not(Value::binary(Binary::Less, left, right)),
+        "eq" => Value::binary(Binary::SameText, left, right),
+        "ne" => not(Value::binary(Binary::SameText, left, right)),
+        "~" => Value::binary(Binary::Concatenate, left, right),
+        "+" => Value::binary(Binary::Add, left, right),
+        _ => Value::binary(Binary::Subtract, left, right),
     }
 }
 

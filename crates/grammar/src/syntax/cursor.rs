@@ -1,7 +1,7 @@
 //! A place in Raku text, and the steps that every part of the parser takes: names, numbers,
 //! white space, comments and pod.
 
-use seaway_source::{Diagnostic, MAX_SOURCE_BYTES, SourceFile, Span};
+use seaway_source::{Diagnostic, Location, MAX_SOURCE_BYTES, SourceFile, Span};
 
 use super::Parsed;
 
@@ -30,6 +30,8 @@ pub struct Cursor<'a> {
     pub is_tentative: bool,
     /// Up to where no `<`, and no `«`, begins a list of words, so that none looks ahead again.
     pub no_words_before: [usize; 2],
+    /// Where the last comment began that ran to the end of its line.
+    pub last_comment: Option<usize>,
 }
 
 impl<'a> Cursor<'a> {
@@ -44,6 +46,7 @@ impl<'a> Cursor<'a> {
             depth: 0,
             is_tentative: false,
             no_words_before: [0; 2],
+            last_comment: None,
         })
     }
 
@@ -114,6 +117,10 @@ impl<'a> Cursor<'a> {
         }
         let opened = (!self.is_tentative).then(|| self.file.locate(Span::new(start, start + 1)));
         Err(self.error_here(format!("expected `{closer}`")).with_note("to close this", opened))
+    }
+
+    pub fn locate(&self, span: Span) -> Location {
+        self.file.locate(span)
     }
 
     pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
@@ -238,6 +245,7 @@ impl<'a> Cursor<'a> {
             ahead.bracketed()?;
             *self = ahead;
         } else {
+            self.last_comment = Some(self.at);
             self.eat_while(|next| next != '\n');
         }
         Ok(())

@@ -18,8 +18,10 @@ pub struct File {
     pub packages: Vec<Package>,
     /// Rules declared with `my`, or outside any grammar.
     lexical_rules: Vec<Declaration>,
-    /// The first of those with each name.
-    lexical_places: FxHashMap<String, usize>,
+    /// Those with each name, and where the block around each opens.
+    lexical_places: FxHashMap<String, Vec<(usize, Option<usize>)>>,
+    /// Where each block closes, by where it opens.
+    block_ends: FxHashMap<usize, usize>,
     /// The modules that `use` names.
     pub imports: Vec<String>,
 }
@@ -54,6 +56,8 @@ pub struct Declaration {
 pub struct Parameter {
     pub name: String,
     pub default: Option<Value>,
+    /// Whether it has a `where` clause.
+    pub is_constrained: bool,
 }
 
 #[derive(Debug)]
@@ -73,7 +77,15 @@ impl File {
     }
 
     pub fn lexical_rule(&self, name: &str) -> Option<&Declaration> {
-        self.lexical_places.get(name).map(|&place| &self.lexical_rules[place])
+        self.lexical_places.get(name).map(|places| &self.lexical_rules[places[0].0])
+    }
+
+    /// The innermost lexical rule of a name that is in scope at an offset.
+    pub fn rule_in_scope(&self, name: &str, at: u32) -> Option<&Declaration> {
+        let places = self.lexical_places.get(name)?.iter();
+        let open =
+            places.filter(|(_, block)| block.is_none_or(|b| self.block_ends[&b] > at as usize));
+        open.map(|&(place, _)| &self.lexical_rules[place]).rfind(|rule| rule.span.start < at)
     }
 
     /// The packages that it names as parents, as roles, or in `<Grammar::rule>`.
@@ -126,9 +138,10 @@ pub fn parse_file(source: &SourceFile) -> Parsed<File> {
         match token.text {
             "{" => reader.braces.push(token.span.start as usize),
             "}" => {
-                if reader.braces.pop().is_none() {
+                let Some(opened) = reader.braces.pop() else {
                     return Err(reader.lexer.cursor.error(token.span, "this `}` closes nothing"));
-                }
+                };
+                reader.file.block_ends.insert(opened, token.span.start as usize);
                 reader.open.pop_if(|open| open.depth > reader.braces.len());
             }
             word if token.is_bare_word => reader.keyword(word, previous)?,
@@ -274,10 +287,8 @@ impl<'a> Reader<'a> {
 
     fn declare(&mut self, owner: Option<usize>, new: Declaration, is_multi: bool) -> Parsed<()> {
         let Some(owner) = owner else {
-            self.file
-                .lexical_places
-                .entry(new.name.clone())
-                .or_insert(self.file.lexical_rules.len());
+            let place = (self.file.lexical_rules.len(), self.braces.last().copied());
+            self.file.lexical_places.entry(new.name.clone()).or_default().push(place);
             self.file.lexical_rules.push(new);
             return Ok(());
         };

@@ -13,13 +13,8 @@ pub fn header(cursor: &mut Cursor) -> Parsed<(Declaration, Option<String>)> {
     let short = cursor.name().unwrap_or_default();
     let (mut name, mut symbol) = (short.to_owned(), None);
     if !short.is_empty() && cursor.eat(":") {
-        let adverb = cursor.identifier().unwrap_or_default();
-        let text = symbol_text(cursor)?;
-        name = match &text {
-            Some(text) => format!("{short}:{adverb}<{text}>"),
-            None => format!("{short}:{adverb}"),
-        };
-        symbol = Some(text.unwrap_or_else(|| adverb.to_owned()));
+        let candidate = candidate(cursor, short)?;
+        (name, symbol) = (candidate.0, Some(candidate.1));
     }
     let span = cursor.span_from(start);
     cursor.skip_space()?;
@@ -29,13 +24,22 @@ pub fn header(cursor: &mut Cursor) -> Parsed<(Declaration, Option<String>)> {
     Ok((Declaration { name, proto, display_name: None, span, parameters, definition }, symbol))
 }
 
-/// The `<+>`, `«<»` or `['>']` in a candidate's name.
-fn symbol_text(cursor: &mut Cursor) -> Parsed<Option<String>> {
+/// What follows the colon in the name of a proto's candidate. Gives the whole name and the symbol.
+pub fn candidate(cursor: &mut Cursor, proto: &str) -> Parsed<(String, String)> {
+    let adverb = cursor.identifier().unwrap_or_default();
+    Ok(match symbol_text(cursor, if adverb == "sym" { ")]>»" } else { "]>»" })? {
+        Some(text) => (format!("{proto}:{adverb}<{text}>"), text),
+        None => (format!("{proto}:{adverb}"), adverb.to_owned()),
+    })
+}
+
+/// The `<+>`, `«<»`, `['>']` or `('>')` in a candidate's name.
+fn symbol_text(cursor: &mut Cursor, closers: &str) -> Parsed<Option<String>> {
     let start = cursor.at;
-    let Some(closer) = cursor.peek().and_then(closer_of).filter(|c| "]>»".contains(*c)) else {
+    let Some(closer) = cursor.peek().and_then(closer_of).filter(|&c| closers.contains(c)) else {
         return Ok(None);
     };
-    if closer == ']' {
+    if matches!(closer, ']' | ')') {
         let code = cursor.skip_code()?;
         let Value::Text(text) = cursor.value_in(code) else {
             return Err(cursor.error_from(start, "a candidate's symbol must be a plain string"));
@@ -58,18 +62,18 @@ fn signature(cursor: &mut Cursor) -> Parsed<Vec<Parameter>> {
     let mut parameters = Vec::new();
     for span in cursor.within(list).split(",")? {
         let mut part = cursor.within(span);
-        part.eat_while(|next| next != '$');
+        let is_named = part.eat_while(|next| next != '$').ends_with(':');
         let name = match part.variable() {
             Some(Value::Variable(name)) => name,
             _ => String::new(),
         };
         let is_optional = part.eat("?");
-        part.eat_while(|next| next != '=');
+        let is_constrained = part.eat_while(|next| next != '=').contains("where");
         let default = match part.eat("=") {
             true => Some(part.value_in(Span::new(part.at, span.end as usize))),
-            false => is_optional.then(|| Value::Text(String::new())),
+            false => (is_optional || is_named).then(|| Value::Text(String::new())),
         };
-        parameters.push(Parameter { name, default });
+        parameters.push(Parameter { name, default, is_constrained });
     }
     Ok(parameters)
 }

@@ -7,6 +7,7 @@ mod classes;
 mod code;
 mod cursor;
 mod file;
+mod habits;
 mod header;
 mod pattern;
 mod quantifiers;
@@ -146,6 +147,15 @@ pub struct Call {
     /// The rule's name, or `None` for `<~~>`.
     pub name: Option<String>,
     pub arguments: Vec<Value>,
+    /// Whether a lexical rule hides the grammar's own, as it does unless the call has a dot.
+    pub is_lexical: bool,
+}
+
+impl Call {
+    /// `<.name>`
+    pub fn method(name: &str) -> Self {
+        Self { name: Some(name.to_owned()), arguments: Vec::new(), is_lexical: false }
+    }
 }
 
 /// Where a capture is kept in its scope's match.
@@ -178,8 +188,11 @@ impl fmt::Display for Key {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Text(String),
-    /// An integer; `True` and `False` are 1 and 0.
+    /// A small integer.
     Int(i64),
+    Bool(bool),
+    /// Any other number, as it is written.
+    Number(String),
     Variable(String),
     Capture(Key),
     /// `$/`: the text that the scope has matched so far.
@@ -193,8 +206,12 @@ pub enum Value {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
     Chars,
+    Elems,
     ToText,
-    ToInt,
+    /// `+x`
+    ToNumber,
+    /// `.Int`
+    Truncate,
     Not,
 }
 

@@ -47,18 +47,22 @@ pub struct Parser<'a> {
     /// How many separators written with `%%` are open.
     pub trailing_separators: u32,
     /// The text that closes the innermost group.
-    closer: &'static str,
+    pub closer: &'static str,
+    /// What looks like a habit of Perl's. The rules of a grammar get no such warnings.
+    pub warnings: Option<Vec<Diagnostic>>,
     /// How many assertions such as `<?before ...>` are open.
     angles: u32,
 }
 
-/// Parses what stands between the slashes of `/.../`.
-pub fn parse_pattern(file: &SourceFile, ignore_case: bool) -> Parsed<Node> {
+/// Parses what stands between the slashes of `/.../`. Also gives the warnings.
+pub fn parse_pattern(file: &SourceFile, ignore_case: bool) -> Parsed<(Node, Vec<Diagnostic>)> {
     let folding = Folding { case: ignore_case, marks: false };
     let mut parser = Parser::new(Cursor::new(file)?, Adverbs { folding, ..Adverbs::default() });
+    parser.warnings = Some(Vec::new());
     let pattern = parser.body("")?;
+    parser.check_comment();
     match parser.cursor.peek() {
-        None => Ok(pattern),
+        None => Ok((pattern, parser.warnings.unwrap_or_default())),
         Some(closer) => Err(parser.cursor.error_here(format!("this `{closer}` closes nothing"))),
     }
 }
@@ -72,6 +76,7 @@ impl<'a> Parser<'a> {
             display_name: None,
             trailing_separators: 0,
             closer: "",
+            warnings: None,
             angles: 0,
         }
     }
@@ -138,7 +143,11 @@ impl<'a> Parser<'a> {
                 atoms.push(self.goal()?);
             } else {
                 let is_letter = self.cursor.peek().is_some_and(is_word);
+                let end = self.cursor.at + self.cursor.peek().map_or(0, char::len_utf8);
                 append(&mut atoms, self.quantified_atom(true)?, is_letter);
+                if is_letter && !self.adverbs.sigspace && self.cursor.at == end + 1 {
+                    self.check_space(end);
+                }
             }
             self.cursor.skip_space()?;
         }
@@ -185,7 +194,11 @@ impl<'a> Parser<'a> {
             Some('$' | '@') if self.sees_variable() => self.variable_or_alias()?,
             _ if self.cursor.eat("<(") => Kind::From,
             _ if self.cursor.eat(")>") => Kind::To,
-            Some('[') => self.bracketed("]")?.kind,
+            Some('[') => {
+                let group = self.bracketed("]")?;
+                self.check_group(start);
+                group.kind
+            }
             Some('(') => {
                 let body = self.bracketed(")")?;
                 let body = if self.adverbs.ratchet { atomic(body) } else { body };
@@ -216,7 +229,8 @@ impl<'a> Parser<'a> {
                     "has no meaning here"
                 };
                 let error = self.cursor.error_here(format!("`{sign}` {problem}"));
-                error.with_help(format!("to match it, write `'{sign}'` or `\\{sign}`"))
+                let quoting = || format!("to match it, write `'{sign}'` or `\\{sign}`");
+                error.with_help(self.perl_spelling().unwrap_or_else(quoting))
             }
         }
     }
@@ -282,6 +296,7 @@ impl<'a> Parser<'a> {
         match (name, argument) {
             ("dba", Some(Value::Text(name))) => self.display_name = Some(name),
             (_, Some(Value::Int(number))) => is_on = number != 0,
+            (_, Some(Value::Bool(truth))) => is_on = truth,
             (_, None) => {}
             _ => return Err(cursor.error_from(start, "an adverb's argument must be a constant")),
         }

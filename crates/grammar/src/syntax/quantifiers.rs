@@ -15,6 +15,7 @@ impl Parser<'_> {
     pub fn quantified_atom(&mut self, is_significant: bool) -> Parsed<Node> {
         self.cursor.descend()?;
         let mut node = crate::with_stack(|| self.atom())?;
+        self.refuse_perl_count(&node)?;
         let mut ahead = self.cursor;
         let is_spaced = ahead.skip_space()?;
         let mut greed = None;
@@ -64,7 +65,7 @@ impl Parser<'_> {
         if !(is_spaced && self.adverbs.sigspace) {
             return atom;
         }
-        let call = Call { name: Some("ws".into()), arguments: Vec::new() };
+        let call = Call::method("ws");
         let span = atom.span;
         let space = Node { kind: Kind::Call(Binding::default(), call), span };
         Node { kind: Kind::Sequence(vec![atom, space]), span }

@@ -103,6 +103,11 @@ impl Grammar {
         Ok(Artifact { bytes, header: Some(header), files_read, warnings: Vec::new() })
     }
 
+    /// What is allowed in it, but may not do what its writer expects.
+    pub fn warnings(&self) -> Vec<crate::Diagnostic> {
+        warnings(&self.matcher)
+    }
+
     /// Matches the whole of a text, apart from its byte-order mark.
     pub fn parse<'t>(&self, text: &'t str) -> Result<Tree<'t>, MatchError> {
         let body = without_mark(text).as_bytes();
@@ -141,6 +146,10 @@ fn read_grammar(
         options.find_module(name, path).inspect(|module| modules.push(module.name().into()))
     })?;
     Ok((program, modules))
+}
+
+fn warnings(matcher: &Matcher) -> Vec<crate::Diagnostic> {
+    matcher.program().warnings.iter().cloned().map(Into::into).collect()
 }
 
 fn without_mark(text: &str) -> &str {

@@ -44,7 +44,7 @@ enum Part<'a, 't> {
 
 impl<'a, 't> Match<'a, 't> {
     /// Writes it as one line of JSON, with no newline: `from` and `to` in code points, `list` and
-    /// `named` shaped as Raku shapes them, and `text` if it has neither.
+    /// `named` shaped as Raku shapes them, `text` if it has neither, and the `rule` that made it.
     pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
         let (text, mut pending) = (without_mark(self.tree.text), vec![Part::Match(self)]);
         while let Some(part) = pending.pop() {
@@ -59,6 +59,10 @@ impl<'a, 't> Match<'a, 't> {
                             &mut *out,
                             &self.tree.code_points.before(text, offset),
                         )?;
+                    }
+                    if let Some(rule) = node.rule() {
+                        out.write_all(b",\"rule\":")?;
+                        serde_json::to_writer(&mut *out, rule)?;
                     }
                     if node.children().next().is_none() {
                         out.write_all(b",\"text\":")?;

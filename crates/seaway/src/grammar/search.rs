@@ -7,8 +7,8 @@ use seaway_grammar::{Goal, Matcher, Program, Search, Stop};
 use seaway_source::SourceFile;
 
 use super::print::CodePoints;
-use super::{MatchError, Options, Trace, Tree, without_mark};
-use crate::Error;
+use super::{MatchError, Options, Trace, Tree, warnings, without_mark};
+use crate::{Diagnostic, Error};
 
 /// A pattern: what stands between the slashes of Raku's `/.../`.
 ///
@@ -35,6 +35,11 @@ impl Regex {
     /// Compiles a pattern with options. Those that pick a grammar, a rule or a folder do nothing.
     pub fn with_options(pattern: &str, options: &Options) -> Result<Self, Error> {
         Ok(Self { matcher: compile(pattern, Goal::Search, options)? })
+    }
+
+    /// What in the pattern looks like a habit of Perl's, with the Raku spelling.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        warnings(&self.matcher)
     }
 
     /// Whether the pattern matches anywhere in a text.
@@ -110,6 +115,11 @@ impl LineRegex {
     /// Compiles a pattern with options. Those that pick a grammar, a rule or a folder do nothing.
     pub fn with_options(pattern: &str, options: &Options) -> Result<Self, Error> {
         Ok(Self { matcher: compile(pattern, Goal::SearchLines, options)? })
+    }
+
+    /// What in the pattern looks like a habit of Perl's, with the Raku spelling.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        warnings(&self.matcher)
     }
 
     /// Where the pattern matches in some lines, from left to right.

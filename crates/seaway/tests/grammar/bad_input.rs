@@ -107,7 +107,7 @@ fn nesting_does_not_multiply_the_work_of_compiling() {
     let rules = (0..60).map(|n| format!("token r{} {{ <.r{n}> <.r{n}> }}\n", n + 1));
     let rules = String::from_iter(rules) + "token r0 { <?> }";
     let source = format!("grammar G {{ token TOP {{ <.r60> a | a+ }}; {rules} }}");
-    assert!(refusal(&source).contains("ranking an alternation"));
+    assert!(Grammar::new(&source).is_ok());
 }
 
 #[test]

@@ -43,6 +43,11 @@ fn every_file_is_parsed_and_the_worst_status_is_kept() {
 }
 
 #[test]
+fn several_files_give_a_line_of_json_each() {
+    insta::assert_snapshot!(parse(&["bad.json", "good.json", "--format=json"], b"").1);
+}
+
+#[test]
 fn text_that_is_not_utf8_is_refused_with_the_offset() {
     for (status, _, errors) in
         [parse(&[], b"[\"a\xff\"]"), seaway(".", &["match", "a"], b"abc\xe9")]

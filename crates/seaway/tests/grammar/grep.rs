@@ -44,7 +44,8 @@ fn files_are_still_searched_past_the_limit_on_errors() {
     let arguments =
         ["grep", "six", "a", "b", "c", "-", "--error-limit=2", "--message-format=short"];
     let (status, output, errors) = seaway(folder(&[]), &arguments, LINES);
-    assert_eq!((status, &*output, errors.lines().count()), (2, "<stdin>:six\n", 2));
+    assert_eq!((status, &*output, errors.lines().count()), (2, "<stdin>:six\n", 3));
+    assert!(errors.contains("1 more error is not shown"), "{errors}");
 }
 
 #[test]
@@ -97,4 +98,27 @@ fn folders_are_walked_past_what_is_ignored() {
         listed(&["-l", "--hidden", "--no-ignore"]),
         ".hidden a.txt sub/b.rs sub/c.log target/d"
     );
+}
+
+#[test]
+fn a_repository_is_searched_as_git_sees_it() {
+    let files: [(&str, &[u8]); 3] =
+        [(".gitignore", b"*\n"), ("project/.git/HEAD", b""), ("project/src/a.rs", b"needle\n")];
+    let folder = folder(&files);
+    let arguments = ["grep", "-l", "-g", "src/*.rs", "needle", "src"];
+    assert_eq!(seaway(folder.path().join("project"), &arguments, "").1, "src/a.rs\n");
+    assert_eq!(seaway(&folder, &["grep", "-l", "needle", "project"], "").1, "project/src/a.rs\n");
+}
+
+#[test]
+fn names_are_printed_as_they_are_and_the_output_is_no_input() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let folder = folder(&[("out", b"")]);
+    std::fs::write(folder.path().join(std::ffi::OsStr::from_bytes(b"caf\xe9")), "a\n").unwrap();
+    let out = std::fs::File::create(folder.path().join("out")).unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_seaway"));
+    let run = command.current_dir(&folder).args(["grep", "a", ".", "out"]).stdout(out);
+    assert!(String::from_utf8_lossy(&run.output().unwrap().stderr).contains("also the output"));
+    assert_eq!(std::fs::read(folder.path().join("out")).unwrap(), b"caf\xe9:a\n");
 }

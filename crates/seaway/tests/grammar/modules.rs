@@ -9,8 +9,21 @@ use super::{data_path, folder, seaway};
 
 const MODULES: [&str; 3] = ["Settings", "Markup", "Outline"];
 
+/// A tree without the names of its rules, which Rakudo's matches do not keep.
 fn json(text: &str) -> Value {
-    serde_json::from_str(text).unwrap()
+    fn strip(value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                fields.retain(|key, field| key != "rule" || !field.is_string());
+                fields.values_mut().for_each(strip);
+            }
+            Value::Array(items) => items.iter_mut().for_each(strip),
+            _ => {}
+        }
+    }
+    let mut tree = serde_json::from_str(text).unwrap();
+    strip(&mut tree);
+    tree
 }
 
 fn stored_tree(module: &str) -> Value {

@@ -4,5 +4,6 @@
 pub mod buffers;
 pub mod characters;
 pub mod events;
+pub mod numbers;
 pub mod results;
 pub mod threads;

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 use seaway::grammar::{Grammar, MatchError, Options, Regex, Trace, Tree};
+use serde_json::json;
 
 use crate::files::{self, cannot_print};
 use crate::options::Engine;
@@ -115,11 +116,12 @@ enum ParseFormat {
 }
 
 impl Match {
-    pub fn execute(self) -> Outcome {
+    pub fn execute(self, reporter: &Reporter) -> Outcome {
         let options = Options::default()
             .ignore_case(self.ignore_case)
             .interpret(self.running.engine == Engine::Interp);
         let regex = Regex::with_options(&self.pattern, &options)?;
+        reporter.report(&regex.warnings());
         let (name, text) =
             read_text(self.text.as_deref(), self.file.as_deref().unwrap_or(Path::new("-")))?;
         self.running.show_trace(&name, || regex.trace(&text))?;
@@ -141,6 +143,7 @@ impl Parse {
             files::read(&self.source)?,
             &options,
         )?;
+        reporter.report(&grammar.warnings());
         if self.files.is_empty() {
             self.files.push("-".into());
         } else if self.files.len() > 1 && self.format == ParseFormat::Html {
@@ -157,13 +160,21 @@ impl Parse {
                 Ok(Some(mismatch)) => (mismatch, 1),
                 Err(failure) => failure.into_report().ok_or(Failure::ClosedPipe)?,
             };
+            if self.names_files_in_json() {
+                print_failure(path, &error, &mut out).map_err(cannot_print)?;
+            }
             errors += 1;
             if errors <= reporter.error_limit() {
                 bar.suspend(|| reporter.report(error.diagnostics()));
             }
             worst = status.max(worst);
         }
+        reporter.count_omitted(errors);
         Ok(worst.into())
+    }
+
+    fn names_files_in_json(&self) -> bool {
+        self.format == ParseFormat::Json && self.files.len() > 1
     }
 
     /// Prints the tree of one file, or gives the reason that it has none.
@@ -189,11 +200,32 @@ impl Parse {
         }
         match self.format {
             ParseFormat::Tree => Format::Tree.print(&tree, out)?,
+            ParseFormat::Json if self.names_files_in_json() => {
+                print_with_name(&name, &tree, out).map_err(cannot_print)?;
+            }
             ParseFormat::Json => Format::Json.print(&tree, out)?,
             ParseFormat::Html | ParseFormat::None => {}
         }
         out.flush().map(|()| None).map_err(cannot_print)
     }
+}
+
+/// A tree's line of JSON, with its file as the first key.
+fn print_with_name(name: &str, tree: &Tree, out: &mut impl Write) -> io::Result<()> {
+    let mut object = Vec::new();
+    tree.root().write_json(&mut object)?;
+    write!(out, "{{\"file\":{},", json!(name))?;
+    out.write_all(&object[1..])?;
+    writeln!(out)
+}
+
+/// The line of JSON for a file that has no tree.
+fn print_failure(path: &Path, error: &seaway::Error, out: &mut impl Write) -> io::Result<()> {
+    let error = error.diagnostics().first().map(|error| {
+        json!({ "message": error.message(), "line": error.line(), "column": error.column() })
+    });
+    writeln!(out, "{}", json!({ "file": files::input_name(path), "error": error }))?;
+    out.flush()
 }
 
 impl Format {

@@ -121,7 +121,7 @@ impl Command {
             Self::Build(command) => command.execute(reporter),
 
             #[cfg(feature = "grammar")]
-            Self::Match(command) => command.execute(),
+            Self::Match(command) => command.execute(reporter),
             #[cfg(feature = "grammar")]
             Self::Parse(command) => command.execute(reporter),
             #[cfg(feature = "grammar")]

@@ -104,6 +104,17 @@ impl Reporter {
         let _ = io::stderr().write_all(text.as_bytes());
     }
 
+    /// Says how many of a command's errors were past the limit, if any were.
+    pub fn count_omitted(&self, errors: usize) {
+        let message = match errors.saturating_sub(self.error_limit()) {
+            0 => return,
+            1 => "1 more error is not shown".to_owned(),
+            omitted => format!("{omitted} more errors are not shown"),
+        };
+        let warning = seaway_source::Diagnostic::warning(message);
+        self.report(&[warning.with_help("`--error-limit 0` shows them all").into()]);
+    }
+
     /// Reports a command's failure, if it failed, and gives its exit status.
     pub fn conclude(&self, outcome: Outcome) -> ExitCode {
         outcome.unwrap_or_else(|failure| {

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use memchr::{memchr, memchr_iter, memrchr};
@@ -20,7 +22,7 @@ const MATCH_COLOUR: &str = "1;31";
 
 pub struct Lines<'a> {
     job: &'a Job<'a>,
-    name: &'a str,
+    name: &'a Path,
     /// Whether the command line names the file, and not just a folder above it.
     is_named: bool,
     out: &'a mut dyn Write,
@@ -42,7 +44,7 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub(super) fn new(
         job: &'a Job<'a>,
-        name: &'a str,
+        name: &'a Path,
         is_named: bool,
         has_printed: bool,
         out: &'a mut dyn Write,
@@ -65,7 +67,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    pub fn name(&self) -> &'a str {
+    pub fn name(&self) -> &'a Path {
         self.name
     }
 
@@ -89,7 +91,9 @@ impl<'a> Lines<'a> {
     /// Searches the lines of a block from an offset on. Gives how many bytes are done with.
     pub fn search(&mut self, block: &[u8], from: usize) -> Result<usize, Failure> {
         let (options, name) = (self.job.options, self.name);
-        let stopped = |error: seaway::grammar::MatchError| Failure::Trap(error.in_file(name));
+        let stopped = |error: seaway::grammar::MatchError| {
+            Failure::Trap(error.in_file(&name.to_string_lossy()))
+        };
         let mut found = self.job.regex.find_iter(&block[from..]);
         if options.count_matches && !options.invert_match && self.most == u64::MAX {
             self.matches +=
@@ -154,7 +158,7 @@ impl<'a> Lines<'a> {
             return Ok(());
         } else if options.needs_one_line() {
             if (self.selected > 0) == options.files_with_matches {
-                self.paint(NAME_COLOUR, self.name.as_bytes())?;
+                self.paint(NAME_COLOUR, self.name.as_os_str().as_bytes())?;
                 writeln!(self.out)?;
             }
         } else if !options.prints_lines() && (self.selected > 0 || self.is_named) {
@@ -162,7 +166,8 @@ impl<'a> Lines<'a> {
             let counts_matches = options.count_matches && !options.invert_match;
             writeln!(self.out, "{}", if counts_matches { self.matches } else { self.selected })?;
         } else if self.is_binary && self.selected > 0 {
-            writeln!(self.out, "{}: binary file matches", self.name)?;
+            self.out.write_all(self.name.as_os_str().as_bytes())?;
+            writeln!(self.out, ": binary file matches")?;
         }
         Ok(())
     }
@@ -251,7 +256,7 @@ impl<'a> Lines<'a> {
 
     fn print_name(&mut self, separator: &str) -> io::Result<()> {
         if self.job.shows_names {
-            self.paint(NAME_COLOUR, self.name.as_bytes())?;
+            self.paint(NAME_COLOUR, self.name.as_os_str().as_bytes())?;
             self.out.write_all(separator.as_bytes())?;
         }
         Ok(())

@@ -4,7 +4,9 @@ mod lines;
 mod reader;
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -125,6 +127,7 @@ impl Grep {
             .ignore_case(self.ignore_case)
             .interpret(self.engine == Engine::Interp);
         let regex = LineRegex::with_options(&self.pattern, &options)?;
+        reporter.report(&regex.warnings());
         if self.paths.is_empty() {
             self.paths.push(if io::stdin().is_terminal() { "." } else { "-" }.into());
         }
@@ -153,6 +156,7 @@ impl Grep {
                 job.search_named(path, &mut buffer)
             });
         }
+        reporter.count_omitted(job.errors.load(Relaxed));
         let has_selected = job.has_selected.load(Relaxed);
         Ok(match job.error.load(Relaxed) {
             error if error == 0 || has_selected && self.quiet => {
@@ -192,14 +196,16 @@ impl Job<'_> {
     /// Searches a file that the command line names, printing as it goes.
     fn search_named(&self, path: &Path, buffer: &mut Vec<u8>) -> Result<(), Failure> {
         self.bar.inc(1);
-        let name = files::input_name(path);
-        let input: Box<dyn Read> = match files::is_standard_stream(path) {
-            true => Box::new(io::stdin().lock()),
-            false => Box::new(open(path)?),
+        let (name, input) = match files::is_standard_stream(path) {
+            true => (Path::new("<stdin>"), duplicate(io::stdin())?),
+            false => (path, open(path)?),
         };
+        if self.options.prints_lines() && is_output(&input) {
+            return Err(Failure::usage(format!("{} is also the output", name.display())));
+        }
         let mut has_printed = self.has_printed.lock().expect("no thread panics");
         let mut out = files::buffered_output();
-        let mut lines = Lines::new(self, &name, true, *has_printed, &mut out);
+        let mut lines = Lines::new(self, name, true, *has_printed, &mut out);
         let result = reader::read(input, buffer, &mut lines);
         *has_printed |= lines.has_printed();
         result
@@ -207,14 +213,14 @@ impl Job<'_> {
 
     fn walk(&self, folder: &Path) -> Result<(), Failure> {
         let refused = |error: ignore::Error| Failure::usage(error.to_string());
-        let mut globs = OverrideBuilder::new(folder);
+        let mut globs = OverrideBuilder::new(std::env::current_dir().unwrap_or_default());
         for glob in &self.options.glob {
             globs.add(glob).map_err(refused)?;
         }
         let mut walk = WalkBuilder::new(folder);
         walk.standard_filters(!self.options.no_ignore)
             .hidden(!self.options.hidden)
-            .require_git(false);
+            .require_git(is_in_repository(folder));
         walk.overrides(globs.build().map_err(refused)?).skip_stdout(true);
         let visitor = || {
             let mut buffer = Vec::new();
@@ -242,12 +248,12 @@ impl Job<'_> {
             return Ok(());
         }
         self.bar.inc(1);
-        let name = entry.path().strip_prefix(".").unwrap_or(entry.path()).display().to_string();
+        let name = entry.path().strip_prefix(".").unwrap_or(entry.path());
         let mut out = Vec::new();
         let result = reader::read(
             open(entry.path())?,
             buffer,
-            &mut Lines::new(self, &name, false, false, &mut out),
+            &mut Lines::new(self, name, false, false, &mut out),
         );
         if !out.is_empty() {
             let mut has_printed = self.has_printed.lock().expect("no thread panics");
@@ -279,4 +285,25 @@ impl Job<'_> {
 
 fn open(path: &Path) -> Result<File, Failure> {
     File::open(path).map_err(|error| Failure::io(&format!("read {}", path.display()), &error))
+}
+
+fn duplicate(stream: impl AsFd) -> Result<File, Failure> {
+    let file = stream.as_fd().try_clone_to_owned().map(File::from);
+    file.map_err(|error| Failure::io("read <stdin>", &error))
+}
+
+/// Whether an input is the plain file that standard output goes to, and would grow as it is read.
+fn is_output(input: &File) -> bool {
+    let identity = |file: &File| {
+        let metadata = file.metadata().ok().filter(|metadata| metadata.is_file())?;
+        Some((metadata.dev(), metadata.ino()))
+    };
+    let output = duplicate(io::stdout()).ok().as_ref().and_then(identity);
+    output.is_some() && output == identity(input)
+}
+
+/// Inside a repository, git's ignore files count only from its root down.
+fn is_in_repository(folder: &Path) -> bool {
+    let folder = folder.canonicalize().unwrap_or_default();
+    folder.ancestors().any(|above| above.join(".git").exists())
 }

@@ -13,7 +13,7 @@ const BLOCK_BYTES: usize = 1 << 17;
 
 /// Hands the lines of an input on, until they end or no more are wanted.
 pub fn read(mut input: impl Read, buffer: &mut Vec<u8>, lines: &mut Lines) -> Result<(), Failure> {
-    let name = lines.name();
+    let name = lines.name().display();
     let unreadable = |error: io::Error| Failure::io(&format!("read {name}"), &error);
     // `searched..filled` is new. Before it are the lines that may yet be printed as context.
     let (mut searched, mut filled, mut is_first) = (0, 0, true);

@@ -1,0 +1,71 @@
+//! Literals, with what `:i` and `:m` overlook spelled out.
+
+use seaway_source::Span;
+
+use super::Resolver;
+use super::built_in::label;
+use crate::class::Class;
+use crate::program::{Expr, Goal};
+use crate::syntax::{Folding, Parsed, fold};
+use crate::unicode;
+
+/// The most characters that one character folds to.
+const MAX_EXPANSION: usize = 3;
+
+impl Resolver<'_> {
+    pub fn literal(&mut self, text: &str, folding: Folding, span: Span) -> Parsed<Expr> {
+        let ends_line = self.program.goal == Goal::SearchLines && text.contains(['\r', '\n']);
+        let is_bytes = !ends_line && !text.contains(char::REPLACEMENT_CHARACTER);
+        if text.is_empty() || is_bytes && folding == Folding::default() && !self.usage.is_backward {
+            return Ok(Expr::Text(text.to_owned()));
+        }
+        let letters: Vec<char> = match folding.case {
+            true => unicode::fold_fully(text).chars().collect(),
+            false => text.chars().collect(),
+        };
+        let mut steps = Vec::new();
+        let mut start = 0;
+        for cut in 1..=letters.len() {
+            if !folding.case || ligatures_across(&letters, cut).next().is_none() {
+                steps.push(self.spellings(&letters[start..cut], folding, span)?);
+                start = cut;
+            }
+        }
+        Ok(label(&crate::quoted(text), self.sequence(steps)))
+    }
+
+    /// Each way to write some folded letters: `ss` may be `ß`. Halving them keeps the expression
+    /// from growing exponentially.
+    fn spellings(&mut self, letters: &[char], folding: Folding, span: Span) -> Parsed<Expr> {
+        match *letters {
+            [] => return Ok(Expr::EMPTY),
+            [only] => return Ok(self.folded(Class::only(only), folding)),
+            _ => self.count_parts(2, span)?,
+        }
+        let cut = letters.len() / 2;
+        let left = self.spellings(&letters[..cut], folding, span)?;
+        let right = self.spellings(&letters[cut..], folding, span)?;
+        let mut ways = vec![self.sequence(vec![left, right])];
+        for (from, to, ligature) in ligatures_across(letters, cut) {
+            let left = self.spellings(&letters[..from], folding, span)?;
+            let right = self.spellings(&letters[to..], folding, span)?;
+            ways.push(self.sequence(vec![left, self.folded(ligature.clone(), folding), right]));
+        }
+        Ok(Expr::Either(ways))
+    }
+
+    fn folded(&self, class: Class, folding: Folding) -> Expr {
+        self.with_marks(self.character(fold(class, folding)), folding)
+    }
+}
+
+/// The stretches of letters on both sides of a cut that single characters fold to, with those.
+fn ligatures_across(
+    letters: &[char],
+    cut: usize,
+) -> impl Iterator<Item = (usize, usize, &'static Class)> {
+    (cut.saturating_sub(MAX_EXPANSION - 1)..cut).flat_map(move |from| {
+        let ends = cut + 1..=letters.len().min(from + MAX_EXPANSION);
+        ends.filter_map(move |to| Some((from, to, unicode::folding_to(&letters[from..to])?)))
+    })
+}

@@ -1,0 +1,89 @@
+//! The named classes of both notations, and the folding of marks.
+//!
+//! All properties, cases and decompositions are ICU4X's, and so of one version of Unicode.
+
+mod case;
+mod properties;
+
+use std::sync::LazyLock;
+
+use icu_normalizer::DecomposingNormalizerBorrowed;
+use icu_properties::props::GeneralCategoryGroup as Group;
+
+pub use case::{fold_fully, folding_to, ignoring_case};
+pub use properties::property;
+
+use crate::class::Class;
+use properties::category;
+
+/// Declares classes that are made on first use.
+macro_rules! classes {
+    ($($name:ident = $definition:expr;)*) => {$(
+        pub fn $name() -> Class {
+            static CLASS: LazyLock<Class> = LazyLock::new(|| $definition);
+            CLASS.clone()
+        }
+    )*};
+}
+
+classes! {
+    word = alpha().union(&digit());
+    alpha = category(Group::Letter).union(&Class::only('_'));
+    digit = category(Group::DecimalNumber);
+    space = blank().union(&newline());
+    blank = category(Group::SpaceSeparator).union(&Class::only('\t'));
+    horizontal = blank().union(&Class::only('\u{180e}'));
+    newline = Class::of("\n\x0b\x0c\r\u{85}\u{2028}\u{2029}".chars());
+    mark = category(Group::Mark);
+    other_number = category(Group::OtherNumber);
+}
+
+/// The class of a built-in rule such as `<alpha>`.
+pub fn built_in(name: &str) -> Option<Class> {
+    Some(match name {
+        "alpha" => alpha(),
+        "alnum" => word(),
+        "digit" => digit(),
+        "space" => space(),
+        "xdigit" => Class::from_ranges([('0', '9'), ('A', 'F'), ('a', 'f')]),
+        "upper" => category(Group::UppercaseLetter),
+        "lower" => category(Group::LowercaseLetter),
+        "punct" => category(Group::Punctuation),
+        "blank" => blank(),
+        "cntrl" => category(Group::Control),
+        "graph" => word().union(&category(Group::Punctuation)),
+        "print" => category(Group::Control).complement(),
+        _ => return None,
+    })
+}
+
+/// What a failure's report calls a well-known class.
+pub fn name_of(class: &Class) -> Option<&'static str> {
+    let known = [
+        (Class::any(), "any character"),
+        (word(), "a word character"),
+        (alpha(), "a letter"),
+        (digit(), "a digit"),
+        (space(), "white space"),
+        (horizontal(), "a space"),
+        (newline(), "a newline"),
+    ];
+    known.into_iter().find(|(known, _)| known.ranges().eq(class.ranges())).map(|(_, name)| name)
+}
+
+/// Every code point whose canonical decomposition starts as that of some member does.
+pub fn ignoring_marks(class: &Class) -> Class {
+    static BASES: LazyLock<Vec<(char, char)>> = LazyLock::new(|| {
+        let decomposer = DecomposingNormalizerBorrowed::new_nfd();
+        let base = |composed| {
+            let first = decomposer.normalize_iter([composed].into_iter()).next();
+            first.filter(|&base| base != composed).map(|base| (composed, base))
+        };
+        // Nothing decomposes beyond the second ideographic plane.
+        ('\u{c0}'..'\u{30000}').filter_map(base).collect()
+    });
+    let own = BASES.iter().filter(|&&(composed, _)| class.contains(composed));
+    let bases = class.union(&Class::of(own.map(|&(_, base)| base)));
+    let composed = BASES.iter().filter(|&&(_, base)| bases.contains(base));
+    bases.union(&Class::of(composed.map(|&(composed, _)| composed)))
+}
