@@ -77,3 +77,26 @@ fn a_grammar_is_no_executable() {
     assert_eq!(status, 2);
     assert!(errors.contains("--lib"), "{errors}");
 }
+
+#[test]
+#[ignore = "needs a C compiler"]
+fn the_stack_lies_above_a_guard() {
+    // This lists the parts of what a parse unmaps at its end.
+    let program = r#"#include <stdio.h>
+        #include <string.h>
+        #include "json.h"
+        int __real_munmap(void *, size_t);
+        int __wrap_munmap(void *start, size_t length) {
+            FILE *maps = fopen("/proc/self/maps", "r");
+            char *from, *to, access[5];
+            while (fscanf(maps, "%p-%p %4s%*[^\n]", &from, &to, access) == 3)
+                if (from < (char *)start + length && to > (char *)start) printf("%s ", access);
+            return __real_munmap(start, length);
+        }
+        int main(void) { return json_status(json_parse("1", 1)); }"#;
+    let folder = folder(&[("json.raku", JSON.as_bytes()), ("main.c", program.as_bytes())]);
+    assert_eq!(seaway(&folder, &["build", "json.raku", "--lib"], "").0, 0);
+    let arguments = ["main.c", "json.o", "-Wl,--wrap=munmap"];
+    Command::new("cc").current_dir(&folder).args(arguments).assert().success();
+    Command::new(folder.path().join("a.out")).assert().success().stdout("---p rw-p ");
+}

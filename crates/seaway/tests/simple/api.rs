@@ -129,6 +129,7 @@ fn rules_that_surprise_a_c_programmer_are_warned_of() {
         ("bool b = arg & 4;", "lowest bit"),
         ("val f = { bool b -> b; }; f(arg);", "lowest bit"),
         ("bool[] all = new bool[1]; all[0] = 2;", "lowest bit"),
+        (r#"{int -> u64} labs = "C";"#, "Unknown type 'u64'"),
         ("arg | 2 & 0;", "'|' is applied before '&'"),
         ("arg == 1 ^ arg < 2 & 0;", "'^' is applied before '&'"),
         ("arg | 2 ^ 1;", "'|' is applied before '^'"),

@@ -47,6 +47,15 @@ fn long_programs_work() {
 }
 
 #[test]
+fn long_chains_of_declarations_are_seen_ahead() {
+    let aliases: String = (0..5000).map(|n| format!("val a{} = a{n};", n + 1)).collect();
+    let source = format!(
+        "val early = f(3); val a0 = f; {aliases} val f = {{ int n -> n ? a5000(n - 1) : 0.5; }}; return early;"
+    );
+    assert_eq!(prints(source, 0), "0.5");
+}
+
+#[test]
 fn a_long_list_is_printed() {
     let source = "struct L { L? next; }; L? !list; while (arg--) list = new L { next = list; }; return list;";
     let printed = outcome(&Compiler::new().compile("t.smp", source).unwrap(), 300_000);
@@ -133,9 +142,12 @@ fn recursion_within_recursion_ends() {
 #[test]
 fn damaged_programs_are_compiled_or_refused() {
     let folder = crate::in_repository("");
-    let texts =
-        ["examples/simple/wordfreq.smp", "crates/seaway/tests/simple/programs/language.smp"]
-            .map(|path| std::fs::read_to_string(folder.join(path)).unwrap());
+    let texts = [
+        "examples/simple/wordfreq.smp",
+        "crates/seaway/tests/simple/programs/language.smp",
+        "crates/seaway/tests/simple/programs/guesses.smp",
+    ]
+    .map(|path| std::fs::read_to_string(folder.join(path)).unwrap());
     let (mut random, mut refused) = (fastrand::Rng::with_seed(1), 0);
     let cases: Vec<&str> = texts.iter().flat_map(|text| text.split("// case")).collect();
     let rounds = std::env::var("SEAWAY_PROGRAMS").map_or(1500, |count| count.parse().unwrap());

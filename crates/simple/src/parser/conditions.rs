@@ -51,14 +51,18 @@ impl Parser<'_> {
         let otherwise = self.body.build.label();
         self.go_on_if(condition, otherwise);
         let a = self.enclosed(Self::value_expression)?;
+        let a_ends_run = self.is_after_exit();
         let first = self.wait(a);
         self.body.build.bind(otherwise);
         let b = match self.eat(Kind::Colon) {
             true => self.enclosed(Self::value_expression)?,
             false => self.zero(a.ty),
         };
+        let b_ends_run = self.is_after_exit();
         let second = self.wait(b);
-        let ty = self.types.join(a.ty, b.ty).unwrap_or_else(|| {
+        // An arm that ends the run suits any other.
+        let survivor = if a_ends_run { Some(b.ty) } else { b_ends_run.then_some(a.ty) };
+        let ty = self.types.join(a.ty, b.ty).or(survivor).unwrap_or_else(|| {
             let (a, b) = (self.types.show(a.ty), self.types.show(b.ty));
             self.wrong(Problem::at(
                 token,

@@ -97,6 +97,7 @@ impl Parser<'_> {
                 text: parser.types.show(ty),
             }
         };
+        self.warnings.extend(self.unknown_types(|_| true));
         let bound = std::mem::take(&mut self.foreign);
         let [c_functions, host_functions] = [bound.c, bound.host].map(|ids| {
             let named = |id: CallableId| {

@@ -231,7 +231,7 @@ impl<'a> Parser<'a> {
                 Err(refusals) => problems = refusals,
             }
         }
-        problems.extend(self.unknown_types(&problems));
+        problems.extend(self.unknown_types_behind(&problems));
         Err(diagnostics(problems, Severity::Error, &self.tokens.list, self.source))
     }
 

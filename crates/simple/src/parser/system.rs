@@ -116,6 +116,11 @@ impl Parser<'_> {
         self.body.build.trap(TrapKind::Exit);
     }
 
+    /// Whether this place is unreachable, perhaps because the run has been ended.
+    pub(super) fn is_after_exit(&self) -> bool {
+        self.body.has_ended_run && self.now().is_none()
+    }
+
     pub(super) fn end_program(&mut self) {
         if self.runtime.has_result && self.now().is_some() {
             let zero = self.int(0);

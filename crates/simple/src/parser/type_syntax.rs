@@ -1,6 +1,6 @@
 //! Types, as they are written.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use seaway_source::nearest_name;
 
 use super::{Parsed, Parser};
@@ -27,50 +27,52 @@ impl Parser<'_> {
         id
     }
 
-    /// An error for each type that some problem shows and that is defined nowhere. By itself such a
-    /// name is a valid reference to a struct, but here it is more likely the cause.
-    pub(super) fn unknown_types(&self, problems: &[Problem]) -> Vec<Problem> {
-        let is_gap = |next: char| !next.is_ascii_alphanumeric() && next != '_' && next != '\'';
-        let shown: FxHashSet<&str> =
-            problems.iter().flat_map(|problem| problem.message.split(is_gap)).collect();
-        let mut undefined: FxHashMap<Name, StructId> = self.struct_names.clone();
-        let mut defined = Vec::new();
-        for at in 0..self.runtime.first_token {
-            if let (Kind::Keyword(Keyword::Struct), Kind::Name(name)) =
-                (self.kind(at), self.kind(at + 1))
-            {
-                undefined.remove(&name);
-                defined.push(self.spelling(name));
-            }
+    /// A problem for each wanted type that is defined nowhere. Such a name is a valid reference to
+    /// a struct, but more often a mistake.
+    pub(super) fn unknown_types(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Problem> {
+        let mut unknown: Vec<&Struct> = self.types.structs.values().collect();
+        unknown.retain(|of| of.defined_at.is_none() && is_wanted(&of.name));
+        if unknown.is_empty() {
+            return Vec::new();
         }
-        let unknown = |Struct { name, first_named_at, .. }: &Struct| {
-            let known = PRIMITIVES.iter().map(|row| row.0).chain(defined.iter().copied());
-            let help = match nearest_name(name, known.filter(|known| known.len() > 3)) {
+        // A syntax error may have kept the parser from a definition.
+        let definition = |at| match (self.kind(at), self.kind(at + 1)) {
+            (Kind::Keyword(Keyword::Struct), Kind::Name(name)) => Some(self.spelling(name)),
+            _ => None,
+        };
+        let defined: FxHashSet<&str> =
+            (0..self.runtime.first_token).filter_map(definition).collect();
+        unknown.retain(|of| !defined.contains(of.name.as_str()));
+        let problem = |Struct { name, first_named_at, .. }: &Struct| {
+            let help = match nearest_name(name, defined.iter().copied()) {
                 Some(nearest) => format!("did you mean '{nearest}'?"),
-                None => {
-                    "no struct has this name; numbers are `int`, `flt`, `bool`, `i8` to `i64`, \
-                         `u8` to `u32` and `f32`, and text is `u8[~]`"
-                        .to_owned()
-                }
+                None => format!(
+                    "numbers are `int`, `flt`, `bool`, `i8` to `i64`, `u8` to `u32` and `f32`, and \
+                     text is `u8[~]`; for a pointer of C's, define `struct {name} {{}};`"
+                ),
             };
             let problem = Problem::at(*first_named_at, format!("Unknown type '{name}'"));
             Problem { sort: Sort::UnknownType, ..problem.help(help) }
         };
-        let structs = undefined.values().map(|&id| &self.types.structs[id]);
-        structs
-            .filter(|of| of.defined_at.is_none() && shown.contains(of.name.as_str()))
-            .take(MAX_ERRORS)
-            .map(unknown)
-            .collect()
+        unknown.into_iter().take(MAX_ERRORS).map(problem).collect()
+    }
+
+    /// The unknown types that these errors show, and so are likely to have caused.
+    pub(super) fn unknown_types_behind(&self, errors: &[Problem]) -> Vec<Problem> {
+        let is_gap = |next: char| !next.is_ascii_alphanumeric() && next != '_' && next != '\'';
+        let shown: FxHashSet<&str> =
+            errors.iter().flat_map(|error| error.message.split(is_gap)).collect();
+        self.unknown_types(|name| shown.contains(name))
     }
 
     /// The array of an element type that was written from `start` on.
     pub(super) fn array_type(&mut self, element: Type, is_writable: bool, start: usize) -> Type {
         if element.is_reference() && !element.is_nullable {
-            let problem =
-                Problem::new(start..self.at, "Arrays of reference types must always be nullable");
-            let help = format!("elements start as null, so write `{}?`", self.types.show(element));
-            self.report(problem.help(help));
+            let shown = self.types.show(element);
+            let message =
+                format!("Arrays of reference types must always be nullable, but {shown} is not");
+            let help = format!("elements start as null, so write `{shown}?`");
+            self.report(Problem::new(start..self.at, message).help(help));
         }
         self.types.array_of(element.nullable(element.is_reference()), is_writable)
     }
