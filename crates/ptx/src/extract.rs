@@ -1,7 +1,7 @@
 //! Cuts a module down to some of its symbols and what they reach, in their old order.
 
 use rustc_hash::FxHashSet;
-use seaway_source::Span;
+use seaway_source::{Diagnostic, Span};
 
 use crate::Result;
 use crate::model::{Form, ItemKind, Module, SymbolId};
@@ -56,6 +56,24 @@ impl Module {
             }
         }
         Ok(writer.finish())
+    }
+
+    /// A warning, if the module has debugging data that [`Self::extract`] and `link` leave out.
+    pub fn dropped_debugging_data(&self) -> Option<Diagnostic> {
+        let section = self.outline.items.iter().find_map(|item| match item.kind {
+            // clang writes empty sections even for line information alone.
+            ItemKind::Section { name, body } if &self.text[name] != STRING_SECTION => {
+                let mut tokens = self.tokens(body);
+                tokens.advance();
+                (!tokens.next.is(b'}')).then_some(name)
+            }
+            _ => None,
+        });
+        let header = self.header();
+        let option = header.options.iter().any(|it| it == "debug").then_some(header.target_span);
+        let warning =
+            Diagnostic::warning("debugging data is dropped, and only line information stays");
+        Some(warning.at(self.text.locate(section.or(option)?)))
     }
 
     fn needs(&self, roots: &[SymbolId]) -> Result<Needs> {

@@ -126,13 +126,16 @@ impl Header {
     }
 }
 
+/// The place of a suffix `f` in an [`architecture_rank`].
+pub(crate) const FAMILY_FEATURES: u8 = 1;
+
 /// Orders architectures by number, and then by how much they allow: `sm_100`, `sm_100f`, `sm_100a`.
 pub(crate) fn architecture_rank(word: &str) -> Option<(u32, u8)> {
     let rest = word.strip_prefix("sm_").or_else(|| word.strip_prefix("compute_"))?;
     let number = rest.trim_end_matches(char::is_alphabetic);
     let features = match &rest[number.len()..] {
         "" => 0,
-        "f" => 1,
+        "f" => FAMILY_FEATURES,
         _ => 2,
     };
     Some((number.parse().ok()?, features))

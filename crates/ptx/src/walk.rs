@@ -17,6 +17,8 @@ pub enum Event {
     Use(SymbolId, Span),
     /// The declaration of a label, in a body or a section.
     Label(Span),
+    /// `N<2>` in a `.branchtargets`, which names the labels `N0` and `N1`.
+    Labels(LabelRange),
     /// Any other name: a local, a special register, or a label where it is used.
     Other(Span),
     /// A file number in a `.loc`.
@@ -24,6 +26,13 @@ pub enum Event {
     /// The label, or the section's own name, after `function_name` in a `.loc`.
     FunctionName(Span),
     Statement(Statement, Span),
+}
+
+#[derive(Clone, Copy)]
+pub struct LabelRange {
+    pub span: Span,
+    pub stem: Span,
+    pub count: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -179,6 +188,7 @@ impl<'a, V: FnMut(Event, &Scope)> Walker<'a, V> {
                 let error = self.tokens.unexpected("a statement");
                 return Err(error.with_help("this belongs outside functions; is a `}` missing?"));
             }
+            b".branchtargets" => self.branch_targets()?,
             _ if starts_variable(word) => self.variables()?,
             _ => self.operands(word != b".callprototype")?,
         }
@@ -209,6 +219,20 @@ impl<'a, V: FnMut(Event, &Scope)> Walker<'a, V> {
                 if !is_operator {
                     self.name(token.span);
                 }
+            }
+        }
+    }
+
+    fn branch_targets(&mut self) -> Result<()> {
+        self.tokens.advance();
+        loop {
+            let Declarator { span, name, range, .. } = Declarator::parse(&mut self.tokens)?;
+            match range {
+                Some(count) => self.emit(Event::Labels(LabelRange { span, stem: name, count })),
+                None => self.name(name),
+            }
+            if !self.tokens.eat(b',') {
+                return Ok(());
             }
         }
     }

@@ -3,7 +3,7 @@
 use seaway_source::Diagnostic;
 
 use crate::Result;
-use crate::model::{Header, Module, architecture_rank};
+use crate::model::{FAMILY_FEATURES, Header, Module, architecture_rank};
 
 pub fn merge(modules: &[&Module]) -> Result<Header> {
     let rank = |module: &&&Module| architecture_rank(&module.header().architecture);
@@ -12,6 +12,7 @@ pub fn merge(modules: &[&Module]) -> Result<Header> {
     };
     let first = modules[0];
     let mut merged = highest.header().clone();
+    merged.architecture = architecture(modules, highest)?;
     let mut texture_mode: Option<(&String, &Module)> = None;
     for &module in modules {
         let header = module.header();
@@ -34,6 +35,37 @@ pub fn merge(modules: &[&Module]) -> Result<Header> {
         }
     }
     Ok(merged)
+}
+
+/// The highest architecture, if it has all the features of the others. Those of `sm_90a` are on no
+/// other GPU, and those of `sm_100f` only on the later ones of its family.
+fn architecture(modules: &[&Module], highest: &Module) -> Result<String> {
+    let rank = |module: &Module| architecture_rank(&module.header().architecture).unwrap_or((0, 0));
+    // sm_101 is a family of its own, which later versions of PTX call sm_110.
+    let family = |number: u32| if number == 101 { 11 } else { number / 10 };
+    let (number, features) = rank(highest);
+    let mut name = highest.header().architecture.clone();
+    for &module in modules {
+        match rank(module) {
+            (_, 0) => {}
+            (own, _) if own == number => {}
+            (own, FAMILY_FEATURES) if family(own) == family(number) => {
+                if features == 0 && !name.ends_with('f') {
+                    name.push('f');
+                }
+            }
+            _ => {
+                let own = &module.header().architecture;
+                let other = &highest.header().architecture;
+                let message =
+                    format!("cannot link `{own}` with `{other}`, which lacks its features");
+                let there = highest.text.locate(highest.header().target_span);
+                let error = module.text.error(module.header().target_span, message);
+                return Err(error.with_note(format!("`{other}` is here"), there));
+            }
+        }
+    }
+    Ok(name)
 }
 
 fn address_sizes_differ(first: &Module, second: &Module) -> Diagnostic {

@@ -8,6 +8,8 @@ mod header;
 mod layout;
 mod relocate;
 mod resolve;
+mod signature;
+mod withdrawn;
 
 use seaway_source::Diagnostic;
 
@@ -17,6 +19,7 @@ use crate::model::Module;
 pub fn link(modules: &[&Module]) -> Result<Vec<u8>, Vec<Diagnostic>> {
     let header = header::merge(modules).map_err(|error| vec![error])?;
     let mut names = resolve::resolve(modules)?;
+    withdrawn::check(&header, modules, &names).map_err(|error| vec![error])?;
     let relocations = relocate::relocate(modules, &mut names).map_err(|error| vec![error])?;
     Ok(layout::write(&header, modules, &names, &relocations))
 }

@@ -1,4 +1,5 @@
-//! Finds the tokens of each input that must change: private names, labels and file numbers.
+//! Finds the tokens of each input that must change: private names, labels, alignments and file
+//! numbers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_source::Span;
@@ -7,7 +8,8 @@ use super::resolve::{Names, Owner, has_link_suffix};
 use crate::Result;
 use crate::extract::STRING_SECTION;
 use crate::model::{Declaration, ItemKind, Module, SymbolId};
-use crate::walk::Event;
+use crate::scope::Scope;
+use crate::walk::{Event, LabelRange};
 use crate::write::Edit;
 
 /// What the layout needs to know about the inputs.
@@ -41,6 +43,7 @@ pub fn relocate<'a>(modules: &[&'a Module], names: &mut Names<'a>) -> Result<Rel
     for survey in &surveys {
         let mut edits = Vec::new();
         relocator.symbols(survey, &mut edits);
+        relocator.alignments(survey, &mut edits);
         relocator.labels(survey, &mut edits);
         relocator.files(survey, &mut edits);
         relocator.strings(survey, &mut edits);
@@ -117,6 +120,7 @@ impl<'a> Survey<'a> {
     fn declaration(&mut self, declaration: &'a Declaration, names: &mut Names<'a>) -> Result<()> {
         let module = self.module;
         let mut undeclared = FxHashSet::default();
+        let mut ranges = Scope::default();
         module.walk(declaration, |event, scope| match event {
             Event::Use(symbol, span) => self.uses.push((Some(declaration.symbol), symbol, span)),
             Event::File(number, span) => self.files.push((number, span)),
@@ -132,13 +136,14 @@ impl<'a> Survey<'a> {
                     names.reserve(word);
                 }
                 if matches!(event, Event::Label(_)) {
-                    if undeclared.remove(word) {
+                    if undeclared.remove(word) || ranges.hides(word.as_bytes()) {
                         self.forward_labels.push((declaration, word));
                     }
                 } else if !scope.hides(word.as_bytes()) {
                     undeclared.insert(word);
                 }
             }
+            Event::Labels(range) => ranges.declare(&module.text[range.stem], Some(range.count)),
             Event::Statement(..) => {}
         })
     }
@@ -172,6 +177,26 @@ impl<'a> Relocator<'a, '_> {
         }
     }
 
+    /// A variable is as aligned as any input takes it to be.
+    fn alignments(&self, survey: &Survey<'a>, edits: &mut Vec<Edit<'a>>) {
+        let Survey { input, module, .. } = *survey;
+        // The variables of one statement share its `.align`.
+        let mut raised = FxHashMap::default();
+        for symbol in module.symbols() {
+            let wanted = self.names.alignment(Owner { input, symbol });
+            if let Some(variable) = module.principal(symbol).variable()
+                && wanted > variable.head.actual_alignment()
+            {
+                let most = raised.entry(variable.head.alignment_place).or_insert(wanted);
+                *most = wanted.max(*most);
+            }
+        }
+        for (place, alignment) in raised {
+            let directive = if place.range().is_empty() { " .align " } else { "" };
+            edits.push(Edit::new(place, format!("{directive}{alignment}")));
+        }
+    }
+
     /// ptxas binds a forward branch to a module-level name if there is one, so such a label yields.
     fn labels(&mut self, survey: &Survey<'a>, edits: &mut Vec<Edit<'a>>) {
         let Survey { input, module, .. } = *survey;
@@ -182,16 +207,31 @@ impl<'a> Relocator<'a, '_> {
             if captured.is_empty() {
                 continue;
             }
-            // The survey has already walked this function without an error.
-            let _ = module.walk(labels[0].0, |event, _| {
-                if let Event::Label(span) | Event::Other(span) = event
-                    && let word = module.text.word(span)
-                    && captured.contains(word)
-                {
-                    let new =
-                        new_names.entry(word).or_insert_with(|| self.names.fresh(word, input));
-                    edits.push(Edit::new(span, new.clone()));
+            let mut new_name = |word: &str| match captured.get(word) {
+                Some(&word) => {
+                    new_names.entry(word).or_insert_with(|| self.names.fresh(word, input)).clone()
                 }
+                None => word.to_owned(),
+            };
+            // The survey has already walked this function without an error.
+            let _ = module.walk(labels[0].0, |event, _| match event {
+                Event::Label(span) | Event::Other(span)
+                    if captured.contains(module.text.word(span)) =>
+                {
+                    edits.push(Edit::new(span, new_name(module.text.word(span))));
+                }
+                // A range that names more labels than its function has bytes is ptxas's to refuse.
+                Event::Labels(LabelRange { span, stem, count })
+                    if count <= labels[0].0.span.range().len() as u64 =>
+                {
+                    let stem = module.text.word(stem);
+                    let members = || (0..count).map(|number| format!("{stem}{number}"));
+                    if members().any(|word| captured.contains(&*word)) {
+                        let list: Vec<_> = members().map(|word| new_name(&word)).collect();
+                        edits.push(Edit::new(span, list.join(", ")));
+                    }
+                }
+                _ => {}
             });
         }
     }

@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_source::Diagnostic;
 
+use super::signature::signatures_differ;
 use crate::model::{Linkage, Module, SymbolId};
 
 /// A symbol of one of the inputs.
@@ -23,6 +24,8 @@ pub struct Names<'a> {
     renamed: Vec<FxHashMap<SymbolId, String>>,
     /// Every name that any input spells in a place where a new name could clash with it.
     spelled: FxHashSet<Cow<'a, str>>,
+    /// For a provider that others gave way to, the largest alignment that any of them has.
+    alignments: FxHashMap<Owner, u32>,
 }
 
 impl<'a> Names<'a> {
@@ -43,6 +46,11 @@ impl<'a> Names<'a> {
         } else {
             symbol
         }
+    }
+
+    /// The alignment that other inputs count on in a variable, or 0.
+    pub fn alignment(&self, provider: Owner) -> u32 {
+        self.alignments.get(&provider).copied().unwrap_or(0)
     }
 
     pub fn is_symbol(&self, name: &str) -> bool {
@@ -80,7 +88,12 @@ impl<'a> Names<'a> {
 /// Settles the public names.
 pub fn resolve<'a>(modules: &[&'a Module]) -> Result<Names<'a>, Vec<Diagnostic>> {
     let renamed = vec![FxHashMap::default(); modules.len()];
-    let mut names = Names { owners: FxHashMap::default(), renamed, spelled: FxHashSet::default() };
+    let mut names = Names {
+        owners: FxHashMap::default(),
+        renamed,
+        spelled: FxHashSet::default(),
+        alignments: FxHashMap::default(),
+    };
     let mut conflicts = Vec::new();
     for (input, &module) in modules.iter().enumerate() {
         for symbol in module.symbols() {
@@ -97,8 +110,15 @@ pub fn resolve<'a>(modules: &[&'a Module]) -> Result<Names<'a>, Vec<Diagnostic>>
                 Entry::Occupied(mut holder) => {
                     let held = (modules[holder.get().input], holder.get().symbol);
                     match displaces((module, symbol), held) {
-                        Ok(true) => _ = holder.insert(challenger),
-                        Ok(false) => {}
+                        Ok(wins) => {
+                            let earlier = names.alignments.remove(holder.get()).unwrap_or(0);
+                            let most =
+                                earlier.max(alignment(held)).max(alignment((module, symbol)));
+                            if wins {
+                                holder.insert(challenger);
+                            }
+                            names.alignments.insert(*holder.get(), most);
+                        }
                         Err(conflict) if conflicts.len() < MAX_CONFLICTS => {
                             conflicts.push(conflict.report((module, symbol), held));
                         }
@@ -128,12 +148,15 @@ enum Claim {
     Strong,
 }
 
-type Party<'a> = (&'a Module, SymbolId);
+pub type Party<'a> = (&'a Module, SymbolId);
+
+fn alignment((module, symbol): Party) -> u32 {
+    module.principal(symbol).variable().map_or(0, |variable| variable.head.actual_alignment())
+}
 
 fn claim((module, symbol): Party) -> Claim {
     if !module[symbol].is_defined() {
-        let head = module.principal(symbol).variable().map(|variable| variable.head);
-        let alignment = head.and_then(|head| head.alignment.or(head.element_size)).unwrap_or(0);
+        let alignment = alignment((module, symbol));
         return Claim::Declared { alignment, is_sized: module.size(symbol).is_some() };
     }
     match module[symbol].linkage {
@@ -152,6 +175,7 @@ fn displaces(challenger: Party, holder: Party) -> Result<bool, Conflict> {
     }
     match (claim(challenger), claim(holder)) {
         (Claim::Strong, Claim::Strong) => Err(Conflict::Definitions),
+        _ if signatures_differ(challenger, holder) => Err(Conflict::Signatures),
         (challenger, holder) => Ok(challenger > holder),
     }
 }
@@ -159,6 +183,7 @@ fn displaces(challenger: Party, holder: Party) -> Result<bool, Conflict> {
 enum Conflict {
     Kinds,
     Definitions,
+    Signatures,
 }
 
 impl Conflict {
@@ -180,6 +205,10 @@ impl Conflict {
                 Diagnostic::error(format!("`{name}` is defined both here and at {other}"))
                     .with_note("the first definition", there)
             }
+            Self::Signatures => Diagnostic::error(format!(
+                "`{name}` has other parameters or results here than at {other}"
+            ))
+            .with_note("the other signature", there),
         };
         error.at(place(later)).with_help("`seaway ptx rename` can give one of them another name")
     }

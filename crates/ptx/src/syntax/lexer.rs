@@ -105,6 +105,7 @@ impl<'a> Lexer<'a> {
                 self.at += 1;
                 TokenKind::Comparison
             }
+            (b'#', _) if self.at_line_marker() => self.line_comment(),
             (b'#', _) => TokenKind::Invalid(Flaw::Preprocessor),
             (b'!'..=b'~', _) => TokenKind::Punctuation(first),
             _ => {
@@ -121,6 +122,14 @@ impl<'a> Lexer<'a> {
 
     fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
         self.at += self.bytes[self.at..].iter().take_while(|&&byte| wanted(byte)).count();
+    }
+
+    /// Whether the `#` that was just taken starts `# 1 "a.ptx"` or `#line 1`, which ptxas reads.
+    fn at_line_marker(&self) -> bool {
+        let rest = &self.bytes[self.at..];
+        let mut words =
+            rest.split(|&byte| byte == b' ' || byte == b'\t').filter(|it| !it.is_empty());
+        words.find(|&word| word != b"line").is_some_and(|word| word[0].is_ascii_digit())
     }
 
     fn name(&mut self) -> TokenKind {

@@ -24,6 +24,8 @@ pub struct VariableHead {
     pub span: Span,
     pub space: Span,
     pub alignment: Option<u32>,
+    /// The number after `.align`, or else the empty span where an `.align` would go.
+    pub alignment_place: Span,
     /// The bytes in one element, for the types whose size is known.
     pub element_size: Option<u32>,
     lanes: u32,
@@ -36,15 +38,22 @@ impl VariableHead {
     pub fn parse(tokens: &mut Tokens, first: Span) -> Result<Self> {
         let (mut space, mut alignment, mut scalar_size) = (None, None, None);
         let (mut lanes, mut is_opaque) = (1, false);
+        let mut alignment_place = first;
         while let Some(span) = tokens.take(TokenKind::Directive) {
             match &tokens.text[span] {
-                b".align" => alignment = u32::try_from(tokens.integer("an alignment")?).ok(),
+                b".align" => {
+                    alignment = u32::try_from(tokens.integer("an alignment")?).ok();
+                    alignment_place = tokens.previous;
+                }
                 b".texref" | b".samplerref" | b".surfref" => is_opaque = true,
                 [b'.', b'v', count @ b'1'..=b'8'] => lanes = u32::from(count - b'0'),
                 word if is_space(word) => {
                     space = Some(span);
                     // PTX 1 and 2 number the constant banks: `.const[2]`.
                     tokens.group(b'[', b']')?;
+                    if alignment.is_none() {
+                        alignment_place = Span { start: tokens.previous.end, ..tokens.previous };
+                    }
                 }
                 _ => {
                     scalar_size = type_size(tokens.text.word(span)).or(scalar_size);
@@ -58,7 +67,12 @@ impl VariableHead {
             return Err(tokens.text.error(span, message));
         };
         let element_size = scalar_size.map(|size| size * lanes);
-        Ok(Self { span, space, alignment, element_size, lanes, is_opaque })
+        Ok(Self { span, space, alignment, alignment_place, element_size, lanes, is_opaque })
+    }
+
+    /// What its address is a multiple of, or 0 if its type does not say.
+    pub fn actual_alignment(&self) -> u32 {
+        self.alignment.or(self.element_size).unwrap_or(0)
     }
 }
 

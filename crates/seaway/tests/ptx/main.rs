@@ -7,6 +7,7 @@ mod bad_input;
 mod commands;
 mod generate;
 mod limits;
+mod linking;
 #[cfg(feature = "cli")]
 mod manual;
 mod properties;

@@ -69,10 +69,9 @@ fn the_first_weak_definition_wins() {
 
 #[test]
 fn the_highest_target_wins() {
-    let targets = ["sm_90", "sm_90a", "sm_100", "sm_52"];
+    let targets = ["sm_90", "sm_100", "sm_52"];
     let modules =
         targets.map(|it| Module::parse(it, format!(".version 8.6 .target {it}")).unwrap());
-    assert_eq!(ptx::link(&modules[..2]).unwrap().target(), "sm_90a");
     assert_eq!(ptx::link(&modules).unwrap().target(), "sm_100");
 }
 

@@ -133,7 +133,7 @@ impl Command {
             Self::Dis(command) => command.execute(),
 
             #[cfg(feature = "ptx")]
-            Self::Ptx(command) => command.execute(),
+            Self::Ptx(command) => command.execute(reporter),
 
             Self::Completions(command) => command.execute(),
             Self::Man(command) => command.execute(),

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::{Args, Subcommand, ValueEnum};
 use seaway::ptx::{self, Module};
 
-use crate::report::{Failure, Outcome};
+use crate::report::{Failure, Outcome, Reporter};
 use crate::{files, progress};
 
 pub const EXAMPLES: &str = "Examples:
@@ -127,7 +127,7 @@ pub enum CallsFormat {
 }
 
 impl Command {
-    pub fn execute(self) -> Outcome {
+    pub fn execute(self, reporter: &Reporter) -> Outcome {
         match self {
             Self::List { file, format, demangle } => {
                 let module = read(&file)?;
@@ -159,12 +159,16 @@ impl Command {
             }
             Self::Extract { file, kernel, keep, output } => {
                 let (kernels, keep) = (kernel.iter(), keep.iter().map(String::as_str));
-                output.write(&read(&file)?.extract(kernels.map(String::as_str), keep)?)
+                let extracted = read(&file)?.extract(kernels.map(String::as_str), keep)?;
+                reporter.report(extracted.warnings());
+                output.write(&extracted)
             }
             Self::Link { files, output } => {
                 let files = progress::bar(files.len()).wrap_iter(files.iter());
                 let modules = files.map(|file| read(file)).collect::<Result<Vec<_>, _>>()?;
-                output.write(&ptx::link(&modules)?)
+                let linked = ptx::link(&modules)?;
+                reporter.report(linked.warnings());
+                output.write(&linked)
             }
             Self::Fmt { files, check: true, .. } => check_layout(&files),
             Self::Fmt { files, output, .. } => match &files[..] {
