@@ -27,6 +27,7 @@ use std::path::PathBuf;
 
 pub use finish::{Assembly, Finished, Image};
 pub use list::{list_elf, list_raw};
+pub use seaway_isa::syntax::Product;
 use seaway_source::SourceFile;
 pub use target::Target;
 
@@ -47,8 +48,10 @@ pub struct Options {
     pub debug_folder: Option<String>,
     /// Whether the stack is marked as executable or as not, if it is marked at all.
     pub executable_stack: Option<bool>,
-    /// Whether the extent of each instruction statement is kept, for [`Assembly::into_statements`].
-    pub keep_statements: bool,
+    /// Which of its forms the [`Assembly`] will be turned into.
+    pub product: Product,
+    /// Whether GNU as is followed where it differs from llvm-mc.
+    pub gnu: bool,
     /// Work stops at the first error after so many.
     pub error_limit: usize,
 }
@@ -62,7 +65,8 @@ impl Default for Options {
             dwarf_version: 4,
             debug_folder: None,
             executable_stack: None,
-            keep_statements: false,
+            product: Product::Object,
+            gnu: false,
             error_limit: usize::MAX,
         }
     }

@@ -1,7 +1,10 @@
 //! Finds an architecture and a CPU by their names.
 
 use seaway_isa::{ARCHITECTURES, Architecture, Machine, Settings};
+use seaway_object::System;
 use seaway_source::{Diagnostic, nearest_name};
+
+use crate::Options;
 
 /// An architecture, and perhaps one of its CPUs.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +24,8 @@ impl Target {
             let names: Vec<_> = ARCHITECTURES.iter().map(|known| known.names[0]).collect();
             return Err(unknown(&format!("unknown target `{triple}`"), name, &names));
         };
+        System::check(triple, name, architecture.systems)
+            .map_err(|error| Diagnostic::error(error.to_string()))?;
         let cpu = cpu.map(|cpu| {
             let cpus = (architecture.cpus)();
             let found = cpus.iter().find(|known| known.eq_ignore_ascii_case(cpu)).copied();
@@ -35,14 +40,15 @@ impl Target {
     }
 
     /// A machine to assemble with.
-    pub(crate) fn assembler(self, position_independent: bool) -> Box<dyn Machine> {
-        (self.architecture.open)(Settings { cpu: self.cpu_or_default(), position_independent })
+    pub(crate) fn assembler(self, options: &Options) -> Box<dyn Machine> {
+        let Options { position_independent, gnu, .. } = *options;
+        (self.architecture.open)(Settings { cpu: self.cpu_or_default(), position_independent, gnu })
     }
 
     /// A machine to disassemble with.
     pub fn disassembler(self) -> Box<dyn Machine> {
         let cpu = self.cpu.unwrap_or(self.architecture.fullest_cpu);
-        (self.architecture.open)(Settings { cpu, position_independent: false })
+        (self.architecture.open)(Settings { cpu, position_independent: false, gnu: false })
     }
 }
 

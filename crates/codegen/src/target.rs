@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use seaway_ir::Module;
-use seaway_object::Endian;
+use seaway_object::{Endian, System};
 use seaway_opt::Machine;
 
 use crate::aarch64::AArch64;
@@ -116,11 +116,16 @@ impl Target {
         let is_named = |known: &&str| {
             wanted.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
         };
-        let row = ROWS.iter().find(|row| is_named(&row.name) || row.aliases.iter().any(is_named));
-        let row = row.ok_or_else(|| {
+        let named = |row: &'static Row| {
+            Some((row, row.aliases.iter().copied().chain([row.name]).find(is_named)?))
+        };
+        let (row, architecture) = ROWS.iter().find_map(named).ok_or_else(|| {
             let known: Vec<_> = ROWS.iter().map(|row| row.name).collect();
             Error::UnknownTarget { name: wanted.to_owned(), known: known.join(", ") }
         })?;
+        let systems: &[_] =
+            if row.triple.is_some() { &[System::Linux] } else { &[System::Bare, System::Linux] };
+        System::check(wanted, architecture, systems)?;
         let cpu = match (cpu, row.host_cpu) {
             (None, _) => 0,
             (Some("native"), Some(best)) if row.name == std::env::consts::ARCH => best(),

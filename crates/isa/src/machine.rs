@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use seaway_object::dwarf::FrameConventions;
-use seaway_object::{Datum, Format, Object};
+use seaway_object::{Datum, Format, Object, System};
 
 use crate::Takes;
 use crate::syntax::{Cursor, Dialect, Expr, Host, Result};
@@ -13,6 +13,8 @@ use crate::syntax::{Cursor, Dialect, Expr, Host, Result};
 pub struct Architecture {
     /// Its name, and then other first parts of its triples.
     pub names: &'static [&'static str],
+    /// The systems that its triples may name.
+    pub systems: &'static [System],
     /// The names of its CPUs.
     pub cpus: fn() -> Vec<&'static str>,
     /// The CPU that is assembled for when none is named.
@@ -34,6 +36,8 @@ pub struct Settings {
     pub cpu: &'static str,
     /// Whether plain references to symbols go through the GOT and the PLT, as with `-K PIC`.
     pub position_independent: bool,
+    /// Whether GNU as is followed where it differs from llvm-mc.
+    pub gnu: bool,
 }
 
 /// The meaning of an option of GNU as.
@@ -158,6 +162,22 @@ impl Decoded {
         self.mnemonic.clear();
         self.text.clear();
         self.operands.clear();
+    }
+
+    /// Spells its targets from `.`, for code whose address is known. There a number is an address.
+    pub fn spell_targets_from_here(&mut self, dialect: &Dialect) {
+        let mut growth = 0;
+        for (operand, range) in &mut self.operands {
+            *range = range.start.wrapping_add_signed(growth)..range.end.wrapping_add_signed(growth);
+            if let Operand::Target(distance) = *operand
+                && !dialect.signed_distances
+            {
+                let spelling = format!(".{distance:+}");
+                self.text.replace_range(range.clone(), &spelling);
+                growth += spelling.len() as isize - range.len() as isize;
+                range.end = range.start + spelling.len();
+            }
+        }
     }
 }
 

@@ -21,6 +21,8 @@
 pub mod dwarf;
 mod format;
 mod model;
+mod relax;
+mod triple;
 mod write;
 
 pub use format::{Datum, Endian, Format};
@@ -30,6 +32,8 @@ pub use model::{
 };
 /// The constants of the ELF specification and of its processor supplements.
 pub use object::elf;
+pub use relax::{Fragments, relax};
+pub use triple::System;
 
 /// Why an object cannot be written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,6 +50,14 @@ pub enum Error {
     /// A zero byte would end the name early in its string table.
     #[error("the name {0:?} holds a zero byte")]
     ZeroInName(String),
+    /// A triple names a system or an ABI other than those that Seaway follows.
+    #[error("`{triple}` names a system or an ABI that is not supported; there is {supported}")]
+    ForeignTriple {
+        /// What was asked for.
+        triple: String,
+        /// What there is for the architecture.
+        supported: String,
+    },
     /// The ELF writer refused the object.
     #[error("cannot write the object: {0}")]
     Elf(#[from] object::write::Error),

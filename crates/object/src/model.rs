@@ -122,18 +122,19 @@ impl Section {
     /// An empty section with the type and flags that its name conventionally has.
     pub fn named(name: &str) -> Self {
         use elf::{SHF_ALLOC as A, SHF_EXECINSTR as X, SHF_TLS as T, SHF_WRITE as W};
+        // Only some names have a family: `.text.hot` is code, and `.init.data` is not.
         let family = name.match_indices('.').nth(1).map_or(name, |(dot, _)| &name[..dot]);
-        let (kind, flags) = match family {
-            ".text" | ".init" | ".fini" => (elf::SHT_PROGBITS, A | X),
-            ".rodata" | ".rodata1" | ".eh_frame" => (elf::SHT_PROGBITS, A),
-            ".data" | ".data1" => (elf::SHT_PROGBITS, A | W),
-            ".bss" => (elf::SHT_NOBITS, A | W),
-            ".tdata" => (elf::SHT_PROGBITS, A | W | T),
-            ".tbss" => (elf::SHT_NOBITS, A | W | T),
-            ".init_array" => (elf::SHT_INIT_ARRAY, A | W),
-            ".fini_array" => (elf::SHT_FINI_ARRAY, A | W),
-            ".preinit_array" => (elf::SHT_PREINIT_ARRAY, A | W),
-            ".note" if name != ".note.GNU-stack" => (elf::SHT_NOTE, 0),
+        let (kind, flags) = match (family, name) {
+            (".text", _) | (_, ".init" | ".fini") => (elf::SHT_PROGBITS, A | X),
+            (".rodata", _) | (_, ".rodata1" | ".eh_frame") => (elf::SHT_PROGBITS, A),
+            (".data", _) | (_, ".data1") => (elf::SHT_PROGBITS, A | W),
+            (".bss", _) => (elf::SHT_NOBITS, A | W),
+            (".tdata", _) => (elf::SHT_PROGBITS, A | W | T),
+            (".tbss", _) => (elf::SHT_NOBITS, A | W | T),
+            (".init_array", _) => (elf::SHT_INIT_ARRAY, A | W),
+            (".fini_array", _) => (elf::SHT_FINI_ARRAY, A | W),
+            (".preinit_array", _) => (elf::SHT_PREINIT_ARRAY, A | W),
+            _ if name.starts_with(".note") && name != ".note.GNU-stack" => (elf::SHT_NOTE, 0),
             _ => (elf::SHT_PROGBITS, 0),
         };
         Self {
@@ -248,7 +249,7 @@ pub enum Target {
 /// Sections that a linker keeps or drops together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Group {
-    /// The symbol that names the group.
+    /// The symbol that names the group. If it is local and undefined, it is put in the group.
     pub signature: SymbolId,
     /// Whether only the first group of this name is kept.
     pub comdat: bool,

@@ -1,5 +1,7 @@
 //! Lays an [`Object`] out as an ELF relocatable.
 
+use std::collections::HashMap;
+
 use object::Endianness;
 use object::write::StringId;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
@@ -47,6 +49,7 @@ struct Layout<'a> {
 
 struct GroupSlot {
     name: StringId,
+    index: SectionIndex,
     offset: usize,
     members: Vec<SectionIndex>,
 }
@@ -98,9 +101,9 @@ impl<'a> Layout<'a> {
         writer.reserve_null_section_index();
         // A group must come before its members.
         for _ in &self.object.groups {
-            writer.reserve_section_index();
+            let index = writer.reserve_section_index();
             let name = writer.add_section_name(b".group");
-            self.groups.push(GroupSlot { name, offset: 0, members: Vec::new() });
+            self.groups.push(GroupSlot { name, index, offset: 0, members: Vec::new() });
         }
         for (section, table_name) in self.object.sections.iter().zip(table_names) {
             let index = writer.reserve_section_index();
@@ -133,7 +136,7 @@ impl<'a> Layout<'a> {
             if self.sections[id.index()].symbol.0 == 0 {
                 let place = Place::Section(id);
                 let symbol = Symbol { kind: elf::STT_SECTION, ..Symbol::new("", place, 0) };
-                self.sections[id.index()].symbol = self.reserve_symbol(writer, &symbol, None);
+                self.sections[id.index()].symbol = self.reserve_symbol(writer, &symbol, None, None);
             }
         }
         self.reserve_symbols_where(writer, |symbol| is_local(symbol) && !is_file(symbol));
@@ -142,9 +145,15 @@ impl<'a> Layout<'a> {
     }
 
     fn reserve_symbols_where(&mut self, writer: &mut Writer<'a>, wanted: impl Fn(&Symbol) -> bool) {
+        let groups = self.object.groups.iter().zip(&self.groups);
+        let homes: HashMap<_, _> = groups
+            .filter(|(group, _)| self.object[group.signature].binding == Binding::Local)
+            .map(|(group, slot)| (group.signature.index(), slot.index))
+            .collect();
         for (index, symbol) in self.object.symbols.iter().enumerate().filter(|(_, s)| wanted(s)) {
             let name = (!symbol.name.is_empty()).then(|| writer.add_string(symbol.name.as_bytes()));
-            self.symbol_indices[index] = self.reserve_symbol(writer, symbol, name);
+            let group = homes.get(&index).filter(|_| symbol.place == Place::Undefined).copied();
+            self.symbol_indices[index] = self.reserve_symbol(writer, symbol, name, group);
         }
     }
 
@@ -153,9 +162,10 @@ impl<'a> Layout<'a> {
         writer: &mut Writer<'a>,
         symbol: &Symbol,
         name: Option<StringId>,
+        group: Option<SectionIndex>,
     ) -> SymbolIndex {
         let (section, st_shndx) = match symbol.place {
-            Place::Undefined => (None, elf::SHN_UNDEF),
+            Place::Undefined => (group, elf::SHN_UNDEF),
             Place::Absolute => (None, elf::SHN_ABS),
             Place::Common => (None, elf::SHN_COMMON),
             Place::Reserved(index) => (None, index),

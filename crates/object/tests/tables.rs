@@ -24,7 +24,7 @@ fn data_relocation(datum: Datum) -> Option<u32> {
     }
 }
 
-/// `push %rbx; mov $42, %eax; pop %rbx; ret` as `main`, on lines 3 and 40 of `answer.smp`.
+/// `push %rbx; mov $42, %eax; pop %rbx; ret` as `main`, on line 3 of one file and 40 of another.
 fn sample() -> Object {
     let mut object = Object::new(Format::new(elf::EM_X86_64, 8, Endian::Little, data_relocation));
     let bytes = vec![0x53, 0xb8, 42, 0, 0, 0, 0x5b, 0xc3];
@@ -34,13 +34,13 @@ fn sample() -> Object {
     let program = vec![(1, Cfi::DefCfaOffset(16)), (1, Cfi::Offset(3, -16))];
     let frames = [Frame::new(section, 0, 8, program)];
     object.add_frames(FrameTable::Runtime, &CONVENTIONS, &frames).unwrap();
-    let file = LineFile { directory: "/src".into(), name: "answer.smp".into(), md5: None };
-    let rows = vec![LineRow::new(0, 1, 3, 1), LineRow::new(1, 1, 40, 5)];
+    let file = |name: &str| LineFile { directory: "/src".into(), name: name.into(), md5: None };
+    let rows = vec![LineRow::new(0, 0, 3, 1), LineRow::new(1, 1, 40, 5)];
     let sequences = vec![LineSequence { section, rows, end: 8 }];
     let unit = Unit {
         producer: "test".into(),
         language: 0xc,
-        lines: LineTable { version: 4, files: vec![file; 2], sequences },
+        lines: LineTable::of_sources(vec![file("answer.c"), file("answer.h")], sequences),
         subprograms: vec![Subprogram { name: "main".into(), section, start: 0, size: 8 }],
     };
     object.add_debug_unit(&unit).unwrap();
@@ -59,5 +59,8 @@ fn the_tables_read_back() {
     };
     assert!(dump("--verify").contains("No errors"));
     assert!(dump("--eh-frame").contains("0x1: CFA=RSP+16: RBX=[CFA-16], RIP=[CFA-8]"));
-    assert!(dump("--debug-line").contains("0x0000000000000001     40      5      1"));
+    let lines = dump("--debug-line");
+    assert!(lines.contains("0x0000000000000000      3      1      1"));
+    assert!(lines.contains("0x0000000000000001     40      5      2"));
+    assert!(lines.contains("file_names[  2]:\n           name: \"answer.h\""));
 }

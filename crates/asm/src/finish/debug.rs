@@ -118,9 +118,10 @@ fn describe_text(unit: &Unit, folder: &str, object: &mut Object) -> Result<(), E
         return Ok(());
     }
     let file = |name: &str| LineFile { name: name.to_owned(), ..LineFile::default() };
-    let mut files =
-        vec![LineFile { directory: folder.to_owned(), ..file(unit.sources.file(0).name()) }];
-    let (mut numbers, mut rows) = (FxHashMap::default(), Vec::new());
+    let main = unit.sources.file(0).name();
+    let mut files = vec![LineFile { directory: folder.to_owned(), ..file(main) }];
+    let mut numbers = FxHashMap::from_iter([(main, 0)]);
+    let mut rows = Vec::new();
     for &(place, site) in &unit.lines.own {
         let (name, line) = unit.sources.written_at(site);
         let number = *numbers.entry(name).or_insert_with(|| {
@@ -132,7 +133,7 @@ fn describe_text(unit: &Unit, folder: &str, object: &mut Object) -> Result<(), E
     object.add_debug_unit(&dwarf::Unit {
         producer: concat!("Seaway ", env!("CARGO_PKG_VERSION")).to_owned(),
         language: ASSEMBLY_LANGUAGE,
-        lines: LineTable { version: 4, files, sequences: sequences(unit, rows, object) },
+        lines: LineTable::of_sources(files, sequences(unit, rows, object)),
         subprograms: Vec::new(),
     })
 }

@@ -39,8 +39,8 @@ pub fn resolve(
             let number = value.as_number().ok_or_else(|| unit.not_a_number(&value))?;
             let takes = match field.shape {
                 Shape::Instruction(fixup) => fixup.takes,
-                Shape::Datum(_) if field.value.modifier == 0 => Takes::Address,
-                Shape::Datum(size) => {
+                Shape::Datum { .. } if field.value.modifier == 0 => Takes::Address,
+                Shape::Datum { size, .. } => {
                     let datum = Datum { size, relative: false, aligned: true };
                     let reference = DataReference {
                         datum,
@@ -58,7 +58,13 @@ pub fn resolve(
                 }
                 _ => addresses[section as usize].wrapping_add(offset),
             };
-            fill(unit, &field, &mut sections[section as usize], number.wrapping_sub(origin as i64))
+            let value = number.wrapping_sub(origin as i64);
+            // With addresses of 32 bits, a distance may go round the end of memory.
+            let wraps = takes != Takes::Address
+                && machine.format().address_size == 4
+                && u32::try_from(number).is_ok();
+            let value = if wraps { (value as i32).into() } else { value };
+            fill(unit, &field, &mut sections[section as usize], value)
         });
         filled.unwrap_or_else(|problem| unit.sources.error(field.site, problem));
     }
@@ -73,7 +79,9 @@ fn fill(unit: &Unit, field: &OpenField, section: &mut Section, value: i64) -> Re
     let mut patch = Patch { bytes, endian: unit.endian };
     match field.shape {
         Shape::Instruction(fixup) => (fixup.fill)(patch, value),
-        Shape::Datum(size) => patch.set(0, size.into(), fit_either(value, 8 * u32::from(size))?),
+        Shape::Datum { size, .. } => {
+            patch.set(0, size.into(), fit_either(value, 8 * u32::from(size))?)
+        }
     }
 }
 
@@ -93,10 +101,10 @@ impl Linker<'_, '_> {
         let (kind, takes) = match field.shape {
             Shape::Instruction(fixup) if value.minus.is_none() => (fixup.relocation, fixup.takes),
             Shape::Instruction(_) => return Err(self.unit.not_a_number(&value)),
-            Shape::Datum(_) if value.as_number().is_some() && field.value.modifier == 0 => {
+            Shape::Datum { .. } if value.as_number().is_some() && field.value.modifier == 0 => {
                 (0, Takes::Address)
             }
-            Shape::Datum(size) => {
+            Shape::Datum { size, is_packed } => {
                 // `a - b` is a distance from the datum, if `b` lies in the datum's section.
                 let from = value
                     .minus
@@ -107,7 +115,7 @@ impl Linker<'_, '_> {
                 let datum = Datum {
                     size,
                     relative: from.is_some(),
-                    aligned: offset.is_multiple_of(size.into()),
+                    aligned: !is_packed && offset.is_multiple_of(size.into()),
                 };
                 self.data_relocation(datum, field.value.modifier, value.plus)?
             }

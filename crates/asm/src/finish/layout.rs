@@ -2,11 +2,11 @@
 
 use seaway_isa::syntax::Problem;
 use seaway_object::dwarf::{push_sleb128, push_uleb128};
-use seaway_object::{Section, elf};
+use seaway_object::{Fragments, Section, elf, relax};
 
 use crate::limits;
 use crate::unit::{
-    Evaluator, Fill, ONLY_ZEROS, Stage, Tail, Unit, Value, distance_on, padding, repeated,
+    Evaluator, Fill, Fragment, ONLY_ZEROS, Stage, Tail, Unit, Value, distance_on, padding, repeated,
 };
 
 /// The sections with their contents, unless some size is in error.
@@ -18,21 +18,16 @@ pub fn lay_out(unit: &mut Unit) -> Option<Vec<Section>> {
         .iter()
         .map(|section| section.chains.values().flatten().copied().collect())
         .collect();
-    // A size may depend on places further on, so go round until nothing moves.
-    let mut rounds = 0..limits::CHAIN_OF_SIZES + 1;
-    while let Some(moved) =
-        orders.iter().fold(None, |moved, order| place(unit, order, rounds.start == 0).or(moved))
-    {
-        if rounds.next().is_none() {
-            let site =
-                unit.sections.fragments[moved].tail.as_ref().map(|tail| tail.1).unwrap_or_default();
-            let message = format!(
-                "this size does not settle: it depends on itself, or on a chain of more than {}",
-                limits::CHAIN_OF_SIZES
-            );
-            unit.sources.error(site, Problem::new(message));
-            return None;
-        }
+    let mut layout =
+        Layout { order: orders.concat(), unit, evaluator: Evaluator::new(Stage::LaidOut) };
+    if let Err(index) = relax(&mut layout, limits::CHAIN_OF_SIZES + 1) {
+        let site = layout.fragment(index).tail.as_ref().map(|tail| tail.1).unwrap_or_default();
+        let message = format!(
+            "this size does not settle: it depends on itself, or on a chain of more than {}",
+            limits::CHAIN_OF_SIZES
+        );
+        unit.sources.error(site, Problem::new(message));
+        return None;
     }
     let errors = unit.sources.errors;
     let sections =
@@ -40,31 +35,55 @@ pub fn lay_out(unit: &mut Unit) -> Option<Vec<Section>> {
     (unit.sources.errors == errors).then_some(sections)
 }
 
-/// Places one section's fragments, and gives one whose tail changed or is yet to be sized.
-fn place(unit: &mut Unit, order: &[u32], first_round: bool) -> Option<usize> {
-    let (mut offset, mut moved) = (0u64, None);
-    let mut evaluator = Evaluator::new(Stage::LaidOut);
-    // Sizes are taken from the last round's places, so that no distance mixes old and new.
-    let sizes: Vec<_> = order
-        .iter()
-        .map(|&index| wanted(unit, index as usize, &mut evaluator).ok().filter(|_| !first_round))
-        .collect();
-    for (&index, wanted) in order.iter().zip(sizes) {
-        let fragment = &mut unit.sections.fragments[index as usize];
-        let shifted = std::mem::replace(&mut fragment.start, offset) != offset;
-        offset += u64::from(fragment.zeros) + fragment.bytes.len() as u64;
-        let size = match fragment.tail.as_deref() {
-            Some((tail, _)) => size_of(tail, wanted, offset, fragment.tail_size).unwrap_or(0),
-            None => 0,
-        };
-        if std::mem::replace(&mut fragment.tail_size, size) != size
-            || moved.is_none() && (shifted || first_round)
-        {
-            moved = Some(index as usize);
-        }
-        offset = offset.saturating_add(size).min(1 << 62);
+/// The fragments of all sections, in their final order.
+struct Layout<'u, 'a> {
+    unit: &'u mut Unit<'a>,
+    order: Vec<u32>,
+    /// It remembers values at the places of one round.
+    evaluator: Evaluator<'static>,
+}
+
+impl Layout<'_, '_> {
+    fn fragment(&self, index: usize) -> &Fragment {
+        &self.unit.sections.fragments[self.order[index] as usize]
     }
-    moved
+}
+
+impl Fragments for Layout<'_, '_> {
+    fn count(&self) -> usize {
+        self.order.len()
+    }
+
+    fn starts_section(&self, index: usize) -> bool {
+        index == 0 || self.fragment(index - 1).section != self.fragment(index).section
+    }
+
+    fn fixed_size(&self, index: usize) -> u64 {
+        let fragment = self.fragment(index);
+        u64::from(fragment.zeros) + fragment.bytes.len() as u64
+    }
+
+    fn place(&mut self, index: usize, offset: u64) -> u64 {
+        if index == 0 {
+            self.evaluator = Evaluator::new(Stage::LaidOut);
+        }
+        let start = offset - self.fixed_size(index);
+        let fragment = &mut self.unit.sections.fragments[self.order[index] as usize];
+        fragment.start = start;
+        if let Some((tail, _)) = fragment.tail.as_deref() {
+            let size = size_of(tail, fragment.tail_value, offset, fragment.tail_size);
+            fragment.tail_size = size.unwrap_or(0);
+        }
+        fragment.tail_size
+    }
+
+    fn revise(&mut self, index: usize) -> bool {
+        let index = self.order[index] as usize;
+        let value = wanted(self.unit, index, &mut self.evaluator).ok();
+        let fragment = &mut self.unit.sections.fragments[index];
+        let old = std::mem::replace(&mut fragment.tail_value, value);
+        old != value && !matches!(fragment.tail.as_deref(), None | Some((Tail::Align { .. }, _)))
+    }
 }
 
 /// The value of the expression in a fragment's tail, or 0 if it has none.

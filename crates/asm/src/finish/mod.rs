@@ -126,11 +126,15 @@ impl Assembly<'_> {
         if let Err(error) = described {
             self.unit.sources.error_anywhere(error.to_string());
         }
-        table.add_versions(&self.unit, &mut object);
+        table.add_versions(&self.unit, &mut evaluator, &mut object);
         let is_gnu = |symbol: &seaway_object::Symbol| {
             symbol.kind == elf::STT_GNU_IFUNC || symbol.binding == Binding::Unique
         };
-        if object.format.os_abi == elf::ELFOSABI_NONE && object.symbols.iter().any(is_gnu) {
+        // A linker heeds the flag `R` only in an object that is marked as GNU's.
+        let is_retained = |section: &Section| section.flags & elf::SHF_GNU_RETAIN != 0;
+        let needs_gnu =
+            object.symbols.iter().any(is_gnu) || object.sections.iter().any(is_retained);
+        if object.format.os_abi == elf::ELFOSABI_NONE && needs_gnu {
             object.format.os_abi = elf::ELFOSABI_GNU;
         }
         self.machine.finish(&mut object);

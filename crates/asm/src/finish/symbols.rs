@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 use seaway_isa::syntax::{Attributes, Problem};
 use seaway_object::{self as object, Binding, Group, Object, Place, SectionId, Symbol, elf};
 
-use crate::unit::{Anchor, Definition, Evaluator, Meaning, SymbolId, Unit, Value};
+use crate::unit::{
+    Anchor, Definition, Evaluator, Meaning, Original, SymbolId, Unit, Value, Version, stronger_kind,
+};
 
 /// The object's id for each of the unit's symbols that it has.
 pub struct Table {
@@ -21,8 +23,9 @@ impl Table {
             });
         }
         check_assignments(unit, evaluator);
+        let mut sizes = sizes(unit, evaluator);
+        inherit(unit, evaluator, &mut sizes);
         let mut table = Self { ids: vec![None; unit.symbols.ids().len()] };
-        let mut aliases = Vec::new();
         for id in unit.symbols.ids() {
             let symbol = &unit.symbols[id];
             if symbol.private && !symbol.is_exported() {
@@ -30,6 +33,14 @@ impl Table {
             }
             let (place, value) = match symbol.definition {
                 Definition::Undefined if symbol.attributes == Attributes::default() => continue,
+                // GNU as writes such a symbol only once a relocation names it.
+                Definition::Undefined
+                    if unit.options.gnu
+                        && symbol.attributes.binding == Some(Binding::Weak)
+                        && !symbol.referenced =>
+                {
+                    continue;
+                }
                 Definition::Undefined => (Place::Undefined, 0),
                 Definition::WeakReference(_) => continue,
                 Definition::Reserved(elf::SHN_COMMON, align) => (Place::Common, align),
@@ -40,48 +51,19 @@ impl Table {
                         (Place::Absolute, number as u64)
                     }
                     Ok(Value {
-                        plus: Some(Anchor { spot: Some((section, offset)), symbol, .. }),
+                        plus: Some(Anchor { spot: Some((section, offset)), .. }),
                         minus: None,
                         number,
-                    }) => {
-                        aliases.extend(symbol.map(|original| (id, original)));
-                        in_section((section, offset.wrapping_add(number) as u64))
-                    }
+                    }) => in_section((section, offset.wrapping_add(number) as u64)),
                     _ => continue,
                 },
             };
             table.add(unit, id, (place, value), object);
         }
-        table.set_sizes(unit, evaluator, &aliases, object);
-        table
-    }
-
-    /// Sets sizes. An alias has the type and size of its original, unless it was given its own.
-    fn set_sizes(
-        &self,
-        unit: &mut Unit,
-        evaluator: &mut Evaluator,
-        aliases: &[(SymbolId, SymbolId)],
-        object: &mut Object,
-    ) {
-        let mut sizes = FxHashMap::default();
-        for (id, size, site) in std::mem::take(&mut unit.sizes) {
-            match evaluator.number(unit, size) {
-                Ok(size) => drop(sizes.insert(id, size as u64)),
-                Err(problem) => unit.sources.error(site, problem),
-            }
-        }
-        for &(alias, original) in aliases {
-            if let Some(&size) = sizes.get(&original) {
-                sizes.entry(alias).or_insert(size);
-            }
-            if let Some(id) = self.get(alias).filter(|&id| object[id].kind == elf::STT_NOTYPE) {
-                object[id].kind = unit.symbols[original].attributes.kind;
-            }
-        }
         for (id, size) in sizes {
-            self.get(id).into_iter().for_each(|id| object[id].size = size);
+            table.get(id).into_iter().for_each(|id| object[id].size = size);
         }
+        table
     }
 
     fn get(&self, id: SymbolId) -> Option<object::SymbolId> {
@@ -100,7 +82,7 @@ impl Table {
             kind = elf::STT_TLS;
         }
         let binding = match place {
-            Place::Undefined => {
+            Place::Undefined | Place::Common => {
                 binding.filter(|&binding| binding != Binding::Local).unwrap_or(Binding::Global)
             }
             _ => binding.unwrap_or(Binding::Local),
@@ -154,8 +136,13 @@ impl Table {
                 section.identity.linked.and_then(place_of).map(|(section, _)| SectionId(section));
             let Some((id, comdat)) = section.identity.group else { continue };
             let group = groups.entry((id, comdat)).or_insert_with(|| {
-                let place = in_section(place_of(id).unwrap_or((index as u32, 0)));
-                let signature = self.get(id).unwrap_or_else(|| self.add(unit, id, place, object));
+                let signature = self.get(id).unwrap_or_else(|| match place_of(id) {
+                    Some(place) => self.add(unit, id, in_section(place), object),
+                    None => {
+                        let symbol = Symbol::new(unit.symbols.name(id), Place::Undefined, 0);
+                        *self.ids[id.0 as usize].insert(object.add_symbol(symbol))
+                    }
+                });
                 object.add_group(Group { signature, comdat })
             });
             object.sections[index].group = Some(*group);
@@ -163,21 +150,62 @@ impl Table {
     }
 
     /// Gives a defined symbol a second name with its version, and renames an outside one.
-    pub fn add_versions(&mut self, unit: &Unit, object: &mut Object) {
-        for (id, versioned) in &unit.versions {
-            let original = match (self.get(*id), unit.symbols[*id].definition) {
-                (Some(original), _) => original,
-                (None, Definition::Label(place)) => {
-                    self.add(unit, *id, in_section(unit.sections.resolve(place)), object)
-                }
-                (None, _) => continue,
-            };
-            let is_defined = object[original].place != Place::Undefined;
-            let name = versioned.replace("@@@", if is_defined { "@@" } else { "@" });
-            if is_defined && !versioned.contains("@@@") && !unit.symbols[*id].private {
-                object.add_symbol(Symbol { name, ..object[original].clone() });
-            } else {
-                object[original].name = name;
+    pub fn add_versions(&mut self, unit: &Unit, evaluator: &mut Evaluator, object: &mut Object) {
+        for Version { symbol, name, original } in &unit.versions {
+            let plain = self.get(*symbol).or_else(|| {
+                let anchor = evaluator.value(unit, Meaning::Symbol(*symbol).expr()).ok()?.plus?;
+                anchor.spot.and_then(|_| self.refer(unit, anchor, object).ok())
+            });
+            let Some(plain) = plain else { continue };
+            let is_defined = object[plain].place != Place::Undefined;
+            let name = name.replace("@@@", if is_defined { "@@" } else { "@" });
+            if !is_defined || *original == Original::Removed || unit.symbols[*symbol].private {
+                object[plain].name = name;
+                continue;
+            }
+            object.add_symbol(Symbol { name, ..object[plain].clone() });
+            match original {
+                Original::Local => object[plain].binding = Binding::Local,
+                Original::Hidden => object[plain].visibility = elf::STV_HIDDEN,
+                Original::Kept | Original::Removed => {}
+            }
+        }
+    }
+}
+
+/// The size that `.size` gave each symbol.
+fn sizes(unit: &mut Unit, evaluator: &mut Evaluator) -> FxHashMap<SymbolId, u64> {
+    let mut sizes = FxHashMap::default();
+    for (id, size, site) in std::mem::take(&mut unit.sizes) {
+        match evaluator.number(unit, size) {
+            Ok(size) => drop(sizes.insert(id, size as u64)),
+            Err(problem) => unit.sources.error(site, problem),
+        }
+    }
+    sizes
+}
+
+/// Gives each alias the type of its original, and its size unless it has one of its own.
+fn inherit(unit: &mut Unit, evaluator: &mut Evaluator, sizes: &mut FxHashMap<SymbolId, u64>) {
+    let mut original_of = |alias: SymbolId| {
+        let Definition::Value(expr) = unit.symbols[alias].definition else { return None };
+        let value = evaluator.value(unit, expr).ok().filter(has_place)?;
+        Some((alias, value.plus?.symbol?))
+    };
+    let mut originals: FxHashMap<_, _> = unit.symbols.ids().filter_map(&mut original_of).collect();
+    let mut chain = Vec::new();
+    for mut alias in unit.symbols.ids() {
+        // An original may be an alias too, and so a chain is settled from its far end.
+        while let Some(original) = originals.remove(&alias) {
+            chain.push((alias, original));
+            alias = original;
+        }
+        while let Some((alias, original)) = chain.pop() {
+            let inherited = unit.symbols[original].attributes.kind;
+            let kind = &mut unit.symbols[alias].attributes.kind;
+            *kind = stronger_kind(*kind, inherited);
+            if let Some(&size) = sizes.get(&original) {
+                sizes.entry(alias).or_insert(size);
             }
         }
     }

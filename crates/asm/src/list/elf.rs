@@ -79,7 +79,7 @@ fn list<Elf: FileHeader<Endian = Endianness>>(
                 .map_err(|()| Refusal::Damaged("a segment lies outside the file".into()))?;
             let address = segment.p_vaddr(endian).into();
             let _ = writeln!(out, "\nDisassembly of the segment at {address:#x}:");
-            Code { bytes, address, labels: &[], relocations: &[], elsewhere: &[] }
+            Code { is_image: false, bytes, address, labels: &[], relocations: &[], elsewhere: &[] }
                 .list(&*file.machine, &mut out);
         }
     }
@@ -123,8 +123,15 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> File<'a, Elf> {
             } else if !bytes.is_empty() {
                 let _ = writeln!(out, "\nDisassembly of section {name}:");
                 let elsewhere = if self.is_linked { &everywhere } else { labels };
-                Code { bytes, address, labels, relocations: &relocations[index.0], elsewhere }
-                    .list(&*self.machine, out);
+                Code {
+                    is_image: false,
+                    bytes,
+                    address,
+                    labels,
+                    relocations: &relocations[index.0],
+                    elsewhere,
+                }
+                .list(&*self.machine, out);
             }
         }
         Ok(())

@@ -16,7 +16,7 @@ const BYTES_SHOWN: usize = 8;
 /// Lists raw bytes that lie at an address.
 pub fn list_raw(bytes: &[u8], address: u64, target: Target) -> String {
     let mut out = String::new();
-    Code { bytes, address, labels: &[], relocations: &[], elsewhere: &[] }
+    Code { bytes, address, labels: &[], relocations: &[], elsewhere: &[], is_image: true }
         .list(&*target.disassembler(), &mut out);
     out
 }
@@ -39,6 +39,8 @@ struct Code<'a> {
     relocations: &'a [(u64, String)],
     /// The labels by which targets are named.
     elsewhere: &'a [Label],
+    /// Whether its text would be assembled into an image, and not into an object.
+    is_image: bool,
 }
 
 impl Code<'_> {
@@ -65,6 +67,8 @@ impl Code<'_> {
                 decoded.text.push_str("<data>");
             } else if !machine.decode(rest, &mut decoded) {
                 decoded.text.push_str("<invalid>");
+            } else if self.is_image {
+                decoded.spell_targets_from_here(machine.dialect());
             }
             let bytes = &rest[..decoded.size.clamp(1, rest.len())];
             let count = relocations

@@ -10,12 +10,14 @@ use crate::unit::{Fill, Tail};
 
 impl Reader<'_> {
     /// `.byte`, `.long` and their kin.
-    pub(super) fn data(&mut self, size: u8, text: &mut Cursor) -> Result {
+    pub(super) fn data(&mut self, name: &str, size: u8, text: &mut Cursor) -> Result {
+        // GNU as goes by the directive, as an offset says little in a section without alignment.
+        let is_packed = self.options.gnu && (name.starts_with(".ua") || name.ends_with("byte"));
         self.unit.lines.settle(self.unit.sections.here());
         each_item(text, |text| {
             let at = text.offset();
             let value = self.machine.data_item(text, &mut self.unit)?;
-            self.unit.datum(size, value, at)
+            self.unit.push_datum(size, is_packed, value, at)
         })
     }
 
@@ -96,7 +98,19 @@ impl Reader<'_> {
     pub(super) fn fill(&mut self, text: &mut Cursor) -> Result {
         let (at, count) = (text.offset(), self.count(text)?);
         let size = if text.eat(b',') { text.constant_in(&mut self.unit, 1, 8)? as u8 } else { 1 };
-        let fill = self.optional_fill(size, text)?.unwrap_or(Fill::Number(0, size));
+        let fill = match self.optional_fill(size, text)? {
+            Some(Fill::Number(value, 5..)) => {
+                // Both GNU as and llvm-mc write four bytes of the value, and then zeros.
+                let shift = if self.unit.endian == Endian::Big { 8 * (size - 4) } else { 0 };
+                let item = (value & 0xffff_ffff) << shift;
+                if item != value {
+                    let message = "each item of `.fill` is 4 bytes of the value, and then zeros";
+                    self.unit.sources.warn(at, message);
+                }
+                Fill::Number(item, size)
+            }
+            fill => fill.unwrap_or(Fill::Number(0, size)),
+        };
         self.unit.extend(Tail::Repeat(count, fill), at)
     }
 

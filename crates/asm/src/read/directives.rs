@@ -22,10 +22,10 @@ macro_rules! directives {
 
 directives! { |reader, name, at, text|
     ".loc" => reader.location(text),
-    ".byte" | ".1byte" => reader.data(1, text),
-    ".long" | ".int" | ".4byte" => reader.data(4, text),
-    ".quad" | ".8byte" => reader.data(8, text),
-    ".short" | ".hword" | ".2byte" => reader.data(2, text),
+    ".byte" | ".1byte" => reader.data(name, 1, text),
+    ".long" | ".int" | ".4byte" => reader.data(name, 4, text),
+    ".quad" | ".8byte" => reader.data(name, 8, text),
+    ".short" | ".hword" | ".2byte" => reader.data(name, 2, text),
     ".uleb128" => reader.leb128(false, text),
     ".sleb128" => reader.leb128(true, text),
     ".ascii" => reader.strings(false, text),
@@ -60,8 +60,7 @@ directives! { |reader, name, at, text|
     ".internal" => reader.restrict(elf::STV_INTERNAL, text),
     ".type" => reader.symbol_type(text),
     ".size" => reader.symbol_size(text),
-    ".comm" | ".common" => reader.common(false, text),
-    ".lcomm" => reader.common(true, text),
+    ".comm" | ".common" | ".lcomm" => reader.common(name, text),
     ".set" | ".equ" => reader.set(true, text),
     ".equiv" => reader.set(false, text),
     ".weakref" => reader.weak_reference(text),
@@ -108,7 +107,7 @@ impl Reader<'_> {
             return result;
         }
         if let Some(&(_, size)) = self.dialect.data.iter().find(|&&(own, _)| own == name) {
-            return self.data(size, text);
+            return self.data(name, size, text);
         }
         run_shared(self, name, at, text).unwrap_or_else(|| {
             if name.bytes().any(|byte| byte.is_ascii_uppercase()) {

@@ -1,6 +1,7 @@
 //! Reads statements: labels, instructions, directives and macro calls.
 
 mod conditions;
+mod conventions;
 mod data;
 mod directives;
 mod frames;
@@ -20,7 +21,7 @@ use seaway_source::{MAX_SOURCE_BYTES, SourceFile};
 
 use crate::sources::Sources;
 use crate::unit::{Place, Unit};
-use crate::{Assembly, Options, Target, limits};
+use crate::{Assembly, Options, Product, Target, limits};
 
 /// What a diagnostic inside an expansion counts as, against the limit on expanded text.
 const COST_OF_DIAGNOSTIC: u64 = 4096;
@@ -60,7 +61,7 @@ enum Flow {
 }
 
 pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) -> Assembly<'a> {
-    let machine = target.assembler(options.position_independent);
+    let machine = target.assembler(options);
     let length = source.text().len();
     let sources = Sources::new(source, options.error_limit);
     let mut reader = Reader {
@@ -69,6 +70,7 @@ pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) ->
             machine.format().endian,
             machine.code_padding(),
             target.cpu_or_default(),
+            options,
         ),
         dialect: machine.dialect(),
         machine,
@@ -82,7 +84,8 @@ pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) ->
         expanded_bytes: 0,
         unconditional_bytes: 0,
         flow: Flow::On,
-        notes_instructions: options.keep_statements || options.debug_folder.is_some(),
+        notes_instructions: options.product == Product::Statements
+            || options.debug_folder.is_some(),
     };
     reader.machine.start(&mut reader.unit);
     for (name, value) in &options.definitions {
@@ -198,7 +201,7 @@ impl Reader<'_> {
         if !self.notes_instructions {
             return;
         }
-        if self.options.keep_statements {
+        if self.options.product == Product::Statements {
             unit.statements.push((place, unit.sections.here().offset.saturating_sub(place.offset)));
         }
         if self.options.debug_folder.is_some() && unit.lines.files.is_empty() {

@@ -4,9 +4,8 @@ use seaway_isa::syntax::{Cursor, Fault, Host, Problem, Result};
 use seaway_object::{Section, elf};
 
 use super::Reader;
+use super::conventions::{self, Description};
 use crate::unit::Identity;
-
-const SHF_RETAIN: u32 = 1 << 21;
 
 /// Each flag's letter, its name after `#`, and its bit.
 const FLAGS: [(u8, &str, u32); 10] = [
@@ -19,7 +18,7 @@ const FLAGS: [(u8, &str, u32); 10] = [
     (b'G', "group", elf::SHF_GROUP),
     (b'o', "ordered", elf::SHF_LINK_ORDER),
     (b'e', "exclude", elf::SHF_EXCLUDE),
-    (b'R', "retain", SHF_RETAIN),
+    (b'R', "retain", elf::SHF_GNU_RETAIN),
 ];
 
 const TYPES: [(&str, u32); 6] = [
@@ -58,45 +57,64 @@ impl Reader<'_> {
     /// `.section NAME[, "FLAGS"[, @TYPE[, ENTRY SIZE][, LINKED][, GROUP[, comdat]][, unique, N]]]`
     pub(super) fn section(&mut self, push: bool, text: &mut Cursor) -> Result {
         let at = text.offset();
-        let mut header = Section::named(&section_name(text)?);
-        let (mut identity, mut subsection) = (Identity::default(), 0);
+        let name = section_name(text)?;
+        let mut written = Description::default();
+        let mut identity = Identity::default();
+        let mut subsection = 0;
         let mut described = text.eat(b',');
         if push && described && text.peek().is_ascii_digit() {
             subsection = self.subsection_number(text)?;
             described = text.eat(b',');
         }
         if described {
-            self.describe_section(&mut header, &mut identity, text)?;
+            self.describe_section(&mut written, &mut identity, text)?;
         }
+        let wanted = if self.options.gnu {
+            let address_size = self.machine.format().address_size;
+            conventions::gnu_section(&name, written, identity.group.is_some(), address_size)
+        } else {
+            conventions::llvm_section(&name, written)
+        };
         let sections = &mut self.unit.sections;
+        // For llvm-mc the name alone leads back to a retained section too.
+        identity.retained = written.flags & elf::SHF_GNU_RETAIN != 0
+            || !(described || self.options.gnu || sections.contains(&name, identity))
+                && sections.contains(&name, Identity { retained: true, ..identity });
         if push {
             sections.push();
         }
-        let wanted = (header.kind, header.flags, header.entry_size);
-        let section = sections.find_or_add(header, identity);
+        // Like `.text`, these are there from the start.
+        let is_built_in = matches!(&*name, ".data" | ".bss") && identity == Identity::default();
+        let first = if is_built_in { Section::named(&name) } else { wanted.clone() };
+        let section = sections.find_or_add(first, identity);
         sections.switch((section, subsection));
-        let header = sections.header();
-        if described && wanted != (header.kind, header.flags, header.entry_size) {
-            let message =
-                format!("`{}` keeps the type and flags that it was first given", header.name);
-            self.unit.sources.warn(at, message);
+        if written.agrees_with(&wanted, sections.header()) {
+            return Ok(());
         }
+        if !conventions::is_special(&name) {
+            return Err(Fault::new(
+                at,
+                format!("`{name}` was first given another type or other flags"),
+            ));
+        }
+        let message = format!("`{name}` keeps the type and flags that it was first given");
+        self.unit.sources.warn(at, message);
         Ok(())
     }
 
     fn describe_section(
         &mut self,
-        header: &mut Section,
+        written: &mut Description,
         identity: &mut Identity,
         text: &mut Cursor,
     ) -> Result {
         if text.peek() == b'#' {
-            return named_flags(header, text);
+            return named_flags(written, text);
         }
         let at = text.offset();
         for letter in text.string()?.bytes() {
             match FLAGS.iter().find(|flag| flag.0 == letter) {
-                Some((_, _, bit)) => header.flags |= bit,
+                Some((_, _, bit)) => written.flags |= bit,
                 None if letter == b'?' => {
                     let sections = &self.unit.sections;
                     identity.group = sections.list[sections.position().0 as usize].identity.group;
@@ -111,22 +129,22 @@ impl Reader<'_> {
             }
         }
         if text.eat(b',') {
-            header.kind = section_type(text)?;
+            written.kind = Some(section_type(text)?);
         }
-        if header.flags & elf::SHF_MERGE != 0 {
+        if written.flags & elf::SHF_MERGE != 0 {
             text.expect(b',')
                 .map_err(|_| text.expected("a type and an entry size, for the flag `M`"))?;
-            header.entry_size = text.constant_in(&mut self.unit, 0, u32::MAX.into())? as u64;
+            written.entry_size = text.constant_in(&mut self.unit, 0, u32::MAX.into())? as u64;
         }
-        if header.flags & elf::SHF_LINK_ORDER != 0 && text.eat(b',') && !text.eat_word("0") {
+        if written.flags & elf::SHF_LINK_ORDER != 0 && text.eat(b',') && !text.eat_word("0") {
             identity.linked = Some(self.unit.symbols.named(text.name()?));
         }
-        if header.flags & elf::SHF_GROUP != 0 {
+        if written.flags & elf::SHF_GROUP != 0 {
             text.expect(b',').map_err(|_| text.expected("a type and a group, for the flag `G`"))?;
             let signature = self.unit.symbols.named(&section_name(text)?);
             identity.group = Some((signature, text.eat_option("comdat")));
         }
-        header.flags &= !elf::SHF_GROUP;
+        written.flags &= !elf::SHF_GROUP;
         if text.eat_option("unique") {
             text.expect(b',')?;
             identity.unique = Some(text.constant(&mut self.unit)?);
@@ -186,14 +204,14 @@ fn section_name(text: &mut Cursor) -> Result<String> {
 }
 
 /// Takes `#alloc,#write` and the like.
-fn named_flags(header: &mut Section, text: &mut Cursor) -> Result {
+fn named_flags(written: &mut Description, text: &mut Cursor) -> Result {
     loop {
         text.expect(b'#')?;
         if let Some((_, _, bit)) = FLAGS.iter().find(|flag| text.eat_word(flag.1)) {
-            header.flags |= bit;
+            written.flags |= bit;
         } else {
-            header.kind =
-                section_type(text).map_err(|_| text.expected("a flag such as `#alloc`"))?;
+            written.kind =
+                Some(section_type(text).map_err(|_| text.expected("a flag such as `#alloc`"))?);
         }
         if !text.eat(b',') {
             return Ok(());

@@ -2,7 +2,7 @@
 
 use seaway_isa::Fixup;
 use seaway_isa::syntax::{
-    Attributes, Expr, Fault, Function, Host, Operator, Problem, Result, Term, fit_either,
+    Attributes, Expr, Fault, Function, Host, Operator, Problem, Product, Result, Term, fit_either,
 };
 use seaway_object::{Binding, Section, elf};
 
@@ -83,18 +83,7 @@ impl Host for Unit<'_> {
 
     #[inline]
     fn datum(&mut self, size: u8, value: Expr, at: usize) -> Result {
-        let bits = match value.as_constant() {
-            Some(number) => {
-                fit_either(number, 8 * u32::from(size)).map_err(|problem| problem.at(at))?
-            }
-            None => {
-                let (place, site) = (self.sections.here(), self.sources.site(at));
-                self.fields.push(OpenField { place, shape: Shape::Datum(size), value, site });
-                0
-            }
-        };
-        self.endian.push(self.bytes(), bits, size.into());
-        Ok(())
+        self.push_datum(size, false, value, at)
     }
 
     fn align(&mut self, bytes: u64, at: usize) -> Result {
@@ -193,9 +182,38 @@ impl Host for Unit<'_> {
     fn report(&mut self, fault: Fault) {
         self.sources.fault(fault);
     }
+
+    fn warn(&mut self, at: usize, message: &str) {
+        self.sources.warn(at, message);
+    }
+
+    fn product(&self) -> Product {
+        self.options.product
+    }
 }
 
 impl Unit<'_> {
+    #[inline]
+    pub fn push_datum(&mut self, size: u8, is_packed: bool, value: Expr, at: usize) -> Result {
+        let bits = match value.as_constant() {
+            Some(number) => {
+                fit_either(number, 8 * u32::from(size)).map_err(|problem| problem.at(at))?
+            }
+            None => {
+                let (place, site) = (self.sections.here(), self.sources.site(at));
+                self.fields.push(OpenField {
+                    place,
+                    shape: Shape::Datum { size, is_packed },
+                    value,
+                    site,
+                });
+                0
+            }
+        };
+        self.endian.push(self.bytes(), bits, size.into());
+        Ok(())
+    }
+
     fn add_node(&mut self, node: Node) -> Expr {
         self.nodes.push(node);
         Meaning::Node(self.nodes.len() - 1).expr()

@@ -13,10 +13,11 @@ use seaway_object::{Endian, Section};
 
 pub use debug::{Frames, Lines, OpenFrame};
 pub use gaps::{ONLY_ZEROS, distance_on, padding, repeated};
-pub use sections::{Fill, Identity, Place, Sections, Tail};
-pub use symbols::{Definition, SymbolId, Symbols};
+pub use sections::{Fill, Fragment, Identity, Place, Sections, Tail};
+pub use symbols::{Definition, SymbolId, Symbols, stronger_kind};
 pub use values::{Anchor, Evaluator, Meaning, Stage, Value};
 
+use crate::Options;
 use crate::sources::{Site, Sources};
 
 /// Fills a gap in code with instructions that do nothing.
@@ -32,8 +33,7 @@ pub struct Unit<'a> {
     /// The symbols whose values were not numbers when they were set.
     pub assignments: Vec<(SymbolId, Site)>,
     pub sizes: Vec<(SymbolId, Expr, Site)>,
-    /// Each `.symver`: a symbol, and its name with a version.
-    pub versions: Vec<(SymbolId, String)>,
+    pub versions: Vec<Version>,
     /// The names that `.file` gave the source.
     pub file_names: Vec<String>,
     pub frames: Frames,
@@ -48,6 +48,24 @@ pub struct Unit<'a> {
     pub endian: Endian,
     pad_code: Padder,
     cpu: &'static str,
+    pub options: &'a Options,
+}
+
+/// What a `.symver` says.
+pub struct Version {
+    pub symbol: SymbolId,
+    /// The symbol's name with a version.
+    pub name: String,
+    /// What becomes of the symbol under its plain name.
+    pub original: Original,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Original {
+    Kept,
+    Local,
+    Hidden,
+    Removed,
 }
 
 /// A field that waits for a value.
@@ -60,13 +78,22 @@ pub struct OpenField {
 
 #[derive(Clone, Copy)]
 pub enum Shape {
-    /// Data of so many bytes.
-    Datum(u8),
+    /// Data of so many bytes, and whether its directive is one for data that may be misaligned.
+    Datum {
+        size: u8,
+        is_packed: bool,
+    },
     Instruction(&'static Fixup),
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(sources: Sources<'a>, endian: Endian, pad_code: Padder, cpu: &'static str) -> Self {
+    pub fn new(
+        sources: Sources<'a>,
+        endian: Endian,
+        pad_code: Padder,
+        cpu: &'static str,
+        options: &'a Options,
+    ) -> Self {
         let mut sections = Sections::default();
         sections.find_or_add(Section { align: 4, ..Section::named(".text") }, Identity::default());
         Self {
@@ -89,6 +116,7 @@ impl<'a> Unit<'a> {
             endian,
             pad_code,
             cpu,
+            options,
         }
     }
 

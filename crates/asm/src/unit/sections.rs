@@ -32,6 +32,8 @@ pub struct Fragment {
     /// Its offset in its section and the size of its tail, once laid out.
     pub start: u64,
     pub tail_size: u64,
+    /// The value of its tail's expression at the last places that were tried.
+    pub tail_value: Option<i64>,
 }
 
 /// Bytes whose number depends on the layout.
@@ -76,6 +78,8 @@ pub struct Identity {
     /// A symbol in the section that it follows in order.
     pub linked: Option<SymbolId>,
     pub unique: Option<i64>,
+    /// Whether it has the flag `R`. gcc gives what is retained and what is not the same name.
+    pub retained: bool,
 }
 
 pub struct OpenSection {
@@ -114,6 +118,10 @@ impl Sections {
             self.list.push(OpenSection { header, identity, chains });
             section
         })
+    }
+
+    pub fn contains(&self, name: &str, identity: Identity) -> bool {
+        self.by_name.contains_key(&(name.to_owned(), identity))
     }
 
     /// The current section and subsection.

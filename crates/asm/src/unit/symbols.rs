@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use seaway_isa::syntax::{Attributes, Expr};
-use seaway_object::Binding;
+use seaway_object::{Binding, elf};
 
 use super::Place;
 
@@ -41,6 +41,12 @@ impl Symbol {
     pub fn is_exported(&self) -> bool {
         self.attributes.binding.is_some_and(|binding| binding != Binding::Local)
     }
+}
+
+/// Of two types for one symbol, the one that says more.
+pub fn stronger_kind(a: u8, b: u8) -> u8 {
+    let order = [elf::STT_TLS, elf::STT_GNU_IFUNC, elf::STT_FUNC, elf::STT_OBJECT];
+    order.into_iter().find(|&kind| kind == a || kind == b).unwrap_or(elf::STT_NOTYPE)
 }
 
 #[derive(Default)]

@@ -213,15 +213,13 @@ impl<'a> Evaluator<'a> {
         let symbol = &unit.symbols[id];
         let value = match (symbol.definition, &mut self.stage) {
             (Definition::Value(expr), _) => match self.sum(unit, expr, depth)? {
-                // A relocation must name an exported symbol, which another object may define too.
-                // It may also need a name for `.`, which has none of its own.
+                // An alias is a symbol of its own: a local one stays here though another object
+                // replaces its original, and an exported one may itself be replaced.
                 Value {
-                    plus: Some(Anchor { spot: Some((home, offset)), symbol: original, .. }),
+                    plus: Some(Anchor { spot: Some((home, offset)), .. }),
                     minus: None,
                     number,
-                } if symbol.is_exported() || original.is_none() => {
-                    Value::at(Some(id), Some((home, offset.wrapping_add(number))))
-                }
+                } => Value::at(Some(id), Some((home, offset.wrapping_add(number)))),
                 value => value,
             },
             (Definition::WeakReference(target), _) => {

@@ -4,6 +4,7 @@
 //! their shortest form and grow until each reaches its label.
 
 mod islands;
+mod relax;
 mod slots;
 
 use std::fmt::{Display, Write};
@@ -14,9 +15,6 @@ use seaway_object::dwarf::Cfi;
 
 use crate::backend::Backend;
 use crate::names::Names;
-
-/// After this many passes every jump gets its longest form, so that the work stays linear.
-const MAX_PASSES: usize = 12;
 
 /// A place in a function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -218,51 +216,6 @@ impl<'a, B: Backend> Buffer<'a, B> {
     fn add(&mut self, size: u8, kind: ItemKind<B>) {
         let listed = self.text.listing.as_ref().map_or(0, String::len);
         self.items.push(Item { after: (self.text.bytes.len() as u32, listed as u32), size, kind });
-    }
-
-    /// Gives jumps and padding their sizes, and each label its offset.
-    fn relax(&mut self) -> Vec<u32> {
-        let mut labels = vec![0; self.label_count];
-        // For each label, how far it is to the end of the last short jump back to it.
-        let mut spans = vec![0_i64; self.label_count];
-        for pass in 0.. {
-            let mut inserted = 0;
-            for item in &mut self.items {
-                let offset: u32 = item.after.0 + inserted;
-                if let ItemKind::LoopTop(top, log2) = &mut item.kind {
-                    let usual = B::ALIGNMENTS.1;
-                    *log2 = usual + u8::from((spans[top.index()] - 1) >> usual == 1);
-                }
-                match item.kind {
-                    ItemKind::Label(label) => labels[label.index()] = offset,
-                    ItemKind::Align(log2) | ItemKind::LoopTop(_, log2) => {
-                        item.size = (offset.wrapping_neg() % (1 << log2)) as u8
-                    }
-                    _ => {}
-                }
-                inserted += u32::from(item.size);
-            }
-            let (mut inserted, mut has_grown) = (0, false);
-            for item in &mut self.items {
-                let offset = i64::from(item.after.0) + inserted;
-                inserted += i64::from(item.size);
-                if let ItemKind::Jump(jump, label) = item.kind {
-                    let distance = i64::from(labels[label.index()]) - offset;
-                    let size =
-                        B::jump_size(jump, if pass < MAX_PASSES { distance } else { 1 << 30 });
-                    has_grown |= size > item.size;
-                    item.size = item.size.max(size);
-                    let span = i64::from(item.size) - distance;
-                    if distance <= 0 && span <= 2 << B::ALIGNMENTS.1 {
-                        spans[label.index()] = span;
-                    }
-                }
-            }
-            if !has_grown && pass > 0 {
-                break;
-            }
-        }
-        labels
     }
 
     pub fn finish(mut self, backend: &B) -> Routine {

@@ -14,7 +14,7 @@ mod table;
 mod words;
 
 use seaway_object::dwarf::FrameConventions;
-use seaway_object::{Endian, Format};
+use seaway_object::{Endian, Format, System};
 
 use self::draft::Draft;
 use self::gpu::{GPUS, Gpu};
@@ -26,6 +26,7 @@ use crate::{Architecture, DataReference, Decoded, Machine, Takes};
 /// The architecture.
 pub static AMDGPU: Architecture = Architecture {
     names: &["amdgcn", "amdgpu"],
+    systems: &[System::Hsa],
     cpus: || GPUS.iter().map(|gpu| gpu.name).collect(),
     default_cpu: "gfx900",
     fullest_cpu: "gfx900",

@@ -123,7 +123,7 @@ impl Reader<'_, '_> {
     fn target(&mut self, field: Field, at: usize) -> Result {
         self.expect_no_register()?;
         let value = self.text.expression(self.host)?;
-        match value.as_constant() {
+        match self.host.distance(value) {
             Some(words) => {
                 let bits =
                     crate::syntax::fit_either(words, 16).map_err(|problem| problem.at(at))?;
@@ -220,6 +220,9 @@ impl Reader<'_, '_> {
     }
 
     pub fn later_literal(&mut self, expression: Expr, at: usize) -> Result {
+        let is_register =
+            |text: Cursor| matches!(text.peek(), b'v' | b's') && text.peek_index(1).is_some();
+        self.text.refuse_registers(at, is_register)?;
         self.set_literal(Literal::Later(expression, at, self.text.offset()), at)
     }
 

@@ -4,7 +4,7 @@ mod operand;
 
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::elf::{self, R_BPF_64_32, R_BPF_64_64, R_BPF_NONE};
-use seaway_object::{Datum, Format};
+use seaway_object::{Datum, Format, System};
 
 pub use operand::BpfOperand;
 pub use seaway_object::Endian;
@@ -29,6 +29,7 @@ static DECODER: Decoder<BpfOperand> = Decoder::new(&TABLE);
 /// Little-endian BPF.
 pub static LITTLE: Architecture = Architecture {
     names: &["bpfel", "bpf"],
+    systems: &[System::Linux, System::Bare],
     cpus: || vec!["v1", "v2", "v3", "v4", "generic"],
     default_cpu: "v4",
     fullest_cpu: "v4",
@@ -59,6 +60,7 @@ const R_BPF_64_NODYLD32: u32 = 4;
 static DIALECT: Dialect = {
     let mut dialect = Dialect::new(b'#');
     dialect.assignments = false;
+    dialect.signed_distances = true;
     dialect
 };
 

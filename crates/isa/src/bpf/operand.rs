@@ -70,11 +70,20 @@ pub(super) fn register(text: &mut Cursor, letter: u8) -> Result<u8> {
 fn value(reader: &mut Reader) -> Result<Expr> {
     let mut ahead = *reader.text;
     let _ = ahead.eat(b'-') || ahead.eat(b'+');
-    let is_register = matches!(ahead.peek() | 0x20, b'r' | b'w') && ahead.peek_index(1).is_some();
-    if is_register || ahead.peek() == b'*' {
+    if at_register(ahead) || ahead.peek() == b'*' {
         return Err(reader.text.expected("an expression"));
     }
-    reader.expression()
+    let start = reader.text.offset();
+    let value = reader.expression()?;
+    if value.term.is_some() {
+        reader.text.refuse_registers(start, at_register)?;
+    }
+    Ok(value)
+}
+
+#[inline]
+fn at_register(text: Cursor) -> bool {
+    matches!(text.peek() | 0x20, b'r' | b'w') && text.peek_index(1).is_some()
 }
 
 /// Takes a number, or leaves it to a fixup and gives 0.
@@ -110,8 +119,14 @@ impl Kind for BpfOperand {
             Self::Constant => Operand::Number(number(reader, &CONSTANT)?),
             Self::Unsigned | Self::Helper => Operand::Number(reader.constant()?),
             Self::Jump | Self::Function => {
-                let (target, bits) = (value(reader)?, slot.fields[0].width());
-                match (target.as_constant(), slot.kind) {
+                let has_sign = matches!(reader.text.peek(), b'+' | b'-');
+                let target = value(reader)?;
+                let bits = slot.fields[0].width();
+                let count = match has_sign || slot.kind == Self::Function {
+                    true => target.as_constant(),
+                    false => reader.host.distance(target),
+                };
+                match (count, slot.kind) {
                     (Some(_), Self::Function) => return Err(Problem::Expected("a label").at(at)),
                     (Some(count), _) => {
                         fit_signed(count, bits).map_err(|problem| problem.at(at))?;

@@ -3,7 +3,7 @@
 mod operand;
 
 use seaway_object::dwarf::{Cfi, FrameConventions};
-use seaway_object::{Datum, Endian, Format};
+use seaway_object::{Datum, Endian, Format, System};
 
 pub use operand::NyuziOperand;
 
@@ -27,6 +27,7 @@ static DECODER: Decoder<NyuziOperand> = Decoder::new(&TABLE);
 /// The architecture.
 pub static NYUZI: Architecture = Architecture {
     names: &["nyuzi"],
+    systems: &[System::Bare],
     cpus: || vec!["nyuzi", "generic"],
     default_cpu: "nyuzi",
     fullest_cpu: "nyuzi",

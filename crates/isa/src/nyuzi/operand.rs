@@ -92,7 +92,15 @@ fn at_register(mut text: Cursor) -> bool {
 pub(super) fn value(text: &mut Cursor, host: &mut dyn Host) -> Result<Expr> {
     let mut ahead = *text;
     ahead.eat(b'(');
-    if at_register(ahead) { Err(text.expected("an expression")) } else { text.expression(host) }
+    if at_register(ahead) {
+        return Err(text.expected("an expression"));
+    }
+    let start = text.offset();
+    let value = text.expression(host)?;
+    if value.term.is_some() {
+        text.refuse_registers(start, at_register)?;
+    }
+    Ok(value)
 }
 
 /// Takes `name(expression)`, if that is next.
@@ -102,7 +110,7 @@ fn wrapped(reader: &mut Reader, name: &str) -> Result<Option<Expr>> {
         return Ok(None);
     }
     *reader.text = ahead;
-    let inner = reader.expression()?;
+    let inner = value(reader.text, reader.host)?;
     reader.text.expect(b')').map(|()| Some(inner))
 }
 
@@ -154,7 +162,7 @@ impl Kind for NyuziOperand {
             }
             Self::Branch => {
                 let target = value(reader.text, reader.host)?;
-                let words = target.as_constant().unwrap_or_else(|| {
+                let words = reader.host.distance(target).unwrap_or_else(|| {
                     reader.fix(if bits == 20 { &BRANCH20 } else { &BRANCH25 }, target, at);
                     0
                 });

@@ -1,7 +1,7 @@
 //! SystemZ's modifiers, and the relocations that they choose.
 
-use seaway_object::Datum;
 use seaway_object::elf::*;
+use seaway_object::{Datum, Object, SymbolId, Target};
 
 use crate::Takes::{self, Address, Distance, LinkedDistance, Slot, ThreadLocal};
 use crate::syntax::{fit_range, fit_signed, fit_unsigned, scaled};
@@ -129,6 +129,19 @@ pub fn marked_datum(datum: Datum, modifier: u8) -> Option<(u32, Takes)> {
         4 => Some((word, takes)),
         8 => Some((doubleword, takes)),
         _ => None,
+    }
+}
+
+/// Gives each distance to the GOT itself the relocation of its own that GNU as writes.
+pub fn mark_distances_to_the_got(object: &mut Object) {
+    let got = object.symbols.iter().position(|symbol| symbol.name == "_GLOBAL_OFFSET_TABLE_");
+    let Some(got) = got.map(|index| Target::Symbol(SymbolId(index as u32))) else { return };
+    for relocation in object.sections.iter_mut().flat_map(|section| &mut section.relocations) {
+        relocation.kind = match relocation.kind {
+            R_390_PC32DBL if relocation.target == got => R_390_GOTPCDBL,
+            R_390_PC64 if relocation.target == got => R_390_GOTPC,
+            kind => kind,
+        };
     }
 }
 

@@ -4,7 +4,7 @@ mod fixups;
 mod operand;
 
 use seaway_object::dwarf::{Cfi, FrameConventions, push_uleb128};
-use seaway_object::{Datum, Endian, Format, Object, Section, elf};
+use seaway_object::{Datum, Endian, Format, Object, Section, System, elf};
 
 pub use fixups::modifier;
 pub use operand::SystemZOperand;
@@ -53,11 +53,17 @@ const GNU_DIALECT: u64 = 1 << 63;
 /// The architecture.
 pub static S390X: Architecture = Architecture {
     names: &["s390x", "systemz"],
+    systems: &[System::Linux, System::Bare],
     cpus: || CPUS.concat(),
     default_cpu: "z17",
     fullest_cpu: "z17",
     open: |settings| {
-        Box::new(SystemZ { features: features(settings.cpu).unwrap_or(1), ..SystemZ::default() })
+        Box::new(SystemZ {
+            features: features(settings.cpu).unwrap_or(1),
+            dialect: if settings.gnu { GNU_DIALECT } else { 0 },
+            gnu: settings.gnu,
+            ..SystemZ::default()
+        })
     },
     recognise: |file| (file.machine == elf::EM_S390).then_some("z17"),
     gnu_option: |option| match option {
@@ -119,6 +125,7 @@ struct SystemZ {
     saved: Vec<u64>,
     /// [`GNU_DIALECT`] or 0.
     dialect: u64,
+    gnu: bool,
     /// The tags and values of `.gnu_attribute`, encoded.
     attributes: Vec<u8>,
     pending: Vec<Pending>,
@@ -240,6 +247,9 @@ impl Machine for SystemZ {
     }
 
     fn finish(&mut self, object: &mut Object) {
+        if self.gnu {
+            fixups::mark_distances_to_the_got(object);
+        }
         if self.attributes.is_empty() {
             return;
         }

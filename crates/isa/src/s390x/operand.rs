@@ -145,13 +145,14 @@ const WRONG_MODIFIER: Problem = Problem::Rule("this modifier does not go with th
 
 fn relative(field: Field, reader: &mut Reader) -> Result<Operand> {
     let (at, target) = (reader.text.offset(), reader.expression()?);
-    if target.as_constant().is_none() {
+    let distance = reader.host.distance(target);
+    if distance.is_none() {
         let fixup =
             fixups::relative(field.width(), target.modifier).ok_or(WRONG_MODIFIER.at(at))?;
         reader.fix_field(field, true, fixup, target, at);
     }
     mark(reader)?;
-    Ok(Operand::Target(target.as_constant().unwrap_or(0)))
+    Ok(Operand::Target(distance.unwrap_or(0)))
 }
 
 /// Takes `:tls_gdcall:symbol` or the like, if that is next.

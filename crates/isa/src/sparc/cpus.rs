@@ -13,7 +13,9 @@ pub const VIS3: u8 = 8;
 pub const OSA2011: u8 = 9;
 pub const VIS4: u8 = 10;
 
-// Two settings travel with the features: whether the code has 64 bits, and `-K PIC`.
+// Settings travel with the features: whether GNU as is followed, whether the code has 64 bits, and
+// `-K PIC`.
+pub const GNU: u8 = 61;
 pub const WIDE: u8 = 62;
 pub const PIC: u8 = 63;
 

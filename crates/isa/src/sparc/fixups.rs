@@ -1,7 +1,7 @@
 //! SPARC's modifiers, such as `%hi`, and the relocations that they choose.
 
 use seaway_object::elf::*;
-use seaway_object::{Datum, Endian, Object};
+use seaway_object::{Binding, Datum, Endian, Object, Place, Symbol, Target};
 
 use crate::Takes::{self, Address, Distance, LinkedDistance, NumberOrSlot, Slot, ThreadLocal};
 use crate::syntax::{fit_signed, fit_unsigned, scaled};
@@ -171,6 +171,9 @@ pub fn position_independent(fixup: &'static Fixup, is_got: bool) -> &'static Fix
     }
 }
 
+/// `%gdop` as GNU as writes it: against the symbol, even if that is local.
+pub static GOT_OPERATION: Fixup = Fixup::linked(R_SPARC_GOTDATA_OP, Slot);
+
 const SIMM13: Field = Field { low: (0, 13), high: (0, 0) };
 
 /// `%lo(symbol) + offset`, which is not `%lo(symbol + offset)`. The offset waits in the field.
@@ -191,6 +194,33 @@ pub fn move_offsets(object: &mut Object) {
         for relocation in section.relocations.iter_mut().filter(|r| r.kind == R_SPARC_OLO10) {
             let offset = take_offset(&mut section.bytes[relocation.offset as usize..]);
             relocation.kind |= (offset as u32) << 8;
+        }
+    }
+}
+
+/// Relocates local places as GNU as does: a call goes round the PLT, and a `%gdop` names the
+/// section, unless position-independent code gave a name that the symbol table shows.
+pub fn reach_locals_directly(object: &mut Object, is_position_independent: bool) {
+    let place_of = |symbol: &Symbol| {
+        let is_plain = symbol.binding == Binding::Local && symbol.kind != STT_GNU_IFUNC;
+        let is_shown = is_position_independent && !symbol.name.starts_with(".L");
+        match symbol.place {
+            Place::Section(section) if is_plain && !is_shown => Some((section, symbol.value)),
+            _ => None,
+        }
+    };
+    for relocation in object.sections.iter_mut().flat_map(|section| &mut section.relocations) {
+        match (relocation.kind, relocation.target) {
+            (R_SPARC_WPLT30, Target::Section(_)) => relocation.kind = R_SPARC_WDISP30,
+            (R_SPARC_GOTDATA_OP_HIX22..=R_SPARC_GOTDATA_OP, Target::Symbol(id))
+                if relocation.addend == 0 =>
+            {
+                if let Some((section, offset)) = place_of(&object.symbols[id.index()]) {
+                    relocation.target = Target::Section(section);
+                    relocation.addend = offset as i64;
+                }
+            }
+            _ => {}
         }
     }
 }

@@ -8,14 +8,14 @@ mod synthetic;
 mod value;
 
 use seaway_object::dwarf::{Cfi, FrameConventions};
-use seaway_object::{Endian, Format, Object, elf};
+use seaway_object::{Endian, Format, Object, System, elf};
 
-use cpus::{PIC, V9, VIS, VIS2, WIDE, has};
+use cpus::{GNU, PIC, V9, VIS, VIS2, WIDE, has};
 pub use cpus::{features, printed};
 pub use fixups::modifier;
 pub use operand::SparcOperand;
 
-use crate::syntax::{Cursor, Dialect, Expr, Host, Result};
+use crate::syntax::{Cursor, Dialect, Expr, Host, Product, Result};
 use crate::table::{Decoder, Pending, Reader, Table, Word};
 use crate::{Architecture, DataReference, Decoded, GnuOption, Machine, Operand, Settings, Takes};
 
@@ -38,6 +38,7 @@ pub const XCC: Operand = Operand::Register(2);
 /// SPARC with addresses of 32 bits.
 pub static SPARC32: Architecture = Architecture {
     names: &["sparc"],
+    systems: &[System::Linux, System::Bare],
     cpus: || cpus::CPUS.iter().flat_map(|(_, names)| names.iter().copied()).collect(),
     default_cpu: "v8",
     fullest_cpu: "gr740",
@@ -113,19 +114,38 @@ pub fn emit(word: Word, bytes: &mut Vec<u8>) {
 struct Sparc {
     features: u64,
     pending: Vec<Pending>,
+    /// Whether the last instruction compared floats on V8, where no branch on that may follow at once.
+    has_just_compared: bool,
 }
 
 impl Sparc {
-    fn new(Settings { cpu, position_independent }: Settings, is_wide: bool) -> Self {
+    fn new(Settings { cpu, position_independent, gnu }: Settings, is_wide: bool) -> Self {
         let least = features(if is_wide { "v9" } else { "v8" });
         let features = features(cpu).unwrap_or(0) | least.unwrap_or(0);
-        let switches = u64::from(is_wide) << WIDE | u64::from(position_independent) << PIC;
-        Self { features: features | switches, pending: Vec::new() }
+        let switches = u64::from(is_wide) << WIDE
+            | u64::from(position_independent) << PIC
+            | u64::from(gnu) << GNU;
+        Self { features: features | switches, pending: Vec::new(), has_just_compared: false }
     }
 
     fn has(&self, feature: u8) -> bool {
         has(self.features, feature)
     }
+}
+
+fn is_float_comparison(word: Word) -> bool {
+    const OP_AND_OP3: Word = 0xc1f8_0000;
+    word & OP_AND_OP3 == rows::FCMPS.bits & OP_AND_OP3
+}
+
+fn is_float_branch(word: Word) -> bool {
+    const OP_AND_OP2: Word = 0xc1c0_0000;
+    word & OP_AND_OP2 == rows::FBE_LABEL22.bits & OP_AND_OP2
+}
+
+fn wait_for_comparison(at: usize, host: &mut dyn Host) {
+    host.warn(at, "V8 cannot branch right after comparing floats, so a `nop` was put between");
+    emit(NOP.into(), host.bytes());
 }
 
 /// `.register %gN, #scratch`, `#ignore` or a name. Linkers do without the symbol that it stands for.
@@ -169,6 +189,8 @@ impl Machine for Sparc {
         text: &mut Cursor,
         host: &mut dyn Host,
     ) -> Result {
+        let follows_comparison = std::mem::take(&mut self.has_just_compared);
+        let is_gnu = self.has(GNU);
         let mut reader = Reader::new(text, host, self.features, &mut self.pending);
         let Some(first) = TABLE.find(word) else {
             return match synthetic::MNEMONICS.iter().find(|known| known.eq_ignore_ascii_case(word))
@@ -177,9 +199,19 @@ impl Machine for Sparc {
                 None => Err(TABLE.unknown(word, synthetic::MNEMONICS).at(start)),
             };
         };
+        let must_wait = follows_comparison && is_float_branch(TABLE.rows[first].bits);
+        // For GNU as, a `.` in the branch's target is the place of the `nop`.
+        if must_wait && !is_gnu {
+            wait_for_comparison(start, reader.host);
+        }
         let (_, bits) = TABLE.parse_from(first, start, &mut reader)?;
+        if must_wait && is_gnu {
+            wait_for_comparison(start, reader.host);
+        }
         reader.commit(4);
         emit(bits, host.bytes());
+        self.has_just_compared =
+            !self.has(V9) && is_float_comparison(bits) && host.product() != Product::Statements;
         Ok(())
     }
 
@@ -234,6 +266,9 @@ impl Machine for Sparc {
 
     fn finish(&mut self, object: &mut Object) {
         fixups::move_offsets(object);
+        if self.has(GNU) {
+            fixups::reach_locals_directly(object, self.has(PIC));
+        }
     }
 
     fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool {

@@ -1,6 +1,6 @@
 //! Reads the numbers, labels and addresses of SPARC's operands.
 
-use super::cpus::{PIC, WIDE, has};
+use super::cpus::{GNU, PIC, WIDE, has};
 use super::fixups::{self, MODIFIERS, Modifier, modifier};
 use super::names::integer_register;
 use crate::syntax::{Cursor, Expr, Fault, Host, Problem, Result, fit_signed};
@@ -95,11 +95,13 @@ pub fn label(field: Field, reader: &mut Reader) -> Result<Operand> {
         return Err(no_label);
     }
     let target = reader.expression()?;
-    match (target.as_constant(), field.width()) {
-        // A call takes a number as an address, and a small one is `jmpl`'s. A branch counts words.
-        (Some(-4096..4096), 30) => return Err(no_label),
-        (Some(words), ..30) => return Ok(Operand::Target(words.saturating_mul(4))),
-        (_, bits) => fix(fixups::label(bits), target, at, reader),
+    // For GNU as a number is always an address.
+    let words = reader.host.distance(target).filter(|_| !has(reader.features, GNU));
+    match (target.as_constant(), words, field.width()) {
+        // A call takes a number as an address, and a small one is `jmpl`'s.
+        (Some(-4096..4096), _, 30) => return Err(no_label),
+        (_, Some(words), ..30) => return Ok(Operand::Target(words.saturating_mul(4))),
+        (.., bits) => fix(fixups::label(bits), target, at, reader),
     }
     Ok(Operand::Target(0))
 }
@@ -119,7 +121,8 @@ pub fn mark(reader: &mut Reader) -> Result {
             .binding
             .get_or_insert(seaway_object::Binding::Global);
     }
-    reader.fix(fixup, value, at);
+    let names_symbol = value.modifier == modifier::GDOP && has(reader.features, GNU);
+    reader.fix(if names_symbol { &fixups::GOT_OPERATION } else { fixup }, value, at);
     Ok(())
 }
 

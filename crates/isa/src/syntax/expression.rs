@@ -170,6 +170,18 @@ impl Cursor<'_> {
         self.operand(host, 0)
     }
 
+    /// Checks that no name from `start` up to here is a register, where registers look like symbols.
+    pub fn refuse_registers(&self, start: usize, is_register: impl Fn(Self) -> bool) -> Result {
+        let mut rest = Self { at: start, ..*self };
+        while rest.at < self.at {
+            if rest.at_name() && is_register(rest) {
+                return Err(Problem::Rule("a register cannot be part of an expression").at(rest.at));
+            }
+            rest.advance(rest.peek_word().len().max(rest.lexeme_length()));
+        }
+        Ok(())
+    }
+
     /// The next operator, how tightly it binds, and its length.
     #[inline]
     fn operator(&self) -> Option<(Operator, u8, usize)> {

@@ -16,6 +16,18 @@ pub struct Attributes {
     pub visibility: u8,
 }
 
+/// What a text is assembled into.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Product {
+    /// A relocatable object.
+    #[default]
+    Object,
+    /// Bytes at a known address.
+    Image,
+    /// The bytes of each instruction on its own.
+    Statements,
+}
+
 /// The symbols and sections of the file that is being assembled.
 ///
 /// The first five methods leave no trace in the output, so a parser may try an operand and go
@@ -74,4 +86,14 @@ pub trait Host {
     fn set_size(&mut self, name: &str, size: Expr, at: usize);
     /// Reports an error and goes on, for a directive of several lines.
     fn report(&mut self, fault: Fault);
+    /// Reports something odd.
+    fn warn(&mut self, at: usize, message: &str);
+
+    /// What is being made.
+    fn product(&self) -> Product;
+
+    /// The number that a branch's target is, if that is a distance. In an image it is an address.
+    fn distance(&self, target: Expr) -> Option<i64> {
+        target.as_constant().filter(|_| self.product() != Product::Image)
+    }
 }

@@ -17,4 +17,4 @@ pub use expression::{Expr, Operator, Term};
 pub use fault::{
     Fault, NOT_KNOWN, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned, scaled,
 };
-pub use host::{Attributes, Host};
+pub use host::{Attributes, Host, Product};

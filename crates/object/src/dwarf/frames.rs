@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use gimli::constants::*;
+
 use super::Out;
 use crate::{Error, Object, SectionId, SymbolId, Target};
 
-/// `DW_EH_PE_pcrel | DW_EH_PE_sdata4`: how `.eh_frame` points at code.
-const RELATIVE_32: u8 = 0x1b;
+/// How `.eh_frame` points at code.
+const RELATIVE_32: u8 = DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0;
 
 /// What all the frames of an architecture share.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +77,7 @@ impl Pointer {
     fn write(self, out: &mut Out) -> Result<(), Error> {
         let size = Self::size(self.encoding, out.address_size())?;
         let to = (Target::Symbol(self.symbol), 0);
-        out.object.push_address(out.section, to, size, self.encoding & 0x10 != 0)
+        out.object.push_address(out.section, to, size, self.encoding & DW_EH_PE_pcrel.0 != 0)
     }
 }
 
@@ -206,10 +208,10 @@ impl FrameWriter<'_> {
             let offset = offset / u32::from(self.conventions.code_align);
             match u64::from(offset.saturating_sub(reached)) {
                 0 => &mut *out,
-                step @ ..0x40 => out.bytes(&[0x40 | step as u8]),
-                step @ ..0x100 => out.bytes(&[2]).fixed(step, 1),
-                step @ ..0x1_0000 => out.bytes(&[3]).fixed(step, 2),
-                step => out.bytes(&[4]).fixed(step, 4),
+                step @ ..0x40 => out.bytes(&[DW_CFA_advance_loc.0 | step as u8]),
+                step @ ..0x100 => out.bytes(&[DW_CFA_advance_loc1.0]).fixed(step, 1),
+                step @ ..0x1_0000 => out.bytes(&[DW_CFA_advance_loc2.0]).fixed(step, 2),
+                step => out.bytes(&[DW_CFA_advance_loc4.0]).fixed(step, 4),
             };
             reached = offset;
             self.change(out, change)?;
@@ -225,24 +227,38 @@ impl FrameWriter<'_> {
             _ => Err(Error::FrameOffset(offset, align.unsigned_abs())),
         };
         match change {
-            Cfi::DefCfa(r, offset @ 0..) => out.bytes(&[0x0c]).unsigned(r).unsigned(offset as u64),
-            Cfi::DefCfa(r, offset) => out.bytes(&[0x12]).unsigned(r).signed(factored(offset)?),
-            Cfi::DefCfaRegister(r) => out.bytes(&[0x0d]).unsigned(r),
-            Cfi::DefCfaOffset(offset @ 0..) => out.bytes(&[0x0e]).unsigned(offset as u64),
-            Cfi::DefCfaOffset(offset) => out.bytes(&[0x13]).signed(factored(offset)?),
+            Cfi::DefCfa(r, offset @ 0..) => {
+                out.bytes(&[DW_CFA_def_cfa.0]).unsigned(r).unsigned(offset as u64)
+            }
+            Cfi::DefCfa(r, offset) => {
+                out.bytes(&[DW_CFA_def_cfa_sf.0]).unsigned(r).signed(factored(offset)?)
+            }
+            Cfi::DefCfaRegister(r) => out.bytes(&[DW_CFA_def_cfa_register.0]).unsigned(r),
+            Cfi::DefCfaOffset(offset @ 0..) => {
+                out.bytes(&[DW_CFA_def_cfa_offset.0]).unsigned(offset as u64)
+            }
+            Cfi::DefCfaOffset(offset) => {
+                out.bytes(&[DW_CFA_def_cfa_offset_sf.0]).signed(factored(offset)?)
+            }
             Cfi::Offset(r, offset) => match (r, factored(offset)?) {
-                (..64, offset @ 0..) => out.bytes(&[0x80 | r as u8]).unsigned(offset as u64),
-                (_, offset) => out.bytes(&[0x11]).unsigned(r).signed(offset),
+                (..64, offset @ 0..) => {
+                    out.bytes(&[DW_CFA_offset.0 | r as u8]).unsigned(offset as u64)
+                }
+                (_, offset) => out.bytes(&[DW_CFA_offset_extended_sf.0]).unsigned(r).signed(offset),
             },
-            Cfi::ValueOffset(r, offset) => out.bytes(&[0x15]).unsigned(r).signed(factored(offset)?),
-            Cfi::Register(r, holder) => out.bytes(&[0x09]).unsigned(r).unsigned(holder),
-            Cfi::Restore(r @ ..64) => out.bytes(&[0xc0 | r as u8]),
-            Cfi::Restore(r) => out.bytes(&[0x06]).unsigned(r),
-            Cfi::Undefined(r) => out.bytes(&[0x07]).unsigned(r),
-            Cfi::SameValue(r) => out.bytes(&[0x08]).unsigned(r),
-            Cfi::RememberState => out.bytes(&[0x0a]),
-            Cfi::RestoreState => out.bytes(&[0x0b]),
-            Cfi::WindowSave => out.bytes(&[0x2d]),
+            Cfi::ValueOffset(r, offset) => {
+                out.bytes(&[DW_CFA_val_offset_sf.0]).unsigned(r).signed(factored(offset)?)
+            }
+            Cfi::Register(r, holder) => {
+                out.bytes(&[DW_CFA_register.0]).unsigned(r).unsigned(holder)
+            }
+            Cfi::Restore(r @ ..64) => out.bytes(&[DW_CFA_restore.0 | r as u8]),
+            Cfi::Restore(r) => out.bytes(&[DW_CFA_restore_extended.0]).unsigned(r),
+            Cfi::Undefined(r) => out.bytes(&[DW_CFA_undefined.0]).unsigned(r),
+            Cfi::SameValue(r) => out.bytes(&[DW_CFA_same_value.0]).unsigned(r),
+            Cfi::RememberState => out.bytes(&[DW_CFA_remember_state.0]),
+            Cfi::RestoreState => out.bytes(&[DW_CFA_restore_state.0]),
+            Cfi::WindowSave => out.bytes(&[DW_CFA_GNU_window_save.0]),
             Cfi::Escape(byte) => out.bytes(&[byte]),
         };
         Ok(())

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use gimli::constants::*;
+
 use super::Out;
 use crate::{Error, Object, SectionId};
 
@@ -22,6 +24,18 @@ pub struct LineTable {
     pub files: Vec<LineFile>,
     /// The runs of code.
     pub sequences: Vec<LineSequence>,
+}
+
+impl LineTable {
+    /// A table in DWARF 4, whose rows name `sources` by their indices from 0. The first source is
+    /// the main one.
+    pub fn of_sources(sources: Vec<LineFile>, mut sequences: Vec<LineSequence>) -> Self {
+        for row in sequences.iter_mut().flat_map(|sequence| &mut sequence.rows) {
+            row.file += 1;
+        }
+        let files = sources.first().cloned().into_iter().chain(sources).collect();
+        Self { version: 4, files, sequences }
+    }
 }
 
 /// A source file.
@@ -131,7 +145,10 @@ fn write_header(out: &mut Out, table: &LineTable) {
         return;
     }
     // Each column of the two lists is a kind of content and its form.
-    let (path, directory_number, md5) = ([1, 0x08], [2, 0x0f], [5, 0x1e]);
+    let column = |content: DwLnct, form: DwForm| [content.0 as u8, form.0 as u8];
+    let path = column(DW_LNCT_path, DW_FORM_string);
+    let directory_number = column(DW_LNCT_directory_index, DW_FORM_udata);
+    let md5 = column(DW_LNCT_MD5, DW_FORM_data16);
     out.bytes(&[1]).bytes(&path).unsigned(directories.len() as u64);
     for directory in directories {
         out.string(directory);
@@ -147,40 +164,46 @@ fn write_header(out: &mut Out, table: &LineTable) {
 
 fn write_sequence(out: &mut Out, sequence: &LineSequence) -> Result<(), Error> {
     let Some(first) = sequence.rows.first() else { return Ok(()) };
-    out.bytes(&[0, 1 + out.address_size(), 2]).address(sequence.section, first.offset)?;
+    out.bytes(&[0, 1 + out.address_size(), DW_LNE_set_address.0])
+        .address(sequence.section, first.offset)?;
     let mut last = LineRow::new(first.offset, 1, 1, 0);
     for row in &sequence.rows {
         write_row(out, &last, row);
         last = *row;
     }
-    out.bytes(&[2]).unsigned(sequence.end.saturating_sub(last.offset)).bytes(&[0, 1, 1]);
+    out.bytes(&[DW_LNS_advance_pc.0]).unsigned(sequence.end.saturating_sub(last.offset));
+    out.bytes(&[0, 1, DW_LNE_end_sequence.0]);
     Ok(())
 }
 
 fn write_row(out: &mut Out, last: &LineRow, row: &LineRow) {
     if row.file != last.file {
-        out.bytes(&[4]).unsigned(row.file);
+        out.bytes(&[DW_LNS_set_file.0]).unsigned(row.file);
     }
     if row.column != last.column {
-        out.bytes(&[5]).unsigned(row.column);
+        out.bytes(&[DW_LNS_set_column.0]).unsigned(row.column);
     }
     if row.discriminator != 0 {
         let size = row.discriminator.ilog2() as u8 / 7 + 1;
-        out.bytes(&[0, 1 + size, 4]).unsigned(row.discriminator);
+        out.bytes(&[0, 1 + size, DW_LNE_set_discriminator.0]).unsigned(row.discriminator);
     }
     let toggled = row.statement != last.statement;
-    let flags =
-        [(6, toggled), (7, row.basic_block), (10, row.prologue_end), (11, row.epilogue_begin)];
-    out.data().extend(flags.iter().filter(|(_, set)| *set).map(|(opcode, _)| opcode));
+    let flags = [
+        (DW_LNS_negate_stmt, toggled),
+        (DW_LNS_set_basic_block, row.basic_block),
+        (DW_LNS_set_prologue_end, row.prologue_end),
+        (DW_LNS_set_epilogue_begin, row.epilogue_begin),
+    ];
+    out.data().extend(flags.iter().filter(|(_, set)| *set).map(|(opcode, _)| opcode.0));
 
     let mut lines = i64::from(row.line) - i64::from(last.line);
     if !(LINE_BASE..LINE_BASE + LINE_RANGE as i64).contains(&lines) {
-        out.bytes(&[3]).signed(std::mem::take(&mut lines));
+        out.bytes(&[DW_LNS_advance_line.0]).signed(std::mem::take(&mut lines));
     }
     let in_place = OPCODE_BASE + (lines - LINE_BASE) as u8;
     let bytes = row.offset.saturating_sub(last.offset);
     match u8::try_from(bytes.saturating_mul(LINE_RANGE).saturating_add(in_place.into())) {
         Ok(special) => out.bytes(&[special]),
-        Err(_) => out.bytes(&[2]).unsigned(bytes).bytes(&[in_place]),
+        Err(_) => out.bytes(&[DW_LNS_advance_pc.0]).unsigned(bytes).bytes(&[in_place]),
     };
 }

@@ -1,7 +1,8 @@
 //! Unwind tables, line tables and the least debug information that lets a debugger find them.
 //!
 //! Each table is plain data with offsets into sections, and is added to an
-//! [`Object`](crate::Object) once its code is laid out.
+//! [`Object`](crate::Object) once its code is laid out. `gimli` gives the names and the numbers;
+//! docs/internals/asm.md says why its writers are not used.
 
 mod frames;
 mod lines;
@@ -11,16 +12,23 @@ pub use frames::{Cfi, Frame, FrameConventions, FrameTable, Pointer};
 pub use lines::{LineFile, LineRow, LineSequence, LineTable};
 pub use unit::{Subprogram, Unit};
 
+use gimli::leb128::write::Leb128;
+
 use crate::{Error, Object, SectionId, Target};
 
 /// Appends a number in unsigned LEB128.
 pub fn push_uleb128(bytes: &mut Vec<u8>, value: u64) {
-    leb128::write::unsigned(bytes, value).expect("a vector takes any write");
+    push_short(bytes, Leb128::unsigned(value));
 }
 
 /// Appends a number in signed LEB128.
 pub fn push_sleb128(bytes: &mut Vec<u8>, value: i64) {
-    leb128::write::signed(bytes, value).expect("a vector takes any write");
+    push_short(bytes, Leb128::signed(value));
+}
+
+fn push_short(bytes: &mut Vec<u8>, number: Leb128) {
+    // Most have one byte, and a loop is quicker than a copy of unknown length.
+    number.bytes().iter().for_each(|&byte| bytes.push(byte));
 }
 
 /// Appends DWARF's kinds of values to one section.

@@ -1,5 +1,7 @@
 //! A compilation unit that names its functions and leads a debugger to its line table.
 
+use gimli::constants::*;
+
 use super::{LineFile, LineTable, Out};
 use crate::{Error, Object, SectionId};
 
@@ -29,15 +31,35 @@ pub struct Subprogram {
     pub size: u64,
 }
 
-/// The shapes of the entries: a number, a tag, whether there are children, and then pairs of an
-/// attribute and its form.
-const ABBREVIATIONS: &[&[u8]] = &[
-    // The unit: producer, language, name, comp_dir, stmt_list, low_pc, ranges.
-    &[1, 0x11, 1, 0x25, 8, 0x13, 5, 0x03, 8, 0x1b, 8, 0x10, 0x17, 0x11, 1, 0x55, 0x17, 0, 0],
-    // A subprogram: name, external, low_pc, high_pc.
-    &[2, 0x2e, 0, 0x03, 8, 0x3f, 0x19, 0x11, 1, 0x12, 0x0f, 0, 0],
-    &[0],
-];
+/// The shape of an entry: its number, its tag, whether it has children, and its attributes.
+struct Abbreviation(u8, DwTag, DwChildren, &'static [(DwAt, DwForm)]);
+
+const UNIT: Abbreviation = Abbreviation(
+    1,
+    DW_TAG_compile_unit,
+    DW_CHILDREN_yes,
+    &[
+        (DW_AT_producer, DW_FORM_string),
+        (DW_AT_language, DW_FORM_data2),
+        (DW_AT_name, DW_FORM_string),
+        (DW_AT_comp_dir, DW_FORM_string),
+        (DW_AT_stmt_list, DW_FORM_sec_offset),
+        (DW_AT_low_pc, DW_FORM_addr),
+        (DW_AT_ranges, DW_FORM_sec_offset),
+    ],
+);
+
+const SUBPROGRAM: Abbreviation = Abbreviation(
+    2,
+    DW_TAG_subprogram,
+    DW_CHILDREN_no,
+    &[
+        (DW_AT_name, DW_FORM_string),
+        (DW_AT_external, DW_FORM_flag_present),
+        (DW_AT_low_pc, DW_FORM_addr),
+        (DW_AT_high_pc, DW_FORM_udata),
+    ],
+);
 
 impl Object {
     /// Adds a unit in DWARF 4, with its line table.
@@ -47,18 +69,29 @@ impl Object {
         let ranges = self.add_ranges(&unit.lines)?;
         let mut out = Out::new(self, ".debug_abbrev");
         let abbreviations = (out.section, out.offset() as u64);
-        out.bytes(&ABBREVIATIONS.concat());
+        for Abbreviation(number, tag, children, attributes) in [UNIT, SUBPROGRAM] {
+            out.unsigned(number).unsigned(tag.0).bytes(&[children.0]);
+            for (attribute, form) in attributes {
+                out.unsigned(attribute.0).unsigned(form.0);
+            }
+            out.bytes(&[0, 0]);
+        }
+        out.bytes(&[0]);
 
         let LineFile { directory, name, .. } =
             unit.lines.files.first().cloned().unwrap_or_default();
         Out::new(self, ".debug_info").counted(|out| {
             let address_size = out.address_size();
             out.fixed(4, 2).reference(abbreviations.0, abbreviations.1, 4)?;
-            out.bytes(&[address_size, 1]).string(&unit.producer).fixed(unit.language.into(), 2);
+            out.bytes(&[address_size, UNIT.0])
+                .string(&unit.producer)
+                .fixed(unit.language.into(), 2);
             out.string(&name).string(&directory).reference(lines.0, lines.1, 4)?;
             out.fixed(0, address_size).reference(ranges.0, ranges.1, 4)?;
             for function in &unit.subprograms {
-                out.bytes(&[2]).string(&function.name).address(function.section, function.start)?;
+                out.bytes(&[SUBPROGRAM.0])
+                    .string(&function.name)
+                    .address(function.section, function.start)?;
                 out.unsigned(function.size);
             }
             out.bytes(&[0]);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use seaway_asm::{Assembly, Finished, Options};
+use seaway_asm::{Assembly, Finished, Options, Product};
 use seaway_source::SourceFile;
 
 use super::Target;
@@ -49,6 +49,12 @@ impl Assembler {
         self
     }
 
+    /// Follows GNU as where that differs from llvm-mc.
+    pub fn gnu_dialect(mut self, on: bool) -> Self {
+        self.options.gnu = on;
+        self
+    }
+
     /// Sets the DWARF version of the line table, which is kept between 2 and 5. The default is
     /// 4, or 5 for a source with `.file 0`.
     pub fn dwarf_version(mut self, version: u16) -> Self {
@@ -85,7 +91,8 @@ impl Assembler {
     }
 
     /// The bytes as they lie in memory from `address` on: `.text`, and then the other loaded
-    /// sections in the order of the source. Every symbol that is used must be defined.
+    /// sections in the order of the source. Every symbol that is used must be defined, and a
+    /// number as a branch's target is an address.
     pub fn image(&self, source: impl AsRef<[u8]>, address: u64) -> Result<Output, Error> {
         self.image_with(source, address, |_| None)
     }
@@ -97,14 +104,15 @@ impl Assembler {
         address: u64,
         mut outside: impl FnMut(&str) -> Option<u64>,
     ) -> Result<Output, Error> {
-        let assembly = self.read(source.as_ref(), &self.options);
+        let options = Options { product: Product::Image, ..self.options.clone() };
+        let assembly = self.read(source.as_ref(), &options);
         let (image, rest) = Output::around(assembly.into_image(address, &mut outside)?);
         Ok(Output { bytes: image.bytes, symbols: image.symbols, ..rest })
     }
 
     /// The instructions alone, for [`Output::statements`]. What a linker would fill in is zero.
     pub fn encodings(&self, source: impl AsRef<[u8]>) -> Result<Output, Error> {
-        let options = Options { keep_statements: true, ..self.options.clone() };
+        let options = Options { product: Product::Statements, ..self.options.clone() };
         let (statements, rest) =
             Output::around(self.read(source.as_ref(), &options).into_statements()?);
         let sizes = statements.iter().map(Vec::len).collect();

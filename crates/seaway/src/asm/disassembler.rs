@@ -25,11 +25,20 @@ impl Disassembler {
         if !self.machine.decode(bytes, &mut decoded) {
             return None;
         }
+        let object_text = decoded.text.clone();
+        decoded.spell_targets_from_here(self.machine.dialect());
         let Decoded { size, mnemonic, text, operands } = decoded;
         let operands = operands
             .into_iter()
             .map(|(operand, range)| Operand::new(operand, &text[range], address));
-        Some(Instruction { address, size, operands: operands.collect(), mnemonic, text })
+        Some(Instruction {
+            address,
+            size,
+            operands: operands.collect(),
+            mnemonic,
+            text,
+            object_text,
+        })
     }
 
     /// The instructions that `bytes` holds, up to its end or to the first bytes that are none.
@@ -71,6 +80,7 @@ pub struct Instruction {
     size: usize,
     mnemonic: String,
     text: String,
+    object_text: String,
     operands: Vec<Operand>,
 }
 
@@ -88,6 +98,11 @@ impl Instruction {
     /// Its mnemonic. BPF's text has none, so there it is a name such as `add32` or `ldxw`.
     pub fn mnemonic(&self) -> &str {
         &self.mnemonic
+    }
+
+    /// Its text as llvm-mc prints it, for an object: there a number as a target is a distance.
+    pub fn object_text(&self) -> &str {
+        &self.object_text
     }
 
     /// Its operands, in the order of its text.

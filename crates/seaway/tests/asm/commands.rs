@@ -38,7 +38,7 @@ fn a_flat_image_is_listed_at_its_base() {
             .lines()
             .map(|line| Vec::from_iter(line.split_whitespace()).join(" "))
             .collect::<Vec<_>>(),
-        ["8000: a7 19 00 03 lghi %r1, 3", "8004: a7 f4 ff fe j -4 // 8000"]
+        ["8000: a7 19 00 03 lghi %r1, 3", "8004: a7 f4 ff fe j .-4 // 8000"]
     );
 }
 

@@ -6,6 +6,7 @@ mod amdgpu;
 mod bad_input;
 #[cfg(feature = "cli")]
 mod commands;
+mod dialects;
 #[cfg(feature = "cli")]
 mod gcc;
 mod language;
@@ -16,6 +17,7 @@ mod manual;
 mod objects;
 mod oracle;
 mod tables;
+mod targets;
 
 use std::path::{Path, PathBuf};
 
@@ -51,7 +53,7 @@ fn encoding(assembler: &Assembler, statement: &str) -> Result<Vec<u8>, String> {
 /// The text of bytes that are one instruction.
 fn text(disassembler: &Disassembler, bytes: &[u8]) -> Option<String> {
     let whole = disassembler.decode(bytes, 0).filter(|decoded| decoded.size() == bytes.len());
-    whole.map(|instruction| instruction.to_string())
+    whole.map(|instruction| instruction.object_text().to_owned())
 }
 
 /// The errors of a source that has some.

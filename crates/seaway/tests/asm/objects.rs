@@ -58,3 +58,13 @@ fn an_offset_after_lo_has_a_relocation_of_its_own() {
     let types = relocation_types(assembler("sparcv9"), "st %g2, [%g1 + %lo(x) + 4]");
     assert_eq!(types, [4 << 8 | elf::R_SPARC_OLO10]);
 }
+
+#[test]
+fn gnu_as_chooses_some_relocations_of_its_own() {
+    use elf::*;
+    let gnu = |target| assembler(target).gnu_dialect(true).position_independent(true);
+    let source = ".uaword x; call 1f; .section .text.cold; 1:";
+    assert_eq!(relocation_types(gnu("sparcv9"), source), [R_SPARC_UA32, R_SPARC_WDISP30]);
+    let source = "larl %r12, _GLOBAL_OFFSET_TABLE_";
+    assert_eq!(relocation_types(gnu("s390x"), source), [R_390_GOTPCDBL]);
+}

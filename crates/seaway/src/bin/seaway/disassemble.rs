@@ -66,7 +66,7 @@ fn decode_lines(disassembler: &Disassembler, file: &SourceFile) -> Result<String
         });
         let (sizes, texts): (Vec<_>, Vec<_>) = disassembler
             .instructions(&bytes, 0)
-            .map(|instruction| (instruction.size(), instruction.to_string()))
+            .map(|instruction| (instruction.size(), instruction.object_text().to_owned()))
             .unzip();
         listing += &if sizes.iter().sum::<usize>() == bytes.len() {
             texts.join("; ")

@@ -51,6 +51,9 @@ fn unknown_names_list_the_known_ones() {
         message(object.clone().target("vax"))
             .contains("x86_64, aarch64, s390x, sparcv9, bpfel, bpfeb")
     );
+    for triple in ["x86_64-pc-windows-gnu", "arm64-apple-macos", "aarch64-linux-gnu_ilp32"] {
+        assert!(message(object.clone().target(triple)).contains("an ABI that is not supported"));
+    }
     assert!(message(object.target("bpfel").cpu("v9")).contains("v3, v4"));
 }
 

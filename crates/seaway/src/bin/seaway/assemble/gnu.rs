@@ -34,6 +34,9 @@ const HARMLESS: &[&str] = &[
     "--compress-debug-sections",
 ];
 
+/// Stands among the options for a program that was called by the name of GNU as.
+const STAND_IN: &str = "stand-in";
+
 /// What the options of GNU as ask for.
 #[derive(Default)]
 pub struct Options<'a> {
@@ -41,6 +44,7 @@ pub struct Options<'a> {
     pub of_target: Vec<&'a str>,
     pub hides_warnings: bool,
     pub warnings_are_fatal: bool,
+    stands_in: bool,
     position_independent: bool,
     executable_stack: Option<bool>,
     describes_text: bool,
@@ -52,6 +56,7 @@ impl<'a> Options<'a> {
         let mut options = Self::default();
         for option in written {
             match option.split('=').next().unwrap_or(option) {
+                STAND_IN => options.stands_in = true,
                 "-KPIC" | "-Kpic" => options.position_independent = true,
                 "--noexecstack" => options.executable_stack = Some(false),
                 "--execstack" => options.executable_stack = Some(true),
@@ -78,7 +83,9 @@ impl<'a> Options<'a> {
         if let Some(version) = self.dwarf_version {
             assembler = assembler.dwarf_version(version);
         }
-        assembler.position_independent(self.position_independent)
+        assembler
+            .gnu_dialect(self.stands_in || !self.of_target.is_empty())
+            .position_independent(self.position_independent)
     }
 }
 
@@ -93,7 +100,8 @@ pub fn translate_gnu_arguments(mut arguments: impl Iterator<Item = OsString>) ->
     let mut translated = Vec::from_iter(arguments.next());
     let program = translated.first().and_then(|path| Path::new(path).file_name()?.to_str());
     if let Some(triple) = program.and_then(|name| name.strip_suffix("-as")).map(str::to_owned) {
-        translated = ["seaway", "as", "--target", &triple].map(OsString::from).into();
+        translated =
+            ["seaway", "as", "--target", &triple, "--gnu", STAND_IN].map(OsString::from).into();
     } else {
         translated.extend(arguments.next());
     }
