@@ -66,7 +66,7 @@ pub fn decoders(input: &[u8]) {
     let Some((target, code)) = target_and_rest(input) else { return };
     let disassembler = Disassembler::new(target);
     disassembler.listing(code, 0);
-    let decode = |bytes: &[u8]| Some(disassembler.decode(bytes, 0)?.to_string());
+    let decode = |bytes: &[u8]| Some(disassembler.decode(bytes, 0)?.object_text().to_owned());
     let encode = |text: &str| Some(reported(Assembler::new(target).encodings(text))?.into_bytes());
     // Operands that the hardware forbids are decoded, but refused.
     let Some(text) = decode(code) else { return };

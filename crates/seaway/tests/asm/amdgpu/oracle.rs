@@ -142,7 +142,7 @@ fn compare(name: &'static str, rng: &mut Rng) -> Vec<String> {
     let is_old = name.ends_with("gfx600") || name.ends_with("gfx700");
     while decoded < COUNT {
         let encodings: Vec<_> = (0..BATCH).map(|_| draw(&disassembler, rng)).collect();
-        let text = |bytes: &Vec<u8>| disassembler.decode(bytes, 0).map(|found| found.to_string());
+        let text = |bytes: &Vec<u8>| Some(disassembler.decode(bytes, 0)?.object_text().to_owned());
         let ours: Vec<_> = encodings.iter().map(text).collect();
         let theirs = if is_old { ours.clone() } else { disassemble(&oracle, &encodings) };
         decoded += theirs.iter().flatten().count();
