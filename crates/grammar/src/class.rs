@@ -60,6 +60,19 @@ impl Class {
         self.overlaps(member, member)
     }
 
+    /// Whether the two have a member in common.
+    pub fn meets(&self, other: &Self) -> bool {
+        self.ranges().any(|(lo, hi)| other.overlaps(lo, hi))
+    }
+
+    /// Whether it has all the members of another.
+    pub fn includes(&self, other: &Self) -> bool {
+        other.ranges().all(|(lo, hi)| {
+            let at = self.0.ranges.partition_point(|range| range.1 < lo);
+            self.0.ranges.get(at).is_some_and(|range| range.0 <= lo && hi <= range.1)
+        })
+    }
+
     /// The only member, if there is just one.
     pub fn single(&self) -> Option<char> {
         match self.0.ranges[..] {

@@ -8,9 +8,8 @@
 //!
 //! ```
 //! use seaway_grammar::{Goal, Matcher, Program};
-//! use seaway_source::SourceFile;
 //!
-//! let program = Program::pattern(SourceFile::new("<pattern>", r"\d+"), Goal::Search, false).unwrap();
+//! let program = Program::patterns(&[r"\d+"], Goal::Search, Default::default()).unwrap();
 //! let matcher = Matcher::new(program, Default::default(), Default::default());
 //! let mut search = matcher.search(b"route 66");
 //! assert_eq!(search.advance().unwrap().unwrap().range(), 6..8);
@@ -31,20 +30,16 @@ use seaway_source::{Diagnostic, SourceFile};
 
 pub use diagram::Diagram;
 pub use lower::{header, library};
-pub use program::{Goal, Program, Tag};
+pub use program::{Goal, Program, Role, Tag};
 pub use resolve::{Loader, SOMETHING_ELSE};
 pub use run::{Counts, Detail, Explanation, Matcher, Record, Records, Search, Step, Stop};
 pub use state::Event;
-pub use syntax::{Key, Shape};
+pub use syntax::{Dialect, Key, Shape};
 
 impl Program {
-    /// Reads and checks what stands between the slashes of `/.../`.
-    pub fn pattern(
-        source: SourceFile<'static>,
-        goal: Goal,
-        ignore_case: bool,
-    ) -> Result<Self, Diagnostic> {
-        analysis::check(resolve::pattern(source, goal, ignore_case)?)
+    /// Reads and checks some patterns. Where several match at one place, the first wins.
+    pub fn patterns(patterns: &[&str], goal: Goal, dialect: Dialect) -> Result<Self, Diagnostic> {
+        analysis::check(resolve::patterns(patterns, goal, dialect)?)
     }
 
     /// Reads and checks a grammar of a file, by default the last, from one of its rules on.

@@ -10,6 +10,7 @@ use crate::analysis::{Next, Ranker};
 use crate::class::Class;
 use crate::resolve::Library;
 use crate::syntax::{Binary, Greed, Key, Look, Shape};
+use crate::unicode::Case;
 
 /// Names a rule in its program.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,6 +36,8 @@ pub struct Program {
     pub(crate) library: Arc<Library>,
     pub(crate) rules: PrimaryMap<RuleId, Rule>,
     pub(crate) tags: Vec<Tag>,
+    /// Whether no match starts between CR and LF.
+    pub(crate) joins_crlf: bool,
     /// What is allowed, but may not mean what its writer thinks.
     pub warnings: Vec<Diagnostic>,
 }
@@ -42,6 +45,12 @@ pub struct Program {
 impl Program {
     /// The rule that a run starts with. Nothing calls it.
     pub(crate) const ROOT: RuleId = RuleId(0);
+
+    /// Whether some rule in Perl's notation has groups, whose records must be [tidied](Role).
+    pub fn has_flat_captures(&self) -> bool {
+        let is_flat = |tag: &Tag| tag.role == Role::Flat && !tag.shape.0.is_empty();
+        self.tags.iter().any(|tag| is_flat(tag) || tag.role == Role::Start)
+    }
 
     pub(crate) fn source_name(&self) -> &str {
         self.library.source(0).name()
@@ -78,6 +87,20 @@ pub struct Tag {
     pub rule: Option<String>,
     /// The captures that the match may have.
     pub shape: Shape,
+    /// How its records are read.
+    pub role: Role,
+}
+
+/// What a record does in its tree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// It is a match.
+    #[default]
+    Match,
+    /// It is a match of Perl's notation. Of its children with one tag, only the last counts.
+    Flat,
+    /// It is no match, but moves the start of its parent's, as `\K` does.
+    Start,
 }
 
 /// A [`Tag`]'s place in its program.
@@ -110,13 +133,13 @@ pub enum Expr {
     Span(TagId, Box<Expr>),
     /// `<(` or `)>`: moves an edge of the innermost scope's match.
     Marker(Edge),
-    /// A scope whose code reads these of its captures, or the text that it has matched.
-    Inspected(Vec<Key>, Box<Expr>),
+    /// A scope whose code reads some of its captures, or the text that it has matched.
+    Inspected(Inspection, Box<Expr>),
     /// A capture under keys that the innermost inspected scope reads.
     Noted(Vec<Key>, Box<Expr>),
     Call(RuleId, Vec<Term>),
     /// Matches the text of a value.
-    Interpolate(Term),
+    Interpolate(Term, Case),
     /// Fails if the value is zero.
     Assert(Term),
     Assign(u32, Term),
@@ -144,10 +167,24 @@ pub enum Expr {
 pub enum Anchor {
     Start,
     End,
+    /// The end, or before an LF that ends the text.
+    LastLineEnd,
+    /// Where the search for this match began.
+    SearchStart,
     /// Between two equal characters.
     Same,
     /// After this many code points.
     At(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Inspection {
+    /// The captures that are read.
+    pub keys: Vec<Key>,
+    /// Whether each reads as its last match, and not as the last run of matches that adjoin.
+    pub is_flat: bool,
+    /// Whether they start as the rule's arguments, and not unset.
+    pub is_inherited: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -271,9 +308,10 @@ impl Expr {
                 !arguments.iter().all(|term| matches!(term, Term::Int(_) | Term::Text(_)))
             }
             Self::Repeat(repeat) => repeat.computed.is_some(),
+            Self::Anchor(anchor) => *anchor == Anchor::SearchStart,
             _ => matches!(
                 self,
-                Self::Noted(..) | Self::Interpolate(_) | Self::Assert(_) | Self::Assign(..)
+                Self::Noted(..) | Self::Interpolate(..) | Self::Assert(_) | Self::Assign(..)
             ),
         }
     }
@@ -292,7 +330,7 @@ impl Expr {
     fn terms(&self) -> impl Iterator<Item = &Term> {
         let (many, last): (&[Term], _) = match self {
             Self::Call(_, arguments) => (arguments, None),
-            Self::Interpolate(term) | Self::Assert(term) | Self::Assign(_, term) => {
+            Self::Interpolate(term, _) | Self::Assert(term) | Self::Assign(_, term) => {
                 (&[], Some(term))
             }
             Self::Repeat(repeat) => match &repeat.computed {
@@ -378,7 +416,7 @@ impl Expr {
         let is_loop = |expr: &Self| matches!(expr, Self::Repeat(_));
         self.descendants().any(|part| match part {
             Self::Repeat(repeat) => !repeat.is_short() || repeat.body.descendants().any(is_loop),
-            _ => matches!(part, Self::Call(..) | Self::Ranked(..) | Self::Interpolate(_)),
+            _ => matches!(part, Self::Call(..) | Self::Ranked(..) | Self::Interpolate(..)),
         })
     }
 

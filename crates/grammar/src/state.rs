@@ -68,6 +68,8 @@ layout! { HEADER_BYTES;
     END: Field,
     /// Where the attempt began that matched.
     START: Field,
+    /// Where the search for this match began.
+    ORIGIN: Field,
     /// The tree, as [records](record).
     RECORDS: Buffer,
     /// How much work backtracking has thrown away, and how much it may.

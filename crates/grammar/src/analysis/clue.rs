@@ -216,7 +216,7 @@ impl Window {
                 .fold(offsets, |at, byte| self.add_byte(Next::bytes([byte]), at)),
             Step::One(Expr::Class(class)) => self.add_class(class, offsets),
             Step::One(Expr::Look(..)) => offsets,
-            Step::One(Expr::Call(..) | Expr::Interpolate(_)) => self.stop_at(offsets),
+            Step::One(Expr::Call(..) | Expr::Interpolate(..)) => self.stop_at(offsets),
             Step::One(Expr::Conjunction(operands)) => self.add(Step::One(&operands[0]), offsets),
             Step::One(expr @ (Expr::Choice(_) | Expr::Ranked(..))) => {
                 expr.children().fold(0, |ends, branch| ends | self.add(Step::One(branch), offsets))

@@ -58,7 +58,7 @@ impl Extent {
                 Self { min: 1, max: Some(max), bytes: Next::of(class.ascii_bytes()) | wide }
             }
             Step::One(Expr::Look(..)) => Self::EMPTY,
-            Step::One(Expr::Call(..) | Expr::Interpolate(_)) => {
+            Step::One(Expr::Call(..) | Expr::Interpolate(..)) => {
                 Self { min: 0, max: None, bytes: Next::ALL }
             }
             Step::One(expr @ (Expr::Choice(_) | Expr::Ranked(..) | Expr::Conjunction(_))) => {

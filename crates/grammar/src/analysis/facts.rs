@@ -56,6 +56,7 @@ impl Facts {
             Expr::Class(class) => First::taking(Next::of(class.first_bytes())),
             Expr::ClassBehind(_) | Expr::Die(_) => First::taking(Next::ALL),
             Expr::Anchor(Anchor::End) => First::passing(self.text_end),
+            Expr::Anchor(Anchor::LastLineEnd) => First::passing(Next::END | Next::bytes(*b"\n")),
             Expr::Choice(branches)
             | Expr::Ranked(_, branches)
             | Expr::Longest(branches)
@@ -66,7 +67,7 @@ impl Facts {
             Expr::Repeat(repeat) => self.first_of_repeat(repeat),
             Expr::Look(look, body) => First::passing(self.where_look_passes(*look, body)),
             Expr::Call(rule, _) => self.rules[*rule].first,
-            Expr::Interpolate(_) => First::UNKNOWN,
+            Expr::Interpolate(..) => First::UNKNOWN,
             // What follows must not decide whether the assignment is made.
             Expr::Assign(..) => First::UNKNOWN,
             _ => {

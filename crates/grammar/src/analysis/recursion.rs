@@ -58,9 +58,15 @@ pub fn refuse_left_recursion(program: &Program, facts: &Facts) -> Result<(), Dia
         name => name,
     };
     let names: Vec<_> = cycle.iter().chain(cycle.first()).map(name).collect();
+    let help = match names[0].starts_with("(?") {
+        true => "a group must take some text before it is called again",
+        false => {
+            "a rule must take some text before it is called again; try a loop, as in `<term>+ % '+'`"
+        }
+    };
     let error = Diagnostic::error(format!("left recursion: {}", names.join(" -> ")))
         .at(program.place(cycle[0]))
-        .with_help("a rule must take some text before it is called again; try a loop, as in `<term>+ % '+'`");
+        .with_help(help);
     let note = |error: Diagnostic, &rule| {
         error.with_note("the cycle goes through here", program.place(rule))
     };

@@ -132,7 +132,7 @@ impl Threads {
             Expr::Repeat(repeat) => self.add_repeat(repeat, next),
             Expr::Conjunction(operands) => self.add(&operands[0], next),
             Expr::Look(..) => Some(next),
-            Expr::Call(..) | Expr::Interpolate(_) => None,
+            Expr::Call(..) | Expr::Interpolate(..) => None,
             _ => expr
                 .children()
                 .collect::<Vec<_>>()

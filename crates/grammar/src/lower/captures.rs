@@ -8,12 +8,13 @@ use super::records;
 use super::rule::Lowering;
 use super::runtime::events;
 use crate::analysis::max_length;
-use crate::program::{Edge, Expr, Scope, TagId};
+use crate::program::{Edge, Expr, Inspection, Scope, TagId, Term};
 use crate::state::record::LENGTH;
 use crate::syntax::Key;
 
 /// What the code in a scope can read of its match.
-pub struct Inspection<'c> {
+pub struct Readable<'c> {
+    is_flat: bool,
     pub start: Var<'c>,
     /// The ends of the text of each capture that is read. They are zero until it matches.
     pub captures: Vec<(Key, [Var<'c>; 2])>,
@@ -91,29 +92,37 @@ impl<'c> Lowering<'c> {
         }
     }
 
-    pub fn inspected(&mut self, keys: &[Key], body: &Expr, fail: Label) -> Label {
+    pub fn inspected(&mut self, read: &Inspection, body: &Expr, fail: Label) -> Label {
         let (code, height) = (self.code, self.restored.len());
-        let captures: Vec<_> =
-            keys.iter().map(|key| (key.clone(), [code.var(0), code.var(0)])).collect();
+        let Inspection { keys, is_flat, is_inherited } = read;
+        let initial = |cell| match is_inherited {
+            true => self.value(&Term::Cell(cell)),
+            false => [code.get(0); 2],
+        };
+        let captures: Vec<_> = (0..)
+            .zip(keys)
+            .map(|(at, key)| (key.clone(), initial(at).map(|end| code.var(end))))
+            .collect();
         self.restored.extend(captures.iter().flat_map(|capture| capture.1));
         let is_counted = |key: &&Key| body.descendants().any(|part| part.counts(key));
         let counts: Vec<_> =
             keys.iter().filter(is_counted).map(|key| (key.clone(), code.var(0))).collect();
         self.restored.extend(counts.iter().map(|count| count.1));
         let start = code.var(self.pos);
-        let outer = self.inspection.replace(Inspection { start, captures, counts });
+        let outer =
+            self.inspection.replace(Readable { is_flat: *is_flat, start, captures, counts });
         let resume = self.lower(body, fail);
         self.inspection = outer;
         self.restored.truncate(height);
         self.hold([start], resume, fail)
     }
 
-    /// A list of captures reads as the last run of its matches that adjoin.
     pub fn noted(&mut self, keys: &[Key], body: &Expr, fail: Label) -> Label {
         let start = self.code.var(self.pos);
         let resume = self.lower(body, fail);
+        let is_flat = self.inspection.as_ref().is_some_and(|scope| scope.is_flat);
         for [from, to] in keys.iter().filter_map(|key| self.capture(key)) {
-            from.set(to.get().is(start).select(from, start));
+            from.set(if is_flat { start.get() } else { to.get().is(start).select(from, start) });
             to.set(self.pos);
         }
         for count in keys.iter().filter_map(|key| self.count(key)) {

@@ -104,17 +104,7 @@ fn read_symbol<'c>(code: &'c Code, dfa: &Dfa, at: Value<'c>) -> [Value<'c>; 2] {
     });
     let [point, end] = characters::decode(at);
     after.set(end);
-    let stretches = dfa.alphabet.iter().flat_map(|&(start, symbol)| [start, symbol].map(i64::from));
-    let stretches = code.table(stretches.collect(), Vec::new());
-    let (lo, hi) = (code.var(0), code.var(dfa.alphabet.len() as i64));
-    code.repeat(|found| {
-        code.goto_if((lo + 1).is(hi), found);
-        let middle = (lo + hi) >> 1;
-        let is_before = point.below(stretches.entry(middle * 2));
-        hi.set(is_before.select(middle, hi));
-        lo.set(is_before.select(lo, middle));
-    });
-    symbol.set(stretches.entry(lo * 2 + 1));
+    symbol.set(characters::look_up(point, dfa.alphabet.iter().map(|&pair| pair.into()))[1]);
     code.bind(done);
     [symbol.get(), after.get()]
 }

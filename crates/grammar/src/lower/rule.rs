@@ -7,7 +7,7 @@
 use seaway_ir::{Callee, Label};
 
 use super::Plan;
-use super::captures::Inspection;
+use super::captures::Readable;
 use super::code::{Code, Value, Var};
 use super::remember::Region;
 use crate::analysis::Next;
@@ -42,7 +42,7 @@ pub struct Lowering<'c> {
     pub proto_failed: Option<Label>,
     /// The edges of the innermost scope that has markers.
     pub edges: Option<[Var<'c>; 2]>,
-    pub inspection: Option<Inspection<'c>>,
+    pub inspection: Option<Readable<'c>>,
     pub region: Region<'c>,
     /// The number of the innermost rule's name, in code that explains.
     pub named_rule: Option<i64>,
@@ -157,7 +157,7 @@ impl<'c> Lowering<'c> {
             Expr::Repeat(repeat) => return self.repeat(repeat, fail),
             Expr::Scope(scope, body) => return self.scope(*scope, body, fail),
             Expr::Span(tag, body) => return self.span(*tag, body, fail),
-            Expr::Inspected(keys, body) => return self.inspected(keys, body, fail),
+            Expr::Inspected(read, body) => return self.inspected(read, body, fail),
             Expr::Noted(keys, body) => return self.noted(keys, body, fail),
             Expr::Call(rule, arguments) => return self.call(*rule, arguments, fail),
             Expr::Named(name, body) => return self.named(name, body, fail),
@@ -173,7 +173,7 @@ impl<'c> Lowering<'c> {
             Expr::Atomic(body) => self.once(body, fail),
             Expr::Look(look, body) => self.look(*look, body, fail),
             Expr::Marker(edge) => self.marker(*edge),
-            Expr::Interpolate(term) => self.interpolate(term, fail),
+            Expr::Interpolate(term, case) => self.interpolate(term, *case, fail),
             Expr::Assert(term) => self.assert(term, fail),
             Expr::Assign(cell, term) => self.assign(*cell, term),
             Expr::Die(message) => self.die(message),

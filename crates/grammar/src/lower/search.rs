@@ -10,7 +10,7 @@ use super::rule::Lowering;
 use super::runtime::{characters, events};
 use crate::analysis::{Clue, Next, Probe, Sieve};
 use crate::program::{Expr, Goal, Program};
-use crate::state::{END, EVENTS, RECORDS, START, TEXT};
+use crate::state::{END, EVENTS, ORIGIN, RECORDS, START, TEXT};
 
 /// Before it tries for a match that must be longer than this, a search checks that there is room.
 const LONG_MATCH: i64 = 256;
@@ -21,6 +21,7 @@ impl<'c> Lowering<'c> {
         let (body, failed) = (&program.rules[Program::ROOT].body, code.label());
         self.top.set(if self.plan.mode == Mode::CAREFUL { EVENTS.base() } else { RECORDS.base() });
         code.set(START, self.pos);
+        code.set(ORIGIN, self.pos);
         match program.goal {
             Goal::Parse => self.once(body, failed),
             Goal::Search | Goal::SearchLines => self.search(body, failed),
@@ -151,9 +152,11 @@ impl<'c> Lowering<'c> {
         start.set(at);
     }
 
-    /// No match starts inside a character, or between CR and LF.
+    /// No match starts inside a character, or in Raku between CR and LF.
     fn require_boundary(&mut self, body: &Expr, inside: Label) {
-        let (code, doubtful) = (self.code, Next::CONTINUATION | Next::bytes(*b"\n"));
+        let code = self.code;
+        let doubtful =
+            Next::CONTINUATION | Next::bytes(self.plan.program.joins_crlf.then_some(b'\n'));
         self.known = Next::ALL;
         if self.viable(body).meets(doubtful) {
             let clear = code.label();

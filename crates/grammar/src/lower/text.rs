@@ -12,7 +12,7 @@ use super::runtime::characters::{self, LF};
 use crate::analysis::Next;
 use crate::class::Class;
 use crate::program::Anchor;
-use crate::state::{END, TEXT};
+use crate::state::{END, ORIGIN, TEXT};
 
 /// A longer literal is compared in a loop.
 const MAX_UNROLLED_BYTES: usize = 24;
@@ -117,6 +117,10 @@ impl<'c> Lowering<'c> {
                 code.goto(fail);
                 code.bind(holds);
             }
+            Anchor::LastLineEnd => code.when(at.is_not(END), || {
+                code.goto_if((at + 1).is_not(END) | at.byte(0).is_not(LF), fail);
+            }),
+            Anchor::SearchStart => code.goto_if(at.is_not(ORIGIN), fail),
             Anchor::Same => {
                 code.goto_if(at.is(TEXT) | at.is(END), fail);
                 let [before, _] = characters::decode(characters::start_of(at - 1));

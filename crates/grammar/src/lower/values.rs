@@ -9,10 +9,11 @@ use seaway_ir::{Label, Scalar};
 
 use super::code::Value;
 use super::rule::Lowering;
-use super::runtime::numbers;
+use super::runtime::{characters, numbers};
 use crate::program::{Conversion, Term};
 use crate::state::VALUES;
 use crate::syntax::Binary;
+use crate::unicode::Case;
 
 const CELL_BYTES: i64 = 24;
 
@@ -55,7 +56,7 @@ impl<'c> Lowering<'c> {
         });
     }
 
-    pub fn interpolate(&mut self, term: &Term, fail: Label) {
+    pub fn interpolate(&mut self, term: &Term, case: Case, fail: Label) {
         let expected = || match term {
             Term::Capture(key) => format!("the text of $<{key}>"),
             _ => "the text of a variable".to_owned(),
@@ -65,7 +66,12 @@ impl<'c> Lowering<'c> {
             if let Term::Capture(_) = term {
                 this.code.goto_unless(text[0], fail);
             }
-            this.same_text(text, fail);
+            if case == Case::Exact {
+                return this.same_text(text, fail);
+            }
+            let after = characters::skip_folded(this.pos.get(), text, case == Case::Ascii);
+            this.code.goto_unless(after, fail);
+            this.pos.set(after);
         });
     }
 
@@ -78,7 +84,7 @@ impl<'c> Lowering<'c> {
         (self.frame + CELL_BYTES * i64::from(cell)).word(0)
     }
 
-    fn value(&self, term: &Term) -> [Value<'c>; 2] {
+    pub fn value(&self, term: &Term) -> [Value<'c>; 2] {
         let (code, zero) = (self.code, self.code.get(0));
         crate::with_stack(|| match term {
             Term::Int(number) => [code.get(*number), zero],

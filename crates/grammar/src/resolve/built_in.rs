@@ -14,10 +14,15 @@ pub const NAMES: [&str; 18] = [
 /// What a failure expects when a negative test refuses what is there.
 pub const SOMETHING_ELSE: &str = "something else";
 
-/// One character of a class. In a search by lines, none is a line's end.
+/// One character of a class, where CR LF is one.
 pub fn character(class: Class, goal: Goal, is_backward: bool) -> Expr {
+    code_point(class.joining_crlf(), goal, is_backward)
+}
+
+/// One member of a class. In a search by lines, none is a line's end.
+pub fn code_point(class: Class, goal: Goal, is_backward: bool) -> Expr {
     let ends_line = goal == Goal::SearchLines && class.contains('\n');
-    let class = if ends_line { class.minus(&Class::of(['\n'])) } else { class.joining_crlf() };
+    let class = if ends_line { class.minus(&Class::of(['\n'])) } else { class };
     if is_backward { Expr::ClassBehind(class) } else { Expr::Class(class) }
 }
 

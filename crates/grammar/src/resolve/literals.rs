@@ -14,9 +14,8 @@ const MAX_EXPANSION: usize = 3;
 
 impl Resolver<'_> {
     pub fn literal(&mut self, text: &str, folding: Folding, span: Span) -> Parsed<Expr> {
-        let ends_line = self.program.goal == Goal::SearchLines && text.contains(['\r', '\n']);
-        let is_bytes = !ends_line && !text.contains(char::REPLACEMENT_CHARACTER);
-        if text.is_empty() || is_bytes && folding == Folding::default() && !self.usage.is_backward {
+        let is_plain = folding == Folding::default() && !self.usage.is_backward;
+        if text.is_empty() || is_plain && self.is_plain_bytes(text) {
             return Ok(Expr::Text(text.to_owned()));
         }
         let letters: Vec<char> = match folding.case {
@@ -32,6 +31,13 @@ impl Resolver<'_> {
             }
         }
         Ok(label(&crate::quoted(text), self.sequence(steps)))
+    }
+
+    /// Whether a text matches just where its bytes do: it holds no line's end in a search by lines,
+    /// and not the character that malformed bytes read as.
+    pub fn is_plain_bytes(&self, text: &str) -> bool {
+        let ends_line = self.program.goal == Goal::SearchLines && text.contains(['\r', '\n']);
+        !ends_line && !text.contains(char::REPLACEMENT_CHARACTER)
     }
 
     /// Each way to write some folded letters: `ss` may be `ß`. Halving them keeps the expression

@@ -10,6 +10,7 @@ mod calls;
 mod library;
 mod literals;
 mod pattern;
+mod perl;
 mod terms;
 mod values;
 
@@ -25,7 +26,7 @@ pub use built_in::SOMETHING_ELSE;
 pub use library::{Library, Loader};
 
 use crate::program::{Anchor, Expr, Goal, Name, Program, Reporting, Rule, RuleId, Tag, TagId};
-use crate::syntax::{self, Declaration, Definition, Key, Kind, Node, Parsed, Shape};
+use crate::syntax::{self, Declaration, Definition, Dialect, Key, Kind, Node, Parsed, Shape};
 use library::{Declared, Methods, PackageId};
 use values::{Assignments, Variable};
 
@@ -34,6 +35,8 @@ const MAX_RULES: usize = 100_000;
 
 /// How many parts the patterns of all those instances may have. Each becomes machine code.
 const MAX_PARTS: usize = 1_000_000;
+/// A search may have more, since a long list of words never does.
+const MAX_PATTERN_PARTS: usize = 4_000_000;
 
 /// One way in which a rule is used.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -82,8 +85,16 @@ struct Resolver<'a> {
     cells: u32,
 }
 
-pub fn pattern(source: SourceFile<'static>, goal: Goal, ignore_case: bool) -> Parsed<Program> {
-    let (body, warnings) = syntax::parse_pattern(&source, ignore_case)?;
+pub fn patterns(patterns: &[&str], goal: Goal, dialect: Dialect) -> Parsed<Program> {
+    // Each is a line of one file, whose own mark keeps a pattern's from being taken for one.
+    let text = format!("\u{feff}{}", patterns.join("\n"));
+    let source = SourceFile::new("<pattern>", &text).into_owned();
+    let spans = patterns.iter().scan(0, |start, pattern| {
+        let span = Span::new(*start, *start + pattern.len());
+        *start += pattern.len() + 1;
+        Some(span)
+    });
+    let (body, warnings) = syntax::parse_search(&source, &Vec::from_iter(spans), dialect)?;
     let declaration = Declaration {
         name: String::new(),
         proto: None,
@@ -94,7 +105,9 @@ pub fn pattern(source: SourceFile<'static>, goal: Goal, ignore_case: bool) -> Pa
     };
     let library = Arc::new(Library::of_pattern(source));
     let start = Declared { file: 0, declaration: &declaration };
-    Ok(Program { warnings, ..Resolver::new(&library, start, goal).run(None)? })
+    let is_perl = declaration.nodes().any(|node| matches!(node.kind, Kind::Perl(_)));
+    let joins_crlf = !is_perl || goal == Goal::SearchLines;
+    Ok(Program { warnings, joins_crlf, ..Resolver::new(&library, start, goal).run(None)? })
 }
 
 pub fn grammar(
@@ -133,6 +146,7 @@ impl<'a> Resolver<'a> {
                 library: library.clone(),
                 rules: PrimaryMap::new(),
                 tags: Vec::new(),
+                joins_crlf: true,
                 warnings: Vec::new(),
             },
             methods: FxHashMap::default(),
@@ -236,8 +250,12 @@ impl<'a> Resolver<'a> {
 
     fn count_parts(&mut self, parts: usize, span: Span) -> Parsed<()> {
         self.parts += parts;
-        if self.parts > MAX_PARTS {
-            let message = format!("a pattern or a grammar has at most {MAX_PARTS} parts");
+        let (whole, most) = match self.program.goal {
+            Goal::Parse => ("grammar", MAX_PARTS),
+            _ => ("pattern", MAX_PATTERN_PARTS),
+        };
+        if self.parts > most {
+            let message = format!("a {whole} has at most {most} parts");
             let help = "each character of a literal is one; match any word, and look it up after";
             return Err(self.error(span, message).with_help(help));
         }
@@ -269,7 +287,10 @@ fn report_name(declaration: &Declaration) -> Name {
     let calls_rule =
         |node: &Node| matches!(&node.kind, Kind::Call(binding, _) if !binding.keys.is_empty());
     let is_spelled_out = declaration.nodes().all(|node| {
-        !matches!(node.kind, Kind::Class(..) | Kind::Call(..) | Kind::Interpolation(..))
+        !matches!(
+            node.kind,
+            Kind::Class(..) | Kind::Call(..) | Kind::Interpolation(..) | Kind::Perl(_)
+        )
     });
     let is_word_like =
         !is_spelled_out && declaration.proto.is_none() && !declaration.nodes().any(calls_rule);

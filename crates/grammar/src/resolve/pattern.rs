@@ -4,10 +4,10 @@ use super::built_in;
 use super::{Captures, Resolver};
 use crate::analysis::Next;
 use crate::class::Class;
-use crate::program::{Edge, Expr, Repeat, Scope, Tag, Term};
+use crate::program::{Edge, Expr, Inspection, Repeat, Role, Scope, Tag, Term};
 use crate::syntax::{self, Binding, ClassTerm, Count, Folding, Greed, Key, Kind, Look, Members};
 use crate::syntax::{Node, Parsed, Shape, Value};
-use crate::unicode;
+use crate::unicode::{self, Case};
 
 impl<'a> Resolver<'a> {
     /// A rule's body or a `( ... )`. It leaves a record if it has `keys`.
@@ -37,11 +37,16 @@ impl<'a> Resolver<'a> {
         let inner = std::mem::replace(&mut self.captures, outer.0);
         self.variables.truncate(outer.1);
         if is_inspected {
-            expr = Expr::Inspected(inner.read, Box::new(expr));
+            expr = Expr::Inspected(
+                Inspection { keys: inner.read, is_flat: false, is_inherited: false },
+                Box::new(expr),
+            );
         }
         let Some(keys) = keys else { return Ok(expr) };
+        let has_perl = own.iter().any(|node| matches!(node.kind, Kind::Perl(_)));
+        let role = if has_perl { Role::Flat } else { Role::Match };
         let shape = if is_capturing { Shape::of(body) } else { Shape::default() };
-        let tag = self.tag(Tag { keys, rule, shape });
+        let tag = self.tag(Tag { keys, rule, shape, role });
         Ok(Expr::Scope(Scope { tag, has_markers, line: self.line(body.span) }, Box::new(expr)))
     }
 
@@ -67,7 +72,7 @@ impl<'a> Resolver<'a> {
     fn expr(&mut self, node: &'a Node) -> Parsed<Expr> {
         let parts = match &node.kind {
             Kind::Literal(text, _) => text.chars().count().max(1),
-            Kind::Sequence(_) | Kind::Atomic(_) => 0,
+            Kind::Sequence(_) | Kind::Atomic(_) | Kind::Perl(_) => 0,
             _ => 1,
         };
         self.count_parts(parts, node.span)?;
@@ -135,7 +140,7 @@ impl<'a> Resolver<'a> {
                             "under `:i` or `:m`, or in a lookbehind, a variable must be constant";
                         return Err(self.error(node.span, message));
                     }
-                    term => Expr::Interpolate(term),
+                    term => Expr::Interpolate(term, Case::Exact),
                 })
             }
             Kind::Assertion(value) => {
@@ -145,6 +150,7 @@ impl<'a> Resolver<'a> {
             Kind::Declare(name, value) => {
                 stands_for(Expr::EMPTY, self.declare(name, value.as_ref(), node.span))
             }
+            Kind::Perl(pattern) => declarative_until(self.perl(pattern, node.span)?),
             Kind::Raku(reason) => return Err(self.refusal(node.span, reason)),
             Kind::Unsupported(message) => return Err(self.error(node.span, message)),
         })

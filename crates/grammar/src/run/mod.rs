@@ -131,6 +131,10 @@ impl Search<'_> {
 
     /// Finds the next match, and gives its tree to keep.
     pub fn next_tree(&mut self) -> Result<Option<Records>, Stop> {
+        let program = &self.matcher.program;
+        if program.has_flat_captures() {
+            return Ok(self.advance()?.map(|root| Records::tidied(root, &program.tags)));
+        }
         let is_found = self.advance()?.is_some();
         Ok(self.session.as_mut().filter(|_| is_found).map(Session::take_records))
     }

@@ -4,7 +4,10 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::session::address_of;
+use crate::program::{Role, Tag};
 use crate::state::record::{Bits, HALF, INSIDE, IS_LONG, LENGTH, TAG};
 
 /// The records of one tree.
@@ -23,6 +26,33 @@ unsafe impl Sync for Records {}
 impl Records {
     pub(super) fn copy(words: &[u64]) -> Self {
         Self(Storage::Copied(words.into()))
+    }
+
+    /// A copy of a tree in which each [`Role`] has had its effect.
+    pub(crate) fn tidied(root: Record, tags: &[Tag]) -> Self {
+        let mut tree = TreeWriter::new(root.origin);
+        let mut pending = vec![Some(root)];
+        while let Some(next) = pending.pop() {
+            let Some(record) = next else {
+                tree.close();
+                continue;
+            };
+            let mut range = record.range();
+            let mut children: Vec<Record> = record.children().collect();
+            children.reverse();
+            if tags[record.tag()].role == Role::Flat {
+                let mut seen = FxHashSet::default();
+                children.retain(|child| seen.insert(child.tag()));
+                for start in children.extract_if(.., |child| tags[child.tag()].role == Role::Start)
+                {
+                    range.start = start.range().start.min(range.end);
+                }
+            }
+            tree.open(record.tag(), range);
+            pending.push(None);
+            pending.extend(children.into_iter().map(Some));
+        }
+        tree.finish()
     }
 
     /// # Safety
@@ -51,6 +81,37 @@ impl Drop for Records {
             // SAFETY: the memory came from the C allocator, and is not used again.
             unsafe { libc::free(words.cast()) };
         }
+    }
+}
+
+/// Writes a tree in long records, from its root down.
+pub struct TreeWriter {
+    words: Vec<u64>,
+    /// Where each open record is, and its second word.
+    open: Vec<(usize, u64)>,
+    origin: u32,
+}
+
+impl TreeWriter {
+    fn new(origin: u32) -> Self {
+        Self { words: Vec::new(), open: Vec::new(), origin }
+    }
+
+    pub fn open(&mut self, tag: usize, range: Range<usize>) {
+        let address = |offset: usize| u64::from(self.origin.wrapping_add(offset as u32));
+        self.open.push((self.words.len(), address(range.start) << HALF | address(range.end)));
+        self.words.push((tag as u64) << TAG.shift | IS_LONG as u64);
+    }
+
+    pub fn close(&mut self) {
+        if let Some((head, edges)) = self.open.pop() {
+            self.words[head] |= ((self.words.len() - head - 1) as u64) << HALF;
+            self.words.push(edges);
+        }
+    }
+
+    pub fn finish(self) -> Records {
+        Records(Storage::Copied(self.words.into()))
     }
 }
 

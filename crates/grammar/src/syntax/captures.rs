@@ -27,6 +27,9 @@ fn lists(node: &Node) -> BTreeMap<&Key, bool> {
     let mut found = match &node.kind {
         Kind::Scope(binding, _) | Kind::Call(binding, _) => return own(binding),
         Kind::Look(..) => return BTreeMap::new(),
+        Kind::Perl(pattern) => {
+            return pattern.groups.iter().flatten().map(|k| (k, false)).collect();
+        }
         Kind::Span(binding, _) => own(binding),
         _ => BTreeMap::new(),
     };

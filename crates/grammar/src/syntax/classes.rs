@@ -136,7 +136,10 @@ impl Parser<'_> {
     fn member(&mut self) -> Parsed<Escape> {
         match self.cursor.bump() {
             Some('\\') => self.backslash(true),
-            Some(member) => Ok(Escape::Sign(member)),
+            Some(member) => {
+                self.has_capital |= member.is_uppercase();
+                Ok(Escape::Sign(member))
+            }
             None => Err(self.cursor.error_here("the class ends too soon")),
         }
     }

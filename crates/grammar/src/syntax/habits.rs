@@ -74,9 +74,9 @@ impl Parser<'_> {
     }
 
     /// Warns of a comment that takes the end of a pattern of one line. The cursor is at the end.
-    pub fn check_comment(&mut self) {
+    pub fn check_comment(&mut self, pattern: usize) {
         if let Some(start) = self.cursor.last_comment
-            && !self.cursor.before().contains('\n')
+            && !self.cursor.since(pattern).contains('\n')
         {
             let message = "`#` makes a comment of the rest of the pattern";
             self.warn(self.cursor.span_from(start), message, "to match it, write `'#'`".into());

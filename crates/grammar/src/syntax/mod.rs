@@ -1,4 +1,4 @@
-//! Raku text to syntax trees: patterns, the files that hold grammars, and the little code that
+//! Text to syntax trees: patterns in both notations, the files that hold grammars, and the little code that
 //! rules may hold. Adverbs are applied here; names are left to [`resolve`](crate::resolve).
 
 mod assertion;
@@ -10,8 +10,10 @@ mod file;
 mod habits;
 mod header;
 mod pattern;
+pub mod perl;
 mod quantifiers;
 mod quotes;
+mod search;
 mod skip;
 
 use std::fmt;
@@ -21,7 +23,7 @@ use seaway_source::{Diagnostic, Span};
 pub use captures::Shape;
 pub use classes::fold;
 pub use file::{Declaration, Definition, File, Package, parse_file};
-pub use pattern::parse_pattern;
+pub use search::{Dialect, parse_search};
 
 use crate::class::Class;
 
@@ -70,6 +72,8 @@ pub enum Kind {
     Block(Vec<Statement>),
     /// `:my $x = ...;`
     Declare(String, Option<Value>),
+    /// A whole pattern or rule in Perl's notation.
+    Perl(Box<perl::Pattern>),
     /// What only Raku itself can run, and why. It is refused if it can be reached.
     Raku(String),
     /// What cannot be compiled, with the message for when it can be reached.

@@ -1,6 +1,6 @@
 //! The structure of a pattern: alternations, sequences, adverbs and plain atoms.
 
-use seaway_source::{Diagnostic, SourceFile};
+use seaway_source::Diagnostic;
 
 use super::cursor::{Cursor, is_word, starts_name};
 use super::quantifiers::atomic;
@@ -50,21 +50,12 @@ pub struct Parser<'a> {
     pub closer: &'static str,
     /// What looks like a habit of Perl's. The rules of a grammar get no such warnings.
     pub warnings: Option<Vec<Diagnostic>>,
+    /// Whether `^` and `$` of Perl's notation hold at each line.
+    pub is_multi_line: bool,
+    /// Whether a capital letter has been spelled out.
+    pub has_capital: bool,
     /// How many assertions such as `<?before ...>` are open.
     angles: u32,
-}
-
-/// Parses what stands between the slashes of `/.../`. Also gives the warnings.
-pub fn parse_pattern(file: &SourceFile, ignore_case: bool) -> Parsed<(Node, Vec<Diagnostic>)> {
-    let folding = Folding { case: ignore_case, marks: false };
-    let mut parser = Parser::new(Cursor::new(file)?, Adverbs { folding, ..Adverbs::default() });
-    parser.warnings = Some(Vec::new());
-    let pattern = parser.body("")?;
-    parser.check_comment();
-    match parser.cursor.peek() {
-        None => Ok((pattern, parser.warnings.unwrap_or_default())),
-        Some(closer) => Err(parser.cursor.error_here(format!("this `{closer}` closes nothing"))),
-    }
 }
 
 impl<'a> Parser<'a> {
@@ -77,6 +68,8 @@ impl<'a> Parser<'a> {
             trailing_separators: 0,
             closer: "",
             warnings: None,
+            is_multi_line: false,
+            has_capital: false,
             angles: 0,
         }
     }
@@ -96,6 +89,10 @@ impl<'a> Parser<'a> {
         // Adverbs and declarations may stand before a leading `|`.
         let (start, mut parts) = (self.cursor.at, Vec::new());
         while sees_adverb(self.cursor) {
+            let is_whole = matches!(closer, "" | "}") && parts.is_empty();
+            if is_whole && [":Perl5", ":P5"].iter().any(|adverb| self.cursor.eat(adverb)) {
+                return self.after_perl_adverb();
+            }
             parts.extend(self.adverb()?);
             self.cursor.skip_space()?;
         }
@@ -216,7 +213,11 @@ impl<'a> Parser<'a> {
                 None => return Err(self.stray_sign()),
             },
         };
-        Ok(self.node(start, kind))
+        let has_capital = |node: &Node| matches!(&node.kind, Kind::Literal(text, _) if text.contains(char::is_uppercase));
+        let node = self.node(start, kind);
+        self.has_capital |= has_capital(&node)
+            || matches!(&node.kind, Kind::Longest(words) if words.iter().any(has_capital));
+        Ok(node)
     }
 
     fn stray_sign(&self) -> Diagnostic {
@@ -306,7 +307,9 @@ impl<'a> Parser<'a> {
             "s" | "sigspace" => self.adverbs.sigspace = is_on,
             "r" | "ratchet" => self.adverbs.ratchet = is_on,
             "dba" => {}
-            "P5" | "Perl5" => return Err(cursor.error_from(start, "`:Perl5` is not supported")),
+            "P5" | "Perl5" => {
+                return Err(cursor.error_from(start, "`:Perl5` must begin a pattern or a rule"));
+            }
             _ => return Err(cursor.error_from(start, format!("unknown adverb `:{name}`"))),
         }
         Ok(None)

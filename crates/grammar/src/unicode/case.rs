@@ -11,6 +11,33 @@ use rustc_hash::FxHashMap;
 
 use crate::class::Class;
 
+/// Which letters match their other cases, one character for one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Case {
+    Exact,
+    Ascii,
+    Unicode,
+}
+
+impl Case {
+    /// The class with all that is equal to its members.
+    pub fn widen(self, class: Class) -> Class {
+        static LETTERS: LazyLock<Vec<Class>> =
+            LazyLock::new(|| ('a'..='z').map(|c| Class::of([c, c.to_ascii_uppercase()])).collect());
+        match (self, class.single()) {
+            (Self::Exact, _) => class,
+            (Self::Unicode, _) => ignoring_case(&class),
+            (Self::Ascii, Some(letter)) if letter.is_ascii_alphabetic() => {
+                LETTERS[letter.to_ascii_lowercase() as usize - 'a' as usize].clone()
+            }
+            (Self::Ascii, _) => {
+                let met = LETTERS.iter().filter(|letter| letter.meets(&class));
+                Class::from_ranges(class.ranges().chain(met.flat_map(Class::ranges)))
+            }
+        }
+    }
+}
+
 /// Each character that simple folding changes, in order, with what it becomes.
 static SIMPLE: LazyLock<Vec<(char, char)>> = LazyLock::new(|| {
     let folds = cased().map(|member| (member, CaseMapper::new().simple_fold(member)));
@@ -30,6 +57,10 @@ pub fn ignoring_case(class: &Class) -> Class {
         LazyLock::new(|| ('\0'..='\x7f').map(|member| closure(&Class::only(member))).collect());
     let known = class.single().and_then(|member| ASCII.get(member as usize));
     known.cloned().unwrap_or_else(|| closure(class))
+}
+
+pub fn simple_folds() -> &'static [(char, char)] {
+    &SIMPLE
 }
 
 pub fn fold_fully(text: &str) -> Cow<'_, str> {

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use icu_normalizer::DecomposingNormalizerBorrowed;
 use icu_properties::props::GeneralCategoryGroup as Group;
 
-pub use case::{fold_fully, folding_to, ignoring_case};
+pub use case::{Case, fold_fully, folding_to, ignoring_case, simple_folds};
 pub use properties::property;
 
 use crate::class::Class;
@@ -25,6 +25,7 @@ macro_rules! classes {
         }
     )*};
 }
+pub(crate) use classes;
 
 classes! {
     word = alpha().union(&digit());

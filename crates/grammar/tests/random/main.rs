@@ -25,8 +25,7 @@ fn seeds() -> Range<u64> {
 
 fn pattern(text: &str, goal: Goal) -> Program {
     println!("/{text}/");
-    let source = SourceFile::new("pattern", text).into_owned();
-    Program::pattern(source, goal, false)
+    Program::patterns(&[text], goal, Default::default())
         .unwrap_or_else(|error| panic!("/{text}/: {}", error.message))
 }
 

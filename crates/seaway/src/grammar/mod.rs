@@ -91,6 +91,9 @@ impl Grammar {
             return Err(plain("a grammar is built as a library for Linux, with `--lib`"));
         };
         let (program, files_read) = read_grammar(name, source, options)?;
+        if program.has_flat_captures() {
+            return Err(plain("a library cannot keep the groups of a rule in Perl's notation"));
+        }
         let module =
             seaway_grammar::library(&program, prefix, build.front_end_level(options.level));
         let source = SourceFile::decode(name.display().to_string(), source);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use seaway_engine::Engine;
-use seaway_grammar::{Matcher, Program};
+use seaway_grammar::{Dialect, Matcher, Program};
 use seaway_ir::OptLevel;
 use seaway_source::SourceFile;
 
@@ -15,7 +15,7 @@ const EXTENSIONS: [&str; 4] = ["rakumod", "pm6", "pm", "raku"];
 pub struct Options {
     pub(super) grammar: Option<String>,
     pub(super) rule: Option<String>,
-    pub(super) ignore_case: bool,
+    pub(super) dialect: Dialect,
     pub(super) level: OptLevel,
     include: Vec<PathBuf>,
     engine: Engine,
@@ -38,9 +38,46 @@ impl Options {
         self
     }
 
-    /// Reads a pattern as if it began with `:i`.
-    pub fn ignore_case(self, ignore_case: bool) -> Self {
-        Self { ignore_case, ..self }
+    /// Reads a pattern in Perl's notation, as PCRE2 does, in place of Raku's.
+    pub fn perl(mut self, is_on: bool) -> Self {
+        self.dialect.is_perl = is_on;
+        self
+    }
+
+    /// Reads a pattern as plain text, in which no character is special.
+    pub fn literal(mut self, is_on: bool) -> Self {
+        self.dialect.is_literal = is_on;
+        self
+    }
+
+    /// Reads a pattern as if it began with `:i` or `(?i)`.
+    pub fn ignore_case(mut self, is_on: bool) -> Self {
+        self.dialect.ignores_case = is_on;
+        self
+    }
+
+    /// Ignores case unless the pattern spells out a capital letter.
+    pub fn smart_case(mut self, is_on: bool) -> Self {
+        self.dialect.is_smart_case = is_on;
+        self
+    }
+
+    /// Lets `^` and `$` of Perl's notation, and [`whole_lines`](Self::whole_lines), hold at each line.
+    pub fn multi_line(mut self, is_on: bool) -> Self {
+        self.dialect.is_multi_line = is_on;
+        self
+    }
+
+    /// Finds only matches that have no word character on either side.
+    pub fn whole_words(mut self, is_on: bool) -> Self {
+        self.dialect.is_whole_words = is_on;
+        self
+    }
+
+    /// Finds only matches that are a whole text, or for a [`LineRegex`](super::LineRegex) a line.
+    pub fn whole_lines(mut self, is_on: bool) -> Self {
+        self.dialect.is_whole_lines = is_on;
+        self
     }
 
     /// Turns the optimizer off or on. It never changes what matches.

@@ -98,7 +98,7 @@ impl<'a, 't> Match<'a, 't> {
                 }
             }
             parts.extend(is_list.then_some(Part::Text("[")));
-            for (index, child) in matches.enumerate() {
+            for (index, child) in matches.take(if *is_list { usize::MAX } else { 1 }).enumerate() {
                 parts.extend(
                     (index > 0).then_some(Part::Text(",")).into_iter().chain([Part::Match(child)]),
                 );

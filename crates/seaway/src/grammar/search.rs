@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use seaway_grammar::{Goal, Matcher, Program, Search, Stop};
-use seaway_source::SourceFile;
 
 use super::print::CodePoints;
 use super::{MatchError, Options, Trace, Tree, warnings, without_mark};
@@ -159,6 +158,5 @@ impl Iterator for LineMatches<'_> {
 }
 
 fn compile(pattern: &str, goal: Goal, options: &Options) -> Result<Matcher, Error> {
-    let source = SourceFile::new("<pattern>", pattern).into_owned();
-    Ok(options.matcher(Program::pattern(source, goal, options.ignore_case)?))
+    Ok(options.matcher(Program::patterns(&[pattern], goal, options.dialect)?))
 }

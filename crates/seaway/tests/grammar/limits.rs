@@ -98,11 +98,10 @@ fn a_grammar_has_100_000_rules() {
 }
 
 #[test]
-fn a_pattern_has_a_million_parts() {
-    // The alternation is one.
-    let words = Vec::from_iter((0..111_111).map(|n| format!("{n:09}"))).join("|");
-    assert!(Regex::new(&words).is_ok());
-    assert!(is_refused(Regex::new(&(words + "a")), "1000000 parts"));
+fn a_pattern_has_four_million_parts() {
+    let text = format!("'{}'", "a".repeat(4_000_000));
+    assert!(Regex::new(&text).is_ok());
+    assert!(is_refused(Regex::new(&(text + "a")), "4000000 parts"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use seaway_ir::Label;
 use crate::class::Class;
 use crate::lower::code::{Code, Value};
 use crate::state::{END, TEXT};
+use crate::unicode;
 
 const CR: i64 = b'\r' as i64;
 pub const LF: i64 = b'\n' as i64;
@@ -105,4 +106,52 @@ pub fn bitmap_words(class: &Class) -> Vec<i64> {
         }
     }
     words
+}
+
+/// The address after a copy of a text in any case, or zero if there is none at an address.
+pub fn skip_folded<'c>(at: Value<'c>, [from, to]: [Value<'c>; 2], is_ascii: bool) -> Value<'c> {
+    let code = at.code();
+    let arguments = [at, from, to, code.get(i64::from(is_ascii))];
+    let [after] = code.routine("skip_folded", arguments, |code, [at, from, to, is_ascii]| {
+        let (at, from, differ) = (code.var(at), code.var(from), code.label());
+        code.repeat(|_| {
+            code.when(from.get().at_least(to), || code.ret(&[at.get()]));
+            code.goto_if(at.get().is(END), differ);
+            let [found, wanted] = [at, from].map(|place| {
+                let [point, after] = decode(place.get());
+                place.set(after);
+                fold(point, is_ascii)
+            });
+            code.goto_if(found.is_not(wanted), differ);
+        });
+        code.bind(differ);
+        code.ret(&[code.get(0)]);
+    });
+    after
+}
+
+fn fold<'c>(point: Value<'c>, is_ascii: Value<'c>) -> Value<'c> {
+    let [folded] = point.code().routine("fold", [point, is_ascii], |code, [point, is_ascii]| {
+        let is_capital = point.within(i64::from(b'A')..=i64::from(b'Z'));
+        code.when(point.below(0x80) | is_ascii, || code.ret(&[point + is_capital * 0x20]));
+        let folds = unicode::simple_folds().iter().map(|&(from, to)| [from, to].map(u32::from));
+        let [from, to] = look_up(point, folds);
+        code.ret(&[from.is(point).select(to, point)]);
+    });
+    folded
+}
+
+/// The last of some sorted pairs that begins with at most a code point, or else the first.
+pub fn look_up(point: Value<'_>, pairs: impl ExactSizeIterator<Item = [u32; 2]>) -> [Value<'_>; 2] {
+    let code = point.code();
+    let (lo, hi) = (code.var(0), code.var(pairs.len() as i64));
+    let pairs = code.table(pairs.flatten().map(i64::from).collect(), Vec::new());
+    code.repeat(|found| {
+        code.goto_if((lo + 1).is(hi), found);
+        let middle = (lo + hi) >> 1;
+        let is_before = point.below(pairs.entry(middle * 2));
+        hi.set(is_before.select(middle, hi));
+        lo.set(is_before.select(lo, middle));
+    });
+    [0, 1].map(|half| pairs.entry(lo * 2 + half))
 }

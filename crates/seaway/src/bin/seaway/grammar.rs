@@ -18,7 +18,7 @@ use crate::report::{Failure, Outcome, Reporter};
     after_help = "Example:\n  seaway match --all '$<key>=\\w+ \"=\" (\\d+)' --text 'a=1 b=2'"
 )]
 pub struct Match {
-    /// What stands between the slashes of Raku's /.../
+    /// What stands between the slashes of Raku's /.../, or with -P a pattern of Perl's
     pattern: String,
     /// The text to search; by default, standard input
     file: Option<PathBuf>,
@@ -28,6 +28,9 @@ pub struct Match {
     /// Print every match that does not overlap an earlier one
     #[arg(long)]
     all: bool,
+    /// Read the pattern in Perl's notation
+    #[arg(short = 'P', long, aliases = ["pcre2", "perl-regexp"])]
+    perl: bool,
     /// Match as if the pattern began with :i
     #[arg(short, long)]
     ignore_case: bool,
@@ -118,6 +121,7 @@ enum ParseFormat {
 impl Match {
     pub fn execute(self, reporter: &Reporter) -> Outcome {
         let options = Options::default()
+            .perl(self.perl)
             .ignore_case(self.ignore_case)
             .interpret(self.running.engine == Engine::Interp);
         let regex = Regex::with_options(&self.pattern, &options)?;
