@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 
 use seaway::build::Emit;
-use seaway::simple::Compiler;
+use seaway::simple::{Cause, Compiler};
 
 use super::{build, far_jumps, many_values, vectors};
 use crate::programs::cases;
@@ -35,6 +35,9 @@ fn interpreted((source, args): &Case) -> Result<Vec<String>, seaway::Error> {
         instance.capture_output();
         let ending = instance.run_and_print(arg).map_or_else(
             |trap| {
+                if let Cause::Exit(status) = trap.cause() {
+                    return format!("status {status}\n");
+                }
                 format!(
                     "case.smp:{}: error: {}\nstatus 3\n",
                     trap.line().unwrap_or(0),
