@@ -1,20 +1,20 @@
 //! What a target must say about its machine. All else in the code generator is shared.
 
 use regalloc2::{PReg, PRegSet, VReg};
-use seaway_ir::{Graph, Kind, Module, Node, Op};
+use seaway_ir::{Graph, Kind, Module, Node};
 use seaway_object::Format;
 use seaway_object::dwarf::FrameConventions;
 use seaway_opt::{Machine, is_literal};
-use smallvec::SmallVec;
 
 use crate::Error;
+use crate::abi::Abi;
 use crate::buffer::{Buffer, Label, Text};
-use crate::code::{CallTarget, FloatArguments};
+use crate::code::{CallDetails, CallTarget};
 use crate::emit::{Emitter, Frame};
 use crate::select::Selector;
 
 /// One architecture, with the features of one CPU.
-pub(crate) trait Backend: Sized + Sync {
+pub(crate) trait Backend: Abi + Sized + Sync {
     /// An instruction, or a short fixed sequence, whose registers are the allocator's operands.
     type Op;
     /// What a two-way branch tests.
@@ -40,26 +40,12 @@ pub(crate) trait Backend: Sized + Sync {
         self.registers()
     }
 
-    /// Where the arguments of these kinds go, as the caller or as the callee sees it.
-    fn place_arguments(&self, kinds: &[Kind], _side: Side) -> SmallVec<[Place; 8]> {
-        self.registers().arguments.place(kinds)
-    }
-    /// Where the results go.
-    fn place_results(&self, kinds: &[Kind], _side: Side) -> SmallVec<[Place; 8]> {
-        self.registers().results.place(kinds)
-    }
-    /// The room that a call with so many arguments needs on the stack, wherever they go.
-    fn least_argument_bytes(_count: usize) -> u32 {
-        0
-    }
     /// Changes a front end's module to suit the machine, or refuses it.
     fn prepare(&self, _module: &mut Module) -> Result<(), Error> {
         Ok(())
     }
-    /// Refuses a function that the machine cannot run.
-    fn accept(&self, _graph: &Graph) -> Result<(), Error> {
-        Ok(())
-    }
+    /// Whether the register of a 32-bit value holds its extension to 64 bits too.
+    fn is_extended(graph: &Graph, value: Node, is_signed: bool) -> bool;
 
     /// Selects the instructions of a value, a store or a check.
     fn select(selector: &mut Selector<'_, Self>, node: Node);
@@ -91,9 +77,24 @@ pub(crate) trait Backend: Sized + Sync {
     /// Copies a value of a kind. At least one of the places is a register.
     fn copy(emitter: &mut Emitter<'_, Self>, to: Location, from: Location, kind: Kind);
     /// Calls. The arguments are in their places.
-    fn call(emitter: &mut Emitter<'_, Self>, target: CallTarget, floats: FloatArguments);
+    fn call(emitter: &mut Emitter<'_, Self>, target: CallTarget, floats: CallDetails);
     /// Ends the run. The code is a trap's kind, with its line from bit 4 on.
     fn trap(emitter: &mut Emitter<'_, Self>, code: u32);
+    /// Stops a program that has no context, by an illegal instruction.
+    fn halt(_emitter: &mut Emitter<'_, Self>) {
+        unimplemented!()
+    }
+
+    /// Puts the address of a place on the stack in a register.
+    fn stack_address(_emitter: &mut Emitter<'_, Self>, _to: PReg, _of: Location) {
+        unimplemented!()
+    }
+
+    /// Makes room on the stack, touching each page. Its size is in the register, and is a multiple of 16; its address is left there.
+    fn alloca(_emitter: &mut Emitter<'_, Self>, _register: PReg) {
+        unimplemented!()
+    }
+
     /// Makes the frame. If there is a label, goes there when the stack has run out.
     fn prologue(emitter: &mut Emitter<'_, Self>, overflow: Option<Label>);
     /// Leaves the function.
@@ -117,6 +118,11 @@ pub(crate) trait Backend: Sized + Sync {
     fn resolve(_kind: u32, _field: &mut [u8], _distance: i64) -> Option<()> {
         None
     }
+    /// Whether a relocation is for a thread-local symbol.
+    fn is_thread_local(_kind: u32) -> bool {
+        false
+    }
+
     /// Writes a relocation's addend into its field, if the format keeps it there.
     fn put_addend(&self, _field: &mut [u8], _addend: i64) {}
     /// Appends instructions that do nothing.
@@ -124,7 +130,10 @@ pub(crate) trait Backend: Sized + Sync {
 }
 
 /// Refuses the operation on the first line that there is a reason against.
-pub(crate) fn refuse(graph: &Graph, reason: fn(Op) -> Option<&'static str>) -> Result<(), Error> {
+pub(crate) fn refuse(
+    graph: &Graph,
+    reason: fn(&Graph, Node) -> Option<&'static str>,
+) -> Result<(), Error> {
     // A literal belongs to no line, but what uses it does.
     let line_of = |node| match is_literal(graph, node) {
         true => graph.users(node).map(|user| graph.line(user)).max(),
@@ -132,26 +141,11 @@ pub(crate) fn refuse(graph: &Graph, reason: fn(Op) -> Option<&'static str>) -> R
     };
     let refused = graph
         .nodes()
-        .filter_map(|node| reason(graph.op(node)).and_then(|why| Some((line_of(node)?, why))));
+        .filter_map(|node| reason(graph, node).and_then(|why| Some((line_of(node)?, why))));
     match refused.min_by_key(|&(line, _)| line.wrapping_sub(1)) {
         Some((line, why)) => Err(Error::Unsupported { line, message: why.into() }),
         None => Ok(()),
     }
-}
-
-/// Who looks at a call. With register windows the two name one register differently.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Side {
-    Caller,
-    Callee,
-}
-
-/// Where an argument or a result is passed.
-#[derive(Clone, Copy)]
-pub(crate) enum Place {
-    Register(PReg),
-    /// At this offset in the caller's area for arguments.
-    Stack(u32),
 }
 
 /// Where a value is.
@@ -160,6 +154,8 @@ pub(crate) enum Location {
     Register(PReg),
     /// At this offset in the frame, whose first bytes are the arguments of calls.
     Frame(u32),
+    /// At this offset among the arguments of calls, which move with the stack pointer.
+    Outgoing(u32),
     /// At this offset among the arguments that the caller put on the stack.
     Incoming(u32),
 }
@@ -171,6 +167,7 @@ impl Location {
 }
 
 /// The registers of a machine, by what they are for.
+#[derive(Clone, Copy)]
 pub(crate) struct Registers {
     /// Those that the allocator may use.
     pub allocatable: PRegSet,
@@ -178,26 +175,8 @@ pub(crate) struct Registers {
     pub caller_saved: PRegSet,
     /// Holds the target of an indirect call.
     pub call_target: PReg,
-    pub arguments: Passing,
-    pub results: Passing,
-}
-
-/// The usual convention: integers and floats each fill their own registers, then the stack.
-#[derive(Default)]
-pub(crate) struct Passing {
-    pub ints: Vec<PReg>,
-    pub floats: Vec<PReg>,
-}
-
-impl Passing {
-    fn place(&self, kinds: &[Kind]) -> SmallVec<[Place; 8]> {
-        let (mut ints, mut floats) = (self.ints.iter(), self.floats.iter());
-        let mut offsets = (0..).step_by(8);
-        let place = |&kind: &Kind| match if kind == Kind::Int { ints.next() } else { floats.next() }
-        {
-            Some(&register) => Place::Register(register),
-            None => Place::Stack(offsets.next().unwrap_or(0)),
-        };
-        kinds.iter().map(place).collect()
-    }
+    /// Holds the context, and is one more to allocate in a function without one.
+    pub context: Option<PReg>,
+    /// One of those to allocate, which points at a frame whose size varies.
+    pub frame_pointer: Option<PReg>,
 }

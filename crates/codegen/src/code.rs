@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 use regalloc2::{Operand, PReg, VReg};
-use seaway_ir::{Case, CasesId, Kind, Node, TrapKind, Type};
+use seaway_ir::{Case, CasesId, Kind, Layout, Node, Position, Signature, SlotId, TrapCode};
 use smallvec::SmallVec;
 
 use crate::backend::Backend;
@@ -22,11 +22,15 @@ pub(crate) enum Action<B: Backend> {
     Params,
     /// Reads a parameter from the stack.
     LoadParam(u32, Kind),
+    /// Gives the address of a place among the parameters on the stack.
+    ParamAddress(u32),
+    /// Takes so many bytes of the stack, and gives their address in the same register.
+    Alloca,
     /// Puts an argument on the stack.
     StoreArgument(u32, Kind),
-    Call(CallTarget, FloatArguments),
+    Call(CallTarget, CallDetails),
     Return,
-    Trap(TrapKind),
+    Trap(TrapCode),
 }
 
 #[derive(Clone, Copy)]
@@ -36,21 +40,26 @@ pub(crate) enum CallTarget {
     Register(PReg),
 }
 
-/// Which arguments of a call are in float registers, with a bit for each of the first sixteen.
+/// What a machine may have to know of a call.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct FloatArguments {
+pub(crate) struct CallDetails {
+    /// Whether the callee may be variadic.
+    pub is_variadic: bool,
+    /// Whether it knows nothing of the context.
+    pub is_c: bool,
+    /// How many arguments are in float registers, with a bit for each of the first sixteen.
     pub count: u8,
     pub doubles: u16,
     pub singles: u16,
 }
 
-impl FloatArguments {
+impl CallDetails {
     pub fn add(&mut self, index: u32, kind: Kind) {
         let bit = 1_u16.unbounded_shl(index);
         match kind {
-            Kind::Int => return,
-            Kind::Single => self.singles |= bit,
-            Kind::Float | Kind::Vector => self.doubles |= bit,
+            Kind::I32 | Kind::I64 | Kind::Ref => return,
+            Kind::F32 => self.singles |= bit,
+            Kind::F64 | Kind::Vector => self.doubles |= bit,
         }
         self.count += 1;
     }
@@ -61,7 +70,7 @@ pub(crate) struct Instruction<B: Backend> {
     pub operands: Range<u32>,
     /// What it was selected for.
     pub node: Node,
-    pub line: u32,
+    pub position: Position,
 }
 
 #[derive(Clone, Default)]
@@ -84,9 +93,14 @@ pub(crate) struct Code<B: Backend> {
     pub float_bytes: u32,
     /// The room that the arguments of calls need on the stack, if there are calls.
     pub argument_bytes: Option<u32>,
-    /// The line of the function's start, and the rest of what is needed once the graph is gone.
-    pub line: u32,
-    pub params: Vec<Type>,
+    /// Whether the frame's size varies.
+    pub has_alloca: bool,
+    /// The stack slots that are used.
+    pub slots: Vec<(SlotId, Layout)>,
+    /// The position of the function's start, and the rest of what is needed once the graph is gone.
+    pub position: Position,
+    pub signature: Signature,
+    pub has_second_returns: bool,
     pub cases: PrimaryMap<CasesId, Vec<Case>>,
 }
 

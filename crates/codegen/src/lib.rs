@@ -9,8 +9,8 @@
 //! ```
 //! use seaway_codegen::{Options, Target};
 //!
-//! let mut module = seaway_ir::parse(
-//!     "export @triple int {
+//! let module = seaway_ir::parse(
+//!     "export @triple (i64)->(i64) {
 //!          %0 = start
 //!          %1 = param 0 %0
 //!          %2 = mul %1 3
@@ -19,11 +19,11 @@
 //! )?;
 //! let target = Target::new("x86_64", None)?;
 //! let options = Options { listing: true, ..Options::default() };
-//! seaway_opt::optimize(&mut module, options.level, &target.machine());
 //! assert!(target.compile(module, &options)?.listing.unwrap().contains("leaq\t(%rdi,%rdi,2), %rax"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod abi;
 mod allocate;
 mod backend;
 mod buffer;
@@ -34,6 +34,7 @@ mod link;
 mod listing;
 mod names;
 mod plain;
+mod sections;
 mod select;
 mod target;
 
@@ -45,7 +46,7 @@ mod x86_64;
 
 use cranelift_entity::SecondaryMap;
 use seaway_ir::{FunctionId, Module, OptLevel};
-use seaway_object::Object;
+use seaway_object::{Object, SymbolId};
 
 pub use names::ENTER;
 pub use target::Target;
@@ -53,7 +54,7 @@ pub use target::Target;
 /// What to make besides the code.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The level at which the module was optimized.
+    /// How hard to optimize.
     pub level: OptLevel,
     /// Whether to write assembly text.
     pub listing: bool,
@@ -68,10 +69,13 @@ pub struct Options {
 
 /// A compiled module.
 pub struct Output {
-    /// Its code, which is the first section, and its data.
+    /// Its code and its data.
     pub object: Object,
-    /// The offset of each function that was needed.
-    pub functions: SecondaryMap<FunctionId, Option<u64>>,
+    /// The symbol of each function that was needed.
+    pub functions: SecondaryMap<FunctionId, Option<SymbolId>>,
+    /// The functions whose register allocation has not been proved right: with the feature
+    /// `checker` those that are too large for it, and else all.
+    pub unchecked: Vec<FunctionId>,
     /// Its assembly text, if that was asked for.
     pub listing: Option<String>,
     /// The module as it was lowered, if the text names its nodes.

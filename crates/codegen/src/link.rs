@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use seaway_ir::{FunctionId, Linkage, Module, Symbol};
+use seaway_ir::{DataId, FunctionId, Module, Position, Storage, Symbol};
 use seaway_object::dwarf::{
     Frame, FrameTable, LineFile, LineRow, LineSequence, LineTable, Subprogram, Unit,
 };
@@ -11,6 +11,7 @@ use seaway_object::{Binding, Endian, Object, Place, Relocation, SectionId, Symbo
 use crate::backend::Backend;
 use crate::buffer::{Constant, Reference, Routine};
 use crate::names::Names;
+use crate::sections::{Datum, Home, needed_data};
 use crate::{Error, Options, Output};
 
 /// `DW_LANG_C99`, under which debuggers show names as they are.
@@ -23,152 +24,263 @@ pub(crate) struct Routines {
     pub names: Names,
 }
 
-pub(crate) fn is_exported(module: &Module, reference: Reference) -> bool {
-    matches!(reference, Reference::Symbol(Symbol::Function(id)) if module.functions[id].linkage == Linkage::Export)
-}
-
 pub(crate) fn link<B: Backend>(
     backend: &B,
     module: &Module,
     routines: &Routines,
     options: &Options,
 ) -> Result<Output, Error> {
-    let mut object = Object::new(backend.format());
-    let (text, data) = (object.section_named(".text"), object.section_named(".rodata"));
-    object.section_named(".note.GNU-stack");
-    let alignments = routines.all.iter().map(|(_, routine)| routine.alignment);
-    object[text].align = 1 << alignments.fold(B::ALIGNMENTS.0, u8::max);
-    object[data].align = 32;
-    let (symbols, placed) = Default::default();
-    let mut linker = Linker { object, module, names: &routines.names, data, symbols, placed };
-
-    let mut starts = Vec::new();
-    let mut functions = SecondaryMap::<FunctionId, Option<u64>>::new();
-    for (reference, routine) in &routines.all {
-        let bytes = &mut linker.object[text].bytes;
-        backend.pad(bytes, bytes.len().wrapping_neg() % (1 << routine.alignment));
-        let start = bytes.len() as u64;
-        bytes.extend_from_slice(&routine.text.bytes);
-        linker.define(*reference, text, start, routine.text.bytes.len() as u64);
-        match *reference {
-            Reference::Symbol(Symbol::Function(id)) => functions[id] = Some(start),
-            _ => linker.define(Reference::Trap, text, start + u64::from(routine.labels[0]), 0),
-        }
-        starts.push(start);
+    let mut linker = Linker {
+        backend,
+        object: Object::new(backend.format()),
+        module,
+        names: &routines.names,
+        sections: FxHashMap::default(),
+        symbols: FxHashMap::default(),
+        placed: FxHashMap::default(),
+    };
+    let text = linker.section(Home::TEXT);
+    linker.object[text].align = 1 << B::ALIGNMENTS.0;
+    linker.section(Home::CONSTANTS);
+    linker.object.section_named(".note.GNU-stack");
+    let code: Vec<Placed<'_>> = routines
+        .all
+        .iter()
+        .map(|(reference, routine)| linker.add_code(*reference, routine))
+        .collect();
+    let data = needed_data(module, routines);
+    for &datum in &data {
+        linker.add_datum(datum);
     }
-    for ((_, routine), start) in routines.all.iter().zip(&starts) {
-        for fixup in &routine.fixups {
-            let offset = start + u64::from(fixup.offset);
-            let distance =
-                linker.local_offset(fixup.target).map(|to| to + fixup.addend - offset as i64);
-            let field = &mut linker.object[text].bytes[offset as usize..];
-            if distance.and_then(|distance| B::resolve(fixup.kind, field, distance)).is_some() {
-                continue;
-            }
-            let (target, at) = linker.resolve(fixup.target, routine);
-            let addend = at + fixup.addend;
-            backend.put_addend(&mut linker.object[text].bytes[offset as usize..], addend);
-            linker.object[text].relocations.push(Relocation {
-                offset,
-                kind: fixup.kind,
-                target,
-                addend,
-            });
+    for placed in &code {
+        linker.relocate_code(placed);
+    }
+    for datum in data {
+        if let Datum::Data(id) = datum {
+            linker.relocate_data(id)?;
         }
     }
-
+    let mut functions = SecondaryMap::<FunctionId, Option<SymbolId>>::new();
+    for id in module.functions.keys() {
+        functions[id] = linker.symbols.get(&Reference::Symbol(Symbol::Function(id))).copied();
+    }
     let mut object = linker.object;
-    let placed = || routines.all.iter().zip(starts.iter().copied());
     if options.unwind_tables {
-        let frames = placed().map(|((_, routine), start)| {
-            Frame::new(text, start, routine.text.bytes.len() as u64, routine.unwinding.clone())
-        });
-        object.add_frames(FrameTable::Runtime, &B::FRAMES, &frames.collect::<Vec<_>>())?;
+        let frame = |it: &Placed<'_>| {
+            Frame::new(it.section, it.start, it.size(), it.routine.unwinding.clone())
+        };
+        object.add_frames(
+            FrameTable::Runtime,
+            &B::FRAMES,
+            &code.iter().map(frame).collect::<Vec<_>>(),
+        )?;
     }
     if let Some(directory) = &options.debug_directory {
-        let (mut sequences, mut subprograms) = (Vec::new(), Vec::new());
-        for ((reference, routine), start) in placed().filter(|((_, r), _)| !r.lines.is_empty()) {
-            let row = |&(at, line): &(u32, u32)| LineRow::new(start + u64::from(at), 1, line, 0);
-            let (rows, size) =
-                (routine.lines.iter().map(row).collect(), routine.text.bytes.len() as u64);
-            sequences.push(LineSequence { section: text, rows, end: start + size });
-            if let Reference::Symbol(Symbol::Function(id)) = *reference {
-                let name = module.functions[id].name.clone();
-                subprograms.push(Subprogram { name, section: text, start, size });
-            }
-        }
-        let file =
-            LineFile { directory: directory.clone(), name: module.source_name.clone(), md5: None };
-        object.add_debug_unit(&Unit {
-            producer: concat!("Seaway ", env!("CARGO_PKG_VERSION")).into(),
-            language: LANGUAGE,
-            lines: LineTable { version: 4, files: vec![file; 2], sequences },
-            subprograms,
-        })?;
+        object.add_debug_unit(&debug_unit(module, &code, directory))?;
     }
-    Ok(Output { object, functions, listing: None, module: None })
+    Ok(Output { object, functions, unchecked: Vec::new(), listing: None, module: None })
 }
 
-/// Read-only bytes that code refers to.
-#[derive(PartialEq, Eq, Hash)]
-enum Datum {
-    Constant(Constant),
-    Data(seaway_ir::DataId),
+/// A routine in its section.
+struct Placed<'a> {
+    reference: Reference,
+    routine: &'a Routine,
+    section: SectionId,
+    start: u64,
 }
 
-struct Linker<'a> {
+impl Placed<'_> {
+    fn size(&self) -> u64 {
+        self.routine.text.bytes.len() as u64
+    }
+}
+
+fn debug_unit(module: &Module, code: &[Placed<'_>], directory: &str) -> Unit {
+    let mut sequences = Vec::new();
+    let mut subprograms = Vec::new();
+    for placed @ &Placed { section, start, .. } in
+        code.iter().filter(|it| !it.routine.lines.is_empty())
+    {
+        let row = |&(at, Position { file, line, column }): &(u32, Position)| {
+            LineRow::new(start + u64::from(at), file.into(), line, column.into())
+        };
+        let rows = placed.routine.lines.iter().map(row).collect();
+        sequences.push(LineSequence { section, rows, end: start + placed.size() });
+        if let Reference::Symbol(Symbol::Function(id)) = placed.reference {
+            let name = module.functions[id].name.clone();
+            subprograms.push(Subprogram { name, section, start, size: placed.size() });
+        }
+    }
+
+    let file =
+        |name: &String| LineFile { directory: directory.to_owned(), name: name.clone(), md5: None };
+    let files = module.files.iter().map(file).collect();
+    Unit {
+        producer: concat!("Seaway ", env!("CARGO_PKG_VERSION")).into(),
+        language: LANGUAGE,
+        lines: LineTable::of_sources(files, sequences),
+        subprograms,
+    }
+}
+
+struct Linker<'a, B> {
+    backend: &'a B,
     object: Object,
     module: &'a Module,
     names: &'a Names,
-    data: SectionId,
+    sections: FxHashMap<&'a str, SectionId>,
     symbols: FxHashMap<Reference, SymbolId>,
-    placed: FxHashMap<Datum, i64>,
+    placed: FxHashMap<Datum, (SectionId, u64)>,
 }
 
-impl Linker<'_> {
-    fn define(&mut self, reference: Reference, section: SectionId, start: u64, size: u64) {
-        let binding =
-            if is_exported(self.module, reference) { Binding::Global } else { Binding::Local };
-        let symbol =
-            seaway_object::Symbol::new(self.names.of(reference), Place::Section(section), start);
-        let symbol = seaway_object::Symbol { binding, kind: elf::STT_FUNC, size, ..symbol };
-        self.symbols.insert(reference, self.object.add_symbol(symbol));
+impl<'a, B: Backend> Linker<'a, B> {
+    fn section(&mut self, home: Home<'a>) -> SectionId {
+        let add = || self.object.add_section(seaway_object::Section::named(home.name));
+        let id = *self.sections.entry(home.name).or_insert_with(add);
+        self.object[id].flags |= home.elf_flags();
+        id
     }
 
-    /// Where a routine is that no other object can stand in for.
-    fn local_offset(&self, reference: Reference) -> Option<i64> {
-        let symbol = &self.object.symbols[self.symbols.get(&reference)?.index()];
-        (symbol.binding == Binding::Local && symbol.place != Place::Undefined)
+    fn define(&mut self, reference: Reference, kind: u8, place: Place, value: u64, size: u64) {
+        let is_global =
+            matches!(reference, Reference::Symbol(symbol) if self.names.is_global(symbol));
+        let binding = if is_global { Binding::Global } else { Binding::Local };
+        let symbol = seaway_object::Symbol::new(self.names.symbol(reference), place, value);
+        let id = self.object.add_symbol(seaway_object::Symbol { binding, kind, size, ..symbol });
+        self.symbols.insert(reference, id);
+    }
+
+    fn add_code<'r>(&mut self, reference: Reference, routine: &'r Routine) -> Placed<'r> {
+        let section = self.section(Home::of_code(self.module, reference));
+        let text = &mut self.object[section];
+        text.align = text.align.max(1 << routine.alignment);
+        let padding = text.bytes.len().wrapping_neg() % (1 << routine.alignment);
+        self.backend.pad(&mut text.bytes, padding);
+        let placed = Placed { reference, routine, section, start: text.bytes.len() as u64 };
+        text.bytes.extend_from_slice(&routine.text.bytes);
+        self.define(reference, elf::STT_FUNC, Place::Section(section), placed.start, placed.size());
+        if reference == Reference::Enter {
+            let start = placed.start + u64::from(routine.labels[0]);
+            self.define(Reference::Trap, elf::STT_FUNC, Place::Section(section), start, 0);
+        }
+        placed
+    }
+
+    fn add_datum(&mut self, datum: Datum) {
+        let id = match datum {
+            Datum::Data(id) => id,
+            Datum::Constant(Constant { bytes, size }) => {
+                let (section, start) = self.align(Home::CONSTANTS, size.into());
+                self.object[section].bytes.extend_from_slice(&bytes[..size.into()]);
+                self.placed.insert(datum, (section, start));
+                return;
+            }
+        };
+        let data = &self.module.data[id];
+        let reference = Reference::Symbol(Symbol::Data(id));
+        if data.storage == Storage::Common {
+            return self.define(
+                reference,
+                elf::STT_OBJECT,
+                Place::Common,
+                data.align.into(),
+                data.size(),
+            );
+        }
+        let (section, start) = self.align(Home::of_data(data), data.align.into());
+        let is_big_endian = self.object.format.endian == Endian::Big;
+        match &mut self.object[section] {
+            zeros if zeros.kind == elf::SHT_NOBITS => zeros.zeros += data.size(),
+            section => {
+                data.items.iter().for_each(|item| item.write(&mut section.bytes, is_big_endian))
+            }
+        }
+        self.placed.insert(datum, (section, start));
+        let kind =
+            if data.storage == Storage::ThreadLocal { elf::STT_TLS } else { elf::STT_OBJECT };
+        if data.is_exported
+            || kind == elf::STT_TLS
+            || !self.names.symbol(reference).starts_with(".L")
+        {
+            self.define(reference, kind, Place::Section(section), start, data.size());
+        }
+    }
+
+    /// Pads a section, and gives it with its size.
+    fn align(&mut self, home: Home<'a>, align: u64) -> (SectionId, u64) {
+        let id = self.section(home);
+        let section = &mut self.object[id];
+        let start = section.size().next_multiple_of(align);
+        section.align = section.align.max(align);
+        match section.kind {
+            elf::SHT_NOBITS => section.zeros = start,
+            _ => section.bytes.resize(start as usize, 0),
+        }
+        (id, start)
+    }
+
+    fn relocate_code(&mut self, &Placed { routine, section, start, .. }: &Placed<'_>) {
+        for fixup in &routine.fixups {
+            let offset = start + u64::from(fixup.offset);
+            let distance = self
+                .local_offset(fixup.target, section)
+                .map(|to| to + fixup.addend - offset as i64);
+            let field = &mut self.object[section].bytes[offset as usize..];
+            if distance.and_then(|distance| B::resolve(fixup.kind, field, distance)).is_some() {
+                continue;
+            }
+            let (target, at) = match fixup.target {
+                Reference::Constant(at) => {
+                    self.in_section(Datum::Constant(routine.constants[at as usize]))
+                }
+                other => self.resolve(other, B::is_thread_local(fixup.kind)),
+            };
+            let addend = at + fixup.addend;
+            let section = &mut self.object[section];
+            self.backend.put_addend(&mut section.bytes[offset as usize..], addend);
+            section.relocations.push(Relocation { offset, kind: fixup.kind, target, addend });
+        }
+    }
+
+    fn relocate_data(&mut self, id: DataId) -> Result<(), Error> {
+        for (offset, symbol, addend) in self.module.data[id].addresses() {
+            let (section, start) = self.placed[&Datum::Data(id)];
+            let offset = start + offset;
+            let is_aligned = self.module.data[id].align >= 8 && offset.is_multiple_of(8);
+            let datum = seaway_object::Datum { size: 8, relative: false, aligned: is_aligned };
+            let kind = (self.object.format.data_relocation)(datum);
+            let kind = kind.ok_or(seaway_object::Error::NoRelocation(datum))?;
+            let (target, at) = self.resolve(Reference::Symbol(symbol), false);
+            let addend = at.wrapping_add(addend);
+            self.object[section].relocations.push(Relocation { offset, kind, target, addend });
+        }
+        Ok(())
+    }
+
+    /// Where a routine is in a section, if no other object can stand in for it.
+    fn local_offset(&self, reference: Reference, section: SectionId) -> Option<i64> {
+        let symbol = &self.object[*self.symbols.get(&reference)?];
+        (symbol.binding == Binding::Local && symbol.place == Place::Section(section))
             .then_some(symbol.value as i64)
     }
 
+    fn in_section(&self, datum: Datum) -> (Target, i64) {
+        let (section, offset) = self.placed[&datum];
+        (Target::Section(section), offset as i64)
+    }
+
     /// What a relocation takes the address of, and the offset from there.
-    fn resolve(&mut self, reference: Reference, routine: &Routine) -> (Target, i64) {
-        let datum = match reference {
-            Reference::Constant(at) => Datum::Constant(routine.constants[at as usize]),
-            Reference::Symbol(Symbol::Data(id)) => Datum::Data(id),
-            _ => {
-                let import = || {
-                    self.object
-                        .add_symbol(seaway_object::Symbol::undefined(self.names.of(reference)))
-                };
-                return (Target::Symbol(*self.symbols.entry(reference).or_insert_with(import)), 0);
-            }
+    fn resolve(&mut self, reference: Reference, is_thread_local: bool) -> (Target, i64) {
+        if let Reference::Symbol(symbol @ Symbol::Data(id)) = reference
+            && !(self.names.is_global(symbol) || is_thread_local)
+        {
+            return self.in_section(Datum::Data(id));
+        }
+        let import = || {
+            let kind = if is_thread_local { elf::STT_TLS } else { elf::STT_NOTYPE };
+            let symbol = seaway_object::Symbol::undefined(self.names.symbol(reference));
+            self.object.add_symbol(seaway_object::Symbol { kind, ..symbol })
         };
-        let is_big_endian = self.object.format.endian == Endian::Big;
-        let offset = self.placed.entry(datum).or_insert_with_key(|datum| {
-            let (image, align) = match datum {
-                Datum::Constant(Constant { bytes, size }) => {
-                    (bytes[..usize::from(*size)].to_vec(), *size)
-                }
-                Datum::Data(id) => (self.module.data[*id].image(is_big_endian), 16),
-            };
-            let bytes = &mut self.object[self.data].bytes;
-            let start = bytes.len().next_multiple_of(align.into());
-            bytes.resize(start, 0);
-            bytes.extend(image);
-            start as i64
-        });
-        (Target::Section(self.data), *offset)
+        (Target::Symbol(*self.symbols.entry(reference).or_insert_with(import)), 0)
     }
 }

@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
-use rustc_hash::FxHashSet;
-use seaway_ir::{Module, Symbol};
+use seaway_ir::{DataId, Item, Module, Storage, Symbol};
 use seaway_object::dwarf::Cfi;
 
 use crate::Options;
 use crate::buffer::Reference;
-use crate::link::{Routines, is_exported};
+use crate::link::Routines;
 use crate::names::Names;
+use crate::sections::{Datum, Home, needed_data};
 
 pub(crate) fn listing(
     module: &Module,
@@ -17,58 +17,118 @@ pub(crate) fn listing(
     options: &Options,
     is_big_endian: bool,
 ) -> String {
-    let mut out = String::new();
-    if options.debug_directory.is_some() {
-        let _ = writeln!(out, "\t.file\t1 \"{}\"", escaped(module.source_name.as_bytes()));
+    let mut listing = Listing { out: String::new(), names: &routines.names, home: None };
+    for (number, file) in (1..).zip(&module.files).filter(|_| options.debug_directory.is_some()) {
+        listing.directive(format_args!(".file\t{number} \"{}\"", escaped(file.as_bytes())));
     }
-    out += "\t.text\n";
     let (open, close) =
         if options.unwind_tables { ("\t.cfi_startproc\n", "\t.cfi_endproc\n") } else { ("", "") };
     for (reference, routine) in &routines.all {
-        let name = routines.names.of(*reference);
-        let _ = writeln!(out, "\n\t.p2align\t{}", routine.alignment);
-        if is_exported(module, *reference) {
-            let _ = writeln!(out, "\t.globl\t{name}");
-        }
-        let _ = write!(out, "\t.type\t{name}, @function\n{name}:\n{open}");
+        listing.enter(Home::of_code(module, *reference));
+        listing.out.push('\n');
+        listing.begin(*reference, 1 << routine.alignment, "function");
+        listing.out += open;
         let lines = routine.text.listing.iter().flat_map(|body| body.split_inclusive('\n'));
-        out.extend(lines.filter(|line| options.unwind_tables || !line.starts_with("\t.cfi")));
-        let _ = writeln!(out, "{close}\t.size\t{name}, .-{name}");
+        listing
+            .out
+            .extend(lines.filter(|line| options.unwind_tables || !line.starts_with("\t.cfi")));
+        listing.out += close;
+        let name = routines.names.of(*reference);
+        listing.directive(format_args!(".size\t{name}, .-{name}"));
     }
-
-    out += "\n\t.section\t.rodata\n";
-    let mut seen = FxHashSet::default();
-    for (_, routine) in &routines.all {
-        for fixup in &routine.fixups {
-            let (name, align, bytes) = match fixup.target {
-                Reference::Constant(at) => {
-                    let constant = &routine.constants[at as usize];
-                    (
-                        Names::constant(constant),
-                        constant.size,
-                        constant.bytes[..constant.size.into()].to_vec(),
-                    )
-                }
-                Reference::Symbol(Symbol::Data(id))
-                    if !seen.contains(routines.names.of(fixup.target)) =>
-                {
-                    (
-                        routines.names.of(fixup.target).to_owned(),
-                        16,
-                        module.data[id].image(is_big_endian),
-                    )
-                }
-                _ => continue,
-            };
-            if seen.insert(name.clone()) {
-                let _ = writeln!(out, "\t.p2align\t{}\n{name}:", align.ilog2());
-                for chunk in bytes.chunks(32) {
-                    let _ = writeln!(out, "\t.ascii\t\"{}\"", escaped(chunk));
-                }
+    listing.out.push('\n');
+    for datum in needed_data(module, routines) {
+        match datum {
+            Datum::Data(id) => listing.data(module, id, is_big_endian),
+            Datum::Constant(constant) => {
+                listing.enter(Home::CONSTANTS);
+                listing.directive(format_args!(
+                    ".p2align\t{}\n{}:",
+                    constant.size.ilog2(),
+                    Names::constant(&constant)
+                ));
+                listing.bytes(&constant.bytes[..constant.size.into()]);
             }
         }
     }
-    out + "\t.section\t.note.GNU-stack,\"\",@progbits\n"
+    listing.out + "\t.section\t.note.GNU-stack,\"\",@progbits\n"
+}
+
+struct Listing<'a> {
+    out: String,
+    names: &'a Names,
+    home: Option<Home<'a>>,
+}
+
+impl<'a> Listing<'a> {
+    fn directive(&mut self, text: std::fmt::Arguments<'_>) {
+        let _ = writeln!(self.out, "\t{text}");
+    }
+
+    fn enter(&mut self, home: Home<'a>) {
+        if self.home.replace(home) == Some(home) {
+            return;
+        }
+        let is_plain = home.name.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c));
+        let name = if is_plain {
+            home.name.to_owned()
+        } else {
+            format!("\"{}\"", escaped(home.name.as_bytes()))
+        };
+        match home.flags {
+            _ if home == Home::TEXT => self.directive(format_args!(".text")),
+            Some(flags) => {
+                self.directive(format_args!(".section\t{name},\"{}\"", escaped(flags.as_bytes())))
+            }
+            None => self.directive(format_args!(".section\t{name}")),
+        }
+    }
+
+    fn begin(&mut self, reference: Reference, align: u32, kind: &str) {
+        let name = self.names.of(reference);
+        self.directive(format_args!(".p2align\t{}", align.ilog2()));
+        if matches!(reference, Reference::Symbol(symbol) if self.names.is_global(symbol)) {
+            self.directive(format_args!(".globl\t{name}"));
+        }
+        if !name.starts_with(".L") {
+            self.directive(format_args!(".type\t{name}, @{kind}"));
+        }
+        let _ = writeln!(self.out, "{name}:");
+    }
+
+    fn data(&mut self, module: &'a Module, id: DataId, is_big_endian: bool) {
+        let data = &module.data[id];
+        let reference = Reference::Symbol(Symbol::Data(id));
+        let name = self.names.of(reference);
+        if data.storage == Storage::Common {
+            return self.directive(format_args!(".comm\t{name}, {}, {}", data.size(), data.align));
+        }
+        self.enter(Home::of_data(data));
+        self.begin(reference, data.align, "object");
+        for item in &data.items {
+            match *item {
+                Item::Zeros(count) => self.directive(format_args!(".zero\t{count}")),
+                Item::Address(symbol, offset) => {
+                    let target = self.names.of(Reference::Symbol(symbol));
+                    self.directive(format_args!(".8byte\t{target}{offset:+}"));
+                }
+                _ => {
+                    let mut bytes = Vec::new();
+                    item.write(&mut bytes, is_big_endian);
+                    self.bytes(&bytes);
+                }
+            }
+        }
+        if !name.starts_with(".L") {
+            self.directive(format_args!(".size\t{name}, {}", data.size()));
+        }
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(32) {
+            self.directive(format_args!(".ascii\t\"{}\"", escaped(chunk)));
+        }
+    }
 }
 
 /// Bytes as the inside of a quoted string.

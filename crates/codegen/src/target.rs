@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use seaway_ir::Module;
+use seaway_ir::{Module, OptLevel};
 use seaway_object::{Endian, System};
 use seaway_opt::Machine;
 
@@ -83,7 +83,7 @@ static ROWS: &[Row] = &[
 /// A [`Backend`] whose type has been forgotten.
 trait Compile: Send + Sync {
     fn abilities(&self) -> Machine;
-    fn adapt(&self, module: &mut Module) -> Result<(), Error>;
+    fn optimize(&self, module: &mut Module, level: OptLevel) -> Result<(), Error>;
     fn compile(&self, module: Module, options: &Options) -> Result<Output, Error>;
 }
 
@@ -92,8 +92,8 @@ impl<B: Backend + Send> Compile for B {
         self.machine()
     }
 
-    fn adapt(&self, module: &mut Module) -> Result<(), Error> {
-        self.prepare(module)
+    fn optimize(&self, module: &mut Module, level: OptLevel) -> Result<(), Error> {
+        crate::compile::optimize(self, module, level)
     }
 
     fn compile(&self, module: Module, options: &Options) -> Result<Output, Error> {
@@ -158,12 +158,12 @@ impl Target {
         self.backend.abilities()
     }
 
-    /// Changes a front end's module to suit the machine, or refuses it. The optimizer comes next.
-    pub fn prepare(&self, module: &mut Module) -> Result<(), Error> {
-        self.backend.adapt(module)
+    /// The first half of [`compile`](Self::compile), for a caller that wants to see the graphs.
+    pub fn optimize(&self, module: &mut Module, level: OptLevel) -> Result<(), Error> {
+        self.backend.optimize(module, level)
     }
 
-    /// Compiles a module that has been [optimized](seaway_opt::optimize) for this machine.
+    /// Takes a front end's module all the way to an object.
     pub fn compile(&self, module: Module, options: &Options) -> Result<Output, Error> {
         self.backend.compile(module, options)
     }

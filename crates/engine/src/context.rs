@@ -1,7 +1,7 @@
 //! The writable memory of a run: its [context](seaway_ir::context) and its stack.
 
 use seaway_ir::context::{self, STACK_BYTES, STACK_GUARD, STACK_RESERVE};
-use seaway_ir::{Trap, TrapKind};
+use seaway_ir::{Trap, TrapCode};
 use seaway_jit::Stack;
 
 use crate::{Error, Executable};
@@ -46,10 +46,13 @@ impl Context {
     /// Takes the record that a trap of machine code left.
     #[inline]
     pub(crate) fn take_trap(&mut self) -> Option<Trap> {
-        let kind = TrapKind::from_number(self.get(context::TRAP_KIND))?;
+        let code = TrapCode(self.get(context::TRAP_KIND) as u8);
+        if code.0 == 0 {
+            return None;
+        }
         self.set(context::TRAP_KIND, 0);
         Some(Trap {
-            kind,
+            code,
             line: self.get(context::TRAP_LINE) as u32,
             value: self.get(context::TRAP_VALUE) as i64,
             limit: self.get(context::TRAP_LIMIT) as i64,

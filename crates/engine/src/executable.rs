@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code, reason = "running a module is as safe as the module")]
 
+use std::sync::Arc;
+
 use seaway_codegen::{Options, Target};
 use seaway_interp::Program;
 use seaway_ir::{FunctionId, Linkage, Module, OptLevel, Trap};
@@ -47,11 +49,36 @@ pub struct Executable {
 
 enum Code {
     Native { image: Image, enter: u64 },
-    Interpreted(Program),
+    Interpreted(Arc<Program>),
 }
 
 /// The type of the routine that starts a run.
 type Enter = unsafe extern "C" fn(*mut u8, u64, u64, u64, u64, u64) -> u64;
+
+/// The type of an entry without a context.
+type Plain = unsafe extern "C" fn(u64, u64, u64, u64) -> u64;
+
+fn interpreted(
+    mut module: Module,
+    level: OptLevel,
+    libraries: &Libraries,
+) -> Result<Arc<Program>, Error> {
+    seaway_opt::check_module(&module);
+    seaway_opt::optimize(&mut module, level, &Machine::PLAIN);
+    // As with machine code, only an import that is still used must exist.
+    let missing = std::cell::Cell::new(None);
+    let find = |id| {
+        libraries.find(&module.imports()[id]).unwrap_or_else(|| {
+            missing.set(Some(id));
+            0
+        })
+    };
+    let program = Program::new(&module, &find);
+    match missing.get() {
+        Some(id) => Err(seaway_jit::Error::Undefined(module.imports()[id].clone()).into()),
+        None => Ok(program),
+    }
+}
 
 impl Executable {
     /// Optimizes and compiles a module whose imports are in the C library.
@@ -66,43 +93,33 @@ impl Executable {
         level: OptLevel,
         libraries: &Libraries,
     ) -> Result<Self, Error> {
-        let target = engine.target();
-        seaway_opt::optimize(
-            &mut module,
-            level,
-            &target.as_ref().map_or(Machine::PLAIN, Target::machine),
-        );
+        crate::thread_locals::emulate(&mut module);
         let context_bytes = module.context_bytes();
         let entries = module.functions.iter().filter(|(_, f)| f.linkage == Linkage::Entry);
         let mut entries: Vec<_> =
             entries.map(|(function, f)| (f.name.clone(), Entry { function, address: 0 })).collect();
 
-        let Some(target) = target else {
-            let find = |name: &String| {
-                libraries.find(name).ok_or(seaway_jit::Error::Undefined(name.clone()))
-            };
-            let imports = module.imports.values().map(find).collect::<Result<Vec<_>, _>>()?;
-            let program = Program::new(&module, &|id| imports[id.as_u32() as usize]);
+        let Some(target) = engine.target() else {
+            let program = interpreted(module, level, libraries)?;
             return Ok(Self { code: Code::Interpreted(program), entries, context_bytes });
         };
         let output = target.compile(module, &Options { level, ..Options::default() })?;
         let image = Image::load(&output.object, libraries)?;
         for (_, entry) in &mut entries {
-            entry.address = image.start() + output.functions[entry.function].unwrap_or(0);
+            entry.address =
+                output.functions[entry.function].map_or(0, |symbol| image.address(symbol));
         }
         let enter =
             image.functions().iter().find(|function| function.name == seaway_codegen::ENTER);
-        let enter =
-            enter.ok_or(seaway_jit::Error::Undefined(seaway_codegen::ENTER.into()))?.address;
+        let enter = enter.map_or(0, |function| function.address);
         Ok(Self { code: Code::Native { image, enter }, entries, context_bytes })
     }
 
-    /// Where each function's machine code is, if there is any.
-    pub fn functions(&self) -> &[LoadedFunction] {
-        match &self.code {
-            Code::Native { image, .. } => image.functions(),
-            Code::Interpreted(_) => &[],
-        }
+    /// Where each function's machine code is, if there is any, in the form that `perf` reads.
+    pub fn perf_map(&self) -> String {
+        let Code::Native { image, .. } = &self.code else { return String::new() };
+        let line = |it: &LoadedFunction| format!("{:x} {:x} {}\n", it.address, it.size, it.name);
+        image.functions().iter().map(line).collect()
     }
 
     /// The function of this name whose linkage is [`Linkage::Entry`].
@@ -115,7 +132,30 @@ impl Executable {
         self.entries.iter().map(|(name, entry)| (name.as_str(), *entry))
     }
 
-    /// Calls an entry with at most four integers, and gives its first result.
+    /// Calls an entry that is a plain C function with at most four integers, and gives its result.
+    /// Only the interpreter reports a trap: machine code stops the process.
+    ///
+    /// # Safety
+    ///
+    /// The entry must be this executable's, and with these arguments every address that the code
+    /// reads, writes or calls must be valid for that.
+    pub unsafe fn call_c(&self, entry: Entry, arguments: &[u64]) -> Result<u64, Trap> {
+        let [a, b, c, d] = std::array::from_fn(|at| arguments.get(at).copied().unwrap_or(0));
+        let address = std::ptr::with_exposed_provenance::<()>(entry.address as usize);
+        // SAFETY: the caller vouches for the code, and C lets a callee ignore arguments.
+        unsafe {
+            match &self.code {
+                Code::Interpreted(program) => {
+                    program.run(entry.function, std::ptr::null_mut(), arguments)
+                }
+                Code::Native { .. } => {
+                    Ok(std::mem::transmute::<*const (), Plain>(address)(a, b, c, d))
+                }
+            }
+        }
+    }
+
+    /// Calls an entry that has a context with at most four integers, and gives its first result.
     ///
     /// # Safety
     ///
@@ -131,7 +171,7 @@ impl Executable {
         let result = match &self.code {
             // SAFETY: the caller vouches for the code.
             Code::Interpreted(program) => unsafe {
-                program.run(entry.function, context.as_mut_ptr(), arguments)
+                program.run(entry.function, context.as_mut_ptr(), arguments).unwrap_or(0)
             },
             Code::Native { enter, .. } => {
                 let [a, b, c, d] =

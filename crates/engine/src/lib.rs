@@ -6,7 +6,7 @@
 //! use seaway_engine::{Context, Engine, Executable};
 //!
 //! let module = seaway_ir::parse(
-//!     "entry @double int {
+//!     "entry @double context(i64)->(i64) {
 //!          %0 = start
 //!          %1 = param 0 %0
 //!          %2 = add %1 %1
@@ -23,6 +23,7 @@
 
 mod context;
 mod executable;
+mod thread_locals;
 
 pub use context::Context;
 pub use executable::{Engine, Entry, Executable};
@@ -37,4 +38,20 @@ pub enum Error {
     /// Its code or its imports could not be loaded.
     #[error(transparent)]
     Load(#[from] seaway_jit::Error),
+}
+
+impl Error {
+    /// The symbol that no library has, if that is the fault.
+    pub fn undefined(&self) -> Option<&str> {
+        if let Self::Load(seaway_jit::Error::Undefined(name)) = self { Some(name) } else { None }
+    }
+
+    /// The source line that is at fault, or zero.
+    pub fn line(&self) -> u32 {
+        if let Self::Compile(seaway_codegen::Error::Unsupported { line, .. }) = self {
+            *line
+        } else {
+            0
+        }
+    }
 }

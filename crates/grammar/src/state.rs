@@ -4,21 +4,23 @@
 //! Buffers never move during a run, so rules hold plain addresses and never call an allocator.
 //! When one is full the run stops, and begins again with that buffer four times as large.
 
-use seaway_ir::TrapKind;
+use seaway_ir::TrapCode;
 use seaway_ir::context::HEADER_BYTES;
 
 /// The longest text, in bytes. Records hold 32 bits of each position.
 pub const MAX_TEXT: usize = seaway_source::MAX_SOURCE_BYTES;
 
 /// The run stopped because a buffer was full.
-pub const FULL: TrapKind = TrapKind::Length;
+pub const FULL: TrapCode = TrapCode(2);
 /// The run stopped because it had thrown away more work than its budget.
-pub const WASTEFUL: TrapKind = TrapKind::Index;
+pub const WASTEFUL: TrapCode = TrapCode(1);
 /// The run stopped because the grammar's code died.
-pub const DIED: TrapKind = TrapKind::Exit;
+pub const DIED: TrapCode = TrapCode(8);
+/// The run stopped because it could get no more memory.
+pub const NO_MEMORY: TrapCode = TrapCode(3);
 
 /// The run stopped because the grammar's code met a number that it cannot hold exactly.
-pub const INEXACT: TrapKind = TrapKind::Unset;
+pub const INEXACT: TrapCode = TrapCode(5);
 
 /// A word of the context, by its offset.
 #[derive(Clone, Copy)]

@@ -1,38 +1,228 @@
-//! Calls of C functions whose types are known only at run time.
+//! Calls between the interpreter and C, whose types are known only at run time.
 
 #![allow(unsafe_code, reason = "C functions are called through their addresses")]
 
-use libffi::middle::{Arg, Cif, CodePtr, Type};
-use seaway_ir::Kind;
+use std::ffi::c_void;
+use std::sync::Weak;
 
-/// Calls a C function. Arguments and the result are the bits of their values.
-///
+use libffi::low::ffi_cif;
+use libffi::middle::{Cif, Closure, CodePtr, Type};
+use seaway_ir::{AbiType, Aggregate, FunctionId, Kind, Module, Scalar, Signature};
+
+use crate::Program;
+use crate::memory::{self, pointer};
+
+/// A signature as libffi has it. C sees no environment.
+#[derive(Clone)]
+pub(crate) struct Interface {
+    cif: Cif,
+    params: Vec<AbiType>,
+    result: Option<AbiType>,
+    /// The size of the result, if that is an aggregate.
+    result_size: Option<u32>,
+}
+
+// SAFETY: libffi only reads a prepared interface.
+unsafe impl Send for Interface {}
+// SAFETY: as above.
+unsafe impl Sync for Interface {}
+
+impl Interface {
+    pub fn new(signature: &Signature, module: &Module) -> Self {
+        let mut params = signature.params.to_vec();
+        params.retain(|&param| param != AbiType::Environment);
+        let result = signature.results.first().copied();
+        let c_type = |passed| c_type(passed, module);
+        let cif = Cif::new(
+            params.iter().copied().map(c_type).collect::<Vec<_>>(),
+            result.map_or_else(Type::void, c_type),
+        );
+        let result_size = match result {
+            Some(AbiType::Aggregate(id)) => Some(module.aggregates[id].layout.size),
+            _ => None,
+        };
+        Self { cif, params, result, result_size }
+    }
+
+    /// Calls a C function. Arguments and the result are the bits of their values. An aggregate
+    /// result goes to `room`, which has a whole number of words.
+    ///
+    /// # Safety
+    ///
+    /// The address must be that of a C function which is safe to call with these arguments.
+    pub unsafe fn call(&self, address: u64, arguments: &[u64], room: u64) -> u64 {
+        let mut words = arguments.to_vec();
+        let mut places = Vec::with_capacity(words.len());
+        for (word, &passed) in words.iter_mut().zip(&self.params) {
+            let own = std::ptr::from_mut(word).expose_provenance() as u64;
+            places.push(
+                pointer(if let AbiType::Aggregate(_) = passed { *word } else { own })
+                    .cast::<c_void>(),
+            );
+            // SAFETY: a word has room for any scalar.
+            unsafe { memory::write(own, bytes(passed), *word) };
+        }
+        let mut word = 0_u64;
+        let own = std::ptr::from_mut(&mut word).expose_provenance() as u64;
+        let result = if self.result_size.is_some() { room } else { own };
+        let code = CodePtr(pointer(address).cast());
+        // SAFETY: the caller vouches for the function, and each value has its declared type.
+        unsafe {
+            libffi::raw::ffi_call(
+                self.cif.as_raw_ptr(),
+                Some(*code.as_fun()),
+                pointer(result).cast(),
+                places.as_mut_ptr(),
+            );
+            match self.result.map(AbiType::kind) {
+                _ if self.result_size.is_some() => room,
+                Some(Kind::F32) => memory::read(own, 4),
+                kind => kind.unwrap_or(Kind::I64).wrap(memory::read(own, 8) as i64) as u64,
+            }
+        }
+    }
+}
+
+/// The size of a scalar as libffi takes it.
+fn bytes(passed: AbiType) -> u32 {
+    if let AbiType::Narrow(scalar) = passed { scalar.bytes() } else { passed.kind().bits() / 8 }
+}
+
+fn c_type(passed: AbiType, module: &Module) -> Type {
+    match passed {
+        AbiType::Aggregate(id) => structure(&module.aggregates[id]),
+        AbiType::Narrow(scalar) => scalar_type(scalar),
+        _ => scalar_type(Scalar::of(passed.kind())),
+    }
+}
+
+fn scalar_type(scalar: Scalar) -> Type {
+    let types = [
+        Type::i8,
+        Type::u8,
+        Type::i16,
+        Type::u16,
+        Type::i32,
+        Type::u32,
+        Type::u64,
+        Type::f32,
+        Type::f64,
+    ];
+    types.get(scalar as usize).map_or_else(Type::u64, |make| make())
+}
+
+/// libffi has no unions, so this is a struct that is passed alike: floats where the aggregate has
+/// only those, and bytes elsewhere.
+fn structure(Aggregate { layout, fields }: &Aggregate) -> Type {
+    let mut members = Vec::new();
+    let mut offset = 0;
+    let end = fields.iter().flatten().map(|field| field.offset + field.scalar.bytes()).max();
+    while offset < end.unwrap_or(layout.size).max(1) {
+        let width = if offset % 8 == 0 { 8 } else { 4 };
+        let within = |bytes| {
+            fields.iter().flatten().filter(move |it| (offset..offset + bytes).contains(&it.offset))
+        };
+        let is_double = within(width).any(|field| field.scalar == Scalar::F64);
+        let width = if is_double { 8 } else { 4 };
+        let mut here = within(width).map(|field| field.scalar.kind().is_float()).peekable();
+        let is_padding = here.peek().is_none() && fields.is_some();
+        let is_covered = fields
+            .iter()
+            .flatten()
+            .any(|it| it.offset < offset && offset < it.offset + it.scalar.bytes());
+        match (
+            here.all(|is_float| is_float) && fields.is_some() && !(is_padding && is_covered),
+            is_double,
+        ) {
+            (true, true) => members.push(Type::f64()),
+            (true, false) => members.push(Type::f32()),
+            (false, _) => {
+                members.extend((0..width.min(layout.size.max(1) - offset)).map(|_| Type::u8()))
+            }
+        }
+        offset += width;
+    }
+    let ty = Type::structure(members);
+    // SAFETY: the type is new, and libffi takes a size and an alignment that are given.
+    unsafe {
+        (*ty.as_raw_ptr()).size = layout.size.max(1) as usize;
+        (*ty.as_raw_ptr()).alignment = layout.align.min(1 << 15) as u16;
+    }
+    ty
+}
+
+/// Code by which C can call a function of the interpreter.
+pub(crate) struct Callback {
+    /// It refers to the target, so it is dropped first.
+    closure: Closure<'static>,
+    _target: std::sync::Arc<Target>,
+}
+
+// SAFETY: a closure is not changed once it is made, and its target is `Sync`.
+unsafe impl Send for Callback {}
+// SAFETY: as above.
+unsafe impl Sync for Callback {}
+
+struct Target {
+    program: Weak<Program>,
+    function: FunctionId,
+    interface: Interface,
+}
+
+impl Callback {
+    pub fn new(
+        program: Weak<Program>,
+        function: FunctionId,
+        signature: &Signature,
+        module: &Module,
+    ) -> Self {
+        let cif = Interface::new(signature, module).cif;
+        let target = std::sync::Arc::new(Target {
+            program,
+            function,
+            interface: Interface::new(signature, module),
+        });
+        // SAFETY: the target stays where it is for as long as the closure exists.
+        let lasting = unsafe { &*std::sync::Arc::as_ptr(&target) };
+        Self { closure: Closure::new(cif, called, lasting), _target: target }
+    }
+
+    pub fn address(&self) -> u64 {
+        *self.closure.code_ptr() as usize as u64
+    }
+}
+
 /// # Safety
 ///
-/// The address must be that of a C function which is safe to call with these arguments.
-pub(crate) unsafe fn call(address: u64, arguments: &[(u64, Kind)], result: Option<Kind>) -> u64 {
-    let c_type = |kind| match kind {
-        Kind::Float => Type::f64(),
-        Kind::Single => Type::f32(),
-        Kind::Int | Kind::Vector => Type::u64(),
-    };
-    let singles: Vec<u32> = arguments.iter().map(|&(bits, _)| bits as u32).collect();
-    let values: Vec<Arg<'_>> = (arguments.iter().zip(&singles))
-        .map(
-            |((bits, kind), single)| {
-                if *kind == Kind::Single { Arg::new(single) } else { Arg::new(bits) }
-            },
-        )
-        .collect();
-    let types = arguments.iter().map(|&(_, kind)| c_type(kind));
-    let cif = Cif::new(types, c_type(result.unwrap_or(Kind::Int)));
-    let code = CodePtr(std::ptr::with_exposed_provenance_mut(address as usize));
-    // SAFETY: the caller vouches for the function, and each value has its declared type.
+/// The arguments and the room for the result must suit the target's signature.
+unsafe extern "C" fn called(
+    _: &ffi_cif,
+    result: &mut u8,
+    arguments: *const *const c_void,
+    target: &Target,
+) {
+    let Some(program) = target.program.upgrade() else { return };
+    let Interface { params, result: returned, result_size, .. } = &target.interface;
+    let room = std::ptr::from_mut(result).expose_provenance() as u64;
+    // SAFETY: libffi gives the address of each argument, and room for a word at least.
     unsafe {
-        match result {
-            Some(Kind::Float) => cif.call::<f64>(code, &values).to_bits(),
-            Some(Kind::Single) => cif.call::<f32>(code, &values).to_bits().into(),
-            _ => cif.call::<u64>(code, &values),
+        let argument = |(at, &passed): (usize, &AbiType)| {
+            let address = arguments.add(at).read().expose_provenance() as u64;
+            match passed {
+                AbiType::Aggregate(_) => address,
+                _ => passed.kind().wrap(memory::read(address, bytes(passed)) as i64) as u64,
+            }
+        };
+        let words: Vec<u64> = params.iter().enumerate().map(argument).collect();
+        let word = program.call_back(target.function, &words, result_size.map(|size| (room, size)));
+        match (*returned, result_size) {
+            (Some(AbiType::Narrow(scalar)), _) => {
+                memory::write(room, 8, scalar.wrap(word as i64) as u64)
+            }
+            (Some(passed), None) => {
+                memory::write(room, if passed.kind() == Kind::F32 { 4 } else { 8 }, word)
+            }
+            _ => {}
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Runs graphs directly. This is the reference for what a graph means, and the engine on hosts
 //! that have no back end.
 //!
-//! Loads and stores touch real memory, and imports are real C functions, so a module behaves as
-//! its machine code would. Frames live on the heap: deep recursion never strains the host's stack.
+//! Loads and stores touch real memory, imports are real C functions, and C can call back, so a
+//! module behaves as its machine code would. Frames live on the heap: deep recursion never strains
+//! the host's stack.
 //!
 //! This crate is internal to Seaway and may change in any release; use the crate `seaway`.
 //!
@@ -10,7 +11,7 @@
 //! use seaway_ir::OptLevel;
 //!
 //! let mut module = seaway_ir::parse(
-//!     "entry @double int {
+//!     "entry @double (i64)->(i64) {
 //!          %0 = start
 //!          %1 = param 0 %0
 //!          %2 = add %1 %1
@@ -21,51 +22,105 @@
 //! let double = module.functions.keys().next().unwrap();
 //! let program = seaway_interp::Program::new(&module, &|_| 0);
 //! // SAFETY: the function touches no memory.
-//! assert_eq!(unsafe { program.run(double, std::ptr::null_mut(), &[21]) }, 42);
+//! assert_eq!(unsafe { program.run(double, std::ptr::null_mut(), &[21]) }, Ok(42));
 //! # Ok::<(), seaway_ir::ParseError>(())
 //! ```
 
+mod calls;
 mod foreign;
 mod machine;
+mod memory;
 mod steps;
+mod varargs;
+
+use std::sync::{Arc, Mutex};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use seaway_ir::{DataId, FunctionId, ImportId, Module, Symbol};
+use rustc_hash::FxHashMap;
+use seaway_ir::{Convention, Data, DataId, FunctionId, ImportId, Layout, Module, Op, Symbol, Trap};
+
+use foreign::Callback;
+use memory::Allocation;
 
 /// A module that is ready to run. Many threads may run it at once.
 pub struct Program {
     functions: SecondaryMap<FunctionId, steps::Code>,
-    /// Kept for the addresses of it that the code holds.
-    _data: PrimaryMap<DataId, Box<[Aligned]>>,
+    by_address: FxHashMap<u64, FunctionId>,
+    /// What stopped a function that C had called. It cannot leave through C's frames, so it
+    /// stops the run when C returns.
+    failure: Mutex<Option<Trap>>,
+    /// Kept for the addresses of them that the code holds.
+    _data: PrimaryMap<DataId, Allocation>,
+    _callbacks: Vec<Callback>,
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, align(16))]
-struct Aligned([u8; 16]);
-
-/// A function's address is its number plus this, so that it is never null.
+/// A function that C cannot call has its number plus this as its address, which is never null.
 const FIRST_FUNCTION_ADDRESS: u64 = 0x1000;
 
 impl Program {
-    /// Prepares an [optimized](seaway_opt::optimize) module, given the addresses of its imports.
-    pub fn new(module: &Module, import: &dyn Fn(ImportId) -> u64) -> Self {
-        let aligned = |bytes: &[u8]| {
-            let mut chunk = Aligned([0; 16]);
-            chunk.0[..bytes.len()].copy_from_slice(bytes);
-            chunk
-        };
-        let images = module.data.values().map(|data| data.image(cfg!(target_endian = "big")));
-        let data: PrimaryMap<DataId, Box<[Aligned]>> =
-            images.map(|image| image.chunks(16).map(aligned).collect()).collect();
-        let address = |symbol| match symbol {
-            Symbol::Function(id) => FIRST_FUNCTION_ADDRESS + u64::from(id.as_u32()),
-            Symbol::Import(id) => import(id),
-            Symbol::Data(id) => data[id].as_ptr().expose_provenance() as u64,
-        };
-        let mut functions = SecondaryMap::new();
-        for id in seaway_opt::reachable_functions(module) {
-            functions[id] = steps::Code::new(&module.functions[id].graph, &address);
-        }
-        Self { functions, _data: data }
+    /// Prepares an [optimized](seaway_opt::optimize) module that has no thread-local addresses,
+    /// given the addresses of its imports.
+    pub fn new(module: &Module, import: &dyn Fn(ImportId) -> u64) -> Arc<Self> {
+        Arc::new_cyclic(|program| {
+            let reachable = seaway_opt::reachable_functions(module);
+            let mut addresses = SecondaryMap::<FunctionId, u64>::new();
+            for &id in &reachable {
+                addresses[id] = FIRST_FUNCTION_ADDRESS + u64::from(id.as_u32());
+            }
+            let mut callbacks = Vec::new();
+            for id in called_back(module, &reachable) {
+                let signature = &module.functions[id].graph.signature;
+                let callback = Callback::new(program.clone(), id, signature, module);
+                addresses[id] = callback.address();
+                callbacks.push(callback);
+            }
+            let allocate = |data: &Data| {
+                Allocation::new(Layout { size: data.size() as u32, align: data.align })
+            };
+            let mut data: PrimaryMap<DataId, Allocation> =
+                module.data.values().map(allocate).collect();
+            let starts: PrimaryMap<DataId, u64> = data.values().map(Allocation::address).collect();
+            let address = |symbol| match symbol {
+                Symbol::Function(id) => addresses[id],
+                Symbol::Import(id) => import(id),
+                Symbol::Data(id) => starts[id],
+            };
+            for (id, contents) in module.data.iter().filter(|(_, it)| !it.is_zeros()) {
+                let mut image = contents.image(cfg!(target_endian = "big"));
+                for (at, symbol, offset) in contents.addresses() {
+                    let word = address(symbol).wrapping_add_signed(offset);
+                    image[at as usize..][..8].copy_from_slice(&word.to_ne_bytes());
+                }
+                data[id].fill(&image);
+            }
+            let mut functions = SecondaryMap::new();
+            for &id in &reachable {
+                functions[id] = steps::Code::new(&module.functions[id].graph, module, &address);
+            }
+            Self {
+                functions,
+                by_address: reachable.iter().map(|&id| (addresses[id], id)).collect(),
+                failure: Mutex::new(None),
+                _data: data,
+                _callbacks: callbacks,
+            }
+        })
     }
+}
+
+/// The C functions whose addresses are taken.
+fn called_back(module: &Module, reachable: &[FunctionId]) -> Vec<FunctionId> {
+    let graphs = reachable.iter().map(|&id| &module.functions[id].graph);
+    let in_code = graphs.flat_map(|graph| graph.nodes().map(|node| graph.op(node)));
+    let in_data =
+        module.data.values().flat_map(Data::addresses).map(|(_, symbol, _)| Op::Address(symbol));
+    let function = |op| if let Op::Address(Symbol::Function(id)) = op { Some(id) } else { None };
+    let mut taken: Vec<FunctionId> = in_code.chain(in_data).filter_map(function).collect();
+    taken.retain(|&id| {
+        let graph = &module.functions[id].graph;
+        !graph.is_empty() && graph.signature.convention == Convention::C
+    });
+    taken.sort_unstable();
+    taken.dedup();
+    taken
 }

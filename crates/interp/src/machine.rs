@@ -2,73 +2,132 @@
 
 #![allow(unsafe_code, reason = "a graph reads and writes raw memory")]
 
-use seaway_ir::{Access, Case, FunctionId, Kind, Scalar, TrapKind, VectorBits, context, evaluate};
+use rustc_hash::FxHashMap;
+use seaway_ir::{
+    Access, Case, FunctionId, Kind, Layout, Trap, TrapCode, VectorBits, context, evaluate,
+};
 use smallvec::SmallVec;
 
+use crate::calls::Landing;
+use crate::memory::{self, Allocation, pointer};
 use crate::steps::{
-    CONSTANT, CONTEXT, Call, Code, Slot, Step, VECTOR_SLOTS, from_vector, to_vector,
+    CONSTANT, Call, Code, Slot, Step, VARIABLE_ARGUMENTS, VECTOR_SLOTS, from_vector, to_vector,
 };
-use crate::{FIRST_FUNCTION_ADDRESS, Program, foreign};
+use crate::{Program, varargs};
 
-/// As many calls as fit on a run's native stack, in the smallest frames.
-const MAX_DEPTH: usize = context::STACK_BYTES / 16;
-/// A slot for each value makes frames larger than native ones, so they get more room.
-const MAX_SLOTS: usize = context::STACK_BYTES;
-
-/// A trap's kind, and a failed check's value and limit.
-type Stop = (TrapKind, Option<[u64; 2]>);
+/// A trap's code, and a failed check's value and limit.
+pub(crate) type Stop = (TrapCode, Option<[u64; 2]>);
 
 /// A call in progress.
 #[derive(Clone, Copy)]
-struct Frame<'a> {
-    code: &'a Code,
-    /// Where its slots begin.
-    base: usize,
+pub(crate) struct Frame<'a> {
+    pub code: &'a Code,
+    /// Where its slots begin, and where its allocations do.
+    pub base: usize,
+    pub allocations: usize,
     /// The next step.
-    next: usize,
+    pub next: usize,
 }
 
-struct Machine<'a> {
-    program: &'a Program,
-    slots: Vec<u64>,
-    frame: Frame<'a>,
-    callers: Vec<(Frame<'a>, &'a Call)>,
+pub(crate) struct Machine<'a> {
+    pub program: &'a Program,
+    pub slots: Vec<u64>,
+    pub frame: Frame<'a>,
+    pub callers: Vec<(Frame<'a>, &'a Call)>,
+    /// The stack's memory, and how many bytes it has.
+    pub allocations: Vec<Allocation>,
+    pub allocated: u64,
+    /// By the address of each `jmp_buf`.
+    pub landings: FxHashMap<u64, Landing<'a>>,
+    /// A trap in a function that C had called.
+    pub failure: Option<Trap>,
 }
 
 impl Program {
-    /// Calls a function, and gives its first result. A trap leaves its record in the context.
+    /// Calls a function, and gives its first result. A trap also leaves its record in the context.
     ///
     /// # Safety
     ///
     /// Every address that the code reads, writes or calls must be valid for that, and `context`
-    /// must be null only if the code neither uses it nor traps.
-    pub unsafe fn run(&self, function: FunctionId, context: *mut u8, arguments: &[u64]) -> u64 {
-        let code = &self.functions[function];
-        let mut slots = vec![context.expose_provenance() as u64];
-        slots.extend_from_slice(arguments);
-        slots.resize(code.frame_size.max(slots.len()), 0);
-        let frame = Frame { code, base: 0, next: 0 };
-        let mut machine = Machine { program: self, slots, frame, callers: Vec::new() };
+    /// must be null or a context.
+    pub unsafe fn run(
+        &self,
+        function: FunctionId,
+        context: *mut u8,
+        arguments: &[u64],
+    ) -> Result<u64, Trap> {
         // SAFETY: the caller vouches for the code.
-        unsafe { machine.run() }.unwrap_or_else(|(kind, checked)| {
-            let Frame { code, next, .. } = machine.frame;
-            let line = Some(code.lines[next - 1].into()).filter(|&line| line != 0);
-            for (field, value) in [
-                (context::TRAP_KIND, Some(kind as u64)),
-                (context::TRAP_LINE, line),
-                (context::TRAP_VALUE, checked.map(|[value, _]| value)),
-                (context::TRAP_LIMIT, checked.map(|[_, limit]| limit)),
-            ] {
-                let field = context.wrapping_offset(field as isize).cast::<u64>();
-                // SAFETY: code that traps has a context, which begins with the header.
-                value.into_iter().for_each(|value| unsafe { field.write(value) });
-            }
-            0
-        })
+        unsafe { Machine::new(self, function).start(context.expose_provenance() as u64, arguments) }
+    }
+
+    /// The same for a call from C. An aggregate result goes to an address, with so many bytes.
+    ///
+    /// # Safety
+    ///
+    /// As for [`run`](Self::run).
+    pub(crate) unsafe fn call_back(
+        &self,
+        function: FunctionId,
+        arguments: &[u64],
+        room: Option<(u64, u32)>,
+    ) -> u64 {
+        let mut machine = Machine::new(self, function);
+        // SAFETY: the caller vouches for the code and for the room, and the machine's memory lives.
+        let outcome = unsafe {
+            machine.start(0, arguments).inspect(|&result| {
+                room.inspect(|&(room, size)| memory::copy(room, result, size));
+            })
+        };
+        if let (Err(trap), Ok(mut failure)) = (outcome, self.failure.lock()) {
+            failure.get_or_insert(trap);
+        }
+        outcome.unwrap_or(0)
+    }
+
+    pub(crate) fn take_failure(&self) -> Option<Trap> {
+        self.failure.lock().ok()?.take()
     }
 }
 
 impl<'a> Machine<'a> {
+    fn new(program: &'a Program, function: FunctionId) -> Self {
+        Self {
+            program,
+            slots: Vec::new(),
+            frame: Frame { code: &program.functions[function], base: 0, allocations: 0, next: 0 },
+            callers: Vec::new(),
+            allocations: Vec::new(),
+            allocated: 0,
+            landings: FxHashMap::default(),
+            failure: None,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Program::run`].
+    unsafe fn start(&mut self, context: u64, arguments: &[u64]) -> Result<u64, Trap> {
+        let entered = self.enter(self.frame.code, 0, [context, 0], arguments);
+        // SAFETY: the caller vouches for the code.
+        let (code, checked) = match entered.and_then(|()| unsafe { self.run() }) {
+            Ok(result) => return Ok(result),
+            Err(stop) => stop,
+        };
+        let line = self.frame.code.lines[self.frame.next.saturating_sub(1)];
+        let [value, limit] = checked.unwrap_or_default();
+        let record = [
+            (context::TRAP_KIND, code.0.into(), true),
+            (context::TRAP_LINE, line.into(), line != 0),
+            (context::TRAP_VALUE, value, checked.is_some()),
+            (context::TRAP_LIMIT, limit, checked.is_some()),
+        ];
+        for (field, word, _) in record.into_iter().filter(|&(.., is_set)| is_set && context != 0) {
+            // SAFETY: a context begins with the header.
+            unsafe { memory::write(context + field as u64, 8, word) };
+        }
+        Err(self.failure.unwrap_or(Trap { code, line, value: value as i64, limit: limit as i64 }))
+    }
+
     /// # Safety
     ///
     /// As for [`Program::run`].
@@ -77,8 +136,14 @@ impl<'a> Machine<'a> {
             let code = self.frame.code;
             self.frame.next += 1;
             match &code.steps[self.frame.next - 1] {
-                &Step::Compute { op, to, a, b } => {
-                    self.set(to, evaluate(op, self.get(a), self.get(b)).unwrap_or(0));
+                &Step::Compute { op, kind, to, a, b } => {
+                    let result = evaluate(op, kind, self.get(a), self.get(b));
+                    self.set(to, result.ok_or((TrapCode::DIVISION, None))?);
+                }
+                &Step::Allocate { to, size, align } => {
+                    let size = self.get(size).try_into().unwrap_or(u32::MAX);
+                    let address = self.allocate(Layout { size, align })?;
+                    self.set(to, address);
                 }
                 &Step::Lanes { lanes, to, inputs } => {
                     let (kinds, result) = lanes.signature();
@@ -90,15 +155,23 @@ impl<'a> Machine<'a> {
                 }
                 // SAFETY: the caller vouches for every address.
                 &Step::Load { access, to, base, index } => unsafe {
-                    self.load(access.scalar, self.address(access, base, index), to);
+                    self.load(access, self.address(access, base, index), to);
                 },
                 // SAFETY: as above.
                 &Step::Store { access, value, base, index } => unsafe {
-                    self.store(access.scalar, self.address(access, base, index), value);
+                    self.store(access, self.address(access, base, index), value);
                 },
-                &Step::Check { kind, value, limit } => {
+                // SAFETY: as above.
+                &Step::VaStart(list) => unsafe {
+                    varargs::start(self.get(list), self.get(VARIABLE_ARGUMENTS))
+                },
+                // SAFETY: as above.
+                &Step::VaArg { kind, to, list } => {
+                    self.set(to, unsafe { varargs::next(self.get(list), kind) })
+                }
+                &Step::Check { code, value, limit } => {
                     if self.get(value) >= self.get(limit) {
-                        return Err((kind, Some([self.get(value), self.get(limit)])));
+                        return Err((code, Some([self.get(value), self.get(limit)])));
                     }
                 }
                 &Step::Scan { ref set, to, from, end } => {
@@ -107,15 +180,8 @@ impl<'a> Machine<'a> {
                     let stops = |&at: &u64| !set.contains(unsafe { pointer(at).read() });
                     self.set(to, (from..end).find(stops).unwrap_or(end));
                 }
-                Step::Call(call) if call.is_foreign => {
-                    let arguments: SmallVec<[_; 8]> =
-                        call.arguments.iter().map(|&(slot, kind)| (self.get(slot), kind)).collect();
-                    let kind = call.results[0].map(|(_, kind)| kind);
-                    // SAFETY: the caller vouches for the C functions and their types.
-                    let result = unsafe { foreign::call(self.get(call.target), &arguments, kind) };
-                    self.deliver(call, [result, 0]);
-                }
-                Step::Call(call) => self.enter(call)?,
+                // SAFETY: as above.
+                Step::Call(call) => unsafe { self.call(call) }?,
                 Step::Jump { moves, target } => {
                     let values: SmallVec<[u64; 16]> = moves.iter().map(|m| self.get(m.1)).collect();
                     moves.iter().zip(values).for_each(|(&(to, _), value)| self.set(to, value));
@@ -130,44 +196,20 @@ impl<'a> Machine<'a> {
                     self.frame.next = code.starts[table.1[arm as usize]] as usize;
                 }
                 Step::Return(results) => {
-                    let results = results.map(|slot| self.get(slot));
-                    let Some((caller, call)) = self.callers.pop() else { return Ok(results[0]) };
-                    self.frame = caller;
-                    self.deliver(call, results);
+                    let mut results: SmallVec<[u64; 2]> =
+                        results.iter().map(|&slot| self.get(slot)).collect();
+                    // SAFETY: as above.
+                    if unsafe { self.leave(&mut results) }.is_none() {
+                        return Ok(results.first().copied().unwrap_or(0));
+                    }
                 }
-                &Step::Trap(kind) => return Err((kind, None)),
+                &Step::Trap(code) => return Err((code, None)),
             }
         }
     }
 
-    fn enter(&mut self, call: &'a Call) -> Result<(), Stop> {
-        let id = FunctionId::from_u32((self.get(call.target) - FIRST_FUNCTION_ADDRESS) as u32);
-        let code = &self.program.functions[id];
-        let base = self.frame.base + self.frame.code.frame_size;
-        let end = base + code.frame_size.max(1 + call.arguments.len());
-        if self.callers.len() == MAX_DEPTH || end > MAX_SLOTS {
-            return Err((TrapKind::Stack, None));
-        }
-        if self.slots.len() < end {
-            self.slots.resize(end, 0);
-        }
-        self.slots[base] = self.get(CONTEXT);
-        for (at, &(argument, _)) in (base + 1..).zip(&call.arguments) {
-            self.slots[at] = self.get(argument);
-        }
-        self.callers.push((self.frame, call));
-        self.frame = Frame { code, base, next: 0 };
-        Ok(())
-    }
-
-    fn deliver(&mut self, call: &Call, results: [u64; 2]) {
-        for (place, value) in call.results.into_iter().zip(results) {
-            place.into_iter().for_each(|(slot, _)| self.set(slot, value));
-        }
-    }
-
     #[inline]
-    fn get(&self, slot: Slot) -> u64 {
+    pub fn get(&self, slot: Slot) -> u64 {
         match slot.checked_sub(CONSTANT) {
             Some(index) => self.frame.code.constants[index as usize],
             None => self.slots[self.frame.base + slot as usize],
@@ -175,7 +217,7 @@ impl<'a> Machine<'a> {
     }
 
     #[inline]
-    fn set(&mut self, slot: Slot, value: u64) {
+    pub fn set(&mut self, slot: Slot, value: u64) {
         self.slots[self.frame.base + slot as usize] = value;
     }
 
@@ -189,52 +231,37 @@ impl<'a> Machine<'a> {
         (slot..slot + count).zip(from_vector(bits)).for_each(|(part, word)| self.set(part, word));
     }
 
-    fn address(&self, access: Access, base: Slot, index: Slot) -> *mut u8 {
+    fn address(&self, access: Access, base: Slot, index: Slot) -> u64 {
         let indexed = self.get(base).wrapping_add(self.get(index) << access.shift);
-        pointer(indexed.wrapping_add_signed(access.offset.into()))
+        indexed.wrapping_add_signed(access.offset.into())
     }
 
     /// # Safety
     ///
     /// The address must be valid for reading the scalar.
-    unsafe fn load(&mut self, scalar: Scalar, at: *const u8, to: Slot) {
-        // SAFETY: each arm reads just the scalar's bytes.
-        let bits: u64 = unsafe {
-            match scalar.bytes() {
-                1 => at.read().into(),
-                2 => at.cast::<u16>().read_unaligned().into(),
-                4 => at.cast::<u32>().read_unaligned().into(),
-                8 => at.cast::<u64>().read_unaligned(),
-                size => {
-                    let mut bits = VectorBits::default();
-                    at.copy_to(bits.as_mut_ptr(), size as usize);
-                    return self.set_bits(to, Kind::Vector, &bits);
-                }
-            }
-        };
-        self.set(to, scalar.wrap(bits as i64) as u64);
+    unsafe fn load(&mut self, Access { scalar, kind, .. }: Access, at: u64, to: Slot) {
+        if kind == Kind::Vector {
+            let mut bits = VectorBits::default();
+            // SAFETY: a vector has room for the scalar's bytes.
+            unsafe { pointer(at).copy_to(bits.as_mut_ptr(), scalar.bytes() as usize) };
+            return self.set_bits(to, kind, &bits);
+        }
+        // SAFETY: the caller vouches for it.
+        let bits = unsafe { memory::read(at, scalar.bytes()) };
+        self.set(to, kind.wrap(scalar.wrap(bits as i64)) as u64);
     }
 
     /// # Safety
     ///
     /// The address must be valid for writing the scalar.
-    unsafe fn store(&self, scalar: Scalar, at: *mut u8, value: Slot) {
-        let bits = self.get(value);
+    unsafe fn store(&self, Access { scalar, kind, .. }: Access, at: u64, value: Slot) {
         // SAFETY: each arm writes just the scalar's bytes.
         unsafe {
-            match scalar.bytes() {
-                1 => at.write(bits as u8),
-                2 => at.cast::<u16>().write_unaligned(bits as u16),
-                4 => at.cast::<u32>().write_unaligned(bits as u32),
-                8 => at.cast::<u64>().write_unaligned(bits),
-                size => {
-                    at.copy_from(self.get_bits(value, Some(Kind::Vector)).as_ptr(), size as usize)
-                }
+            match kind {
+                Kind::Vector => pointer(at)
+                    .copy_from(self.get_bits(value, Some(kind)).as_ptr(), scalar.bytes() as usize),
+                _ => memory::write(at, scalar.bytes(), self.get(value)),
             }
         }
     }
-}
-
-fn pointer(address: u64) -> *mut u8 {
-    std::ptr::with_exposed_provenance_mut(address as usize)
 }

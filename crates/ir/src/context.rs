@@ -1,6 +1,6 @@
-//! The context: the one block of memory that holds all writable state of a run.
+//! The context: one block of memory for all the writable state of a run.
 //!
-//! Generated code has no globals. It reaches the context through [`Op::Context`](crate::Op), so
+//! Functions that [ask for it](crate::Convention) reach it through [`Op::Context`](crate::Op), so
 //! many threads can run the same code. The constants here are offsets of 64-bit fields; a front
 //! end lays out what it needs from [`HEADER_BYTES`] on.
 
@@ -10,7 +10,7 @@ pub const STACK_LIMIT: i32 = 0;
 pub const STACK_TOP: i32 = 8;
 /// The caller's stack pointer, to which a trap returns.
 pub const SAVED_STACK: i32 = 16;
-/// The [`TrapKind`] that ended the run, or zero.
+/// The [`TrapCode`] that ended the run, or zero.
 pub const TRAP_KIND: i32 = 24;
 /// The line of the trap. A trap at a node without a line leaves this as it was.
 pub const TRAP_LINE: i32 = 32;
@@ -28,59 +28,26 @@ pub const STACK_RESERVE: usize = 1 << 20;
 /// How much is kept unmapped below the stack: enough that no usual C frame reaches across.
 pub const STACK_GUARD: usize = 1 << 20;
 
-/// Why a run ended early.
+/// Why a run ended early: a number from 1 to 15, whose meaning the front end gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum TrapKind {
-    /// An index was outside its array.
-    Index = 1,
-    /// An array's length was negative.
-    Length,
-    /// Memory ran out.
-    Memory,
+pub struct TrapCode(pub u8);
+
+impl TrapCode {
     /// The stack ran out.
-    Stack,
-    /// Data was used before the code that sets it had run.
-    Unset,
-    /// Output could not be written.
-    Output,
-    /// A function of the host failed.
-    Host,
-    /// The program asked to stop.
-    Exit,
-    /// Input could not be read.
-    Input,
-}
-
-impl TrapKind {
-    /// Every kind, in order of number, with its name in the text form.
-    pub const NAMES: [(Self, &str); 9] = [
-        (Self::Index, "index"),
-        (Self::Length, "length"),
-        (Self::Memory, "memory"),
-        (Self::Stack, "stack"),
-        (Self::Unset, "unset"),
-        (Self::Output, "output"),
-        (Self::Host, "host"),
-        (Self::Exit, "exit"),
-        (Self::Input, "input"),
-    ];
-
-    /// The name in the text form.
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize - 1].1
-    }
-
-    /// The kind that [`TRAP_KIND`] names.
-    pub fn from_number(number: u64) -> Option<Self> {
-        Self::NAMES.iter().map(|&(kind, _)| kind).find(|&kind| kind as u64 == number)
-    }
+    pub const STACK_OVERFLOW: Self = Self(4);
+    /// A division would have faulted. Only the interpreter says so.
+    pub const DIVISION: Self = Self(14);
+    /// What was never to be reached has been. A front end may use all codes but these three.
+    pub const UNREACHABLE: Self = Self(15);
+    /// The greatest code.
+    pub const MAX: u8 = 15;
 }
 
 /// The record of a trap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Trap {
     /// What went wrong.
-    pub kind: TrapKind,
+    pub code: TrapCode,
     /// The source line, or zero.
     pub line: u32,
     /// For a failed check, the value.

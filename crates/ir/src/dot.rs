@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::text::Names;
+use crate::text::{Names, is_inline};
 use crate::{Module, Symbol};
 
 /// One cluster for each function. Constants are written inside the nodes that use them.
@@ -32,8 +32,7 @@ pub fn dot(module: &Module) -> String {
             let shape = if is_control { "shape=box, color=red" } else { "shape=ellipse" };
             let _ =
                 writeln!(text, "    {id}_{} [label={}, {shape}];", node.number(), quoted(&label));
-            for &input in graph.inputs(node).iter().filter(|&&input| !graph.op(input).is_constant())
-            {
+            for &input in graph.inputs(node).iter().filter(|&&input| !is_inline(graph.op(input))) {
                 let style = match (graph.op(input).is_control(), is_control) {
                     (true, true) => " [color=red, weight=4]",
                     (true, false) => " [style=dashed]",

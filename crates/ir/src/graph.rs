@@ -8,12 +8,26 @@ use cranelift_entity::{EntityRef, Keys, PrimaryMap, entity_impl};
 
 use crate::journal::Journal;
 use crate::numbering::Numbering;
-use crate::{ByteSet, ByteSetId, Case, CasesId, Kind, Op, Range, Type, result_type};
+use crate::{
+    ByteSet, ByteSetId, Case, CasesId, Kind, Layout, Op, Range, Signature, SignatureId, SlotId,
+    Type, result_type,
+};
 
 /// Names a node in its graph.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node(u32);
 entity_impl!(Node, "%");
+
+/// A place in the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    /// Which of the [module's files](crate::Module::files) it is in.
+    pub file: u16,
+    /// The line, or zero if there is no position.
+    pub line: u32,
+    /// The column, or zero.
+    pub column: u16,
+}
 
 /// An edge, seen from its definition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,21 +44,27 @@ pub struct Graph {
     nodes: PrimaryMap<Node, NodeData>,
     /// What most sweeps do not read stands apart, so that a large graph fits the cache better.
     types: PrimaryMap<Node, Type>,
-    lines: PrimaryMap<Node, u32>,
+    positions: PrimaryMap<Node, Position>,
     inputs: Vec<Node>,
     links: Vec<Link>,
-    /// Two short lists, which spare passes a search through all the nodes.
+    /// Spares passes a search through all the nodes.
     controls: Vec<Node>,
-    landmarks: Vec<Node>,
     pub(crate) numbering: Numbering,
-    /// The types of the function's parameters.
-    pub params: Vec<Type>,
+    /// The function's own signature.
+    pub signature: Signature,
+    /// Those of its calls.
+    pub signatures: PrimaryMap<SignatureId, Signature>,
+    /// The stack slots, each aligned to at most 16.
+    pub slots: PrimaryMap<SlotId, Layout>,
+    /// Whether one of its calls may return twice, as `setjmp` does. Then its slots stay in
+    /// memory, no two values share a place in its frame, and it is not inlined.
+    pub has_second_returns: bool,
     /// The cases of the switches.
     pub cases: PrimaryMap<CasesId, Vec<Case>>,
     /// The sets of the scans.
     pub byte_sets: PrimaryMap<ByteSetId, ByteSet>,
-    /// The source line that new nodes get, or zero.
-    pub current_line: u32,
+    /// The position that new nodes get.
+    pub current_position: Position,
     pub(crate) journal: Option<Box<Journal>>,
 }
 
@@ -65,9 +85,8 @@ struct Link {
 }
 
 const NO_LINK: u32 = u32::MAX;
-const CACHE_LINE: usize = 64;
-/// So many nodes fill about half a megabyte.
-const MAX_CACHED_NODES: usize = 5000;
+/// A signature is looked for among so many of the newest, before it is added again.
+const RECENT_SIGNATURES: usize = 16;
 
 /// Reading.
 impl Graph {
@@ -94,11 +113,6 @@ impl Graph {
         &self.controls
     }
 
-    /// The same for the [landmarks](Op::is_landmark).
-    pub fn landmarks(&self) -> &[Node] {
-        &self.landmarks
-    }
-
     /// What a node does.
     #[inline]
     pub fn op(&self, node: Node) -> Op {
@@ -120,27 +134,38 @@ impl Graph {
     /// The kind of a value node.
     #[inline]
     pub fn kind(&self, node: Node) -> Kind {
-        self.ty(node).kind().unwrap_or(Kind::Int)
+        self.ty(node).kind().unwrap_or(Kind::I64)
     }
 
     /// The source line that a node came from, or zero.
     #[inline]
     pub fn line(&self, node: Node) -> u32 {
-        self.lines[node]
+        self.positions[node].line
+    }
+
+    /// Where in the source a node came from.
+    #[inline]
+    pub fn position(&self, node: Node) -> Position {
+        self.positions[node]
     }
 
     /// The value of an integer constant.
     #[inline]
     pub fn as_int(&self, node: Node) -> Option<i64> {
-        if let Op::Int(value) = self.op(node) { Some(value) } else { None }
+        if let Op::Int(_, value) = self.op(node) { Some(value) } else { None }
+    }
+
+    /// The operand of a node, if its operation is the unary `op`.
+    #[inline]
+    pub fn as_unary(&self, node: Node, op: Op) -> Option<Node> {
+        (self.op(node) == op).then(|| self.input(node, 0))
     }
 
     /// The operands of a node, if its operation is the binary `op`, which has no fields.
     #[inline]
     pub fn as_binary(&self, node: Node, op: Op) -> Option<(Node, Node)> {
         let is_same = std::mem::discriminant(&self.op(node)) == std::mem::discriminant(&op);
-        let &[a, b] = is_same.then(|| self.inputs(node))? else { return None };
-        Some((a, b))
+        is_same.then(|| (self.input(node, 0), self.input(node, 1)))
     }
 
     /// The operands of a node, if it is the binary `op` with a constant on the right.
@@ -208,7 +233,7 @@ impl Graph {
         self.users(region).filter(|&user| matches!(self.op(user), Op::Phi))
     }
 
-    /// The results of a call or scan that are used, each with its number.
+    /// The results of a call or its like that are used, each with its number.
     pub fn results(&self, call: Node) -> impl Iterator<Item = (usize, Node)> {
         self.users(call).filter_map(|user| match self.op(user) {
             Op::Result(number) => Some((number as usize, user)),
@@ -225,22 +250,6 @@ impl Graph {
         node
     }
 
-    /// Brings a small graph back into the cache. Reading it in order takes far less time than the
-    /// misses of a pass that follows its edges.
-    pub fn warm_up(&self) {
-        fn read<T: Clone>(items: &[T]) {
-            let each_line = items.iter().step_by(CACHE_LINE / size_of::<T>());
-            each_line.for_each(|item| _ = std::hint::black_box(item.clone()));
-        }
-        if self.capacity() <= MAX_CACHED_NODES {
-            read(self.nodes.as_values_slice());
-            read(self.types.as_values_slice());
-            read(self.lines.as_values_slice());
-            read(&self.inputs);
-            read(&self.links);
-        }
-    }
-
     fn use_slots(&self, node: Node) -> impl Iterator<Item = u32> {
         let present = |slot: u32| (slot != NO_LINK).then_some(slot);
         let first = present(self.nodes[node].first_use);
@@ -255,12 +264,11 @@ impl Graph {
         let mut graph = Self {
             nodes: PrimaryMap::with_capacity(count),
             types: PrimaryMap::with_capacity(count),
-            lines: PrimaryMap::with_capacity(count),
+            positions: PrimaryMap::with_capacity(count),
             inputs: Vec::with_capacity(2 * count),
             links: Vec::with_capacity(2 * count),
             controls: Vec::with_capacity(count / 2),
-            landmarks: Vec::with_capacity(count / 16),
-            numbering: Numbering::with_capacity(count / 8),
+            numbering: Numbering::with_capacity(count / 2),
             ..Self::default()
         };
         graph.add_control(Op::Start, &[]);
@@ -270,7 +278,7 @@ impl Graph {
     /// Adds a node of a given type.
     pub fn add_typed(&mut self, op: Op, inputs: &[Node], ty: Type) -> Node {
         self.types.push(ty);
-        self.lines.push(self.current_line);
+        self.positions.push(self.current_position);
         let node = self.nodes.push(NodeData {
             op,
             first_input: self.inputs.len() as u32,
@@ -283,23 +291,28 @@ impl Graph {
             self.inputs.push(input);
             self.links.push(Link { user: node, previous: NO_LINK, next });
         }
-        self.enlist(node, op);
-        node
-    }
-
-    #[inline]
-    fn enlist(&mut self, node: Node, op: Op) {
         if op.is_control() {
             self.controls.push(node);
         }
-        if op.is_landmark() {
-            self.landmarks.push(node);
-        }
+        node
+    }
+
+    /// The name of a signature for a call.
+    pub fn add_signature(&mut self, signature: Signature) -> SignatureId {
+        let mut recent = self.signatures.iter().rev().take(RECENT_SIGNATURES);
+        let known = recent.find(|(_, known)| **known == signature).map(|(id, _)| id);
+        known.unwrap_or_else(|| self.signatures.push(signature))
+    }
+
+    /// Gives new nodes the position of this one.
+    #[inline]
+    pub fn place_at(&mut self, node: Node) {
+        self.current_position = self.positions[node];
     }
 
     /// Adds a control node.
     pub fn add_control(&mut self, op: Op, inputs: &[Node]) -> Node {
-        self.add_typed(op, inputs, Type::Control)
+        self.add_typed(op, inputs, Type::CONTROL)
     }
 
     /// Adds a node whose type follows from its inputs.
@@ -313,22 +326,35 @@ impl Graph {
         result_type(op, |index| self.ty(inputs[index]))
     }
 
-    /// The constant of a kind with these bits; for a single, they are those of the equal double.
+    /// The scalar constant of a kind with these low bits.
+    #[inline]
     pub fn constant(&mut self, kind: Kind, bits: u64) -> Node {
-        match kind {
-            Kind::Int | Kind::Vector => self.int(bits as i64),
-            Kind::Float => self.numbered(Op::Float(bits), &[], Type::Float(Some(bits))),
-            Kind::Single => {
-                let double = self.constant(Kind::Float, bits);
-                self.numbered(Op::Narrow, &[double], Type::Single)
-            }
-        }
+        let value = kind.wrap(bits as i64);
+        let op = if kind.is_float() { Op::Float(kind, value as u64) } else { Op::Int(kind, value) };
+        self.numbered(op, &[], Type::exactly(kind, bits))
     }
 
-    /// Changes what a node does. Only a dead node can become a control node or a landmark.
+    /// The 64-bit integer constant.
+    pub fn int(&mut self, value: i64) -> Node {
+        self.constant(Kind::I64, value as u64)
+    }
+
+    /// The integer constant that is as wide as another node.
+    pub fn int_like(&mut self, node: Node, value: i64) -> Node {
+        self.constant(self.kind(node), value as u64)
+    }
+
+    /// The float of a kind that is nearest to a number.
+    pub fn float(&mut self, kind: Kind, value: f64) -> Node {
+        let bits =
+            if kind == Kind::F32 { (value as f32).to_bits().into() } else { value.to_bits() };
+        self.constant(kind, bits)
+    }
+
+    /// Changes what a node does.
     pub fn set_op(&mut self, node: Node, op: Op) {
-        if std::mem::replace(&mut self.nodes[node].op, op).is_dead() {
-            self.enlist(node, op);
+        if !std::mem::replace(&mut self.nodes[node].op, op).is_control() && op.is_control() {
+            self.controls.push(node);
         }
     }
 
@@ -337,9 +363,9 @@ impl Graph {
         self.types[node] = ty;
     }
 
-    /// Changes a node's source line.
-    pub fn set_line(&mut self, node: Node, line: u32) {
-        self.lines[node] = line;
+    /// Changes a node's position.
+    pub fn set_position(&mut self, node: Node, position: Position) {
+        self.positions[node] = position;
     }
 
     /// Changes one input.

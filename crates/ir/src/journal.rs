@@ -86,7 +86,12 @@ impl Graph {
         let inputs = inputs.iter().map(|&input| self.term(input, TERM_DEPTH - 1)).collect();
         let (before, after) = (Term { node, op, inputs }, self.term(result, TERM_DEPTH));
         if let Some(journal) = &mut self.journal {
-            journal.rewrites.push(Rewrite { rule, line: self.current_line, before, after });
+            journal.rewrites.push(Rewrite {
+                rule,
+                line: self.current_position.line,
+                before,
+                after,
+            });
         }
     }
 

@@ -66,10 +66,13 @@ pub enum LaneOp {
     Eq,
     /// All ones where the first is less.
     Lt,
-    /// The lesser integer.
+    /// The first if it is less, else the second.
     Min,
-    /// The greater integer.
+    /// The first if it is greater, else the second.
     Max,
+    /// `[table, indexes]` For each byte of the indexes, zero if its top bit is set. Else the byte of
+    /// the table that its low four bits name, within the same sixteen.
+    Shuffle,
     /// `[vector]` Its first lanes, which hold the given narrower scalar, extended.
     Widen(Scalar),
     /// `[vector]` Its lanes cut to the given narrower scalar, at the start. The rest is unspecified.
@@ -95,7 +98,7 @@ pub struct Lanes {
 
 impl LaneOp {
     /// The operations without a scalar of their own, with their names in the text form.
-    pub const NAMES: [(Self, &str); 21] = [
+    pub const NAMES: [(Self, &str); 22] = [
         (Self::Splat, "splat"),
         (Self::Iota, "iota"),
         (Self::Add, "add"),
@@ -114,6 +117,7 @@ impl LaneOp {
         (Self::Lt, "lt"),
         (Self::Min, "min"),
         (Self::Max, "max"),
+        (Self::Shuffle, "shuffle"),
         (Self::SignBits, "signbits"),
         (Self::First, "first"),
         (Self::Slide, "slide"),
@@ -123,15 +127,16 @@ impl LaneOp {
 impl Lanes {
     /// The kinds of the inputs and of the result.
     pub fn signature(self) -> (&'static [Kind], Kind) {
-        use Kind::{Float, Int, Vector};
+        use Kind::{F32, F64, I64, Vector};
         use LaneOp::*;
         match self.op {
-            Splat if self.scalar == Scalar::F64 => (&[Float], Vector),
-            Splat => (&[Int], Vector),
+            Splat if self.scalar == Scalar::F32 => (&[F32], Vector),
+            Splat if self.scalar == Scalar::F64 => (&[F64], Vector),
+            Splat => (&[I64], Vector),
             Iota => (&[], Vector),
-            Shl | Shr | Slide => (&[Vector, Int], Vector),
+            Shl | Shr | Slide => (&[Vector, I64], Vector),
             Sqrt | Widen(_) | Narrow(_) => (&[Vector], Vector),
-            SignBits => (&[Vector], Int),
+            SignBits => (&[Vector], I64),
             First => (&[Vector], self.scalar.kind()),
             _ => (&[Vector, Vector], Vector),
         }
@@ -158,6 +163,12 @@ impl Lanes {
                 let moved = &a[whole_b as usize % 32..];
                 result[..moved.len()].copy_from_slice(moved);
             }
+            LaneOp::Shuffle => {
+                let indexes = b.iter().enumerate().take(self.width.bytes() as usize);
+                for (at, &index) in indexes.filter(|(_, index)| **index < 0x80) {
+                    result[at] = a[at & 16 | usize::from(index & 15)];
+                }
+            }
             _ => (0..self.count()).for_each(|lane| {
                 let (x, y) = (read(a, scalar, lane), read(b, scalar, lane));
                 let (written, value) = match op {
@@ -180,8 +191,9 @@ impl Lanes {
 
     fn combine(self, x: i64, y: i64) -> i64 {
         let as_scalars = |int: Op, float: Op| {
-            let op = if self.scalar == Scalar::F64 { float } else { int };
-            evaluate(op, x as u64, y as u64).unwrap_or(0) as i64
+            let kind = self.scalar.kind();
+            let op = if kind.is_float() { float } else { int };
+            evaluate(op, kind, x as u64, y as u64).unwrap_or(0) as i64
         };
         match self.op {
             LaneOp::Add => as_scalars(Op::Add, Op::FAdd),
@@ -197,8 +209,9 @@ impl Lanes {
             LaneOp::And => x & y,
             LaneOp::AndNot => !x & y,
             LaneOp::Or => x | y,
-            LaneOp::Min => x.min(y),
-            LaneOp::Max => x.max(y),
+            LaneOp::Min if as_scalars(Op::Lt, Op::FLt) == 1 => x,
+            LaneOp::Max if Self { op: LaneOp::Lt, ..self }.combine(y, x) != 0 => x,
+            LaneOp::Min | LaneOp::Max => y,
             _ => x ^ y,
         }
     }

@@ -1,10 +1,10 @@
 //! The sea-of-nodes graph that every front end builds and every back end reads.
 //!
-//! A [`Module`] holds functions, imports and read-only data. A function is one [`Graph`]:
+//! A [`Module`] holds functions, imports and data. A function is one [`Graph`]:
 //!
 //! - **Control nodes** form the flow of control. Stores, calls and checks are links in it.
 //! - **Pinned values** (parameters, results, phis, loads) name the control node that they follow.
-//! - **Floating values** are pure and total, and have no place until they are scheduled.
+//! - **Floating values** are pure, and have no place until they are scheduled.
 //!
 //! Memory is split into [`AliasClass`]es: a load depends only on stores of its own class.
 //! Front ends use a [`Builder`], which threads control, builds SSA form over variables, and
@@ -27,6 +27,7 @@
 
 mod build;
 pub mod context;
+mod data;
 mod dot;
 mod eval;
 mod graph;
@@ -37,8 +38,10 @@ mod module;
 mod numbering;
 mod op;
 mod order;
+mod range;
 mod rewrite;
 mod rules;
+mod signature;
 mod tables;
 mod text;
 mod tree;
@@ -47,23 +50,28 @@ mod typing;
 mod verify;
 
 pub use build::{Builder, Label, Moment, Reach, Timeline, Variable};
-pub use context::{Trap, TrapKind};
+pub use context::{Trap, TrapCode};
+pub use data::{Data, Item, Section, Storage};
 pub use dot::dot;
 pub use eval::evaluate;
-pub use graph::{Graph, Node, Use};
+pub use graph::{Graph, Node, Position, Use};
 pub use journal::{Pass, Rewrite, Term};
 pub use lanes::{LaneOp, Lanes, VectorBits, Width};
-pub use memory::{Access, AliasClass, Scalar};
-pub use module::{Data, DataId, Function, FunctionId, ImportId, Linkage, Module, Symbol};
-pub use op::{Callee, Hint, Op};
+pub use memory::{Access, AliasClass, Facts, Scalar};
+pub use module::{DataId, Function, FunctionId, ImportId, Linkage, Module, Symbol};
+pub use op::{Callee, Hint, Input, Layout, Op};
 pub use order::Runs;
+pub use range::Range;
 pub use rewrite::Rewriter;
-pub use tables::{ByteSet, ByteSetId, Case, CasesId};
+pub use signature::{
+    AbiType, Aggregate, AggregateId, Arity, Convention, Field, Place, Signature, SignatureId,
+};
+pub use tables::{ByteSet, ByteSetId, Case, CasesId, SlotId};
 pub use text::{Names, ParseError, parse};
 pub use tree::Tree;
-pub use types::{Kind, Range, Type};
+pub use types::{Kind, Type};
 pub use typing::result_type;
-pub use verify::{VerifyError, verify};
+pub use verify::{VerifyError, verify, verify_graph};
 
 /// How hard the compiler works on a program. It never changes what the program does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

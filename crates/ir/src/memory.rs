@@ -7,18 +7,18 @@ use crate::{Kind, Range, Type};
 pub struct AliasClass(pub u32);
 
 impl AliasClass {
-    /// The length that an allocator wrote in front of an array. It never changes.
-    pub const LENGTH: Self = Self(0);
-    /// Memory that does not change while the code runs.
-    pub const READ_ONLY: Self = Self(1);
-    /// The fixed fields of the [context](crate::context).
-    pub const CONTEXT: Self = Self(2);
+    /// Memory that does not change once it can be read. A store to it gives its first value.
+    pub const READ_ONLY: Self = Self(0);
+    /// Memory as C has it. Copies, aggregates and variable arguments are in this class.
+    pub const UNTYPED: Self = Self(1);
     /// The first class that a front end may give a meaning.
-    pub const FIRST_FREE: Self = Self(3);
+    pub const FIRST_FREE: Self = Self(2);
+    /// The classes from here on are the optimizer's, for objects whose every use it knows.
+    pub const FIRST_RESERVED: Self = Self(1 << 30);
 
     /// Whether no store or call changes what a load of this class reads.
-    pub fn is_immutable(self) -> bool {
-        self == Self::LENGTH || self == Self::READ_ONLY
+    pub fn is_invariant(self) -> bool {
+        self == Self::READ_ONLY
     }
 }
 
@@ -79,14 +79,35 @@ impl Scalar {
         1 << self.shift()
     }
 
-    /// The kind of value that a load gives and a store takes.
-    pub fn kind(self) -> Kind {
+    /// The widest kind of value that a load can give and a store take.
+    pub const fn kind(self) -> Kind {
         match self {
-            Self::F32 => Kind::Single,
-            Self::F64 => Kind::Float,
+            Self::F32 => Kind::F32,
+            Self::F64 => Kind::F64,
             Self::V128 | Self::V256 => Kind::Vector,
-            _ => Kind::Int,
+            _ => Kind::I64,
         }
+    }
+
+    /// What holds all of a scalar value of a kind.
+    pub fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::I32 => Self::I32,
+            Kind::I64 | Kind::Ref => Self::I64,
+            Kind::F32 => Self::F32,
+            Kind::F64 => Self::F64,
+            Kind::Vector => Self::V128,
+        }
+    }
+
+    /// The unsigned integer of `1 << shift` bytes, up to eight.
+    pub fn unsigned(shift: u8) -> Self {
+        [Self::U8, Self::U16, Self::U32, Self::I64][usize::from(shift)]
+    }
+
+    /// Whether a load extends its sign.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// The values that a load can give.
@@ -94,9 +115,9 @@ impl Scalar {
         let bits = 8 * self.bytes();
         match self {
             Self::I8 | Self::I16 | Self::I32 => {
-                Type::Int(Range::new(-1 << (bits - 1), (1 << (bits - 1)) - 1))
+                Type::int(Range::new(-1 << (bits - 1), (1 << (bits - 1)) - 1))
             }
-            Self::U8 | Self::U16 | Self::U32 => Type::Int(Range::new(0, (1 << bits) - 1)),
+            Self::U8 | Self::U16 | Self::U32 => Type::int(Range::new(0, (1 << bits) - 1)),
             _ => Type::any(self.kind()),
         }
     }
@@ -115,38 +136,91 @@ impl Scalar {
     }
 }
 
+/// What a front end promises of an access, as a set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Facts(u8);
+
+impl Facts {
+    /// Nothing.
+    pub const NONE: Self = Self(0);
+    /// The address is valid whenever the base is not null, so a load may run early.
+    pub const SPECULATABLE: Self = Self(1);
+    /// The type that is [assumed](crate::Builder::assume_loaded) of a load holds even then.
+    pub const TYPED: Self = Self(2);
+    /// It reads the size of the object at its base: a [`Type::SIZE`], and for a fresh object what
+    /// its [allocator](crate::Callee::Allocator) was asked for.
+    pub const SIZE: Self = Self(4);
+
+    /// Each fact, with its name in the text form.
+    pub const NAMES: [(Self, &str); 3] =
+        [(Self::SPECULATABLE, "speculatable"), (Self::TYPED, "typed"), (Self::SIZE, "size")];
+
+    /// The facts of both.
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// Whether all of `other` are among them.
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+}
+
 /// The fixed part of a load or store, whose address is `base + (index << shift) + offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     /// The class of memory.
     pub class: AliasClass,
-    /// The width and kind.
+    /// What memory holds.
     pub scalar: Scalar,
+    /// The kind of the value that is loaded or stored. An integer may be wider than its scalar.
+    pub kind: Kind,
     /// How far the index is shifted, from 0 to 3.
     pub shift: u8,
     /// A constant number of bytes.
     pub offset: i32,
-    /// Whether the address is valid whenever the base is not null, so that a load may run early.
-    pub is_field: bool,
+    /// What is promised of it.
+    pub facts: Facts,
 }
 
 impl Access {
-    /// An array's length, which stands just before the first element.
-    pub const LENGTH: Self = Self::field(AliasClass::LENGTH, Scalar::I64, -8);
+    /// Any address, aligned for the scalar: the index counts bytes.
+    pub const fn raw(class: AliasClass, scalar: Scalar, offset: i32) -> Self {
+        Self { class, scalar, kind: scalar.kind(), shift: 0, offset, facts: Facts::NONE }
+    }
 
-    /// A field of an object.
+    /// A field of an object, which may be loaded early.
     pub const fn field(class: AliasClass, scalar: Scalar, offset: i32) -> Self {
-        Self { class, scalar, shift: 0, offset, is_field: true }
+        Self::raw(class, scalar, offset).with(Facts::SPECULATABLE)
     }
 
     /// An element of an array: the index counts elements.
     pub const fn element(class: AliasClass, scalar: Scalar) -> Self {
-        Self { class, scalar, shift: scalar.shift(), offset: 0, is_field: false }
+        Self { shift: scalar.shift(), ..Self::raw(class, scalar, 0) }
     }
 
-    /// Any address, aligned for the scalar: the index counts bytes.
-    pub const fn raw(class: AliasClass, scalar: Scalar, offset: i32) -> Self {
-        Self { class, scalar, shift: 0, offset, is_field: false }
+    /// The same with more promises.
+    pub const fn with(self, facts: Facts) -> Self {
+        Self { facts: self.facts.and(facts), ..self }
+    }
+
+    /// Another scalar at the same address.
+    pub const fn with_scalar(self, scalar: Scalar) -> Self {
+        Self { scalar, kind: scalar.kind(), ..self }
+    }
+
+    /// Whether a load may run wherever its base is not null.
+    pub fn is_speculatable(self) -> bool {
+        self.facts.has(Facts::SPECULATABLE)
+    }
+
+    /// The values that a load can give.
+    pub fn ty(self) -> Type {
+        match self.scalar.bytes() * 8 < self.kind.bits() {
+            true => Type::new(self.kind, self.scalar.ty().range()),
+            false if self.facts.has(Facts::SIZE) => Type::SIZE,
+            false => Type::any(self.kind),
+        }
     }
 
     /// Whether the two share a byte, given the same base and index.

@@ -1,9 +1,10 @@
-//! A module: the functions, imports and read-only data that are compiled together.
+//! A module: the functions, imports and data that are compiled together.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 
-use crate::Graph;
 use crate::context::HEADER_BYTES;
+use crate::{Aggregate, AggregateId, Data, Graph, Section};
 
 /// Names a function in its module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -15,7 +16,7 @@ entity_impl!(FunctionId, "function");
 pub struct ImportId(u32);
 entity_impl!(ImportId, "import");
 
-/// Names read-only data in its module.
+/// Names data in its module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct DataId(u32);
 entity_impl!(DataId, "data");
@@ -27,26 +28,39 @@ pub enum Symbol {
     Function(FunctionId),
     /// A C function or variable.
     Import(ImportId),
-    /// Read-only data.
+    /// Data of the module.
     Data(DataId),
 }
 
 /// The unit of compilation.
 #[derive(Clone, Default)]
 pub struct Module {
-    /// The source file that the nodes' lines are in.
-    pub source_name: String,
+    /// The source files that [positions](crate::Position) name.
+    pub files: Vec<String>,
     /// The functions.
     pub functions: PrimaryMap<FunctionId, Function>,
-    /// The names of the C symbols.
-    pub imports: PrimaryMap<ImportId, String>,
-    /// The read-only data.
+
+    imports: PrimaryMap<ImportId, String>,
+    imports_by_name: FxHashMap<String, ImportId>,
+    /// The data.
     pub data: PrimaryMap<DataId, Data>,
+    /// The structs and unions that signatures name.
+    pub aggregates: PrimaryMap<AggregateId, Aggregate>,
     /// How many bytes the module uses after the [header](HEADER_BYTES) of the context.
     pub state_bytes: u32,
 }
 
 impl Module {
+    /// An empty module for one source file.
+    pub fn new(file: impl Into<String>) -> Self {
+        Self { files: vec![file.into()], ..Self::default() }
+    }
+
+    /// The names of the symbols that other modules define.
+    pub fn imports(&self) -> &PrimaryMap<ImportId, String> {
+        &self.imports
+    }
+
     /// Adds a function whose graph is set later, so that calls can name it now.
     pub fn declare(&mut self, name: impl Into<String>) -> FunctionId {
         self.functions.push(Function::new(name, Graph::default()))
@@ -54,13 +68,17 @@ impl Module {
 
     /// The import of this name, added if it is new.
     pub fn import(&mut self, name: &str) -> ImportId {
-        let known = self.imports.iter().find(|(_, import)| *import == name).map(|(id, _)| id);
-        known.unwrap_or_else(|| self.imports.push(name.to_owned()))
+        if let Some(&known) = self.imports_by_name.get(name) {
+            return known;
+        }
+        let id = self.imports.push(name.to_owned());
+        self.imports_by_name.insert(name.to_owned(), id);
+        id
     }
 
     /// Adds read-only bytes, aligned to 16.
     pub fn add_bytes(&mut self, bytes: impl Into<Vec<u8>>) -> DataId {
-        self.data.push(Data { words: Vec::new(), bytes: bytes.into() })
+        self.data.push(Data::table(Vec::new(), bytes.into()))
     }
 
     /// The size of a context for this module.
@@ -79,7 +97,12 @@ pub struct Function {
     /// Whether calls of it are rare, so that it is never inlined and its callers move it aside.
     pub is_cold: bool,
     /// Whether the front end has decided against inlining it.
-    pub stays_apart: bool,
+    pub is_never_inlined: bool,
+    /// If set, its calls of itself in tail position take no stack at any level, and so many of
+    /// them in a row count as a stack overflow.
+    pub max_tail_calls: Option<u32>,
+    /// The section that its code must be in.
+    pub section: Option<Section>,
     /// The body.
     pub graph: Graph,
 }
@@ -91,7 +114,9 @@ impl Function {
             name: name.into(),
             linkage: Linkage::Local,
             is_cold: false,
-            stays_apart: false,
+            is_never_inlined: false,
+            max_tail_calls: None,
+            section: None,
             graph,
         }
     }
@@ -102,28 +127,8 @@ impl Function {
 pub enum Linkage {
     /// Only the module. It is dropped if nothing uses it.
     Local,
-    /// Also a host, which enters it with a context.
+    /// Also a host that has loaded the module.
     Entry,
-    /// C code, by its name. It has no context, so it cannot trap, and it calls only C functions
-    /// and [`Callee::Enter`](crate::Callee::Enter).
+    /// Also other modules, by its name.
     Export,
-}
-
-/// Read-only memory, aligned to 16: first the words in the target's byte order, then the bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Data {
-    /// 64-bit integers.
-    pub words: Vec<i64>,
-    /// Bytes.
-    pub bytes: Vec<u8>,
-}
-
-impl Data {
-    /// The memory as a machine of this byte order holds it.
-    pub fn image(&self, big_endian: bool) -> Vec<u8> {
-        let encode = if big_endian { i64::to_be_bytes } else { i64::to_le_bytes };
-        let mut image: Vec<u8> = self.words.iter().copied().flat_map(encode).collect();
-        image.extend_from_slice(&self.bytes);
-        image
-    }
 }

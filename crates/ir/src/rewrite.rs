@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Graph, Node, Op, Type, rules};
+use crate::{Graph, Kind, Node, Op, Type, rules};
 
 impl Graph {
     /// The simplest node that does `op` on these inputs: a constant, what a rule makes of it, an
@@ -22,10 +22,43 @@ impl Graph {
         }
     }
 
+    /// A constant, or else the one node that does `op` on these inputs. No rule runs.
+    pub fn share(&mut self, op: Op, inputs: &[Node]) -> Node {
+        let ty = self.infer(op, inputs);
+        match (ty.kind(), ty.constant()) {
+            (Some(kind), Some(bits)) => self.constant(kind, bits),
+            _ => self.numbered(op, inputs, ty),
+        }
+    }
+
     /// [`make`](Self::make) for a binary operation with a constant on the right.
     pub fn make_with_int(&mut self, op: Op, left: Node, right: i64) -> Node {
-        let right = self.int(right);
+        let right = self.int_like(left, right);
         self.make(op, &[left, right])
+    }
+
+    /// A value as a scalar of another kind: its low bits, with zeros above them if need be.
+    pub fn reinterpret(&mut self, mut value: Node, kind: Kind) -> Node {
+        let from = self.kind(value);
+        if from == kind {
+            return value;
+        }
+        if !from.is_int() {
+            value = self.make(Op::Bitcast(from.as_int()), &[value]);
+        }
+        if from.bits() != kind.bits() {
+            value =
+                self.make(if from.bits() == 32 { Op::ZeroExtend } else { Op::Truncate }, &[value]);
+        }
+        if kind.is_int() { value } else { self.make(Op::Bitcast(kind), &[value]) }
+    }
+
+    /// An integer as one of either width. A wider one has the same signed value.
+    pub fn resize(&mut self, value: Node, kind: Kind) -> Node {
+        match (self.kind(value), kind) {
+            (Kind::I32, Kind::I64) => self.make(Op::SignExtend, &[value]),
+            _ => self.reinterpret(value, kind),
+        }
     }
 
     #[inline]
@@ -167,9 +200,9 @@ impl<'a> Rewriter<'a> {
         }
         let inputs = SmallVec::<[Node; 4]>::from_slice(graph.inputs(node));
         let old_type = graph.ty(node);
-        let ty = if op.is_pinned() { old_type } else { graph.infer(op, &inputs) };
+        let ty = if op.is_pinned() && op != Op::Pin { old_type } else { graph.infer(op, &inputs) };
         graph.set_type(node, ty);
-        graph.current_line = graph.line(node);
+        graph.place_at(node);
         let simpler = graph.simplify(Some(node), op, &inputs, ty).unwrap_or_else(|| match op {
             Op::Phi => graph.sole_input(node).unwrap_or_else(|| graph.renumber(node)),
             _ if op.is_control() => node,
@@ -187,7 +220,7 @@ impl<'a> Rewriter<'a> {
     fn widen(&mut self, mut stale: Vec<Node>) {
         while let Some(node) = stale.pop() {
             let (op, old) = (self.graph.op(node), self.graph.ty(node));
-            if op.is_floating() {
+            if op.is_floating() || op == Op::Pin {
                 let ty = self.graph.infer(op, self.graph.inputs(node));
                 if !old.includes(ty) {
                     self.graph.set_type(node, ty);

@@ -1,8 +1,13 @@
-//! Operands too large to live in a node: the cases of a switch and the bytes of a scan.
+//! Operands too large to live in a node: stack slots, the cases of a switch, the bytes of a scan.
 
 use std::ops::RangeInclusive;
 
 use cranelift_entity::entity_impl;
+
+/// Names a stack slot in its graph.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct SlotId(u32);
+entity_impl!(SlotId, "slot");
 
 /// Names the cases of one switch in its graph.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,6 +26,17 @@ pub struct Case {
 }
 
 impl Case {
+    /// Puts disjoint cases in order, and joins neighbours that lead to one arm.
+    pub fn sorted(mut cases: Vec<Self>) -> Vec<Self> {
+        cases.sort_unstable_by_key(|case| case.lo);
+        cases.dedup_by(|next, last| {
+            let continues = last.arm == next.arm && last.hi.checked_add(1) == Some(next.lo);
+            last.hi = if continues { next.hi } else { last.hi };
+            continues
+        });
+        cases
+    }
+
     /// The arm that `value` leads to.
     pub fn find(cases: &[Self], value: i64) -> u32 {
         let at = cases.partition_point(|case| case.hi < value);

@@ -1,221 +1,206 @@
-//! The type lattice: what is known of a node's value.
-//!
-//! Addresses are integers, so nullness is the `nonzero` flag of a [`Range`].
+//! The type lattice: the kind of a node's value, and what is known of its bits.
 
 use std::fmt;
 
-/// The sort of register that a value needs.
+use crate::Range;
+
+/// The width of a value, and the sort of register that it needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
+    /// A 32-bit integer. Constants and ranges hold it with its sign extended.
+    I32,
     /// A 64-bit integer or an address.
-    Int,
+    I64,
+    /// The address of an object that a collector must see. It allows no arithmetic.
+    Ref,
+    /// An IEEE 754 single.
+    F32,
     /// An IEEE 754 double.
-    Float,
-    /// An IEEE 754 single, which only loads, stores, calls and conversions handle.
-    Single,
+    F64,
     /// Several integers or floats side by side.
     Vector,
 }
 
-/// A set of values that holds every value a node can have.
+impl Kind {
+    /// Every kind, with its name in the text form.
+    pub const NAMES: [(Self, &str); 6] = [
+        (Self::I32, "i32"),
+        (Self::I64, "i64"),
+        (Self::Ref, "ref"),
+        (Self::F32, "f32"),
+        (Self::F64, "f64"),
+        (Self::Vector, "vector"),
+    ];
+
+    /// The name in the text form.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].1
+    }
+
+    /// Whether it is an integer.
+    pub fn is_int(self) -> bool {
+        matches!(self, Self::I32 | Self::I64)
+    }
+
+    /// Whether it is a float.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// Whether it lives in a general register.
+    pub fn is_general(self) -> bool {
+        matches!(self, Self::I32 | Self::I64 | Self::Ref)
+    }
+
+    /// The width of a scalar.
+    pub fn bits(self) -> u32 {
+        if matches!(self, Self::I32 | Self::F32) { 32 } else { 64 }
+    }
+
+    /// The integer of the same width.
+    pub fn as_int(self) -> Self {
+        if self.bits() == 32 { Self::I32 } else { Self::I64 }
+    }
+
+    /// The low bits of a word, in the form in which a value of this kind is held.
+    #[inline]
+    pub fn wrap(self, bits: i64) -> i64 {
+        match self {
+            Self::I32 => (bits as i32).into(),
+            Self::F32 => (bits as u32).into(),
+            _ => bits,
+        }
+    }
+
+    /// A value's bits as an unsigned number.
+    #[inline]
+    pub fn unsigned(self, bits: i64) -> u64 {
+        bits as u64 & u64::MAX >> (64 - self.bits())
+    }
+
+    /// All its values.
+    #[inline]
+    pub const fn range(self) -> Range {
+        match self {
+            Self::I32 => Range::new(i32::MIN as i64, i32::MAX as i64),
+            _ => Range::ALL,
+        }
+    }
+}
+
+/// A kind, and a range that holds the bits of every value that a node can have.
+///
+/// The range's fields stand here one by one, so that the kind fills their padding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    /// The type of control nodes, which have no value.
-    Control,
-    /// An integer in a range.
-    Int(Range),
-    /// A double, with its bits if they are known.
-    Float(Option<u64>),
-    /// Any single.
-    Single,
-    /// Any vector.
-    Vector,
+pub struct Type {
+    lo: i64,
+    hi: i64,
+    nonzero: bool,
+    low_zeros: u8,
+    kind: Option<Kind>,
 }
 
 impl Type {
-    /// Any integer.
-    pub const INT: Self = Self::Int(Range::ALL);
-    /// Any integer but zero: an address that is not null.
-    pub const NON_NULL: Self = Self::Int(Range { nonzero: true, ..Range::ALL });
-    /// Zero or one.
-    pub const BOOL: Self = Self::Int(Range::new(0, 1));
+    /// The type of control nodes, which have no value.
+    pub const CONTROL: Self = Self { kind: None, ..Self::INT };
+    /// Any 64-bit integer.
+    pub const INT: Self = Self::any(Kind::I64);
+    /// Any 64-bit integer but zero: an address that is not null.
+    pub const NON_NULL: Self = Self::int(Range::NONZERO);
+    /// Zero or one, in 64 bits.
+    pub const BOOL: Self = Self::int(Range::BOOL);
+    /// The size of an object. No memory is larger, so sums of sizes cannot wrap.
+    pub const SIZE: Self = Self::int(Range::new(0, 1 << 48));
     /// Any double.
-    pub const FLOAT: Self = Self::Float(None);
+    pub const FLOAT: Self = Self::any(Kind::F64);
 
-    /// The widest type of a kind.
-    pub fn any(kind: Kind) -> Self {
-        match kind {
-            Kind::Int => Self::INT,
-            Kind::Float => Self::FLOAT,
-            Kind::Single => Self::Single,
-            Kind::Vector => Self::Vector,
-        }
+    /// The values of a kind in a range, which lies within the kind's own.
+    #[inline]
+    pub const fn new(kind: Kind, Range { lo, hi, nonzero, low_zeros }: Range) -> Self {
+        Self { lo, hi, nonzero, low_zeros, kind: Some(kind) }
     }
 
-    /// The type that holds only the value with these bits, as nearly as the lattice can say.
+    /// The 64-bit integers of a range.
+    #[inline]
+    pub const fn int(range: Range) -> Self {
+        Self::new(Kind::I64, range)
+    }
+
+    /// The widest type of a kind.
+    #[inline]
+    pub const fn any(kind: Kind) -> Self {
+        Self::new(kind, kind.range())
+    }
+
+    /// The type that holds only the value with these bits.
+    #[inline]
     pub fn exactly(kind: Kind, bits: u64) -> Self {
-        match kind {
-            Kind::Int => Self::Int(Range::exactly(bits as i64)),
-            Kind::Float => Self::Float(Some(bits)),
-            Kind::Single | Kind::Vector => Self::any(kind),
-        }
+        Self::new(kind, Range::exactly(kind.wrap(bits as i64)))
     }
 
     /// The kind of the values, or `None` for control.
+    #[inline]
     pub fn kind(self) -> Option<Kind> {
-        match self {
-            Self::Control => None,
-            Self::Int(_) => Some(Kind::Int),
-            Self::Float(_) => Some(Kind::Float),
-            Self::Single => Some(Kind::Single),
-            Self::Vector => Some(Kind::Vector),
-        }
+        self.kind
     }
 
-    /// The range of an integer type. Other types give the whole range.
+    /// The range of the values' bits.
+    #[inline]
     pub fn range(self) -> Range {
-        if let Self::Int(range) = self { range } else { Range::ALL }
+        Range { lo: self.lo, hi: self.hi, nonzero: self.nonzero, low_zeros: self.low_zeros }
+    }
+
+    /// The same kind with another range.
+    #[inline]
+    pub fn with_range(self, range: Range) -> Self {
+        Self { kind: self.kind, ..Self::int(range) }
     }
 
     /// The bits of the type's only value, if it has just one.
+    #[inline]
     pub fn constant(self) -> Option<u64> {
-        match self {
-            Self::Int(range) => range.constant().map(|value| value as u64),
-            Self::Float(bits) => bits,
-            _ => None,
-        }
+        (self.lo == self.hi).then_some(self.lo as u64)
     }
 
-    /// The smallest type that holds the values of both.
+    /// The smallest type that holds the values of both. A float is a constant or unknown.
+    #[inline]
     pub fn union(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Int(a), Self::Int(b)) => Self::Int(a.union(b)),
-            (Self::Float(a), Self::Float(b)) if a != b => Self::FLOAT,
-            _ => self,
+        match self.kind {
+            Some(kind) if kind.is_float() && self != other => Self::any(kind),
+            _ => self.with_range(self.range().union(other.range())),
         }
     }
 
     /// What is known of a value that has both types. If there is no such value, `self`.
+    #[inline]
     pub fn refine(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Int(a), Self::Int(b)) => Self::Int(a.intersect(b).unwrap_or(a)),
-            (Self::Float(None), Self::Float(_)) => other,
-            _ => self,
-        }
+        self.range().intersect(other.range()).map_or(self, |both| self.with_range(both))
     }
 
     /// Whether every value of `other` is one of `self`.
+    #[inline]
     pub fn includes(self, other: Self) -> bool {
-        self.union(other) == self
+        self.range().includes(other.range())
     }
 }
 
-/// The signed integers from `lo` to `hi`, perhaps without zero. It is never empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Range {
-    /// The least value.
-    pub lo: i64,
-    /// The greatest value.
-    pub hi: i64,
-    /// Whether zero is left out; always so if it lies outside the bounds.
-    pub nonzero: bool,
-}
-
-impl Range {
-    /// Every 64-bit integer.
-    pub const ALL: Self = Self::new(i64::MIN, i64::MAX);
-
-    /// All of `lo..=hi`.
-    pub const fn new(lo: i64, hi: i64) -> Self {
-        Self { lo, hi, nonzero: lo > 0 || hi < 0 }
-    }
-
-    /// One value.
-    pub const fn exactly(value: i64) -> Self {
-        Self::new(value, value)
-    }
-
-    /// The results of wrapping arithmetic whose exact results are `lo..=hi`.
-    pub fn wrapping(lo: i128, hi: i128) -> Self {
-        match (i64::try_from(lo), i64::try_from(hi)) {
-            (Ok(lo), Ok(hi)) => Self::new(lo, hi),
-            _ => Self::ALL,
-        }
-    }
-
-    /// The only value, if there is just one.
-    pub fn constant(self) -> Option<i64> {
-        (self.lo == self.hi).then_some(self.lo)
-    }
-
-    /// Whether a test of the value always goes one way, and which.
-    pub fn truth(self) -> Option<bool> {
-        (self.nonzero || self.lo == self.hi).then_some(self.nonzero)
-    }
-
-    /// Whether `value` is in the range.
-    pub fn contains(self, value: i64) -> bool {
-        (self.lo..=self.hi).contains(&value) && !(self.nonzero && value == 0)
-    }
-
-    /// Whether all values lie between the bounds of `outer`.
-    pub fn within(self, outer: Self) -> bool {
-        outer.lo <= self.lo && self.hi <= outer.hi
-    }
-
-    /// The least and greatest values when the bits are read as unsigned.
-    pub fn unsigned(self) -> (u64, u64) {
-        if self.lo >= 0 || self.hi < 0 {
-            (self.lo as u64, self.hi as u64)
-        } else {
-            (u64::from(self.nonzero), u64::MAX)
-        }
-    }
-
-    /// The smallest range that holds both.
-    pub fn union(self, other: Self) -> Self {
-        let nonzero = self.nonzero && other.nonzero;
-        Self { lo: self.lo.min(other.lo), hi: self.hi.max(other.hi), nonzero }
-    }
-
-    /// The values in both, if there are any.
-    pub fn intersect(self, other: Self) -> Option<Self> {
-        let (lo, hi) = (self.lo.max(other.lo), self.hi.min(other.hi));
-        let both = (lo <= hi).then_some(Self::new(lo, hi))?;
-        if self.nonzero || other.nonzero { both.without(0) } else { Some(both) }
-    }
-
-    /// The range less one value, as nearly as a range can say, if anything is left.
-    pub fn without(self, value: i64) -> Option<Self> {
-        if self.constant() == Some(value) {
-            return None;
-        }
-        let nonzero = self.nonzero || value == 0;
-        let mut lo = self.lo + i64::from(self.lo == value);
-        let mut hi = self.hi - i64::from(self.hi == value);
-        if nonzero {
-            lo += i64::from(lo == 0);
-            hi -= i64::from(hi == 0);
-        }
-        Some(Self { lo, hi, nonzero: nonzero || lo > 0 || hi < 0 })
-    }
-}
-
+/// As in `i32`, `i64:0..255` or `i64:!..%8`, which is a multiple of eight other than zero.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Control => f.write_str("control"),
-            Self::INT => f.write_str("int"),
-            Self::NON_NULL => f.write_str("nonnull"),
-            Self::Int(Range { lo, hi, nonzero }) => {
-                let gap = if nonzero && lo < 0 && hi > 0 { "!" } else { "" };
-                let bound = |value: i64, open: i64| (value != open).then(|| value.to_string());
-                let (lo, hi) = (bound(lo, i64::MIN), bound(hi, i64::MAX));
-                write!(f, "{gap}{}..{}", lo.unwrap_or_default(), hi.unwrap_or_default())
-            }
-            Self::Float(_) => f.write_str("float"),
-            Self::Single => f.write_str("single"),
-            Self::Vector => f.write_str("vector"),
+        let Some(kind) = self.kind else { return f.write_str("control") };
+        f.write_str(kind.name())?;
+        if *self == Self::any(kind) || !kind.is_general() {
+            return Ok(());
         }
+        let has_gap = self.nonzero && self.lo < 0 && self.hi > 0;
+        let open = kind.range().aligned(self.low_zeros.min(kind.bits() as u8 - 2));
+        let bound = |value: i64, open: i64| (value != open).then(|| value.to_string());
+        let lo = bound(self.lo, open.lo).unwrap_or_default();
+        let hi = bound(self.hi, open.hi).unwrap_or_default();
+        write!(f, ":{}{lo}..{hi}", if has_gap { "!" } else { "" })?;
+        if self.low_zeros > 0 && self.lo < self.hi {
+            write!(f, "%{}", 1_u64 << self.low_zeros)?;
+        }
+        Ok(())
     }
 }

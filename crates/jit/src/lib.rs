@@ -12,10 +12,12 @@
 
 #![allow(unsafe_code, reason = "this crate is where Rust meets generated code")]
 
+mod builtins;
 mod image;
 mod libraries;
 mod stack;
 
+pub use builtins::THREAD_LOCAL;
 pub use image::{Image, LoadedFunction};
 pub use libraries::Libraries;
 pub use stack::Stack;

@@ -39,6 +39,9 @@ impl Libraries {
     /// The address that the dynamic linker would give an executable for a symbol: what is preloaded
     /// comes first, then the added libraries, and then the C library.
     pub fn find(&self, name: &str) -> Option<u64> {
+        if let Some(builtin) = crate::builtins::find(name) {
+            return Some(builtin);
+        }
         let name = CString::new(name).ok()?;
         let standard = first(&self.standard, &name);
         let global = first(&[libc::RTLD_DEFAULT.expose_provenance()], &name);

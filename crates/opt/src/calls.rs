@@ -1,12 +1,15 @@
 //! The call graph: which functions are needed, in what order to work on them, and what each writes.
 
 use cranelift_entity::SecondaryMap;
-use seaway_ir::{AliasClass, Callee, FunctionId, Graph, Linkage, Module, Node, Op, Symbol};
+use seaway_ir::{Callee, Data, FunctionId, Graph, ImportId, Linkage, Module, Node, Op, Symbol};
 
-/// The functions that entries and exports need, each after those it uses but for recursion.
+use crate::library;
+use crate::memory::alias::{Classes, Object, SHARED_CLASSES, bucket};
+
+/// The functions that entries, exports and data need, each after those it uses but for recursion.
 pub fn reachable_functions(module: &Module) -> Vec<FunctionId> {
-    let roots = module.functions.iter().filter(|(_, function)| function.linkage != Linkage::Local);
-    let mut stack: Vec<_> = roots.rev().map(|(id, _)| (id, false)).collect();
+    let mut stack: Vec<_> = roots(module).map(|id| (id, false)).collect();
+    stack.reverse();
     let mut seen = SecondaryMap::<FunctionId, bool>::new();
     let mut order = Vec::new();
     while let Some((id, is_finished)) = stack.pop() {
@@ -14,57 +17,63 @@ pub fn reachable_functions(module: &Module) -> Vec<FunctionId> {
             order.push(id);
         } else if !std::mem::replace(&mut seen[id], true) {
             stack.push((id, true));
-            stack.extend(mentions(&module.functions[id].graph).map(|(used, _)| (used, false)));
+            stack.extend(mentions(&module.functions[id].graph).map(|used| (used, false)));
         }
     }
     order
 }
 
-/// Each call of a function and each use of its address, with the operation that does it.
-pub(crate) fn mentions(graph: &Graph) -> impl Iterator<Item = (FunctionId, Op)> {
-    graph.landmarks().iter().filter(|&&node| graph.use_count(node) > 0).filter_map(|&node| {
-        let op = graph.op(node);
-        if let Symbol::Function(id) = op.symbol()? { Some((id, op)) } else { None }
-    })
+/// The functions that something other than code uses, once for each use.
+pub(crate) fn roots(module: &Module) -> impl Iterator<Item = FunctionId> {
+    let visible = module.functions.iter().filter(|(_, it)| it.linkage != Linkage::Local);
+    let in_data = module.data.values().flat_map(Data::addresses);
+    visible.map(|(id, _)| id).chain(in_data.filter_map(|(_, symbol, _)| as_function(symbol)))
+}
+
+/// Each call of a function, and each function whose address is used.
+pub(crate) fn mentions(graph: &Graph) -> impl Iterator<Item = FunctionId> {
+    let named =
+        graph.nodes().filter_map(|node| Some((node, as_function(graph.op(node).symbol()?)?)));
+    named.filter(|&(node, _)| graph.use_count(node) > 0).map(|(_, id)| id)
+}
+
+fn as_function(symbol: Symbol) -> Option<FunctionId> {
+    if let Symbol::Function(id) = symbol { Some(id) } else { None }
 }
 
 /// The calls whose callee is wanted.
 pub(crate) fn calls(graph: &Graph, is_wanted: impl Fn(Callee) -> bool) -> Vec<Node> {
-    let is_call = |&node: &Node| matches!(graph.op(node), Op::Call(callee) if is_wanted(callee));
-    graph.landmarks().iter().copied().filter(is_call).collect()
-}
-
-/// A set of alias classes, in which classes whose numbers are 64 apart are not told apart.
-pub(crate) type Classes = u64;
-
-/// The number of a class's bit in [`Classes`].
-pub(crate) fn bucket(class: AliasClass) -> usize {
-    class.0 as usize % 64
+    let is_call = |&node: &Node| matches!(graph.op(node), Op::Call(callee, _) if is_wanted(callee));
+    graph.controls().iter().copied().filter(is_call).collect()
 }
 
 /// What each function may write, with all that it calls.
-pub(crate) struct Effects(SecondaryMap<FunctionId, Classes>);
+pub(crate) struct Effects {
+    functions: SecondaryMap<FunctionId, Classes>,
+    imports: SecondaryMap<ImportId, Classes>,
+}
 
 impl Effects {
-    pub(crate) fn new(module: &Module, functions: &[FunctionId]) -> Self {
-        let mut effects = Self(SecondaryMap::new());
+    pub fn new(module: &Module, functions: &[FunctionId]) -> Self {
+        let mut effects = Self { functions: SecondaryMap::new(), imports: SecondaryMap::new() };
+        for (id, name) in module.imports() {
+            effects.imports[id] = if library::writes_nothing(name) { 0 } else { SHARED_CLASSES };
+        }
         let mut callers = SecondaryMap::<FunctionId, Vec<FunctionId>>::new();
         for &id in functions {
             let graph = &module.functions[id].graph;
-            let mut written = 0;
-            for op in graph.controls().iter().map(|&node| graph.op(node)) {
-                written |= effects.of(op);
-                if let Op::Call(Callee::Function(callee)) = op {
+            effects.update(id, graph);
+            for &node in graph.controls() {
+                if let Op::Call(Callee::Function(callee), _) = graph.op(node) {
                     callers[callee].push(id);
                 }
             }
-            effects.0[id] = written;
         }
         let mut pending = functions.to_vec();
         while let Some(callee) = pending.pop() {
             for &caller in &callers[callee] {
-                if effects.0[callee] & !effects.0[caller] != 0 {
-                    effects.0[caller] |= effects.0[callee];
+                if effects.functions[callee] & !effects.functions[caller] != 0 {
+                    effects.functions[caller] |= effects.functions[callee];
                     pending.push(caller);
                 }
             }
@@ -72,13 +81,25 @@ impl Effects {
         effects
     }
 
+    /// Looks at a function again. What it writes in its own frame is nothing to its callers.
+    pub fn update(&mut self, id: FunctionId, graph: &Graph) {
+        let is_own = |node: Node| {
+            matches!(graph.op(node), Op::Store(_))
+                && matches!(Object::of(graph, graph.input(node, 1)), Object::Local(object) if graph.op(object).is_constant())
+        };
+        let seen = graph.controls().iter().filter(|&&node| !is_own(node));
+        self.functions[id] =
+            seen.fold(0, |all, &node| all | self.of(graph.op(node))) & SHARED_CLASSES;
+    }
+
     /// What a node may write.
-    pub(crate) fn of(&self, op: Op) -> Classes {
+    pub fn of(&self, op: Op) -> Classes {
         match op {
             Op::Store(access) => 1 << bucket(access.class),
-            Op::Call(Callee::Function(id)) => self.0[id],
-            Op::Call(Callee::Allocator(_)) => 0,
-            Op::Call(_) => Classes::MAX,
+            Op::Call(Callee::Function(id), _) => self.functions[id],
+            Op::Call(Callee::Import(id), _) => self.imports[id],
+            Op::Call(Callee::Allocator(_), _) => 0,
+            _ if op.may_write() => SHARED_CLASSES,
             _ => 0,
         }
     }

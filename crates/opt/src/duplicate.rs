@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use seaway_ir::{Graph, Node, Op, Use};
 use smallvec::SmallVec;
 
-use crate::ssa::Definitions;
+use crate::ssa::{Frontiers, Variable};
 use crate::{Block, Cfg, Groups, Values};
 
 /// Where each node of a graph belongs: a value goes with the last control node that it needs.
@@ -14,6 +14,7 @@ use crate::{Block, Cfg, Groups, Values};
 /// It stays good enough while pieces are copied in the order of their blocks.
 pub(crate) struct Outline<'a> {
     pub cfg: &'a Cfg,
+    frontiers: Frontiers<'a>,
     values: Values,
     is_used: Vec<bool>,
     /// At each position its control node, and then its values, each after its inputs.
@@ -41,7 +42,8 @@ impl<'a> Outline<'a> {
         values.list.retain(|value| is_used[value.number()]);
         let placed =
             cfg.controls.iter().chain(&values.list).map(|&node| (values.place(node), node));
-        Self { nodes: Groups::new(cfg.controls.len(), placed), cfg, values, is_used }
+        let nodes = Groups::new(cfg.controls.len(), placed);
+        Self { cfg, frontiers: Frontiers::new(cfg), values, is_used, nodes }
     }
 
     pub fn block_of(&self, node: Node) -> Option<Block> {
@@ -89,7 +91,7 @@ impl Duplicate {
 
     /// Copies a node, with other inputs that mean the same.
     pub fn add_with(&mut self, graph: &mut Graph, node: Node, inputs: &[Node]) -> Node {
-        graph.current_line = graph.line(node);
+        graph.place_at(node);
         let ty = graph.ty(node);
         let copy = match graph.op(node) {
             Op::Switch(cases) => {
@@ -162,21 +164,21 @@ impl Piece<'_> {
                 continue;
             }
             let ty = graph.ty(value);
-            let mut definitions = Definitions::new(cfg, ty);
-            definitions.last_defining = Some(*self.blocks.end());
-            for (block, region, arrivals) in
-                joins.iter().filter(|(block, ..)| cfg.dominates(home, *block))
-            {
+            let reached = || joins.iter().filter(|(block, ..)| cfg.dominates(home, *block));
+            let defining = reached().map(|&(block, ..)| block);
+            let mut variable = Variable::new(&self.outline.frontiers, ty, (home, value), defining);
+            for (block, region, arrivals) in reached() {
                 let inputs: Vec<Node> = [*region, value]
                     .into_iter()
                     .chain(arrivals.iter().map(|exit| exit.copy.of(value)))
                     .collect();
-                definitions.on_entry.insert(*block, graph.add_typed(Op::Phi, &inputs, ty));
+                variable.set(*block, graph.add_typed(Op::Phi, &inputs, ty));
             }
             for (edge, block) in uses {
-                let joined = definitions.value_on_entry(graph, block);
+                let joined = variable.get(graph, block);
                 graph.set_input(edge.user, edge.index, joined);
             }
+            _ = variable.finish(graph);
         }
     }
 

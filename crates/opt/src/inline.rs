@@ -1,11 +1,14 @@
 //! Inlining: which calls are worth it, and copying a graph into the place of a call.
 
 use cranelift_entity::SecondaryMap;
-use seaway_ir::{Callee, FunctionId, Graph, Linkage, Module, Node, Op, Rewriter};
+use seaway_ir::{
+    AbiType, Arity, Builder, Callee, FunctionId, Graph, Linkage, Module, Node, Op, OptLevel, Place,
+    Rewriter, Signature,
+};
 use smallvec::SmallVec;
 
-use crate::Cfg;
-use crate::calls::{calls, mentions};
+use crate::calls::{calls, mentions, roots};
+use crate::{Cfg, prune};
 
 /// The greatest sizes of callees that are inlined, in nodes, by how they are called.
 const ANYWHERE: usize = 12;
@@ -19,33 +22,58 @@ const SELF: usize = 60;
 const SCAN: usize = 60;
 /// A caller grows by at most this many nodes, and half its own size.
 const GROWTH: usize = 2000;
+/// Inlined slots never share their bytes, and a caller may be deeply recursive.
+const MAX_SLOT_BYTES: u64 = 256;
 
 /// Decides what to inline, while functions are optimized callees first.
 pub(crate) struct Inliner {
     uses: SecondaryMap<FunctionId, u32>,
-    /// The size of each function that is finished.
+    /// What each function adds to those counts.
+    mentioned: SecondaryMap<FunctionId, Vec<FunctionId>>,
+    /// The size of each function that is finished, if it can be inlined.
     sizes: SecondaryMap<FunctionId, Option<usize>>,
 }
 
 impl Inliner {
     pub(crate) fn new(module: &Module, functions: &[FunctionId]) -> Self {
-        let mut uses = SecondaryMap::new();
-        for &id in functions {
-            uses[id] += u32::from(module.functions[id].linkage != Linkage::Local);
-            mentions(&module.functions[id].graph).for_each(|(callee, _)| uses[callee] += 1);
+        let mut inliner = Self {
+            uses: SecondaryMap::new(),
+            mentioned: SecondaryMap::new(),
+            sizes: SecondaryMap::new(),
+        };
+        for id in roots(module) {
+            inliner.uses[id] += 1;
         }
-        Self { uses, sizes: SecondaryMap::new() }
+        for &id in functions {
+            inliner.recount(id, &module.functions[id].graph);
+        }
+        inliner
     }
 
     /// Notes that a function is optimized, and may be inlined from now on.
-    pub(crate) fn finish(&mut self, id: FunctionId, graph: &Graph) {
-        let calls_itself = mentions(graph).any(|(callee, _)| callee == id);
-        self.sizes[id] = (!calls_itself).then(|| size(graph));
+    pub(crate) fn finish(&mut self, module: &Module, id: FunctionId) {
+        let graph = &module.functions[id].graph;
+        self.recount(id, graph);
+        self.sizes[id] =
+            (!self.mentioned[id].contains(&id) && is_inlinable(graph)).then(|| size(graph));
+    }
+
+    fn recount(&mut self, id: FunctionId, graph: &Graph) {
+        let mut dropped = std::mem::replace(&mut self.mentioned[id], mentions(graph).collect());
+        for &callee in &self.mentioned[id] {
+            self.uses[callee] += 1;
+        }
+        while let Some(callee) = dropped.pop() {
+            self.uses[callee] -= 1;
+            if self.uses[callee] == 0 {
+                dropped.append(&mut self.mentioned[callee]);
+            }
+        }
     }
 
     /// Inlines calls in a graph that has been taken out of the module. Says whether it did.
     pub(crate) fn run(
-        &mut self,
+        &self,
         module: &Module,
         id: FunctionId,
         graph: &mut Graph,
@@ -53,13 +81,19 @@ impl Inliner {
     ) -> bool {
         let caller = &module.functions[id];
         let mut sites = Vec::new();
-        for &call in graph.landmarks() {
-            let Op::Call(Callee::Function(callee)) = graph.op(call) else { continue };
+        for &call in graph.controls() {
+            let Op::Call(Callee::Function(callee), signature) = graph.op(call) else { continue };
             let Some(size) = self.sizes[callee] else { continue };
+            let body = &module.functions[callee].graph;
+            if !suits(&graph.signatures[signature], body)
+                || body.signature.convention != graph.signature.convention
+            {
+                continue;
+            }
             let block = cfg.block_of(call);
             let limit = match (cfg.depth(block) > 0, self.uses[callee] == 1) {
                 _ if module.functions[callee].is_cold => continue,
-                _ if module.functions[callee].stays_apart => continue,
+                _ if module.functions[callee].is_never_inlined => continue,
                 _ if caller.is_cold || cfg.blocks[block].is_cold => ANYWHERE,
                 (true, true) => ONLY_CALL_IN_A_LOOP,
                 (true, false) => IN_A_LOOP,
@@ -78,11 +112,7 @@ impl Inliner {
         for &(_, size, call, callee) in &sites {
             let Some(rest) = budget.checked_sub(size.saturating_sub(ANYWHERE)) else { continue };
             budget = rest;
-            let body = &module.functions[callee].graph;
-            if self.uses[callee] > 1 {
-                mentions(body).for_each(|(inner, _)| self.uses[inner] += 1);
-            }
-            splice(&mut rewriter, call, body);
+            splice(&mut rewriter, call, &module.functions[callee].graph);
         }
         rewriter.settle();
         !sites.is_empty()
@@ -91,8 +121,8 @@ impl Inliner {
 
 /// Unrolls a small recursive function by one level, which halves its calls. Says whether it did.
 pub(crate) fn unroll_recursion(id: FunctionId, graph: &mut Graph) -> bool {
-    let calls = calls(graph, |callee| callee == Callee::Function(id));
-    if calls.is_empty() || calls.len() > 2 || size(graph) > SELF {
+    let calls = calls_of_itself(id, graph);
+    if calls.is_empty() || calls.len() > 2 || size(graph) > SELF || !is_inlinable(graph) {
         return false;
     }
     let body = graph.clone();
@@ -102,21 +132,75 @@ pub(crate) fn unroll_recursion(id: FunctionId, graph: &mut Graph) -> bool {
     true
 }
 
+/// The calls by which a function calls itself with the right signature.
+pub(crate) fn calls_of_itself(id: FunctionId, graph: &Graph) -> Vec<Node> {
+    let mut calls = calls(graph, |callee| callee == Callee::Function(id));
+    calls.retain(
+        |&call| matches!(graph.op(call), Op::Call(_, it) if suits(&graph.signatures[it], graph)),
+    );
+    calls
+}
+
+/// Whether a call passes what a body takes, and expects no more than that gives.
+fn suits(call: &Signature, body: &Graph) -> bool {
+    let needs_call = |passed| {
+        matches!(passed, AbiType::Aggregate(_) | AbiType::Placed(_, Place::StackAddress(_)))
+    };
+    call.params == body.signature.params
+        && body.signature.results.starts_with(&call.results)
+        && body.signature.arity == Arity::Fixed
+        && !body.signature.all().any(needs_call)
+}
+
+fn is_inlinable(graph: &Graph) -> bool {
+    frame_bytes(graph).is_some_and(|bytes| bytes <= MAX_SLOT_BYTES)
+}
+
+/// How many bytes a function's slots take, unless it does more with its frame than have those.
+pub(crate) fn frame_bytes(graph: &Graph) -> Option<u64> {
+    let bytes = |node: Node| match graph.op(node) {
+        Op::Alloca => None,
+        Op::Slot(slot) if graph.use_count(node) > 0 => {
+            Some(u64::from(graph.slots[slot].size.max(1)))
+        }
+        _ => Some(0),
+    };
+    if graph.has_second_returns { None } else { graph.nodes().map(bytes).sum() }
+}
+
 /// Roughly how many instructions a graph makes.
 pub(crate) fn size(graph: &Graph) -> usize {
     let is_free = |op: Op| {
         op.is_dead()
             || op.is_constant()
-            || matches!(op, Op::Start | Op::Region | Op::Arm(_) | Op::Param(_) | Op::Result(_))
+            || matches!(
+                op,
+                Op::Start
+                    | Op::Region
+                    | Op::Arm(_)
+                    | Op::Param(_)
+                    | Op::Result(_)
+                    | Op::Pin
+                    | Op::Truncate
+            )
     };
     let weight = |op| if let Op::Scan(_) = op { SCAN } else { usize::from(!is_free(op)) };
     graph.nodes().map(|node| weight(graph.op(node))).sum()
 }
 
-/// Puts a copy of a pruned `body` in the place of a call or a scan.
-pub(crate) fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
+/// Puts what a builder has made in the place of a control node, whose operands are its parameters.
+/// The graph must be [pruned](prune) afterwards.
+pub fn substitute(rewriter: &mut Rewriter<'_>, node: Node, body: Builder) {
+    let mut body = body.finish();
+    prune(&mut body, OptLevel::None);
+    splice(rewriter, node, &body);
+}
+
+/// The same for a copy of a pruned graph.
+pub fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
     let graph = &mut *rewriter.graph;
     let call_inputs = SmallVec::<[Node; 8]>::from_slice(graph.inputs(call));
+    graph.has_second_returns |= body.has_second_returns;
     let mut copies = vec![call_inputs[0]; body.capacity()];
     let (mut copied, mut returns) = (Vec::with_capacity(body.capacity()), Vec::new());
     for node in body.nodes().skip(1) {
@@ -126,15 +210,24 @@ pub(crate) fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
                 continue;
             }
             op if op.is_dead() || (op.is_constant() && body.use_count(node) == 0) => continue,
+            Op::Slot(slot) => {
+                let slot = graph.slots.push(body.slots[slot]);
+                copies[node.number()] = graph.make(Op::Slot(slot), &[]);
+                continue;
+            }
             op if op.is_constant() => {
                 copies[node.number()] = graph.make(op, &[]);
                 continue;
             }
             Op::Switch(cases) => Op::Switch(graph.cases.push(body.cases[cases].clone())),
             Op::Scan(set) => Op::Scan(graph.byte_sets.push(body.byte_sets[set])),
+            Op::Call(callee, id) => {
+                Op::Call(callee, graph.add_signature(body.signatures[id].clone()))
+            }
             op => op,
         };
-        graph.current_line = if body.line(node) == 0 { graph.line(call) } else { body.line(node) };
+        graph.current_position =
+            if body.line(node) == 0 { graph.position(call) } else { body.position(node) };
         copies[node.number()] = graph.add_typed(op, &[], body.ty(node));
         copied.push(node);
     }
@@ -144,7 +237,7 @@ pub(crate) fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
         graph.set_inputs(copy_of(&node), &inputs);
     }
 
-    graph.current_line = graph.line(call);
+    graph.place_at(call);
     let returned = |index: usize| returns.iter().map(move |&at| copy_of(&body.input(at, index)));
     let exit = graph.add_control(Op::Region, &returned(0).collect::<Vec<_>>());
     for (number, result) in graph.results(call).collect::<SmallVec<[_; 2]>>() {

@@ -10,13 +10,13 @@
 //! use seaway_ir::OptLevel;
 //!
 //! let mut module = seaway_ir::parse(
-//!     "entry @square_of_three {
+//!     "entry @square_of_three ()->(i64) {
 //!          %0 = start
-//!          %1 = call @square %0 3
-//!          %2 = result 0 %1 : int
+//!          %1 = call @square (i64)->(i64) %0 3
+//!          %2 = result 0 %1 : i64
 //!          %3 = return %1 %2
 //!      }
-//!      function @square int {
+//!      function @square (i64)->(i64) {
 //!          %0 = start
 //!          %1 = param 0 %0
 //!          %2 = mul %1 %1
@@ -31,15 +31,17 @@
 mod branches;
 mod calls;
 mod cfg;
+mod check;
 mod duplicate;
-mod flatten;
 mod groups;
 mod inline;
+mod library;
 mod loops;
 mod lower;
 mod machine;
 mod memory;
 mod parallel;
+mod passes;
 mod pipeline;
 mod prune;
 mod ranges;
@@ -50,13 +52,15 @@ mod values;
 
 pub use calls::reachable_functions;
 pub use cfg::{Block, BlockInfo, Cfg, Loop, LoopInfo};
-pub use flatten::flatten;
+pub use check::{check_module, end_pass};
 pub use groups::Groups;
+pub use inline::{splice, substitute};
 pub use lower::{expand, lower};
 pub use machine::Machine;
 pub use parallel::map_in_parallel;
-pub use pipeline::optimize;
+pub use passes::Pass;
+pub use pipeline::{optimize, run_passes};
+pub use prune::prune;
 pub use schedule::{Schedule, is_literal};
 
-use prune::prune;
 use values::Values;

@@ -3,16 +3,12 @@
 use cranelift_entity::EntitySet;
 use seaway_ir::{FunctionId, Graph, Module, OptLevel};
 
-use crate::branches::{
-    branches_to_choices, chains_to_switches, merge_stores, shun_cold_calls, thread_jumps,
-};
 use crate::calls::Effects;
-use crate::inline::{Inliner, unroll_recursion};
-use crate::loops::{has_promising_loop, speed_up_loops};
-use crate::memory::{dissolve_objects, forward_loads};
-use crate::ranges::propagate_ranges;
-use crate::tail_calls::loop_tail_calls;
-use crate::{Cfg, Machine, map_in_parallel, prune, reachable_functions};
+use crate::inline::Inliner;
+use crate::loops::has_promising_loop;
+use crate::memory::classify_globals;
+use crate::passes::{Knowledge, Pass, Work};
+use crate::{Machine, map_in_parallel, reachable_functions};
 
 /// An object that only another one refers to is free once that is gone, to this depth.
 const MAX_OBJECT_DEPTH: usize = 3;
@@ -20,133 +16,134 @@ const MAX_OBJECT_DEPTH: usize = 3;
 /// Optimizes a module, and empties the functions that nothing needs. At any level, its graphs can
 /// be [scheduled](crate::Schedule) afterwards.
 pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
-    // Rounds over the functions go to and fro, so that each begins with graphs that are in the cache.
-    for id in reachable_functions(module).into_iter().rev() {
-        let graph = &mut module.functions[id].graph;
-        prune(graph, level);
-        graph.end_pass("build");
-        if loop_tail_calls(id, graph) {
-            prune(graph, level);
-            graph.end_pass("loop tail calls");
-        }
-    }
-    if level == OptLevel::None {
-        drop_unused_functions(module);
-        return;
-    }
     let functions = reachable_functions(module);
-    let passes = Passes { effects: Effects::new(module, &functions), machine };
-    let mut inliner = Inliner::new(module, &functions);
-    let mut has_loops = EntitySet::new();
-    for id in functions {
-        let mut graph = std::mem::take(&mut module.functions[id].graph);
-        graph.warm_up();
-        shun_cold_calls(module, &mut graph);
-        graph.end_pass("shun cold calls");
-        let mut work = Work { graph: &mut graph, cfg: None };
-        work.with_blocks("inline", |graph, cfg| inliner.run(module, id, graph, cfg));
-        work.pass("unroll recursion", |graph| unroll_recursion(id, graph));
-        if !module.functions[id].is_cold {
-            passes.simplify(&mut work);
-            let cfg = work.take_blocks();
-            if machine.copies_loops && has_promising_loop(&graph, &cfg) {
-                has_loops.insert(id);
+    for_each_function(module, &functions, level, machine, None, prepare);
+    if level != OptLevel::None {
+        let functions = reachable_functions(module);
+        classify_globals(module, &functions);
+        let mut has_loops = EntitySet::new();
+        let knowledge = bottom_up(module, &functions, machine, |work| {
+            if simplify(work) {
+                has_loops.insert(work.id);
             }
-            branches_to_choices(&mut graph, &cfg, machine);
-            graph.end_pass("make choices");
-        }
-        inliner.finish(id, &graph);
-        module.functions[id].graph = graph;
+        });
+        // Loops grow, so they wait until nothing more is inlined.
+        let mut functions = reachable_functions(module);
+        functions.retain(|&id| has_loops.contains(id));
+        for_each_function(module, &functions, level, machine, Some(&knowledge), transform_loops);
     }
     drop_unused_functions(module);
-
-    // Loops grow, so they wait until nothing more is inlined.
-    let hot = module.functions.iter_mut().filter(|&(id, _)| has_loops.contains(id));
-    let graphs: Vec<&mut Graph> =
-        hot.map(|(_, function)| &mut function.graph).filter(|graph| !graph.is_empty()).collect();
-    let transform = |graph| passes.transform_loops(&mut Work { graph, cfg: None });
-    map_in_parallel(graphs, |graph| graph.capacity(), transform);
 }
 
-struct Passes<'a> {
-    effects: Effects,
-    machine: &'a Machine,
+/// Runs just some passes on each function, callees first, as a test of one pass does.
+pub fn run_passes(module: &mut Module, passes: &[Pass], machine: &Machine) {
+    let functions = reachable_functions(module);
+    classify_globals(module, &functions);
+    bottom_up(module, &functions, machine, |work| {
+        for &pass in [Pass::Prune].iter().chain(passes) {
+            work.run(pass);
+        }
+    });
+    drop_unused_functions(module);
 }
 
-impl Passes<'_> {
-    fn simplify(&self, work: &mut Work<'_>) {
-        work.with_blocks("thread jumps", thread_jumps);
-        for _ in 0..MAX_OBJECT_DEPTH {
-            if !work.pass("dissolve objects", dissolve_objects) {
-                break;
-            }
-        }
-        self.propagate(work);
-        work.pass("dissolve objects", dissolve_objects);
-        work.pass("make switches", chains_to_switches);
-        work.with_blocks("merge stores", |graph, cfg| merge_stores(graph, cfg, self.machine));
-    }
-
-    fn transform_loops(&self, work: &mut Work<'_>) {
-        if work.with_blocks("speed up loops", |graph, cfg| speed_up_loops(graph, cfg, self.machine))
-        {
-            self.propagate(work);
-            work.pass("dissolve objects", dissolve_objects);
+/// What needs no knowledge of other functions.
+fn prepare(work: &mut Work<'_>) {
+    work.run(Pass::Prune);
+    work.run(Pass::ExpandCopies);
+    if work.level != OptLevel::None {
+        split_objects(work);
+        if work.run(Pass::LibraryCalls) {
+            split_objects(work);
         }
     }
+    work.run(Pass::TailCalls);
+}
 
-    fn propagate(&self, work: &mut Work<'_>) {
-        let forward = |graph: &mut Graph, cfg: &Cfg| {
-            forward_loads(graph, cfg, &self.effects);
-            false
-        };
-        let mut found_objects = false;
-        work.with_blocks("forward loads", forward);
-        work.with_blocks("propagate ranges", |graph, cfg| {
-            let changes = propagate_ranges(graph, cfg);
-            found_objects = changes.found_objects;
-            changes.decided_branches
-        });
-        if found_objects {
-            work.with_blocks("forward loads", forward);
+/// Says whether the function has a loop that [`transform_loops`] may improve.
+fn simplify(work: &mut Work<'_>) -> bool {
+    work.run(Pass::DeadEnds);
+    work.run(Pass::ColdCalls);
+    if work.run(Pass::Inline) {
+        work.run(Pass::LibraryCalls);
+    }
+    work.run(Pass::UnrollRecursion);
+    if work.module.functions[work.id].is_cold {
+        return false;
+    }
+    split_objects(work);
+    work.run(Pass::ThreadJumps);
+    work.run(Pass::Switches);
+    propagate(work);
+    work.run(Pass::Sroa);
+    work.run(Pass::MergeStores);
+    let has_loop = work.machine.copies_loops && work.ask(has_promising_loop);
+    work.run(Pass::Selects);
+    has_loop
+}
+
+fn transform_loops(work: &mut Work<'_>) {
+    if work.run(Pass::VersionLoops) {
+        propagate(work);
+        work.run(Pass::Sroa);
+    }
+}
+
+fn split_objects(work: &mut Work<'_>) {
+    for _ in 0..MAX_OBJECT_DEPTH {
+        if !work.run(Pass::Sroa) {
+            break;
         }
     }
 }
 
-/// A graph on its way through the passes, with its blocks for as long as they stay the same.
-struct Work<'a> {
-    graph: &'a mut Graph,
-    cfg: Option<Cfg>,
+fn propagate(work: &mut Work<'_>) {
+    work.run(Pass::ConstantLoads);
+    work.run(Pass::ForwardLoads);
+    work.run(Pass::Ranges);
+    if work.has_found_objects {
+        work.run(Pass::ForwardLoads);
+    }
 }
 
-impl Work<'_> {
-    /// Runs a pass that says whether it has changed the flow of control, which is then pruned.
-    fn pass(&mut self, name: &'static str, pass: impl FnOnce(&mut Graph) -> bool) -> bool {
-        let has_changed = pass(self.graph);
-        if has_changed {
-            self.cfg = None;
-            prune(self.graph, OptLevel::Full);
-        }
-        self.graph.end_pass(name);
-        has_changed
+/// Works on functions one by one, so that each can use what is known of those before it.
+fn bottom_up(
+    module: &mut Module,
+    functions: &[FunctionId],
+    machine: &Machine,
+    mut run: impl FnMut(&mut Work<'_>),
+) -> Knowledge {
+    let mut knowledge = Knowledge {
+        effects: Effects::new(module, functions),
+        inliner: Inliner::new(module, functions),
+    };
+    for &id in functions {
+        let mut graph = std::mem::take(&mut module.functions[id].graph);
+        run(&mut Work::new(&mut graph, id, module, OptLevel::Full, machine, Some(&knowledge)));
+        knowledge.effects.update(id, &graph);
+        module.functions[id].graph = graph;
+        knowledge.inliner.finish(module, id);
     }
+    knowledge
+}
 
-    /// The same for a pass that reads the blocks.
-    fn with_blocks(
-        &mut self,
-        name: &'static str,
-        pass: impl FnOnce(&mut Graph, &Cfg) -> bool,
-    ) -> bool {
-        let cfg = self.take_blocks();
-        let has_changed = self.pass(name, |graph| pass(graph, &cfg));
-        self.cfg = Some(cfg).filter(|_| !has_changed);
-        has_changed
-    }
-
-    fn take_blocks(&mut self) -> Cfg {
-        let Some(mut cfg) = self.cfg.take() else { return Cfg::new(self.graph) };
-        cfg.refresh(self.graph);
-        cfg
+/// Works on functions side by side.
+fn for_each_function(
+    module: &mut Module,
+    functions: &[FunctionId],
+    level: OptLevel,
+    machine: &Machine,
+    knowledge: Option<&Knowledge>,
+    run: fn(&mut Work<'_>),
+) {
+    let take = |&id: &FunctionId| (id, std::mem::take(&mut module.functions[id].graph));
+    let graphs: Vec<(FunctionId, Graph)> = functions.iter().map(take).collect();
+    let work = |(id, mut graph)| {
+        run(&mut Work::new(&mut graph, id, module, level, machine, knowledge));
+        (id, graph)
+    };
+    for (id, graph) in map_in_parallel(graphs, |(_, graph)| graph.capacity(), work) {
+        module.functions[id].graph = graph;
     }
 }
 

@@ -38,7 +38,7 @@ pub fn is_literal(graph: &Graph, node: Node) -> bool {
 fn is_literal_vector(graph: &Graph, node: Node, op: LaneOp) -> bool {
     op == LaneOp::Iota
         || op == LaneOp::Splat
-            && matches!(graph.op(graph.input(node, 0)), Op::Int(_) | Op::Float(_))
+            && matches!(graph.op(graph.input(node, 0)), Op::Int(..) | Op::Float(..))
 }
 
 impl Schedule {
@@ -118,8 +118,8 @@ fn choose_blocks(graph: &Graph, cfg: &Cfg, values: &Values) -> Vec<PackedOption<
         let Some(late) = homes[value.number()].expand() else { continue };
         let (op, early) = (graph.op(value), values.place(value));
         let can_move = match op {
-            Op::Load(access) => access.class.is_immutable(),
-            _ => !op.is_pinned(),
+            Op::Load(access) => access.class.is_invariant(),
+            _ => !op.is_pinned() || op == Op::Pin,
         };
         let block = match cfg.block_at(early) {
             first if first == late || !can_move => first,
@@ -192,7 +192,7 @@ impl Sequencer<'_> {
         let mut older = values.iter().copied().peekable();
         for &control in self.cfg.controls_of(block) {
             let op = graph.op(control);
-            if op.is_branch() || matches!(op, Op::Return | Op::Trap(_)) {
+            if op.is_branch() || op.is_exit() {
                 self.add_remaining(values);
                 return self.nodes.push(control);
             } else if control != self.cfg.head(block) {
@@ -217,7 +217,7 @@ impl Sequencer<'_> {
                         self.is_waiting[user.number()] = false;
                         self.nodes.push(user);
                     }
-                    Op::Load(access) if !access.class.is_immutable() => self.open_loads.push(user),
+                    Op::Load(access) if !access.class.is_invariant() => self.open_loads.push(user),
                     _ => {}
                 }
             }
@@ -246,7 +246,7 @@ impl Sequencer<'_> {
 
     /// The anti-dependences: a load comes before whatever may overwrite its memory.
     fn add_loads_before(&mut self, effect: Op) {
-        if matches!(effect, Op::Store(_) | Op::Call(_)) {
+        if effect.may_write() {
             let mut loads = std::mem::take(&mut self.open_loads);
             let is_crowded = loads.len() > 16;
             loads.retain(|&load| {

@@ -1,25 +1,32 @@
 //! Turns a function's calls of itself into a loop, where it returns just what they do.
-//!
-//! This runs at every level, since it decides whether a program runs out of stack.
 
-use seaway_ir::{Callee, FunctionId, Graph, Node, Op, Rewriter, TrapKind, Type, Use};
+use seaway_ir::{Convention, FunctionId, Graph, Node, Op, OptLevel, Rewriter, TrapCode, Type, Use};
 use smallvec::SmallVec;
 
-use crate::calls::calls;
+use crate::inline::{calls_of_itself, frame_bytes};
 use crate::prune::retain_edges;
 
-/// Endless recursion is a trap even as a loop: this many rounds count as a full stack.
-const MAX_ROUNDS: i64 = 1 << 30;
-
-/// Says whether the graph changed.
-pub(crate) fn loop_tail_calls(id: FunctionId, graph: &mut Graph) -> bool {
-    let mut calls = calls(graph, |callee| callee == Callee::Function(id));
+/// Says whether the graph changed. With a limit this runs at every level, since it then decides
+/// whether a program runs out of stack. Without one, a function that checks its stack keeps its calls.
+pub(crate) fn loop_tail_calls(
+    id: FunctionId,
+    graph: &mut Graph,
+    limit: Option<u32>,
+    level: OptLevel,
+) -> bool {
+    if limit.is_none()
+        && (level == OptLevel::None || graph.signature.convention == Convention::Context)
+    {
+        return false;
+    }
+    let mut calls = calls_of_itself(id, graph);
     calls.retain(|&call| returns_results(graph, call));
-    if calls.is_empty() {
+    // An argument may point into the frame.
+    if calls.is_empty() || frame_bytes(graph) != Some(0) {
         return false;
     }
 
-    graph.current_line = graph.line(Graph::START);
+    graph.place_at(Graph::START);
     let first_nodes: Vec<Use> = graph.uses(Graph::START).collect();
     let head = graph.add_control(Op::Region, &[]);
     let mut phis = Vec::new();
@@ -32,10 +39,11 @@ pub(crate) fn loop_tail_calls(id: FunctionId, graph: &mut Graph) -> bool {
             graph.set_input(user, index, head);
         }
     }
-    let rounds = graph.add_typed(Op::Phi, &[], Type::INT);
-    let [zero, one, limit] = [0, 1, MAX_ROUNDS].map(|value| graph.int(value));
-    let next_round = graph.add(Op::Add, &[rounds, one]);
-    let (mut edges, mut counts) = (vec![Graph::START], vec![head, zero]);
+    let count = graph.add_typed(Op::Phi, &[], Type::INT);
+    let [zero, one] = [0, 1].map(|value| graph.int(value));
+    let next_count = graph.add(Op::Add, &[count, one]);
+    let mut edges = vec![Graph::START];
+    let mut counts = vec![head, zero];
 
     let mut rewriter = Rewriter::new(graph);
     for call in calls {
@@ -43,10 +51,14 @@ pub(crate) fn loop_tail_calls(id: FunctionId, graph: &mut Graph) -> bool {
         for (_, number, values) in &mut phis {
             values.push(graph.input(call, *number + 1));
         }
-        graph.current_line = graph.line(call);
-        let inputs = [graph.input(call, 0), next_round, limit];
-        edges.push(graph.add_control(Op::Check(TrapKind::Stack), &inputs));
-        counts.push(next_round);
+        graph.place_at(call);
+        let mut control = graph.input(call, 0);
+        if let Some(limit) = limit {
+            let inputs = [control, next_count, graph.int(limit.into())];
+            control = graph.add_control(Op::Check(TrapCode::STACK_OVERFLOW), &inputs);
+        }
+        edges.push(control);
+        counts.push(next_count);
         // What followed the call is unreachable now, and pruning removes it.
         graph.set_inputs(call, &[]);
         let Some(edge) = graph.successor(call) else { continue };
@@ -56,7 +68,7 @@ pub(crate) fn loop_tail_calls(id: FunctionId, graph: &mut Graph) -> bool {
         }
     }
     graph.set_inputs(head, &edges);
-    graph.set_inputs(rounds, &counts);
+    graph.set_inputs(count, &counts);
     for (phi, _, values) in phis {
         graph.set_inputs(phi, &values);
     }

@@ -26,25 +26,26 @@ impl Values {
             let mut next = Some(first).filter(|first| places[first.number()] == UNKNOWN);
             while let Some(node) = next {
                 places[node.number()] = 0;
-                // Only a phi has more than three inputs.
                 let needed = match (graph.op(node), graph.inputs(node)) {
-                    (_, []) => None,
-                    (Op::Phi, &[region, ..]) => {
-                        let block = cfg.block_of(region);
+                    (Op::Phi, [region, ..]) => {
+                        let block = cfg.block_of(*region);
                         phis.extend((block != Cfg::ENTRY).then_some((block, node)));
-                        Some([region; 3])
+                        std::slice::from_ref(region)
                     }
-                    (_, all) => Some([0, all.len() / 2, all.len() - 1].map(|at| all[at])),
+                    (_, all) => all,
                 };
-                if let Some(needed) = needed {
-                    let [a, b, c] = needed.map(|input| places[input.number()]);
-                    if a.max(b).max(c) == UNKNOWN {
+                match needed.iter().map(|input| places[input.number()]).max() {
+                    Some(UNKNOWN) => {
                         waiting.push(node);
-                        next = needed.into_iter().find(|input| places[input.number()] == UNKNOWN);
+                        next =
+                            needed.iter().copied().find(|input| places[input.number()] == UNKNOWN);
                         continue;
                     }
-                    places[node.number()] = a.max(b).max(c);
-                    list.push(node);
+                    Some(latest) => {
+                        places[node.number()] = latest;
+                        list.push(node);
+                    }
+                    None => {}
                 }
                 next = waiting.pop();
             }

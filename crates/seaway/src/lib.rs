@@ -7,10 +7,13 @@ mod error;
 
 pub use error::{Diagnostic, Error, MessageFormat};
 
-#[cfg(any(feature = "simple", feature = "grammar"))]
+#[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
 pub mod build;
 #[cfg(feature = "simple")]
 pub mod simple;
+
+#[cfg(feature = "il")]
+pub mod il;
 
 #[cfg(feature = "grammar")]
 pub mod grammar;

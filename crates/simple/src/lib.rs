@@ -40,7 +40,7 @@ use seaway_source::{Diagnostic, MAX_SOURCE_BYTES, SourceFile};
 
 pub use header::{header, own_names};
 pub use interface::{Compiled, Interface, Number, Passed, Prototype};
-pub use runtime::{entry, request, state};
+pub use runtime::{TrapKind, entry, request, state};
 
 /// Compiles a program, or gives its errors in the order of the text.
 pub fn compile(

@@ -124,7 +124,7 @@ impl Type {
     /// What the graph knows of a value. Outside memory, a single is held as the equal double.
     pub fn in_graph(self) -> ir::Type {
         match self.shape {
-            Shape::Int(Width::U1) => ir::Type::Int(Range::new(0, 1)),
+            Shape::Int(Width::U1) => ir::Type::int(Range::new(0, 1)),
             _ if self.is_float() => ir::Type::FLOAT,
             _ if self.is_reference() && !self.is_nullable => ir::Type::NON_NULL,
             _ => self.scalar().ty(),
@@ -132,7 +132,7 @@ impl Type {
     }
 
     pub fn kind(self) -> ir::Kind {
-        if self.is_float() { ir::Kind::Float } else { ir::Kind::Int }
+        if self.is_float() { ir::Kind::F64 } else { ir::Kind::I64 }
     }
 }
 

@@ -135,7 +135,7 @@ fn edge_kind(from: Op, to: Op) -> &'static str {
         (_, Op::Load(_)) => "memory",
         (_, Op::Phi) => "pin",
         _ if !to.is_control() => "data",
-        (Op::Store(_), Op::Store(_) | Op::Call(_)) => "memory",
+        (Op::Store(_), Op::Store(_) | Op::Call(..)) => "memory",
         _ => "control",
     }
 }

@@ -58,7 +58,7 @@ impl Page<'_> {
             history::describe(function, &code, &names, &mut layouts)
         });
         let data = json!({
-            "file": self.module.source_name,
+            "file": self.module.files.first(),
             "target": self.target,
             "source": self.source.lines().collect::<Vec<_>>(),
             "functions": functions.collect::<Vec<_>>(),

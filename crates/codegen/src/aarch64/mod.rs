@@ -1,6 +1,7 @@
 //! AArch64, with the procedure call standard. `x28` holds the context; `x16` and `x17` are
 //! scratch, and so is `v31` in a function with vectors.
 
+mod abi;
 mod frame;
 mod jumps;
 mod steps;
@@ -13,9 +14,9 @@ use seaway_object::dwarf::{Cfi, FrameConventions};
 use seaway_object::{Datum, Endian, Format, elf};
 use seaway_opt::Machine;
 
-use crate::backend::{Backend, Passing, Registers};
+use crate::backend::{Backend, Registers};
 use crate::buffer::{Buffer, Label, Reference, Text};
-use crate::code::{CallTarget, FloatArguments};
+use crate::code::{CallDetails, CallTarget};
 use crate::plain::{self, Reg, floats, ints, number, set_of};
 use crate::select::Selector;
 use jumps::Jump;
@@ -42,8 +43,8 @@ impl AArch64 {
             allocatable: set_of(ints((0..16).chain(19..28)), floats_to_use),
             caller_saved,
             call_target: ints([15])[0],
-            arguments: Passing { ints: ints(0..8), floats: floats(0..8) },
-            results: Passing { ints: ints(0..2), floats: floats(0..2) },
+            context: Some(ints([CONTEXT])[0]),
+            frame_pointer: None,
         };
         // A call keeps only the low halves of `v8` to `v15`.
         let with_vectors = registers(floats((0..8).chain(16..VECTOR_SCRATCH)));
@@ -103,7 +104,11 @@ impl Backend for AArch64 {
             false => (-256..4096).contains(&offset),
         };
         Machine {
-            has_total_division: true,
+            has: |op, kind| {
+                kind == seaway_ir::Kind::I64
+                    && matches!(op, Op::Div | Op::Rem | Op::MulHigh | Op::TrailingZeros)
+            },
+            is_big_endian: false,
             can_address,
             vectors: Some(Width::V128),
             has_lanes: vectors::has_lanes,
@@ -156,7 +161,7 @@ impl Backend for AArch64 {
         put!(emitter.buffer, isa::BR, target);
     }
 
-    fn call(emitter: &mut Emitter<'_>, target: CallTarget, _: FloatArguments) {
+    fn call(emitter: &mut Emitter<'_>, target: CallTarget, _: CallDetails) {
         match target {
             CallTarget::Register(register) => put!(emitter.buffer, isa::BLR, number(register)),
             // Through the table of addresses, so that code in memory reaches any library.

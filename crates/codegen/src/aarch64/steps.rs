@@ -67,8 +67,8 @@ impl Plain for AArch64 {
             Op::FDiv => isa::FDIV,
             Op::FNeg => isa::FNEG,
             Op::FSqrt => isa::FSQRT,
-            Op::ToFloat => isa::SCVTF,
-            Op::ToInt => isa::FCVTZS,
+            Op::ToFloat(_) => isa::SCVTF,
+            Op::ToInt(_) => isa::FCVTZS,
             Op::Narrow => isa::FCVT_NARROW,
             _ => isa::FCVT_WIDEN,
         };

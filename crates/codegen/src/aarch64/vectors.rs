@@ -52,7 +52,7 @@ fn last_row(Lanes { op, scalar, .. }: Lanes) -> Option<Row> {
         (Widen(narrow), _) => return widening(narrow).row(scalar.shift().checked_sub(1)?),
         (Narrow(narrow), _) => return sized::XTN.row(narrow.shift()),
         (SignBits, Scalar::I8 | Scalar::U8) => return sized::UMOV.row(1),
-        (Iota | Div | Sqrt | SignBits, _) => return None,
+        (Iota | Div | Sqrt | SignBits | Shuffle, _) => return None,
     };
     family.row(scalar.shift())
 }

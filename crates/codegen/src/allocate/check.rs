@@ -14,15 +14,16 @@ use crate::code::{Action, Code};
 /// The checker's time grows with blocks times values, so it is spared more than this many.
 const MAX_WORK: usize = 400_000;
 
-/// Proves that each operand gets the value that it names, unless the function is very large.
+/// Proves that each operand gets the value that it names. Says whether it did: it leaves out a
+/// function that is very large.
 pub(crate) fn check<B: Backend>(
     code: &Code<B>,
     cfg: &Cfg,
     allocation: &Allocation,
     registers: &Registers,
-) -> Result<(), String> {
+) -> Result<bool, String> {
     if code.blocks.len().max(100) * code.register_count > MAX_WORK {
-        return Ok(());
+        return Ok(false);
     }
     let of_class = |class| {
         let all = registers.allocatable.into_iter();
@@ -44,7 +45,7 @@ pub(crate) fn check<B: Backend>(
     };
     let mut checker = Checker::new(&function, &machine);
     checker.prepare(&output(code, allocation));
-    checker.run().map_err(|faults| format!("{faults:?}"))
+    checker.run().map(|()| true).map_err(|faults| format!("{faults:?}"))
 }
 
 fn output<B: Backend>(code: &Code<B>, allocation: &Allocation) -> Output {
@@ -56,7 +57,7 @@ fn output<B: Backend>(code: &Code<B>, allocation: &Allocation) -> Output {
     }
     let place = |location| match location {
         Location::Register(register) => theirs::Allocation::reg(register),
-        Location::Frame(offset) | Location::Incoming(offset) => {
+        Location::Frame(offset) | Location::Outgoing(offset) | Location::Incoming(offset) => {
             theirs::Allocation::stack(SpillSlot::new(offset as usize / 8))
         }
     };

@@ -23,6 +23,8 @@ pub(super) struct Flow<'a> {
     pub value_count: usize,
     /// How many words of the frame a value from a float register needs.
     pub float_words: usize,
+    /// Whether values that are needed at different times may have one place in the frame.
+    pub shares_slots: bool,
 }
 
 pub(super) struct Instruction {
@@ -109,6 +111,7 @@ impl<'a> Flow<'a> {
             fixed,
             value_count: code.register_count,
             float_words: code.float_bytes as usize / 8,
+            shares_slots: !code.has_second_returns,
         }
     }
 

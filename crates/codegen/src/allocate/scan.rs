@@ -175,7 +175,9 @@ impl Scan<'_> {
     #[inline(always)]
     fn define(&mut self, value: VReg) {
         self.end(value);
-        if self.live_sharers[self.liveness.values[value.vreg()].owner as usize] > 0 {
+        if self.live_sharers[self.liveness.values[value.vreg()].owner as usize] > 0
+            || !self.flow.shares_slots
+        {
             self.loners.push(value);
         }
     }

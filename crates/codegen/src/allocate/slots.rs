@@ -65,7 +65,7 @@ fn pack(walk: &Walk<'_>) -> (Vec<usize>, usize) {
             &mut taken[class as usize],
         );
         words[number] = match taken.peek() {
-            Some(&Reverse((end, word))) if end < first => {
+            Some(&Reverse((end, word))) if end < first && walk.flow.shares_slots => {
                 taken.pop();
                 word
             }

@@ -1,12 +1,14 @@
 //! BPF, from version 3 on, in both byte orders.
 //!
-//! There is no context and no call: each function has been [flattened](seaway_opt::flatten), and
+//! There is no context and no call: each function has been [flattened](flatten), and
 //! one that traps returns [`TRAP_RESULT`]. So all ten registers are free to use.
 
+mod abi;
+mod flatten;
 mod steps;
 
 use regalloc2::PReg;
-use seaway_ir::{Access, Callee, Function, Graph, Kind, Linkage, Module, Node, Op};
+use seaway_ir::{Access, Callee, Function, Graph, Linkage, Module, Node, Op};
 use seaway_isa::Operand::{self, Number, Register, Target};
 use seaway_isa::bpf::{self as isa, rows};
 use seaway_isa::table::Row;
@@ -15,9 +17,9 @@ use seaway_object::{Endian, Format};
 use seaway_opt::Machine;
 
 use crate::Error;
-use crate::backend::{Backend, Passing, Registers, refuse};
+use crate::backend::{Backend, Registers, refuse};
 use crate::buffer::{Buffer, Label, Text};
-use crate::code::{CallTarget, FloatArguments};
+use crate::code::{CallDetails, CallTarget};
 use crate::emit::Frame;
 use crate::plain::table::{Spelling, encode, operand};
 use crate::plain::{self, Comparison, Reg, Source, fits, ints, set_of};
@@ -51,8 +53,8 @@ impl Bpf {
             allocatable: all,
             caller_saved: all,
             call_target: ints([0])[0],
-            arguments: Passing { ints: ints(1..6), floats: Vec::new() },
-            results: Passing { ints: ints([0]), floats: Vec::new() },
+            context: None,
+            frame_pointer: None,
         };
         Self { endian, has_long_jumps, registers }
     }
@@ -97,20 +99,16 @@ impl Emitter<'_> {
     }
 }
 
-fn refusal(op: Op) -> Option<&'static str> {
-    let is_float = |kind: &Kind| *kind != Kind::Int;
-    Some(match op {
-        Op::Call(Callee::Allocator(_)) => "BPF has no heap, so `new` cannot be used",
-        Op::Call(Callee::Indirect) => "BPF cannot call a function that is chosen at run time",
-        Op::Call(_) | Op::Context => "BPF has no C library and no runtime, which this needs",
+fn refusal(graph: &Graph, node: Node) -> Option<&'static str> {
+    Some(match graph.op(node) {
+        op if op.is_dead() || op.is_constant() && graph.use_count(node) == 0 => return None,
+        Op::Call(Callee::Allocator(_), _) => "BPF has no heap, so it cannot allocate",
+        Op::Call(Callee::Indirect, _) => "BPF cannot call a function that is chosen at run time",
+        Op::Call(..) | Op::Context => "BPF has no C library and no runtime, which this needs",
         Op::Address(seaway_ir::Symbol::Function(_)) => "BPF cannot use a function as a value",
-        Op::MulHigh | Op::TrailingZeros => "BPF has no instruction for this",
-        Op::Float(_) => NO_FLOATS,
-        Op::Load(access) | Op::Store(access) if is_float(&access.scalar.kind()) => NO_FLOATS,
-        _ => op
-            .signature()
-            .filter(|(operands, result)| operands.iter().chain([result]).any(is_float))
-            .map(|_| NO_FLOATS)?,
+        Op::Slot(_) | Op::Alloca | Op::ThreadAddress(_) => "BPF has no memory of this sort",
+        _ if !graph.kind(node).is_general() => NO_FLOATS,
+        _ => return None,
     })
 }
 
@@ -127,8 +125,9 @@ impl Backend for Bpf {
 
     fn machine(&self) -> Machine {
         Machine {
-            has_mul_high: false,
-            has_total_division: true,
+            has: |_, _| false,
+            is_big_endian: self.endian == Endian::Big,
+            has_unaligned_access: false,
             has_jump_tables: false,
             has_select: false,
             // Copies of loops would only give a verifier more to do.
@@ -147,7 +146,7 @@ impl Backend for Bpf {
     }
 
     fn prepare(&self, module: &mut Module) -> Result<(), Error> {
-        seaway_opt::flatten(module).map_err(|(line, reason)| Error::Unsupported {
+        flatten::flatten(module).map_err(|(line, reason)| Error::Unsupported {
             line,
             message: format!("BPF {reason}"),
         })?;
@@ -156,10 +155,10 @@ impl Backend for Bpf {
             let whole = |message: &str| {
                 Err(Error::Unsupported { line: graph.line(Graph::START), message: message.into() })
             };
-            if graph.params.len() > MAX_ARGUMENTS {
+            if graph.signature.params.len() > MAX_ARGUMENTS {
                 return whole("BPF passes at most five arguments, and an array counts as two");
             }
-            if graph.params.iter().any(|ty| ty.kind() != Some(Kind::Int)) {
+            if graph.signature.all().any(|passed| !passed.kind().is_general()) {
                 return whole(NO_FLOATS);
             }
             refuse(graph, refusal)?;
@@ -168,7 +167,7 @@ impl Backend for Bpf {
     }
 
     fn select(selector: &mut Selector<'_, Self>, node: Node) {
-        steps::select(selector, node);
+        plain::select(selector, node);
     }
 
     fn is_costly(_: &Graph, _: Node) -> bool {
@@ -183,13 +182,17 @@ impl Backend for Bpf {
         unreachable!("the machine has no jump tables");
     }
 
-    fn call(_: &mut Emitter<'_>, _: CallTarget, _: FloatArguments) {
+    fn call(_: &mut Emitter<'_>, _: CallTarget, _: CallDetails) {
         unreachable!("calls have been refused");
     }
 
     fn trap(emitter: &mut Emitter<'_>, _: u32) {
         emitter.put(rows::MOV_IMM, &[Register(0), Number(TRAP_RESULT)]);
         emitter.put(rows::EXIT, &[]);
+    }
+
+    fn halt(emitter: &mut Emitter<'_>) {
+        Self::trap(emitter, 0);
     }
 
     fn prologue(_: &mut Emitter<'_>, _: Option<Label>) {}

@@ -1,7 +1,6 @@
 //! The instructions for each step. Those that version 4 added for signed values are not needed.
 
-use regalloc2::{Operand as Use, VReg};
-use seaway_ir::{Kind, Node, Op, Scalar, Symbol};
+use seaway_ir::{Op, Scalar, Symbol};
 use seaway_isa::Operand::{self, Number, Register};
 use seaway_isa::bpf::rows;
 use seaway_object::elf;
@@ -9,46 +8,9 @@ use seaway_object::elf;
 use super::{Bpf, Emitter, FRAME, form};
 use crate::backend::Backend;
 use crate::buffer::{Label, Reference};
-use crate::code::Action;
-use crate::plain::table::operand;
-use crate::plain::{self, Address, Comparison, Plain, Reg, Source, Step, fits};
-use crate::select::Selector;
 
-/// A [`Step`] that divides is unsigned here, so a signed division works on magnitudes.
-pub(super) fn select(selector: &mut Selector<'_, Bpf>, node: Node) {
-    let (graph, op) = (selector.graph, selector.graph.op(node));
-    if !matches!(op, Op::Div | Op::Rem)
-        || graph.inputs(node).iter().all(|&input| graph.range(input).lo >= 0)
-    {
-        return plain::select(selector, node);
-    }
-    let [x, y, result] =
-        [graph.input(node, 0), graph.input(node, 1), node].map(|value| selector.register(value));
-    let mut compute = |op: Op, to: Option<VReg>, a: VReg, b: Option<VReg>| {
-        let to = to.unwrap_or_else(|| selector.temporary(Kind::Int));
-        let operands: Vec<Use> = [Use::reg_reuse_def(to, 1), Use::reg_use(a)]
-            .into_iter()
-            .chain(b.map(Use::reg_use))
-            .collect();
-        selector.push(
-            Action::Machine(Step::Compute(
-                op,
-                b.map_or(Source::Immediate(63), |_| Source::Register(())),
-            )),
-            &operands,
-        );
-        to
-    };
-    let [(x_sign, dividend), (y_sign, divisor)] = [x, y].map(|value| {
-        let sign = compute(Op::Sar, None, value, None);
-        let flipped = compute(Op::Xor, None, value, Some(sign));
-        (sign, compute(Op::Sub, None, flipped, Some(sign)))
-    });
-    let magnitude = compute(op, None, dividend, Some(divisor));
-    let sign = if op == Op::Rem { x_sign } else { compute(Op::Xor, None, x_sign, Some(y_sign)) };
-    let flipped = compute(Op::Xor, None, magnitude, Some(sign));
-    compute(Op::Sub, Some(result), flipped, Some(sign));
-}
+use crate::plain::table::operand;
+use crate::plain::{Address, Comparison, Plain, Reg, Source, fits};
 
 impl Plain for Bpf {
     /// Nothing uses either.
@@ -57,9 +19,7 @@ impl Plain for Bpf {
 
     /// Not every virtual machine extends the sign of a constant that is compared or divides.
     fn takes_immediate(op: Op, value: i64) -> bool {
-        fits(value, 32)
-            && (value > 0
-                || !matches!(op, Op::Div | Op::Rem) && (value == 0 || !op.compares_ints()))
+        fits(value, 32) && (value > 0 || !op.divides() && (value == 0 || !op.compares_ints()))
     }
 
     fn overwrites(_: Op, _: Source<()>) -> bool {
@@ -72,8 +32,8 @@ impl Plain for Bpf {
             Op::Add => [rows::ADD_RS, rows::ADD_IMM],
             Op::Sub => [rows::SUB_RS, rows::SUB_IMM],
             Op::Mul => [rows::MUL_RS, rows::MUL_IMM],
-            Op::Div => [rows::DIV_RS, rows::DIV_IMM],
-            Op::Rem => [rows::MOD_RS, rows::MOD_IMM],
+            Op::UDiv => [rows::DIV_RS, rows::DIV_IMM],
+            Op::URem => [rows::MOD_RS, rows::MOD_IMM],
             Op::And => [rows::AND_RS, rows::AND_IMM],
             Op::Or => [rows::OR_RS, rows::OR_IMM],
             Op::Xor => [rows::XOR_RS, rows::XOR_IMM],

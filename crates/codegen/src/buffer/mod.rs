@@ -10,7 +10,7 @@ mod slots;
 use std::fmt::{Display, Write};
 
 use cranelift_entity::{EntityRef, entity_impl};
-use seaway_ir::{Symbol, VectorBits};
+use seaway_ir::{Position, Symbol, VectorBits};
 use seaway_object::dwarf::Cfi;
 
 use crate::backend::Backend;
@@ -74,7 +74,7 @@ pub(crate) struct Routine {
     pub fixups: Vec<Fixup>,
     pub constants: Vec<Constant>,
     /// Each offset at which a source line begins.
-    pub lines: Vec<(u32, u32)>,
+    pub lines: Vec<(u32, Position)>,
     pub unwinding: Vec<(u32, Cfi)>,
     /// The offset of each label.
     pub labels: Vec<u32>,
@@ -115,7 +115,7 @@ enum ItemKind<B: Backend> {
     LoopTop(Label, u8),
     /// Its offset counts back from the item.
     Fixup(Fixup),
-    Line(u32),
+    Line(Position),
     Unwind(Cfi),
     /// Room for an island.
     Gap,
@@ -181,7 +181,7 @@ impl<'a, B: Backend> Buffer<'a, B> {
         self.add(0, ItemKind::Fixup(Fixup { offset: back as u32, kind, target, addend }));
     }
 
-    pub fn line(&mut self, line: u32) {
+    pub fn line(&mut self, line: Position) {
         self.add(0, ItemKind::Line(line));
     }
 
@@ -267,7 +267,9 @@ impl<'a, B: Backend> Buffer<'a, B> {
                 ItemKind::Gap => {}
                 ItemKind::Line(line) => {
                     lines.push((offset, line));
-                    text.list(|| format!(".loc\t1 {line}"));
+                    text.list(|| {
+                        format!(".loc\t{} {} {}", u32::from(line.file) + 1, line.line, line.column)
+                    });
                 }
                 ItemKind::Unwind(rule) => {
                     unwinding.push((offset, rule));

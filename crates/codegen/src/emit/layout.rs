@@ -128,7 +128,10 @@ impl<'a, B: Backend> Emitter<'a, B> {
                     let action = &self.code.instructions[inst as usize].action;
                     !matches!(
                         action,
-                        Action::Call(..) | Action::LoadParam(..) | Action::StoreArgument(..)
+                        Action::Call(..)
+                            | Action::LoadParam(..)
+                            | Action::ParamAddress(_)
+                            | Action::StoreArgument(..)
                     ) && self.registers(inst).iter().copied().all(is_plain)
                 }
             })
@@ -141,6 +144,8 @@ impl<'a, B: Backend> Emitter<'a, B> {
         };
         let may_pay = B::MAY_DELAY_FRAME
             && !self.frame.saved.is_empty()
+            && self.code.slots.is_empty()
+            && !self.code.has_alloca
             && matches!(self.ending(Cfg::ENTRY), Action::Branch(_));
         let arms = Some(&self.cfg.blocks[Cfg::ENTRY].successors)
             .filter(|_| may_pay && needs_no_frame(Cfg::ENTRY))?;

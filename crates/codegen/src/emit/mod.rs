@@ -4,9 +4,9 @@ mod layout;
 
 use std::collections::BTreeMap;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use regalloc2::{PReg, RegClass};
-use seaway_ir::{Case, Function, Graph, Kind, Linkage, TrapKind};
+use seaway_ir::{Case, Convention, Graph, Kind, Position, SlotId, TrapCode};
 use seaway_opt::{Block, Cfg};
 
 use crate::allocate::{Allocation, Transfer};
@@ -22,8 +22,14 @@ const MAX_NESTED_COPIES: u32 = 3;
 /// What a function keeps on the stack.
 #[derive(Default)]
 pub(crate) struct Frame {
-    /// The room for the arguments of calls and then for spilled values, a multiple of 16.
+    /// The room for the arguments of calls, spilled values and then slots, a multiple of 16.
     pub bytes: u32,
+    /// How much of that is for the arguments, a multiple of 16 too.
+    pub argument_bytes: u32,
+    /// The offset of each slot.
+    pub slots: SecondaryMap<SlotId, u32>,
+    /// Whether the stack pointer moves on below it.
+    pub has_alloca: bool,
     /// The registers that the function must give back unchanged, and uses.
     pub saved: Vec<PReg>,
     pub has_calls: bool,
@@ -32,9 +38,23 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    pub const MAX_BYTES: u32 = 1 << 30;
+
     pub fn new<B: Backend>(backend: &B, code: &Code<B>, allocation: &Allocation) -> Self {
+        // The small ones come first, where offsets are short.
+        let mut by_size = code.slots.clone();
+        by_size.sort_by_key(|(_, layout)| layout.size);
+        let mut slots = SecondaryMap::new();
+        let mut end = allocation.frame_bytes;
+        for (slot, layout) in by_size {
+            slots[slot] = end.next_multiple_of(layout.align);
+            end = slots[slot].saturating_add(layout.size.max(1)).min(Self::MAX_BYTES + 1);
+        }
         Self {
-            bytes: allocation.frame_bytes.next_multiple_of(16),
+            bytes: end.next_multiple_of(16),
+            argument_bytes: code.argument_bytes.unwrap_or(0).next_multiple_of(16),
+            slots,
+            has_alloca: code.has_alloca,
             saved: (allocation.used & backend.registers().caller_saved.invert())
                 .into_iter()
                 .collect(),
@@ -55,7 +75,7 @@ pub(crate) struct Emitter<'a, B: Backend> {
     pub code: &'a Code<B>,
     allocation: &'a Allocation,
     records_lines: bool,
-    recorded_line: u32,
+    recorded: Position,
     /// The number of the instruction that is being emitted.
     current: u32,
     /// For each block, the first of the copies in it or after it.
@@ -76,7 +96,6 @@ enum Item {
 
 /// A function whose registers have been allocated.
 pub(crate) struct Allocated<'a, B: Backend> {
-    pub function: &'a Function,
     pub cfg: &'a Cfg,
     pub code: &'a Code<B>,
     pub allocation: &'a Allocation,
@@ -90,7 +109,7 @@ pub(crate) fn emit<'a, B: Backend>(
     buffer: Buffer<'a, B>,
     records_lines: bool,
 ) -> Buffer<'a, B> {
-    let Allocated { function, cfg, code, allocation, frame } = allocated;
+    let Allocated { cfg, code, allocation, frame } = allocated;
     let mut passed = 0;
     let first_copies = code.blocks.iter().map(|block| {
         let rest = allocation.copies[passed..].iter();
@@ -106,7 +125,7 @@ pub(crate) fn emit<'a, B: Backend>(
         code,
         allocation,
         records_lines,
-        recorded_line: 0,
+        recorded: Position::default(),
         current: 0,
         first_copies: first_copies.collect(),
         targets: Vec::new(),
@@ -114,13 +133,13 @@ pub(crate) fn emit<'a, B: Backend>(
         tables: BTreeMap::new(),
         copies: 0,
     };
-    emitter.emit_function(function.linkage != Linkage::Export);
+    emitter.emit_function();
     emitter.buffer
 }
 
 /// The word that tells the trap routine what happened, and where.
-pub(crate) fn trap_code(kind: TrapKind, line: u32) -> u32 {
-    line.min(u32::MAX >> 5) << 4 | kind as u32
+pub(crate) fn trap_code(code: TrapCode, line: u32) -> u32 {
+    line.min(u32::MAX >> 5) << 4 | u32::from(code.0)
 }
 
 impl<'a, B: Backend> Emitter<'a, B> {
@@ -131,11 +150,15 @@ impl<'a, B: Backend> Emitter<'a, B> {
         label
     }
 
-    fn emit_function(&mut self, has_context: bool) {
-        let first_line = self.code.line;
-        self.set_line(first_line);
+    pub fn has_context(&self) -> bool {
+        self.code.signature.convention == Convention::Context
+    }
+
+    fn emit_function(&mut self) {
+        let first_line = self.code.position.line;
+        self.set_position(self.code.position);
         let may_overflow = self.frame.has_calls || self.frame.bytes > UNCHECKED_LEAF_BYTES;
-        let overflow = (has_context && may_overflow).then(|| self.buffer.label());
+        let overflow = (self.has_context() && may_overflow).then(|| self.buffer.label());
         self.find_targets();
         let mut order = self.order();
         match self.early_return() {
@@ -161,7 +184,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
             self.buffer.bind(label);
             let instruction = &self.code.instructions[inst as usize];
             // A breakpoint on the line belongs in its main code, so the stub is not recorded.
-            self.line = instruction.line;
+            self.line = instruction.position.line;
             self.buffer.origin(instruction.node);
             if let Action::Machine(op) = &instruction.action {
                 B::emit_stub(self, op, self.registers(inst));
@@ -170,7 +193,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
         if let Some(label) = overflow {
             self.buffer.bind(label);
             self.buffer.origin(Graph::START);
-            B::trap(self, trap_code(TrapKind::Stack, first_line));
+            B::trap(self, trap_code(TrapCode::STACK_OVERFLOW, first_line));
         }
         for (table, entries) in std::mem::take(&mut self.tables).into_values() {
             self.buffer.align(2);
@@ -234,12 +257,12 @@ impl<'a, B: Backend> Emitter<'a, B> {
             Item::Copy(Transfer { from, to, .. }) => {
                 self.buffer.origin("move");
                 let class = from.register().or(to.register()).map(PReg::class);
-                let float = if self.frame.float_bytes > 8 { Kind::Vector } else { Kind::Float };
+                let float = if self.frame.float_bytes > 8 { Kind::Vector } else { Kind::F64 };
                 B::copy(
                     self,
                     to,
                     from,
-                    if class == Some(RegClass::Int) { Kind::Int } else { float },
+                    if class == Some(RegClass::Int) { Kind::I64 } else { float },
                 );
             }
         }
@@ -253,7 +276,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
             self.buffer.allow_island();
         }
         if !matches!(instruction.action, Action::Jump) {
-            self.set_line(instruction.line);
+            self.set_position(instruction.position);
         }
         self.buffer.origin(instruction.node);
     }
@@ -298,22 +321,27 @@ impl<'a, B: Backend> Emitter<'a, B> {
             Action::LoadParam(offset, kind) => {
                 B::copy(self, Location::Register(registers[0]), Location::Incoming(offset), kind);
             }
+            Action::ParamAddress(offset) => {
+                B::stack_address(self, registers[0], Location::Incoming(offset))
+            }
+            Action::Alloca => B::alloca(self, registers[0]),
             Action::StoreArgument(offset, kind) => {
-                B::copy(self, Location::Frame(offset), Location::Register(registers[0]), kind);
+                B::copy(self, Location::Outgoing(offset), Location::Register(registers[0]), kind);
             }
             Action::Call(target, floats) => B::call(self, target, floats),
             Action::Return => B::epilogue(self),
-            Action::Trap(kind) => B::trap(self, trap_code(kind, self.line)),
+            Action::Trap(code) if self.has_context() => B::trap(self, trap_code(code, self.line)),
+            Action::Trap(_) => B::halt(self),
         }
     }
 
-    fn set_line(&mut self, line: u32) {
-        self.line = line;
+    fn set_position(&mut self, position: Position) {
+        self.line = position.line;
         if self.records_lines
-            && line != 0
-            && std::mem::replace(&mut self.recorded_line, line) != line
+            && position.line != 0
+            && std::mem::replace(&mut self.recorded, position) != position
         {
-            self.buffer.line(line);
+            self.buffer.line(position);
         }
     }
 

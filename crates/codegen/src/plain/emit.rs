@@ -39,8 +39,8 @@ pub(crate) fn emit<B: Plain>(emitter: &mut Emitter<'_, B>, step: Step, registers
         Step::Compute(op, b) => B::compute(emitter, op, first, registers[1], second(b)),
         Step::Lanes(lanes, b) => B::lanes(emitter, lanes, first, registers[1], second(b)),
         Step::Vector(halves) => B::vector_constant(emitter, first, halves),
-        Step::Literal(Op::Int(value)) => B::constant(emitter, first, value),
-        Step::Literal(Op::Float(bits)) => B::float_constant(emitter, first, bits),
+        Step::Literal(Op::Int(_, value)) => B::constant(emitter, first, value),
+        Step::Literal(Op::Float(_, bits)) => B::float_constant(emitter, first, bits),
         Step::Literal(Op::Address(symbol)) => B::address(emitter, first, symbol),
         Step::Literal(_) => B::copy_register(emitter, first, B::CONTEXT, false),
         Step::Load(scalar, shift, offset) => {
@@ -95,9 +95,9 @@ pub(crate) fn copy<B: Plain>(
     kind: Kind,
 ) {
     let scalar = match kind {
-        Kind::Int => Scalar::I64,
-        Kind::Single => Scalar::F32,
-        Kind::Float => Scalar::F64,
+        Kind::I32 | Kind::I64 | Kind::Ref => Scalar::I64,
+        Kind::F32 => Scalar::F32,
+        Kind::F64 => Scalar::F64,
         Kind::Vector => Scalar::V128,
     };
     // A single that is passed on the stack lies in the low half of its word.
@@ -105,11 +105,13 @@ pub(crate) fn copy<B: Plain>(
         if scalar == Scalar::F32 && emitter.backend.format().endian == Endian::Big { 4 } else { 0 };
     let memory = |location| match location {
         Location::Register(register) => Err(number(register)),
-        Location::Frame(offset) => Ok(B::slot(emitter, offset + skipped, false)),
+        Location::Frame(offset) | Location::Outgoing(offset) => {
+            Ok(B::slot(emitter, offset + skipped, false))
+        }
         Location::Incoming(offset) => Ok(B::slot(emitter, offset + skipped, true)),
     };
     match (memory(to), memory(from)) {
-        (Err(to), Err(from)) => B::copy_register(emitter, to, from, kind != Kind::Int),
+        (Err(to), Err(from)) => B::copy_register(emitter, to, from, !kind.is_general()),
         (Err(to), Ok(from)) => B::load(emitter, scalar, to, from),
         (Ok(to), Err(from)) => B::store(emitter, scalar, from, to),
         (Ok(_), Ok(_)) => unreachable!("a copy has a register on one side"),

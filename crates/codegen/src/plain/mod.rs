@@ -8,10 +8,10 @@ mod select;
 pub(crate) mod table;
 
 pub(crate) use emit::{branch, copy, emit, emit_stub};
-pub(crate) use select::{select, select_branch, select_literal};
+pub(crate) use select::{is_extended, select, select_branch, select_literal};
 
 use regalloc2::{PReg, PRegSet, RegClass};
-use seaway_ir::{Kind, Lanes, Op, Scalar, Symbol, TrapKind};
+use seaway_ir::{Kind, Lanes, Op, Scalar, Symbol, TrapCode};
 
 use crate::backend::Backend;
 use crate::buffer::Label;
@@ -75,6 +75,10 @@ macro_rules! shared_methods {
         type Op = $crate::plain::Step;
         type Test = $crate::plain::Test;
 
+        fn is_extended(graph: &seaway_ir::Graph, value: Node, is_signed: bool) -> bool {
+            $crate::plain::is_extended(graph, value, is_signed)
+        }
+
         fn select_literal(
             selector: &mut $crate::select::Selector<'_, Self>,
             node: Node,
@@ -133,7 +137,7 @@ pub(crate) enum Step {
     /// `[value, base, index?]`
     Store(Scalar, u8, i32),
     /// `[a, b?]`
-    Check(TrapKind, Test),
+    Check(TrapCode, Test),
     /// `[a, b?]`
     Truth(Test),
     /// `[otherwise, then, a, b?]`
@@ -248,5 +252,5 @@ pub(crate) fn fits(value: i64, bits: u32) -> bool {
 
 /// Where a store of a scalar is in a table of: byte, half, word, doubleword, single, double, vector.
 pub(crate) fn store_number(scalar: Scalar) -> usize {
-    usize::from(scalar.shift()) + if scalar.kind() == Kind::Int { 0 } else { 2 }
+    usize::from(scalar.shift()) + if scalar.kind() == Kind::I64 { 0 } else { 2 }
 }

@@ -1,7 +1,7 @@
 //! Nodes to steps.
 
 use regalloc2::{Operand, PReg, RegClass, VReg};
-use seaway_ir::{Kind, LaneOp, Lanes, Node, Op};
+use seaway_ir::{Graph, Kind, LaneOp, Lanes, Node, Op, Scalar};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Plain, Relation, Source, Step, Test};
@@ -42,9 +42,17 @@ pub(crate) fn select<B: Plain>(selector: &mut Selector<'_, B>, node: Node) {
         _ if op.compares_ints() || op.compares_floats() => {
             Step::Truth(test(selector, node, &mut operands))
         }
+        Op::SignExtend => compute(selector, Op::Extend(Scalar::I32), inputs, &mut operands),
+        Op::ZeroExtend => compute(selector, Op::Extend(Scalar::U32), inputs, &mut operands),
         _ => compute(selector, op, inputs, &mut operands),
     };
     selector.push(Action::Machine(step), &operands);
+}
+
+/// A load extends its scalar to the whole register.
+pub(crate) fn is_extended(graph: &Graph, value: Node, is_signed: bool) -> bool {
+    let Op::Load(access) = graph.op(value) else { return false };
+    access.scalar.is_signed() == is_signed || matches!(access.scalar, Scalar::U8 | Scalar::U16)
 }
 
 pub(crate) fn select_literal<B: Plain>(selector: &mut Selector<'_, B>, node: Node, to: VReg) {

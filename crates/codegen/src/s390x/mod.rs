@@ -1,6 +1,7 @@
 //! s390x from the z196 on, with Linux's calling convention. `r13` holds the context. `r0` and `r1`
 //! are scratch, which also gives multiplication and division the pair that they need.
 
+mod abi;
 mod frame;
 mod steps;
 
@@ -13,9 +14,9 @@ use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Format, elf};
 use seaway_opt::Machine;
 
-use crate::backend::{Backend, Passing, Registers};
+use crate::backend::{Backend, Registers};
 use crate::buffer::{Buffer, Label, Reference, Text};
-use crate::code::{CallTarget, FloatArguments};
+use crate::code::{CallDetails, CallTarget};
 use crate::plain::table::{Spelling, encode};
 use crate::plain::{self, Reg, fits, floats, ints, number, set_of};
 use crate::select::Selector;
@@ -37,8 +38,8 @@ impl SystemZ {
             allocatable: caller_saved | set_of(ints(6..13), floats(8..16)),
             caller_saved,
             call_target: ints([12])[0],
-            arguments: Passing { ints: ints(2..7), floats: floats([0, 2, 4, 6]) },
-            results: Passing { ints: ints(2..4), floats: floats([0, 2]) },
+            context: Some(ints([CONTEXT])[0]),
+            frame_pointer: None,
         })
     }
 }
@@ -99,7 +100,11 @@ impl Backend for SystemZ {
         let can_address = |access: Access, has_index: bool| {
             fits(access.offset.into(), 20) && (access.shift == 0 || !has_index)
         };
-        Machine { can_address, ..Machine::PLAIN }
+        let has = |op, kind| {
+            kind == seaway_ir::Kind::I64
+                && matches!(op, Op::Div | Op::Rem | Op::MulHigh | Op::TrailingZeros)
+        };
+        Machine { has, is_big_endian: true, can_address, ..Machine::PLAIN }
     }
 
     fn format(&self) -> Format {
@@ -115,7 +120,7 @@ impl Backend for SystemZ {
     }
 
     fn is_costly(graph: &Graph, literal: Node) -> bool {
-        matches!(graph.op(literal), Op::Float(_))
+        matches!(graph.op(literal), Op::Float(..))
     }
 
     fn jump(emitter: &mut Emitter<'_>, to: Label) {
@@ -130,7 +135,7 @@ impl Backend for SystemZ {
         code.put(rows::BR, &[Register(base)]);
     }
 
-    fn call(emitter: &mut Emitter<'_>, target: CallTarget, _: FloatArguments) {
+    fn call(emitter: &mut Emitter<'_>, target: CallTarget, _: CallDetails) {
         match target {
             CallTarget::Register(register) => {
                 emitter.buffer.put(rows::BASR, &[Register(LINK), Register(number(register))])

@@ -214,7 +214,7 @@ fn with_register(code: &mut Buffer<'_, SystemZ>, op: Op, to: Reg, a: Reg, b: Reg
             return code.put(shift(op), &[Register(to), Register(a), Operand::offset(b, 0)]);
         }
         Op::MulHigh | Op::Div | Op::Rem | Op::TrailingZeros => return in_pair(code, op, to, a, b),
-        Op::ToInt => return code.put(rows::CGDBR, &[Register(to), Number(5), Register(a)]),
+        Op::ToInt(_) => return code.put(rows::CGDBR, &[Register(to), Number(5), Register(a)]),
         Op::Extend(scalar) => EXTENSIONS[scalar as usize],
         Op::Mul => rows::MSGR,
         Op::FAdd => rows::ADBR,
@@ -223,7 +223,7 @@ fn with_register(code: &mut Buffer<'_, SystemZ>, op: Op, to: Reg, a: Reg, b: Reg
         Op::FDiv => rows::DDBR,
         Op::FNeg => rows::LCDFR,
         Op::FSqrt => rows::SQDBR,
-        Op::ToFloat => rows::CDGBR,
+        Op::ToFloat(_) => rows::CDGBR,
         Op::Narrow => rows::LEDBR,
         _ => rows::LDEBR,
     };

@@ -1,65 +1,84 @@
 //! Calls, and the two ends of a function: values in the places that the convention gives them.
 
-use regalloc2::Operand;
-use seaway_ir::{Callee, Graph, Kind, Node, Op};
+use regalloc2::{Operand, PReg};
+use seaway_ir::{AbiType, Arity, Callee, Convention, Graph, Kind, Node, Op, Place, Signature};
 use smallvec::SmallVec;
 
-use super::Selector;
-use crate::backend::{Backend, Place, Side};
+use super::{Selector, class_of};
+use crate::abi::Aggregates;
+use crate::backend::Backend;
 use crate::buffer::Reference;
-use crate::code::{Action, CallTarget, FloatArguments};
+use crate::code::{Action, CallDetails, CallTarget};
 
 impl<B: Backend> Selector<'_, B> {
-    fn kinds(&self, values: &[Node]) -> SmallVec<[Kind; 8]> {
-        values.iter().map(|&value| self.graph.kind(value)).collect()
+    /// The places of a [lowered](crate::abi) signature's parameters, and then of its results.
+    fn places(&self, signature: &Signature) -> SmallVec<[Place; 8]> {
+        let given =
+            |passed| if let AbiType::Placed(_, place) = passed { Some(place) } else { None };
+        let assigned = || {
+            let assignment = self.backend.assign(signature, &Aggregates::new()).ok()?;
+            let all = assignment.params.iter().chain(&assignment.results).zip(signature.all());
+            all.map(|(passing, passed)| passing.as_direct(passed)).collect()
+        };
+        let places = signature.all().map(given).collect::<Option<_>>().or_else(assigned);
+        places.unwrap_or_else(|| unreachable!("{signature} has not been lowered"))
     }
 
     pub(super) fn select_params(&mut self) {
         let graph = self.graph;
-        let kinds: Vec<Kind> = graph.params.iter().filter_map(|ty| ty.kind()).collect();
-        let places = self.backend.place_arguments(&kinds, Side::Callee);
-        let (mut in_registers, mut on_stack) = (Vec::new(), Vec::new());
+        let places = self.places(&graph.signature);
+        let mut in_registers = Vec::new();
+        let mut on_stack = Vec::new();
         for param in graph.users(Graph::START).filter(|&user| self.is_needed(user)) {
             let Op::Param(index) = graph.op(param) else { continue };
             let register = self.registers[param.number()];
+            let kind = graph.kind(param);
             match places[index as usize] {
-                Place::Register(fixed) => {
-                    in_registers.push(Operand::reg_fixed_def(register, fixed))
+                Place::Register(number) => in_registers
+                    .push(Operand::reg_fixed_def(register, own_register::<B>(kind, number))),
+                Place::Stack(offset) => on_stack.push((Action::LoadParam(offset, kind), register)),
+                Place::StackAddress(offset) => {
+                    on_stack.push((Action::ParamAddress(offset), register))
                 }
-                Place::Stack(offset) => on_stack.push((offset, graph.kind(param), register)),
             }
         }
         self.push(Action::Params, &in_registers);
-        for (offset, kind, register) in on_stack {
-            self.push(Action::LoadParam(offset, kind), &[Operand::reg_def(register)]);
+        for (action, register) in on_stack {
+            self.push(action, &[Operand::reg_def(register)]);
         }
     }
 
-    pub(super) fn select_call(&mut self, call: Node, callee: Callee) {
-        let (graph, registers) = (self.graph, self.backend.registers());
+    pub(super) fn select_call(&mut self, call: Node, callee: Callee, signature: &Signature) {
+        let graph = self.graph;
+        let call_target = self.backend.registers().call_target;
         let mut arguments = &graph.inputs(call)[1..];
         let mut fixed = SmallVec::<[_; 8]>::new();
         let target = match (graph.op(call).symbol(), callee) {
             (Some(symbol), _) => CallTarget::Named(Reference::Symbol(symbol)),
             (None, Callee::Enter) => CallTarget::Named(Reference::Enter),
             (None, _) => {
-                fixed.extend(arguments.split_off_first().map(|&to| (to, registers.call_target)));
-                CallTarget::Register(registers.call_target)
+                fixed.extend(arguments.split_off_first().map(|&to| (to, call_target)));
+                CallTarget::Register(call_target)
             }
         };
         let mut stack_bytes =
             self.code.argument_bytes.unwrap_or(0).max(B::least_argument_bytes(arguments.len()));
-        let mut floats = FloatArguments::default();
-        let places = self.backend.place_arguments(&self.kinds(arguments), Side::Caller);
-        for ((index, &argument), place) in (0..).zip(arguments).zip(places) {
+        let mut details = CallDetails {
+            is_variadic: signature.arity != Arity::Fixed,
+            is_c: signature.convention == Convention::C,
+            ..CallDetails::default()
+        };
+        let places = self.places(signature);
+        for ((index, &argument), &place) in (0..).zip(arguments).zip(&places) {
+            let kind = graph.kind(argument);
             match place {
-                Place::Register(register) => {
-                    floats.add(index, graph.kind(argument));
-                    fixed.push((argument, register));
+                Place::Register(number) => {
+                    details.add(index, kind);
+                    fixed.push((argument, PReg::new(number.into(), class_of(kind))));
                 }
-                Place::Stack(offset) => {
+                Place::Stack(offset) | Place::StackAddress(offset) => {
                     let value = Operand::reg_use(self.register(argument));
-                    self.push(Action::StoreArgument(offset, graph.kind(argument)), &[value]);
+                    self.push(Action::StoreArgument(offset, kind), &[value]);
                     stack_bytes = stack_bytes.max(offset + 8);
                 }
             }
@@ -68,25 +87,44 @@ impl<B: Backend> Selector<'_, B> {
         let mut operands: SmallVec<[Operand; 8]> = (fixed.into_iter())
             .map(|(value, register)| Operand::reg_fixed_use(self.argument(value), register))
             .collect();
-
-        for (number, result) in graph.results(call) {
-            // Either result is passed as if the other were of its kind.
-            let places = self.backend.place_results(&[graph.kind(result); 2], Side::Caller);
-            if let (true, Place::Register(register)) = (self.is_needed(result), places[number]) {
+        for (index, result) in graph.results(call) {
+            if let (true, Place::Register(number)) =
+                (self.is_needed(result), places[arguments.len() + index])
+            {
+                let register = PReg::new(number.into(), class_of(graph.kind(result)));
                 operands.push(Operand::reg_fixed_def(self.register(result), register));
             }
         }
-        self.push(Action::Call(target, floats), &operands);
+        self.push(Action::Call(target, details), &operands);
     }
 
     pub(super) fn select_return(&mut self, node: Node) {
+        let graph = self.graph;
+        let places = self.places(&graph.signature);
         let mut operands = SmallVec::<[Operand; 2]>::new();
-        for (number, &value) in self.graph.inputs(node)[1..].iter().enumerate() {
-            let places = self.backend.place_results(&[self.graph.kind(value); 2], Side::Callee);
-            if let Place::Register(register) = places[number] {
+        for (&value, &place) in
+            graph.inputs(node)[1..].iter().zip(&places[graph.signature.params.len()..])
+        {
+            if let Place::Register(number) = place {
+                let register = own_register::<B>(graph.kind(value), number);
                 operands.push(Operand::reg_fixed_use(self.argument(value), register));
             }
         }
         self.push(Action::Return, &operands);
     }
+
+    pub(super) fn select_alloca(&mut self, node: Node) {
+        let result = self.graph.results(node).next().map(|(_, result)| result);
+        let Some(result) = result.filter(|&result| self.is_needed(result)) else { return };
+        self.code.has_alloca = true;
+        let size = Operand::reg_use(self.argument(self.graph.input(node, 1)));
+        let address = Operand::reg_reuse_def(self.register(result), 1);
+        self.push(Action::Alloca, &[address, size]);
+    }
+}
+
+/// A register of the convention, as the callee knows it.
+fn own_register<B: Backend>(kind: Kind, number: u8) -> PReg {
+    let number = if kind.is_general() { B::as_callee(number) } else { number };
+    PReg::new(number.into(), class_of(kind))
 }

@@ -15,10 +15,20 @@ use smallvec::SmallVec;
 
 use crate::backend::Backend;
 use crate::code::{Action, Code, CodeBlock, Instruction};
+use crate::names::Names;
 pub(crate) use vectors::float_like;
 
 /// Selects the instructions of a function.
-pub(crate) fn select<B: Backend>(backend: &B, graph: &Graph, schedule: &Schedule) -> Code<B> {
+pub(crate) fn select<B: Backend>(
+    backend: &B,
+    graph: &Graph,
+    schedule: &Schedule,
+    names: &Names,
+) -> Code<B> {
+    let slot = |node| match graph.op(node) {
+        Op::Slot(slot) if graph.use_count(node) > 0 => Some((slot, graph.slots[slot])),
+        _ => None,
+    };
     let count = schedule.node_count() + schedule.cfg.blocks.len();
     let code = Code {
         blocks: vec![CodeBlock::default(); schedule.cfg.blocks.len()],
@@ -27,13 +37,21 @@ pub(crate) fn select<B: Backend>(backend: &B, graph: &Graph, schedule: &Schedule
         register_count: 0,
         float_bytes: 8,
         argument_bytes: None,
-        line: graph.line(Graph::START),
-        params: graph.params.clone(),
+        has_alloca: false,
+        slots: if graph.slots.is_empty() {
+            Vec::new()
+        } else {
+            graph.nodes().filter_map(slot).collect()
+        },
+        position: graph.position(Graph::START),
+        signature: graph.signature.clone(),
+        has_second_returns: graph.has_second_returns,
         cases: graph.cases.clone(),
     };
     let mut selector = Selector {
         backend,
         graph,
+        names,
         schedule,
         code,
         registers: vec![VReg::invalid(); graph.capacity()],
@@ -53,10 +71,39 @@ pub(crate) fn select<B: Backend>(backend: &B, graph: &Graph, schedule: &Schedule
     code
 }
 
+/// Whether a 32-bit value has zeros above it, on a machine whose 32-bit instructions leave those.
+pub(crate) fn has_zeros_above(graph: &Graph, value: Node) -> bool {
+    /// A web of more values than this is not searched.
+    const MAX_SEEN: usize = 32;
+    let mut seen = SmallVec::<[Node; 8]>::from_slice(&[value]);
+    let mut visited = 0;
+    while let Some(&node) = seen.get(visited) {
+        visited += 1;
+        match graph.op(node) {
+            Op::Phi if seen.len() + graph.inputs(node).len() <= MAX_SEEN => {
+                for input in &graph.inputs(node)[1..] {
+                    seen.extend((!seen.contains(input)).then_some(*input));
+                }
+            }
+            Op::Truncate if graph.range(graph.input(node, 0)).within(Scalar::U32.ty().range()) => {}
+            Op::Phi | Op::Param(_) | Op::Result(_) | Op::Pin | Op::Truncate | Op::Bitcast(_) => {
+                return false;
+            }
+            _ => {}
+        }
+    }
+    true
+}
+
+pub(crate) fn class_of(kind: Kind) -> RegClass {
+    if kind.is_general() { RegClass::Int } else { RegClass::Float }
+}
+
 /// The state of selection, and what a backend may ask of it.
 pub(crate) struct Selector<'a, B: Backend> {
     pub backend: &'a B,
     pub graph: &'a Graph,
+    pub names: &'a Names,
     schedule: &'a Schedule,
     /// Its instructions are in reverse until the end.
     code: Code<B>,
@@ -87,15 +134,14 @@ impl<B: Backend> Selector<'_, B> {
         let start = self.code.operands.len() as u32;
         let action = make(&mut self.code.operands);
         let operands = start..self.code.operands.len() as u32;
-        let (node, line) = (self.node, self.graph.line(self.node));
-        self.code.instructions.push(Instruction { action, operands, node, line });
+        let position = self.graph.position(self.node);
+        self.code.instructions.push(Instruction { action, operands, node: self.node, position });
     }
 
     /// A new register.
     pub fn temporary(&mut self, kind: Kind) -> VReg {
         self.code.register_count += 1;
-        let class = if kind == Kind::Int { RegClass::Int } else { RegClass::Float };
-        VReg::new(self.code.register_count - 1, class)
+        VReg::new(self.code.register_count - 1, class_of(kind))
     }
 
     /// The register of a value. For a literal this may add instructions.
@@ -104,7 +150,27 @@ impl<B: Backend> Selector<'_, B> {
         if self.is_needed(node) { self.registers[node.number()] } else { self.new_register(node) }
     }
 
+    /// The value whose register holds this one too. That is itself, unless it takes no instruction.
+    pub fn holder(&self, mut node: Node) -> Node {
+        let graph = self.graph;
+        loop {
+            node = match (graph.op(node), graph.inputs(node)) {
+                (Op::Pin, &[_, value]) | (Op::Truncate, &[value]) => value,
+                (Op::Bitcast(kind), &[value]) if class_of(kind) == class_of(graph.kind(value)) => {
+                    value
+                }
+                (Op::ZeroExtend, &[value]) if B::is_extended(graph, value, false) => value,
+                (Op::SignExtend, &[value]) if B::is_extended(graph, value, true) => value,
+                _ => return node,
+            };
+        }
+    }
+
     fn new_register(&mut self, node: Node) -> VReg {
+        let holder = self.holder(node);
+        if holder != node {
+            return self.register(holder);
+        }
         if is_literal(self.graph, node) {
             return self.literal(node);
         }
@@ -116,7 +182,7 @@ impl<B: Backend> Selector<'_, B> {
     pub fn can_fold(&self, node: Node) -> bool {
         let is_unchanged = match self.graph.op(node) {
             Op::Load(access) => {
-                access.class.is_immutable()
+                access.class.is_invariant()
                     || self.epochs[node.number()] == self.epochs[self.node.number()]
             }
             _ => true,
@@ -131,6 +197,7 @@ impl<B: Backend> Selector<'_, B> {
 
     /// Whether a value is likely to be needed after the current node.
     pub fn lives_on(&self, node: Node) -> bool {
+        let node = self.holder(node);
         let cfg = &self.schedule.cfg;
         let is_outside_loop = |home| cfg.depth(home) < cfg.depth(self.block);
         self.is_needed(node) || self.schedule.home(node).is_some_and(is_outside_loop)
@@ -140,7 +207,7 @@ impl<B: Backend> Selector<'_, B> {
     /// folded. Any other value is compared with zero, which is then `None`.
     pub fn comparison(&self, condition: Node) -> (Op, Node, Option<Node>, bool) {
         let op = self.graph.op(condition);
-        if !op.compares_ints() && !op.compares_floats() {
+        if !op.compares() {
             return (Op::Ne, condition, None, true);
         }
         let (left, right) = (self.graph.input(condition, 0), self.graph.input(condition, 1));
@@ -202,7 +269,7 @@ impl<'a, B: Backend> Selector<'a, B> {
         let mut epoch = 0;
         for &node in nodes {
             self.epochs[node.number()] = epoch;
-            epoch += u32::from(matches!(graph.op(node), Op::Store(_) | Op::Call(_)));
+            epoch += u32::from(graph.op(node).may_write());
         }
         self.block = block;
         let start = self.code.instructions.len() as u32;
@@ -248,6 +315,7 @@ impl<'a, B: Backend> Selector<'a, B> {
 
     /// The register in which a value goes to a phi or a call. A literal gets a fresh one.
     fn argument(&mut self, value: Node) -> VReg {
+        let value = self.holder(value);
         if !is_literal(self.graph, value) {
             return self.register(value);
         }
@@ -263,13 +331,16 @@ impl<'a, B: Backend> Selector<'a, B> {
         self.in_order(node, |selector| match graph.op(node) {
             Op::Region | Op::Arm(_) | Op::Phi | Op::Param(_) | Op::Result(_) => {}
             Op::Start => selector.select_params(),
-            Op::Call(callee) => selector.select_call(node, callee),
+            Op::Call(callee, signature) => {
+                selector.select_call(node, callee, &graph.signatures[signature])
+            }
+            Op::Alloca => selector.select_alloca(node),
             Op::Return => selector.select_return(node),
             Op::Trap(kind) => selector.push(Action::Trap(kind), &[]),
             Op::If(_) => B::select_branch(selector, graph.input(node, 1)),
             Op::Switch(cases) => {
                 let index = Operand::reg_use(selector.register(graph.input(node, 1)));
-                let [a, b] = [(); 2].map(|()| Operand::reg_temp(selector.temporary(Kind::Int)));
+                let [a, b] = [(); 2].map(|()| Operand::reg_temp(selector.temporary(Kind::I64)));
                 selector.push(Action::Table(cases), &[index, a, b]);
             }
             _ => B::select(selector, node),

@@ -16,8 +16,8 @@ impl<B: Backend> Selector<'_, B> {
     pub fn literal_vector(&self, node: Node) -> VectorBits {
         let (mut input, graph) = (VectorBits::default(), self.graph);
         let bits = match graph.inputs(node).first().map(|&input| graph.op(input)) {
-            Some(Op::Int(value)) => value as u64,
-            Some(Op::Float(bits)) => bits,
+            Some(Op::Int(_, value)) => value as u64,
+            Some(Op::Float(_, bits)) => bits,
             _ => 0,
         };
         input[..8].copy_from_slice(&bits.to_le_bytes());

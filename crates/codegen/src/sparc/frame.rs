@@ -2,14 +2,14 @@
 //!
 //! A frame begins with room for the register window, where the system puts it when it runs short.
 
-use seaway_ir::{Kind, Scalar, Symbol, context};
+use seaway_ir::{Kind, Scalar, context};
 use seaway_isa::Operand::{Number, Register};
 use seaway_isa::sparc::rows;
 use seaway_object::dwarf::Cfi;
 
 use super::{CONTEXT, Emitter, FRAME, IN, Jump, OUT, SCRATCH, STACK, Sparc};
-use crate::buffer::{Buffer, Label, Reference};
-use crate::code::{CallTarget, FloatArguments};
+use crate::buffer::{Buffer, Label};
+use crate::code::{CallDetails, CallTarget};
 use crate::plain::{Address, Comparison, Reg, Relation, Source, fits, ints};
 
 /// The stack pointer is this much below the stack.
@@ -60,8 +60,8 @@ impl Emitter<'_> {
         // A single is passed in the odd half of its pair.
         for (pair, _) in (0..32)
             .step_by(2)
-            .zip(&self.code.params)
-            .filter(|(_, ty)| ty.kind() == Some(Kind::Single))
+            .zip(&self.code.signature.params)
+            .filter(|(_, ty)| ty.kind() == Kind::F32)
         {
             self.buffer.put(rows::FMOVS, &[Register(pair + 1), Register(pair)]);
         }
@@ -75,9 +75,9 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn emit_call(&mut self, target: CallTarget, floats: FloatArguments) {
+    pub(super) fn emit_call(&mut self, target: CallTarget, floats: CallDetails) {
         let code = &mut self.buffer;
-        let may_be_c = !matches!(target, CallTarget::Named(Reference::Symbol(Symbol::Function(_))));
+        let may_be_c = floats.is_c;
         for index in 0..16 {
             if floats.singles >> index & 1 == 1 {
                 code.put(rows::FMOVS, &[Register(2 * index), Register(2 * index + 1)]);

@@ -3,6 +3,7 @@
 //! `%g4` holds the context, and `%l7` keeps it during calls of C. `%g1`, `%g5`, `%o7` and `%f62`
 //! are scratch. A single lies in the even half of its pair of float registers.
 
+mod abi;
 mod frame;
 mod jumps;
 mod steps;
@@ -15,12 +16,10 @@ use seaway_isa::table::Row;
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Format, elf};
 use seaway_opt::Machine;
-use smallvec::SmallVec;
 
-use crate::Error;
-use crate::backend::{Backend, Passing, Place, Registers, Side};
+use crate::backend::{Backend, Registers};
 use crate::buffer::{Buffer, Label, Reference, Text};
-use crate::code::{CallTarget, FloatArguments};
+use crate::code::{CallDetails, CallTarget};
 use crate::plain::table::{Spelling, encode};
 use crate::plain::{self, Reg, fits, floats, ints, number, set_of};
 use crate::select::Selector;
@@ -49,8 +48,8 @@ impl Sparc {
             allocatable: caller_saved | in_window,
             caller_saved,
             call_target: ints([16])[0],
-            arguments: Passing::default(),
-            results: Passing::default(),
+            context: None,
+            frame_pointer: None,
         })
     }
 }
@@ -91,7 +90,15 @@ impl Backend for Sparc {
         let can_address = |Access { shift, offset, .. }, has_index| {
             if has_index { (shift, offset) == (0, 0) } else { fits(offset.into(), 13) }
         };
-        Machine { has_mul_high: false, can_address, ..Machine::PLAIN }
+        Machine {
+            has: |op, kind| {
+                kind == Kind::I64 && matches!(op, Op::Div | Op::Rem | Op::TrailingZeros)
+            },
+            is_big_endian: true,
+            has_unaligned_access: false,
+            can_address,
+            ..Machine::PLAIN
+        }
     }
 
     fn format(&self) -> Format {
@@ -100,34 +107,6 @@ impl Backend for Sparc {
 
     fn registers(&self) -> &Registers {
         &self.0
-    }
-
-    /// Each argument has a word of the stack, and the registers that go with that word's number.
-    fn place_arguments(&self, kinds: &[Kind], side: Side) -> SmallVec<[Place; 8]> {
-        let place = |(index, &kind): (u32, &Kind)| match (kind, index as u8) {
-            (Kind::Int, number) if index < 6 => {
-                Place::Register(ints([number + if side == Side::Caller { OUT } else { IN }])[0])
-            }
-            (Kind::Float | Kind::Single, number) if index < 16 => {
-                Place::Register(floats([2 * number])[0])
-            }
-            _ => Place::Stack(8 * index),
-        };
-        (0..).zip(kinds).map(place).collect()
-    }
-
-    fn place_results(&self, kinds: &[Kind], side: Side) -> SmallVec<[Place; 8]> {
-        self.place_arguments(kinds, side)
-    }
-
-    fn least_argument_bytes(count: usize) -> u32 {
-        8 * count.max(6) as u32
-    }
-
-    fn accept(&self, graph: &Graph) -> Result<(), Error> {
-        crate::backend::refuse(graph, |op| {
-            (op == Op::MulHigh).then_some("SPARC V9 has no high half of a product")
-        })
     }
 
     fn select(selector: &mut Selector<'_, Self>, node: Node) {
@@ -153,7 +132,7 @@ impl Backend for Sparc {
         code.put(rows::NOP, &[]);
     }
 
-    fn call(emitter: &mut Emitter<'_>, target: CallTarget, floats: FloatArguments) {
+    fn call(emitter: &mut Emitter<'_>, target: CallTarget, floats: CallDetails) {
         emitter.emit_call(target, floats);
     }
 

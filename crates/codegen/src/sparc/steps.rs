@@ -175,7 +175,7 @@ fn float(code: &mut Buffer<'_, Sparc>, op: Op, to: Reg, a: Reg, b: Operand) {
         Op::FSqrt => (rows::FSQRTD, false),
         Op::Narrow => (rows::FDTOS, false),
         Op::Widen => (rows::FSTOD, false),
-        Op::ToFloat => {
+        Op::ToFloat(_) => {
             code.put_store(Scalar::I64, a, CROSSING);
             code.put_load(Scalar::F64, to, CROSSING);
             return code.put(rows::FXTOD, &[Register(to), Register(to)]);

@@ -4,7 +4,7 @@
 //! come between the two, and they leave the flags alone.
 
 use regalloc2::VReg;
-use seaway_ir::{Access, Node, Op, Scalar, TrapKind};
+use seaway_ir::{Kind, Node, Op, TrapCode};
 use seaway_isa::x86_64::{self as isa, Cond, Row, Size};
 
 use super::Selector;
@@ -49,32 +49,34 @@ impl Selector<'_> {
     fn compare(&mut self, mut cond: Cond, left: Node, right: Option<Node>, folds: bool) -> Flags {
         let constant = right.map_or(Some(0), |right| self.immediate(right));
         let load = self.foldable_load(left).filter(|_| folds);
+        let size = self.size(left);
         let (row, size, args) = match (load, constant, right) {
-            (Some(access), Some(value), _) if access.scalar.ty().range().contains(value) => {
-                if access.scalar.ty().range().lo == 0 {
+            (Some(access), Some(value), _) if access.ty().range().contains(value) => {
+                if access.ty().range().lo == 0 {
                     cond = unsigned(cond);
                 }
                 (&isa::CMP, size_of(access.scalar), [self.address(left, access), Arg::Imm(value)])
             }
-            (_, Some(0), _) | (_, _, None) => (&isa::TEST, Size::Quad, [self.reg(left); 2]),
-            (Some(access), None, Some(right)) if access.scalar == Scalar::I64 => {
-                (&isa::CMP, Size::Quad, [self.address(left, access), self.reg(right)])
+            (_, Some(0), _) | (_, _, None) => (&isa::TEST, size, [self.reg(left); 2]),
+            (Some(access), None, Some(right)) if self.whole_load(left).is_some() => {
+                (&isa::CMP, size, [self.address(left, access), self.reg(right)])
             }
             (_, _, Some(right)) => {
                 let right =
                     if folds || constant.is_some() { self.any(right) } else { self.reg(right) };
-                (&isa::CMP, Size::Quad, [self.reg(left), right])
+                (&isa::CMP, size, [self.reg(left), right])
             }
         };
         Flags(Draft::new(row, size, &args), cond)
     }
 
     fn test_bits(&mut self, cond: Cond, value: Node, mask: Node) -> Flags {
+        let size = self.size(value);
         if let Some((bits, number)) = self.graph.as_binary(value, Op::Shr)
             && self.graph.as_int(mask) == Some(1)
             && self.graph.as_int(number).is_none()
         {
-            let draft = Draft::new(&isa::BT, Size::Quad, &[self.reg(bits), self.reg(number)]);
+            let draft = Draft::new(&isa::BT, size, &[self.reg(bits), self.reg(number)]);
             return Flags(draft, if cond == Cond::EQUAL { Cond::ABOVE_EQUAL } else { Cond::BELOW });
         }
         let (size, args) = match (self.foldable_load(value), self.immediate(mask)) {
@@ -82,8 +84,11 @@ impl Selector<'_> {
                 (Size::Byte, [self.address(value, access), Arg::Imm(mask)])
             }
             (_, Some(mask @ 0..=255)) => (Size::Byte, [self.reg(value), Arg::Imm(mask)]),
-            (_, Some(mask)) => (Size::Quad, [self.reg(value), Arg::Imm(mask)]),
-            (_, None) => (Size::Quad, [self.reg(value), self.reg(mask)]),
+            (Some(access), Some(mask @ 0..)) if mask <= access.ty().range().hi => {
+                (size_of(access.scalar), [self.address(value, access), Arg::Imm(mask)])
+            }
+            (_, Some(mask)) => (size, [self.reg(value), Arg::Imm(mask)]),
+            (_, None) => (size, [self.reg(value), self.reg(mask)]),
         };
         Flags(Draft::new(&isa::TEST, size, &args), cond)
     }
@@ -91,8 +96,8 @@ impl Selector<'_> {
     /// NaN sets the flags as "below" and "equal" do, so an order is asked as "above".
     fn compare_floats(&mut self, op: Op, left: Node, right: Node) -> Flags {
         let second = self.pooled(left).unwrap_or_else(|| self.reg(left));
-        let draft =
-            Draft::new(&isa::UCOMISD, self.backend.vector_size(16), &[self.reg(right), second]);
+        let row = if self.graph.kind(left) == Kind::F32 { &isa::UCOMISS } else { &isa::UCOMISD };
+        let draft = Draft::new(row, self.backend.vector_size(16), &[self.reg(right), second]);
         match op {
             Op::FLt => Flags(draft, Cond::ABOVE),
             Op::FLe => Flags(draft, Cond::ABOVE_EQUAL),
@@ -146,20 +151,28 @@ impl Selector<'_> {
         let cond = self.set_flags(flags);
         self.add_conditional(
             &isa::CMOV,
-            Size::Quad,
+            self.size(then),
             if is_swapped { cond.negated() } else { cond },
             &args,
         );
     }
 
     /// The comparison has the value first, unless that is a constant.
-    pub(super) fn check(&mut self, kind: TrapKind, value: Node, limit: Node) {
-        // The array is in a register anyway, and reading its length again saves another.
-        let length = (self.graph.op(limit) == Op::Load(Access::LENGTH))
-            .then(|| self.address(limit, Access::LENGTH));
+    pub(super) fn check(&mut self, kind: TrapCode, value: Node, limit: Node) {
+        // The object is in a register anyway, and reading what never changes again saves another.
+        let length = match self.graph.op(limit) {
+            Op::Load(access)
+                if access.class.is_invariant()
+                    && access.is_speculatable()
+                    && access.scalar.bytes() == 8 =>
+            {
+                Some(self.address(limit, access))
+            }
+            _ => None,
+        };
         let (args, cond) = match self.immediate(value) {
             Some(value) => {
-                let limit = length.unwrap_or_else(|| self.reg_or_memory(limit, Scalar::I64));
+                let limit = length.unwrap_or_else(|| self.reg_or_memory(limit));
                 ([limit, Arg::Imm(value)], Cond::BELOW_EQUAL)
             }
             None => {

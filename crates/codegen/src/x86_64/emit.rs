@@ -9,7 +9,7 @@ use super::operands::{Arg, Slot, Template};
 use super::{CONTEXT, Emitter, X86};
 use crate::backend::Location;
 use crate::buffer::{Buffer, Constant, Label, Reference, Text};
-use crate::code::CallTarget;
+use crate::code::{CallDetails, CallTarget};
 use crate::emit::trap_code;
 
 /// An instruction that names a label.
@@ -48,6 +48,17 @@ impl Jump {
     }
 }
 
+/// Memory outside the function.
+#[derive(Clone, Copy)]
+enum Relative {
+    /// At an offset from something.
+    At(Reference, i32),
+    /// The linker's entry for a symbol's address.
+    AddressOf(Symbol),
+    /// Its entry for the distance from the thread pointer to a symbol.
+    ThreadOffsetOf(Symbol),
+}
+
 pub(super) fn context_field(offset: i32) -> Operand {
     Mem::at(CONTEXT, offset).into()
 }
@@ -63,19 +74,29 @@ impl Buffer<'_, X86> {
         self.put_inst(&Inst::new(row, size, operands), None);
     }
 
-    /// Writes an instruction. If it has a relative operand, that is at an offset from a reference.
-    fn put_inst(&mut self, inst: &Inst, relative: Option<(Reference, i32)>) {
+    fn put_inst(&mut self, inst: &Inst, relative: Option<Relative>) {
         let field = inst.encode(&mut self.text.bytes);
-        let (Some(field), Some((target, offset))) = (field, relative) else {
+        let (Some(field), Some(relative)) = (field, relative) else {
             return self.text.list(|| inst.text(""));
         };
-        let is_import = matches!(target, Reference::Symbol(Symbol::Import(_)));
+        // A linker that knows the address may rewrite the instruction to do without the entry.
+        let entry = if inst.row == &isa::CALL {
+            elf::R_X86_64_GOTPCRELX
+        } else {
+            elf::R_X86_64_REX_GOTPCRELX
+        };
+        let (target, offset, kind, suffix) = match relative {
+            Relative::At(target, offset) => (target, offset, elf::R_X86_64_PC32, ""),
+            Relative::AddressOf(symbol) => (Reference::Symbol(symbol), 0, entry, "@GOTPCREL"),
+            Relative::ThreadOffsetOf(symbol) => {
+                (Reference::Symbol(symbol), 0, elf::R_X86_64_GOTTPOFF, "@GOTTPOFF")
+            }
+        };
         if self.text.listing.is_some() {
-            let suffix = if is_import { "@GOTPCREL".to_owned() } else { format!("{offset:+}") };
-            let name = self.name(target) + suffix.strip_suffix("+0").unwrap_or(&suffix);
-            self.text.list(|| inst.text(&name));
+            let name = self.name(target) + suffix;
+            self.text
+                .list(|| inst.text(&if offset == 0 { name } else { format!("{name}{offset:+}") }));
         }
-        let kind = if is_import { elf::R_X86_64_GOTPCREL } else { elf::R_X86_64_PC32 };
         let back = self.text.bytes.len() - field;
         self.relocate(back, kind, target, i64::from(offset) - back as i64);
     }
@@ -101,7 +122,7 @@ impl Emitter<'_> {
         &mut self,
         arg: &Arg<Slot>,
         registers: &[PReg],
-        relative: &mut Option<(Reference, i32)>,
+        relative: &mut Option<Relative>,
     ) -> Operand {
         let filled = |slot| match slot {
             Slot::Operand(at) => reg(registers[usize::from(at)]),
@@ -111,6 +132,15 @@ impl Emitter<'_> {
             Arg::None => Operand::None,
             Arg::Reg(slot) => filled(slot).into(),
             Arg::Mem(mem) => mem.map(filled).into(),
+            Arg::InSlot(slot, mem) => {
+                let start = self.in_frame(self.frame.slots[slot]);
+                Mem {
+                    base: start.base,
+                    offset: start.offset.wrapping_add(mem.offset),
+                    ..mem.map(filled)
+                }
+                .into()
+            }
             Arg::Imm(value) => Operand::Imm(value),
             _ => {
                 *relative = self.reference(arg);
@@ -120,9 +150,13 @@ impl Emitter<'_> {
     }
 
     /// The memory outside the function that an operand names, as an offset from something.
-    fn reference(&mut self, arg: &Arg<Slot>) -> Option<(Reference, i32)> {
+    fn reference(&mut self, arg: &Arg<Slot>) -> Option<Relative> {
         let constant = match *arg {
-            Arg::At(symbol, offset) => return Some((Reference::Symbol(symbol), offset)),
+            Arg::At(symbol, offset) => {
+                return Some(Relative::At(Reference::Symbol(symbol), offset));
+            }
+            Arg::AddressOf(symbol) => return Some(Relative::AddressOf(symbol)),
+            Arg::ThreadOffsetOf(symbol) => return Some(Relative::ThreadOffsetOf(symbol)),
             Arg::Repeated(word, size) => {
                 Constant { bytes: std::array::from_fn(|at| word.to_le_bytes()[at % 8]), size }
             }
@@ -132,7 +166,7 @@ impl Emitter<'_> {
             },
             _ => return None,
         };
-        Some((self.buffer.constant(constant), 0))
+        Some(Relative::At(self.buffer.constant(constant), 0))
     }
 
     pub(super) fn emit_template(&mut self, template: &Template, registers: &[PReg]) {
@@ -186,16 +220,10 @@ impl Emitter<'_> {
     }
 
     pub(super) fn emit_copy(&mut self, to: Location, from: Location, kind: Kind) {
-        let operands = [to, from].map(|location| match location {
-            Location::Register(register) => reg(register).into(),
-            Location::Frame(offset) => Mem::at(Reg::RSP, offset as i32).into(),
-            Location::Incoming(offset) => {
-                Mem::at(Reg::RSP, (self.frame_size() + offset) as i32).into()
-            }
-        });
+        let operands = [to, from].map(|location| self.locate(location));
         let bytes = if kind == Kind::Vector { self.frame.float_bytes } else { 8 };
         let row = match (kind, operands) {
-            (Kind::Int, _) => return self.buffer.put(&isa::MOV, Size::Quad, operands),
+            _ if kind.is_general() => return self.buffer.put(&isa::MOV, Size::Quad, operands),
             (_, [Operand::Reg(_), Operand::Reg(_)]) => &isa::MOVAPS,
             (Kind::Vector, [Operand::Reg(_), _]) => &isa::MOVUPS,
             (Kind::Vector, _) => &isa::MOVUPS_TO,
@@ -205,17 +233,23 @@ impl Emitter<'_> {
         self.buffer.put(row, self.backend.vector_size(bytes), operands);
     }
 
-    pub(super) fn emit_call(&mut self, target: CallTarget, floats: u8) {
+    pub(super) fn emit_call(&mut self, target: CallTarget, details: CallDetails) {
         self.leave_wide_vectors();
+        if details.is_variadic {
+            // It is told how many float registers hold arguments.
+            self.buffer.put(
+                &isa::MOV,
+                Size::Long,
+                [Reg::RAX.into(), Operand::Imm(details.count.into())],
+            );
+        }
         let (operand, relative) = match target {
             CallTarget::Register(register) => (reg(register).into(), None),
-            CallTarget::Named(import @ Reference::Symbol(Symbol::Import(_))) => {
-                (Operand::Relative, Some((import, 0)))
+            CallTarget::Named(Reference::Symbol(import @ Symbol::Import(_))) => {
+                (Operand::Relative, Some(Relative::AddressOf(import)))
             }
             CallTarget::Named(routine) => return self.buffer.transfer(DIRECT_CALL, routine),
         };
-        // A variadic function is told how many float registers hold arguments.
-        self.buffer.put(&isa::MOV, Size::Long, [Reg::RAX.into(), Operand::Imm(floats.into())]);
         self.buffer.put_inst(&Inst::new(&isa::CALL, Size::Quad, [operand]), relative);
     }
 
@@ -240,5 +274,5 @@ fn shorten(inst: &mut Inst) {
         (Some(base), Some(index), 0, 0) if index == to => base.into(),
         _ => return,
     };
-    *inst = Inst::new(&isa::ADD, Size::Quad, [to.into(), other]);
+    *inst = Inst::new(&isa::ADD, inst.size, [to.into(), other]);
 }

@@ -1,5 +1,6 @@
-//! x86-64, with the System V calling convention. `r15` holds the context.
+//! x86-64. In a function with a context, `r15` holds that.
 
+mod abi;
 mod conditions;
 mod emit;
 mod floats;
@@ -15,9 +16,9 @@ use seaway_object::dwarf::{Cfi, FrameConventions};
 use seaway_object::{Datum, Endian, Format, elf};
 use seaway_opt::Machine;
 
-use crate::backend::{Backend, Location, Passing, Registers};
+use crate::backend::{Backend, Location, Registers};
 use crate::buffer::{Buffer, Label, Text};
-use crate::code::{Action, CallTarget, FloatArguments};
+use crate::code::{Action, CallDetails, CallTarget};
 
 const CONTEXT: Reg = Reg(15);
 
@@ -43,11 +44,8 @@ impl X86 {
             allocatable: all,
             caller_saved,
             call_target: int(Reg(11)),
-            arguments: Passing { ints: arguments.map(int).into(), floats: floats(8).collect() },
-            results: Passing {
-                ints: [Reg::RAX, Reg::RDX].map(int).into(),
-                floats: floats(2).collect(),
-            },
+            context: Some(int(CONTEXT)),
+            frame_pointer: Some(int(Reg::RBP)),
         };
         Self { has_avx2, registers }
     }
@@ -56,7 +54,9 @@ impl X86 {
         #[cfg(target_arch = "x86_64")]
         return is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2");
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt");
         #[cfg(not(target_arch = "x86_64"))]
         false
     }
@@ -69,6 +69,21 @@ impl X86 {
             (true, _) => Size::Avx,
         }
     }
+}
+
+fn in_baseline(op: Op, kind: Kind) -> bool {
+    use Op::*;
+    match op {
+        ToFloat(_) => kind == Kind::I64,
+        ToInt(_) | UnsignedToFloat(_) | ToUnsigned(_) | FMin | FMax => false,
+        _ => !matches!(op, LeadingZeros | CountOnes | Floor | Ceil | FTrunc | Nearest),
+    }
+}
+
+fn with_avx2(op: Op, kind: Kind) -> bool {
+    use Op::*;
+    in_baseline(op, kind)
+        || matches!(op, LeadingZeros | CountOnes | Floor | Ceil | FTrunc | Nearest)
 }
 
 impl Backend for X86 {
@@ -86,6 +101,8 @@ impl Backend for X86 {
 
     fn machine(&self) -> Machine {
         Machine {
+            has: if self.has_avx2 { with_avx2 } else { in_baseline },
+            is_big_endian: false,
             vectors: Some(if self.has_avx2 { Width::V256 } else { Width::V128 }),
             has_lanes: if self.has_avx2 { vectors::in_avx2 } else { vectors::in_sse2 },
             ..Machine::PLAIN
@@ -107,6 +124,10 @@ impl Backend for X86 {
         &self.registers
     }
 
+    fn is_extended(graph: &Graph, value: Node, is_signed: bool) -> bool {
+        !is_signed && crate::select::has_zeros_above(graph, value)
+    }
+
     fn select(selector: &mut Selector<'_>, node: Node) {
         selector.select_operation(node);
     }
@@ -121,7 +142,7 @@ impl Backend for X86 {
 
     fn is_costly(graph: &Graph, literal: Node) -> bool {
         match graph.op(literal) {
-            Op::Int(value) => i32::try_from(value).is_err() && u32::try_from(value).is_err(),
+            Op::Int(_, value) => i32::try_from(value).is_err() && u32::try_from(value).is_err(),
             Op::Lanes(_) => true,
             _ => false,
         }
@@ -157,8 +178,25 @@ impl Backend for X86 {
         emitter.emit_copy(to, from, kind);
     }
 
-    fn call(emitter: &mut Emitter<'_>, target: CallTarget, floats: FloatArguments) {
-        emitter.emit_call(target, floats.count);
+    fn call(emitter: &mut Emitter<'_>, target: CallTarget, details: CallDetails) {
+        emitter.emit_call(target, details);
+    }
+
+    fn halt(emitter: &mut Emitter<'_>) {
+        emitter.buffer.put(&isa::UD2, Size::Quad, []);
+    }
+
+    fn stack_address(emitter: &mut Emitter<'_>, to: PReg, of: Location) {
+        let operands = [Location::Register(to), of].map(|location| emitter.locate(location));
+        emitter.buffer.put(&isa::LEA, Size::Quad, operands);
+    }
+
+    fn alloca(emitter: &mut Emitter<'_>, register: PReg) {
+        emitter.emit_alloca(Reg(register.hw_enc() as u8));
+    }
+
+    fn is_thread_local(kind: u32) -> bool {
+        kind == elf::R_X86_64_GOTTPOFF
     }
 
     fn trap(emitter: &mut Emitter<'_>, code: u32) {

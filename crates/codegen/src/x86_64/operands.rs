@@ -1,12 +1,15 @@
 //! Instructions whose registers are not chosen yet, and values as their operands.
 
 use regalloc2::{Operand, PReg, RegClass, VReg};
-use seaway_ir::{Access, Kind, LaneOp, Lanes, Node, Op, Scalar, Symbol, TrapKind};
+use seaway_ir::{Access, Kind, LaneOp, Lanes, Node, Op, Scalar, SlotId, Symbol, TrapCode};
 use seaway_isa::x86_64::{Cond, Mem, Reg, Row, Size};
 use smallvec::SmallVec;
 
 use super::{CONTEXT, Selector};
 use crate::code::Action;
+
+/// An address is added up again in each of so many accesses, rather than once in a register.
+const MAX_SHARERS: usize = 4;
 
 /// An instruction.
 pub(crate) struct Template {
@@ -15,7 +18,7 @@ pub(crate) struct Template {
     pub cond: Cond,
     pub args: [Arg<Slot>; 3],
     /// If it is the comparison of a check, the trap that follows when `cond` holds.
-    pub trap: Option<TrapKind>,
+    pub trap: Option<TrapCode>,
 }
 
 /// An operand, where `R` stands for a register.
@@ -25,8 +28,14 @@ pub(crate) enum Arg<R = Want> {
     Reg(R),
     Mem(Mem<R>),
     Imm(i64),
-    /// Memory at an offset from a symbol; for an import, its entry in the global offset table.
+    /// Memory whose base is a stack slot.
+    InSlot(SlotId, Mem<R>),
+    /// Memory at an offset from a symbol that is not global.
     At(Symbol, i32),
+    /// A symbol's entry in the global offset table.
+    AddressOf(Symbol),
+    /// The same for a thread-local one.
+    ThreadOffsetOf(Symbol),
     /// Read-only memory of this many bytes, filled with copies of a word.
     Repeated(u64, u8),
     /// Read-only memory that holds the result of an operation without inputs.
@@ -123,7 +132,12 @@ impl Template {
                 Arg::Reg(want) => Arg::Reg(want.slot(&mut count, &mut push)),
                 Arg::Mem(mem) => Arg::Mem(mem.map(|want| want.slot(&mut count, &mut push))),
                 Arg::Imm(value) => Arg::Imm(value),
+                Arg::InSlot(slot, mem) => {
+                    Arg::InSlot(slot, mem.map(|want| want.slot(&mut count, &mut push)))
+                }
                 Arg::At(symbol, offset) => Arg::At(symbol, offset),
+                Arg::AddressOf(symbol) => Arg::AddressOf(symbol),
+                Arg::ThreadOffsetOf(symbol) => Arg::ThreadOffsetOf(symbol),
                 Arg::Repeated(word, bytes) => Arg::Repeated(word, bytes),
                 Arg::Vector(lanes) => Arg::Vector(lanes),
             };
@@ -161,14 +175,24 @@ impl Selector<'_> {
         self.graph.as_int(node).filter(|&value| i32::try_from(value).is_ok())
     }
 
-    /// A 64-bit integer as a constant, memory or a register.
-    pub(super) fn any(&mut self, node: Node) -> Arg {
-        self.immediate(node).map_or_else(|| self.reg_or_memory(node, Scalar::I64), Arg::Imm)
+    /// The size of instructions on an integer.
+    pub(super) fn size(&self, node: Node) -> Size {
+        if self.graph.kind(node).bits() == 32 { Size::Long } else { Size::Quad }
     }
 
-    /// A value as a register or, if it is a load of this scalar or a literal vector or float, memory.
-    pub(super) fn reg_or_memory(&mut self, node: Node, scalar: Scalar) -> Arg {
-        if let Some(access) = self.foldable_load(node).filter(|access| access.scalar == scalar) {
+    /// An integer as a constant, memory or a register.
+    pub(super) fn any(&mut self, node: Node) -> Arg {
+        self.immediate(node).map_or_else(|| self.reg_or_memory(node), Arg::Imm)
+    }
+
+    /// A load that its user can do, and that extends nothing.
+    pub(super) fn whole_load(&self, node: Node) -> Option<Access> {
+        self.foldable_load(node).filter(|access| 8 * access.scalar.bytes() >= access.kind.bits())
+    }
+
+    /// A value as a register or, if it is a whole load or a literal vector or float, memory.
+    pub(super) fn reg_or_memory(&mut self, node: Node) -> Arg {
+        if let Some(access) = self.whole_load(node) {
             return self.address(node, access);
         }
         match self.pooled(node) {
@@ -185,7 +209,7 @@ impl Selector<'_> {
     /// A literal float or vector as read-only memory.
     pub(super) fn pooled(&self, node: Node) -> Option<Arg> {
         match self.graph.op(node) {
-            Op::Float(bits) => Some(Arg::Repeated(bits, 8)),
+            Op::Float(kind, bits) => Some(Arg::Repeated(bits, kind.bits() as u8 / 8)),
             Op::Lanes(lanes) if lanes.op == LaneOp::Iota => Some(Arg::Vector(lanes)),
             Op::Lanes(lanes) if seaway_opt::is_literal(self.graph, node) => {
                 let word = u64::from_le_bytes(*self.literal_vector(node).first_chunk()?);
@@ -198,29 +222,56 @@ impl Selector<'_> {
     /// The memory that a load or a store touches.
     pub(super) fn address(&mut self, node: Node, access: Access) -> Arg {
         let graph = self.graph;
-        let (mut base, mut shift) = (graph.input(node, 1), access.shift);
+        let mut base = graph.input(node, 1);
+        let mut shift = access.shift;
         let mut index = Some(graph.input(node, 2)).filter(|&index| graph.as_int(index) != Some(0));
-        match (index, graph.op(base)) {
-            (None, Op::Address(symbol @ Symbol::Data(_))) => return Arg::At(symbol, access.offset),
-            (None, Op::Add) if self.can_fold(base) => {
-                let (left, right) = self.summands(base);
-                (base, index, shift) = (left, Some(right), 0);
-            }
-            _ => {}
+        if index.is_none() && graph.op(base) == Op::Add && self.is_only_an_address(base) {
+            let (left, right) = self.summands(base);
+            (base, index, shift) = (left, Some(right), 0);
         }
+        self.memory(base, index, shift, access.offset)
+    }
+
+    fn is_only_an_address(&self, sum: Node) -> bool {
+        let graph = self.graph;
+        let is_base = |edge: seaway_ir::Use| {
+            matches!(graph.op(edge.user), Op::Load(_) | Op::Store(_))
+                && edge.index == 1
+                && graph.as_int(graph.input(edge.user, 2)) == Some(0)
+        };
+        self.is_local(sum) && graph.use_count(sum) <= MAX_SHARERS && graph.uses(sum).all(is_base)
+    }
+
+    /// The memory at `base + (index << shift) + offset`.
+    pub(super) fn memory(
+        &mut self,
+        base: Node,
+        mut index: Option<Node>,
+        mut shift: u8,
+        offset: i32,
+    ) -> Arg {
         if let Some((scaled, count)) =
-            index.and_then(|index| self.scaled(index)).filter(|s| s.1 + shift <= 3)
+            index.and_then(|it| self.scaled(it)).filter(|it| it.1 + shift <= 3)
         {
             (index, shift) = (Some(scaled), shift + count);
         }
-        let (base, index) = (Some(self.want(base)), index.map(|index| self.want(index)));
-        Arg::Mem(Mem { base, index, shift, offset: access.offset })
+        // A distance that is far outside its object might not fit.
+        let is_near = offset.unsigned_abs() < 1 << 24;
+        let rest = Mem { base: None, index: index.map(|index| self.want(index)), shift, offset };
+        match self.graph.op(base) {
+            Op::Slot(slot) => Arg::InSlot(slot, rest),
+            Op::Address(symbol) if index.is_none() && is_near && !self.names.is_global(symbol) => {
+                Arg::At(symbol, offset)
+            }
+            _ => Arg::Mem(Mem { base: Some(self.want(base)), ..rest }),
+        }
     }
 
-    /// The operands of a sum, with one that an address can scale last.
+    /// The operands of a sum, as a base and an index.
     pub(super) fn summands(&self, sum: Node) -> (Node, Node) {
         let (left, right) = (self.graph.input(sum, 0), self.graph.input(sum, 1));
-        if self.scaled(left).is_some() { (right, left) } else { (left, right) }
+        let is_swapped = self.scaled(left).is_some() || matches!(self.graph.op(right), Op::Slot(_));
+        if is_swapped { (right, left) } else { (left, right) }
     }
 
     /// A value as another that is shifted left by as much as an address can do.
@@ -231,6 +282,6 @@ impl Selector<'_> {
 
     /// A new integer register.
     pub(super) fn scratch(&mut self) -> VReg {
-        self.temporary(Kind::Int)
+        self.temporary(Kind::I64)
     }
 }

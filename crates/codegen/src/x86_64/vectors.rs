@@ -33,6 +33,16 @@ fn row(Lanes { op, scalar, .. }: Lanes) -> Option<&'static Row> {
         (LaneOp::Mul, F64) => &MULPD,
         (LaneOp::Div, F64) => &DIVPD,
         (LaneOp::Sqrt, F64) => &SQRTPD,
+        (LaneOp::Min, F64) => &MINPD,
+        (LaneOp::Max, F64) => &MAXPD,
+        (LaneOp::Add, F32) => &ADDPS,
+        (LaneOp::Sub, F32) => &SUBPS,
+        (LaneOp::Mul, F32) => &MULPS,
+        (LaneOp::Div, F32) => &DIVPS,
+        (LaneOp::Sqrt, F32) => &SQRTPS,
+        (LaneOp::Min, F32) => &MINPS,
+        (LaneOp::Max, F32) => &MAXPS,
+        (LaneOp::Shuffle, I8 | U8) => &PSHUFB,
         (_, F32 | F64 | V128 | V256) => return None,
         (LaneOp::Add, _) => by_size([&PADDB, &PADDW, &PADDD, &PADDQ]),
         (LaneOp::Sub, _) => by_size([&PSUBB, &PSUBW, &PSUBD, &PSUBQ]),
@@ -85,7 +95,8 @@ impl Selector<'_> {
             (op, Some(row)) => {
                 let (a, b) = match op {
                     LaneOp::Lt => (b, a),
-                    LaneOp::Sub | LaneOp::Div | LaneOp::AndNot => (a, b),
+                    LaneOp::Sub | LaneOp::Div | LaneOp::AndNot | LaneOp::Shuffle => (a, b),
+                    LaneOp::Min | LaneOp::Max if lanes.scalar.kind().is_float() => (a, b),
                     // Without a way to leave a load in memory, it is the one to overwrite.
                     _ if size == Size::Sse && self.foldable_load(a).is_some() => (a, b),
                     _ if size == Size::Sse && self.foldable_load(b).is_some() => (b, a),
@@ -93,11 +104,10 @@ impl Selector<'_> {
                 };
                 // SSE reads memory only where it is aligned, as the constants are.
                 let is_aligned = size != Size::Sse || self.pooled(b).is_some();
-                let right = if is_aligned {
-                    self.reg_or_memory(b, lanes.width.scalar())
-                } else {
-                    self.reg(b)
-                };
+                let is_whole =
+                    self.foldable_load(b).is_none_or(|it| it.scalar == lanes.width.scalar());
+                let right =
+                    if is_aligned && is_whole { self.reg_or_memory(b) } else { self.reg(b) };
                 let left = self.register(a);
                 self.binary(row, size, to, left, right);
             }
@@ -106,24 +116,24 @@ impl Selector<'_> {
 
     fn first(&mut self, to: VReg, scalar: Scalar, vector: Node) {
         let (size, from) = (self.backend.vector_size(16), self.reg(vector));
-        if scalar.kind() != Kind::Int {
+        if scalar.kind() != Kind::I64 {
             return self.add(&isa::MOVAPS, size, &[defined(to), from]);
         }
         let word = self.scratch();
         self.add(&isa::MOVQ_OUT, size, &[defined(word), from]);
-        self.load(to, scalar, used(word));
+        self.load(to, scalar, Size::Quad, used(word));
     }
 
     /// A vector register that begins with a scalar.
     fn in_vector(&mut self, value: Node) -> VReg {
-        if self.graph.kind(value) != Kind::Int {
+        if self.graph.kind(value) != Kind::I64 {
             return self.register(value);
         }
         let vector = self.temporary(Kind::Vector);
         match self.foldable_load(value).filter(|access| access.scalar == Scalar::I64) {
             Some(access) => {
                 let address = self.address(value, access);
-                self.load(vector, Scalar::F64, address);
+                self.load(vector, Scalar::F64, Size::Quad, address);
             }
             None => {
                 let from = self.reg(value);

@@ -6,7 +6,7 @@ mod files;
 mod random;
 
 use seaway_engine::{Context, Engine, Executable};
-use seaway_ir::{Module, OptLevel, TrapKind};
+use seaway_ir::{Module, OptLevel, TrapCode};
 
 /// The first is the reference.
 const MODES: [(Engine, OptLevel); 4] = [
@@ -21,7 +21,7 @@ fn run(
     module: Module,
     (engine, level): (Engine, OptLevel),
     inputs: &[[i64; 2]],
-) -> Vec<Result<i64, TrapKind>> {
+) -> Vec<Result<i64, TrapCode>> {
     let executable = Executable::new(module, engine, level).unwrap();
     let (main, mut context) =
         (executable.entry("main").unwrap(), Context::new(&executable).unwrap());
@@ -32,6 +32,6 @@ fn run(
     inputs
         .iter()
         .map(call)
-        .map(|outcome| outcome.map(|word| word as i64).map_err(|trap| trap.kind))
+        .map(|outcome| outcome.map(|word| word as i64).map_err(|trap| trap.code))
         .collect()
 }

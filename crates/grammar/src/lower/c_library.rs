@@ -72,7 +72,9 @@ pub fn library(program: &Program, prefix: &str, level: OptLevel) -> Module {
     });
     exports.define_tree(&program.tags);
     exports.define_errors(&legend.borrow().texts);
-    Module { state_bytes: (RESULT_BYTES - HEADER_BYTES) as u32, ..unit.finish() }
+    let mut module = unit.finish();
+    module.state_bytes = (RESULT_BYTES - HEADER_BYTES) as u32;
+    module
 }
 
 struct Exports<'a> {
@@ -110,7 +112,7 @@ impl Exports<'_> {
             let (end, trap) = (code.var(0), code.var(0));
             attempt(result, fast, end, trap);
             if let Some(careful) = careful {
-                code.when(trap.get().is(state::WASTEFUL as i64), || {
+                code.when(trap.get().is(i64::from(state::WASTEFUL.0)), || {
                     attempt(result, careful, end, trap);
                     code.when(end.get().is(0), || _ = enter(result, careful.release, &[]));
                 });
@@ -118,7 +120,7 @@ impl Exports<'_> {
             status.set(MATCHED);
             code.goto_if(end.get(), done);
             code.when(trap.get().is(0), || attempt(result, explain, end, trap));
-            let has_died = trap.get().is(state::DIED as i64);
+            let has_died = trap.get().is(i64::from(state::DIED.0));
             result.set_state(HAS_DIED.0, has_died);
             status.set((has_died | trap.get().is(0)).select(FAILED, LIMIT));
             code.goto_if(status.get().is(LIMIT), done);
@@ -235,7 +237,7 @@ fn attempt<'c>(context: Value<'c>, entries: Entries, end: Var<'c>, trap: Var<'c>
             end.set(enter(context, entries.run, &[text]))
         });
         trap.set(context.state(context::TRAP_KIND));
-        code.goto_if(trap.get().is_not(state::FULL as i64), done);
+        code.goto_if(trap.get().is_not(i64::from(state::FULL.0)), done);
         full.set(context.state(context::TRAP_LIMIT));
     });
 }

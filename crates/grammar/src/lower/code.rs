@@ -27,8 +27,8 @@ pub struct Unit {
 
 impl Unit {
     pub fn new(source_name: &str, level: OptLevel) -> Rc<Self> {
-        let source_name = source_name.to_owned();
-        let module = Module { source_name, state_bytes: state::BYTES, ..Module::default() };
+        let mut module = Module::new(source_name);
+        module.state_bytes = state::BYTES;
         let (routines, tables, classes) = Default::default();
         Rc::new(Self { module: module.into(), routines, tables, classes, level })
     }
@@ -45,12 +45,14 @@ impl Unit {
     }
 
     pub fn keep_apart(&self, id: FunctionId) {
-        self.module.borrow_mut().functions[id].stays_apart = true;
+        self.module.borrow_mut().functions[id].is_never_inlined = true;
     }
 
     /// Gives a declared function its body.
     pub fn define(self: &Rc<Self>, id: FunctionId, parameters: usize, body: impl FnOnce(&Code)) {
-        let build = Builder::new(&vec![Type::INT; parameters], self.level).into();
+        let build = Builder::new(&vec![Type::INT; parameters], self.level);
+        let is_for_c = self.module.borrow().functions[id].linkage == Linkage::Export;
+        let build = if is_for_c { build } else { build.with_context() }.into();
         let code = Code { unit: self.clone(), build };
         body(&code);
         self.module.borrow_mut().functions[id].graph = code.build.into_inner().finish();
@@ -138,7 +140,7 @@ impl Code {
     }
 
     pub fn var(&self, initial: impl Operand) -> Var<'_> {
-        let variable = Var(self, self.build().variable(Kind::Int));
+        let variable = Var(self, self.build().variable(Kind::I64));
         variable.set(initial);
         variable
     }
@@ -156,13 +158,12 @@ impl Code {
     pub fn table(&self, words: Vec<i64>, bytes: Vec<u8>) -> Value<'_> {
         let add = |data: &Data| self.unit.module.borrow_mut().data.push(data.clone());
         let mut tables = self.unit.tables.borrow_mut();
-        self.address(Symbol::Data(*tables.entry(Data { words, bytes }).or_insert_with_key(add)))
+        self.address(Symbol::Data(*tables.entry(Data::table(words, bytes)).or_insert_with_key(add)))
     }
 
     /// The address of a class's table, whose words are worked out only once.
     pub fn class_table(&self, class: &Class, words: impl FnOnce() -> Vec<i64>) -> Value<'_> {
-        let add =
-            || self.unit.module.borrow_mut().data.push(Data { words: words(), bytes: Vec::new() });
+        let add = || self.unit.module.borrow_mut().data.push(Data::table(words(), Vec::new()));
         self.address(Symbol::Data(
             *self.unit.classes.borrow_mut().entry(class.clone()).or_insert_with(add),
         ))
@@ -175,7 +176,7 @@ impl Code {
     }
 
     /// Ends the run for this reason, unless the value is below the limit.
-    pub fn check(&self, reason: seaway_ir::TrapKind, value: impl Operand, limit: impl Operand) {
+    pub fn check(&self, reason: seaway_ir::TrapCode, value: impl Operand, limit: impl Operand) {
         let (value, limit) = (value.node(self), limit.node(self));
         self.build().check(reason, value, limit);
     }

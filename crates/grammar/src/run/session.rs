@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use seaway_engine::{Context, Engine, Entry, Executable};
 use seaway_ir::context::STACK_BYTES;
-use seaway_ir::{OptLevel, Trap, TrapKind};
+use seaway_ir::{OptLevel, Trap, TrapCode};
 
 use super::{Records, Stop};
 use crate::lower::{self, Mode, Settings};
@@ -112,7 +112,7 @@ impl Session {
 
     #[cold]
     fn recover(&mut self, trap: Trap, text: &[u8]) -> Result<(), Halt> {
-        match trap.kind {
+        match trap.code {
             state::FULL => self.begin(text, trap.limit as u64).map_err(Halt::Stop),
             state::WASTEFUL => Err(Halt::Wasteful),
             state::DIED => {
@@ -178,8 +178,8 @@ pub fn address_of(text: &[u8]) -> u64 {
 }
 
 fn limit(trap: Trap) -> Stop {
-    Stop::Limit(match trap.kind {
-        TrapKind::Stack => {
+    Stop::Limit(match trap.code {
+        TrapCode::STACK_OVERFLOW => {
             format!("the text nests too deeply: rules have {} MiB of stack", STACK_BYTES >> 20)
         }
         state::INEXACT => {

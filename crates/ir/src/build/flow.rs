@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Builder, Cursor, Moment};
-use crate::{Case, Hint, Node, Op, TrapKind};
+use crate::{Case, Hint, Node, Op, TrapCode};
 
 /// A place to jump to. A label that is jumped to must be bound, once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -97,25 +97,23 @@ impl Builder {
         if table.is_empty() {
             return self.goto(default);
         }
-        table.sort_unstable_by_key(|case| case.lo);
-        table.dedup_by(|next, last| {
-            let continues = last.arm == next.arm && last.hi.checked_add(1) == Some(next.lo);
-            last.hi = if continues { next.hi } else { last.hi };
-            continues
-        });
-        let table = self.graph.cases.push(table);
+        let table = self.graph.cases.push(Case::sorted(table));
         self.fork(Op::Switch(table), value, &targets);
     }
 
-    /// Returns at most two results.
+    /// Returns. Unless the signature was given, these tell its results.
     pub fn ret(&mut self, results: &[Node]) {
+        if self.cursor.is_some() && self.graph.signature.results.is_empty() {
+            let kinds = results.iter().map(|&result| self.graph.kind(self.graph.resolve(result)));
+            self.graph.signature.results = kinds.map(crate::AbiType::Value).collect();
+        }
         self.effect(Op::Return, results);
         self.cursor = None;
     }
 
     /// Ends the run.
-    pub fn trap(&mut self, kind: TrapKind) {
-        self.effect(Op::Trap(kind), &[]);
+    pub fn trap(&mut self, code: impl Into<TrapCode>) {
+        self.effect(Op::Trap(code.into()), &[]);
         self.cursor = None;
     }
 

@@ -3,18 +3,21 @@
 //! It threads control, so that its caller writes code in order, as for an assembler. After a
 //! jump, code is unreachable until the next label that something leads to, and is dropped.
 
+mod calls;
 mod flow;
 mod timeline;
 mod variables;
 
 use cranelift_entity::PrimaryMap;
-use smallvec::SmallVec;
 
 pub use flow::Label;
 pub use timeline::{Moment, Reach, Timeline};
 pub use variables::Variable;
 
-use crate::{Access, ByteSet, Callee, Graph, Kind, Node, Op, OptLevel, Symbol, TrapKind, Type};
+use crate::{
+    AbiType, Access, ByteSet, Convention, Graph, Kind, Layout, Node, Op, OptLevel, Position,
+    Signature, Symbol, TrapCode, Type,
+};
 
 /// Builds one function.
 pub struct Builder {
@@ -47,7 +50,7 @@ macro_rules! binary_methods {
 }
 
 impl Builder {
-    /// Begins a function with parameters of these types.
+    /// Begins a C function with parameters of these types.
     pub fn new(params: &[Type], level: OptLevel) -> Self {
         let mut builder = Self::with_capacity(level, 32);
         builder.add_params(params.iter().copied());
@@ -74,19 +77,35 @@ impl Builder {
         }
     }
 
+    /// Makes it a function that [has a context](Convention::Context).
+    pub fn with_context(mut self) -> Self {
+        self.graph.signature.convention = Convention::Context;
+        self
+    }
+
+    /// Gives a function that has no parameters yet all those of a signature.
+    pub fn with_signature(mut self, signature: Signature) -> Self {
+        self.add_params(signature.params.iter().map(|param| Type::any(param.kind())));
+        self.graph.signature = signature;
+        self
+    }
+
     /// Gives the function more parameters.
     pub fn add_params(&mut self, types: impl IntoIterator<Item = Type>) {
-        self.graph.params.extend(types);
-        let new = self.params.len()..self.graph.params.len();
-        self.params.extend(new.map(|index| {
-            self.graph.add_typed(Op::Param(index as u32), &[Graph::START], self.graph.params[index])
-        }));
+        for ty in types {
+            let param = Op::Param(self.params.len() as u32);
+            self.params.push(self.graph.add_typed(param, &[Graph::START], ty));
+            self.graph.signature.params.extend(ty.kind().map(AbiType::Value));
+        }
     }
 
     /// Seals the labels that are still open, and gives the graph. If the end is reachable, the
-    /// function returns nothing there.
+    /// function returns there, with zeros for any results.
     pub fn finish(mut self) -> Graph {
-        self.ret(&[]);
+        let results = self.graph.signature.results.clone();
+        let zeros: Vec<Node> =
+            results.iter().map(|result| self.constant(result.kind(), 0)).collect();
+        self.ret(&zeros);
         for label in self.labels.keys().rev() {
             self.seal(label);
         }
@@ -103,12 +122,27 @@ impl Builder {
         &self.timeline
     }
 
-    /// Sets the source line of the nodes that follow. The first line set is the function's own.
-    pub fn set_line(&mut self, line: u32) {
-        self.graph.current_line = line;
+    /// Sets the position of the nodes that follow. The first one set is the function's own.
+    pub fn set_position(&mut self, position: Position) {
+        self.graph.current_position = position;
         if self.graph.line(Graph::START) == 0 {
-            self.graph.set_line(Graph::START, line);
+            self.graph.set_position(Graph::START, position);
         }
+    }
+
+    /// The same for a line of the module's first file.
+    pub fn set_line(&mut self, line: u32) {
+        self.set_position(Position { line, ..Position::default() });
+    }
+
+    /// The kind of a value.
+    pub fn kind(&self, value: Node) -> Kind {
+        self.graph.kind(value)
+    }
+
+    /// The scalar constant of a kind with these low bits.
+    pub fn constant(&mut self, kind: Kind, bits: u64) -> Node {
+        self.graph.constant(kind, bits)
     }
 
     /// A parameter.
@@ -116,14 +150,14 @@ impl Builder {
         self.params[index]
     }
 
-    /// An integer constant.
+    /// A 64-bit integer constant.
     pub fn int(&mut self, value: i64) -> Node {
         self.graph.int(value)
     }
 
     /// A double constant.
     pub fn float(&mut self, value: f64) -> Node {
-        self.graph.constant(Kind::Float, value.to_bits())
+        self.graph.constant(Kind::F64, value.to_bits())
     }
 
     /// The address of the run's context.
@@ -143,15 +177,27 @@ impl Builder {
             return self.op(op, &inputs);
         }
         match self.level {
-            OptLevel::None => self.graph.add(op, inputs),
-            OptLevel::Full | OptLevel::Journaled => self.graph.make(op, inputs),
+            OptLevel::None if !op.is_constant() => self.graph.add(op, inputs),
+            _ => self.graph.make(op, inputs),
         }
     }
 
     /// A binary operation with a constant on the right.
     pub fn op_int(&mut self, op: Op, left: Node, right: i64) -> Node {
-        let right = self.int(right);
+        let right = self.graph.int_like(left, right);
         self.op(op, &[left, right])
+    }
+
+    /// A value as a scalar of another kind: its low bits, with zeros above them if need be.
+    pub fn reinterpret(&mut self, value: Node, kind: Kind) -> Node {
+        self.graph.reinterpret(self.graph.resolve(value), kind)
+    }
+
+    /// A division or a remainder that may fault, and so does not run before this point.
+    pub fn divide(&mut self, op: Op, dividend: Node, divisor: Node) -> Node {
+        let Some(cursor) = self.cursor else { return dividend };
+        let pinned = self.op(Op::Pin, &[cursor.control, divisor]);
+        self.op(op, &[dividend, pinned])
     }
 
     binary_methods!(add Add, sub Sub, mul Mul, and And, or Or, xor Xor, shl Shl, shr Shr);
@@ -172,7 +218,7 @@ impl Builder {
     pub fn load_indexed(&mut self, access: Access, base: Node, index: Node) -> Node {
         match self.cursor {
             Some(cursor) => self.op(Op::Load(access), &[cursor.control, base, index]),
-            None => self.graph.constant(access.scalar.kind(), 0),
+            None => self.graph.constant(access.kind, 0),
         }
     }
 
@@ -194,20 +240,14 @@ impl Builder {
         self.effect(Op::Store(access), &[base, index, value]);
     }
 
-    /// Traps unless `value` is below `limit`, both unsigned.
-    pub fn check(&mut self, kind: TrapKind, value: Node, limit: Node) {
-        self.effect(Op::Check(kind), &[value, limit]);
+    /// Copies bytes between places that are the same or do not overlap.
+    pub fn copy(&mut self, layout: Layout, to: Node, from: Node) {
+        self.effect(Op::Copy(layout), &[to, from]);
     }
 
-    /// Calls a function that has results of these types, at most two.
-    pub fn call(
-        &mut self,
-        callee: Callee,
-        arguments: &[Node],
-        results: &[Type],
-    ) -> SmallVec<[Node; 2]> {
-        let call = self.effect(Op::Call(callee), arguments);
-        (0..).zip(results).map(|(number, &ty)| self.result(call, number, ty)).collect()
+    /// Traps unless `value` is below `limit`, both unsigned.
+    pub fn check(&mut self, code: impl Into<TrapCode>, value: Node, limit: Node) {
+        self.effect(Op::Check(code.into()), &[value, limit]);
     }
 
     /// The first address of `from..to` whose byte is not in `set`, or else `to`.
@@ -220,7 +260,7 @@ impl Builder {
     fn result(&mut self, of: Option<Node>, number: u32, ty: Type) -> Node {
         match of {
             Some(node) => self.graph.add_typed(Op::Result(number), &[node], ty),
-            None => self.graph.constant(ty.kind().unwrap_or(Kind::Int), 0),
+            None => self.graph.constant(ty.kind().unwrap_or(Kind::I64), 0),
         }
     }
 

@@ -16,24 +16,50 @@ rules! { |g, s|
         "x / 2^n = x * 2^-n" => {
             let divisor = as_float(g, s.b)?;
             require(s.op == Op::FDiv && divisor.to_bits() & FRACTION == 0)?;
-            require(divisor.is_normal() && divisor.recip().is_normal())?;
-            let factor = g.constant(Kind::Float, divisor.recip().to_bits());
+            let is_normal = |x: f64| if s.kind == Kind::F32 { (x as f32).is_normal() } else { x.is_normal() };
+            require(is_normal(divisor) && is_normal(divisor.recip()))?;
+            let factor = g.float(s.kind, divisor.recip());
             Some(g.make(Op::FMul, &[s.a, factor]))
         },
     }
-    UNARY {
-        "--x = x" => (s.op == Op::FNeg && g.op(s.a) == Op::FNeg).then(|| g.input(s.a, 0)),
-        "narrow(widen(x)) = x" => {
-            (s.op == Op::Narrow && g.op(s.a) == Op::Widen).then(|| g.input(s.a, 0))
+    NEGATE {
+        "--x = x" => g.as_unary(s.a, Op::FNeg),
+    }
+    NARROW {
+        "narrow(widen(x)) = x" => g.as_unary(s.a, Op::Widen),
+        // A double has more than twice a single's digits, so rounding twice does no harm.
+        "one operation on singles needs no doubles" => {
+            use Op::*;
+            let op = g.op(s.a);
+            require(matches!(op, FAdd | FSub | FMul | FDiv | FSqrt | FNeg | FAbs | Floor | Ceil))?;
+            on_singles(g, op, g.inputs(s.a).to_vec())
         },
-        "widen(narrow(k)) = k rounded" => {
-            require(s.op == Op::Widen && g.op(s.a) == Op::Narrow)?;
-            let rounded = f64::from(as_float(g, g.input(s.a, 0))? as f32);
-            Some(g.constant(Kind::Float, rounded.to_bits()))
+    }
+    COMPARE {
+        "singles compare as their doubles do" => {
+            let truth = on_singles(g, s.op, s.inputs.to_vec())?;
+            Some(g.make(Op::ZeroExtend, &[truth]))
         },
     }
 }
 
+/// An operation on doubles that singles hold exactly, as one on those singles.
+fn on_singles(graph: &mut Graph, op: Op, mut operands: Vec<Node>) -> Option<Node> {
+    let is_single = |&value: &Node| {
+        let is_exact = as_float(graph, value).is_some_and(|k| f64::from(k as f32) == k);
+        graph.op(value) == Op::Widen || is_exact && graph.kind(value) == Kind::F64
+    };
+    require(operands.iter().all(is_single))?;
+    for operand in &mut operands {
+        *operand = graph.make(Op::Narrow, &[*operand]);
+    }
+    Some(graph.make(op, &operands))
+}
+
 fn as_float(graph: &Graph, node: Node) -> Option<f64> {
-    if let Op::Float(bits) = graph.op(node) { Some(f64::from_bits(bits)) } else { None }
+    match graph.op(node) {
+        Op::Float(Kind::F32, bits) => Some(f32::from_bits(bits as u32).into()),
+        Op::Float(_, bits) => Some(f64::from_bits(bits)),
+        _ => None,
+    }
 }

@@ -14,8 +14,9 @@ mod bitwise;
 mod compare;
 mod effects;
 mod float;
+mod widths;
 
-use crate::{Graph, Node, Op, Type};
+use crate::{Graph, Kind, Node, Op, Type};
 
 /// The rules of some operations.
 struct Table {
@@ -35,6 +36,21 @@ struct Subject<'a> {
     b: Node,
     /// The value of `b`, if it is an integer constant.
     k: Option<i64>,
+    /// The kind of `a`.
+    kind: Kind,
+}
+
+impl<'a> Subject<'a> {
+    #[inline]
+    fn new(graph: &Graph, op: Op, inputs: &'a [Node]) -> Self {
+        let a = inputs[0];
+        let b = inputs.get(1).copied().unwrap_or(a);
+        Self { op, inputs, a, b, k: graph.as_int(b), kind: graph.kind(a) }
+    }
+
+    fn width(&self) -> i64 {
+        self.kind.bits().into()
+    }
 }
 
 /// Declares the rules of some operations, each as `"name" => expression`. The expression sees
@@ -58,19 +74,26 @@ fn table(op: Op) -> Option<Table> {
         Op::Mul => arithmetic::MUL,
         Op::Div => arithmetic::DIV,
         Op::Rem => arithmetic::REM,
+        Op::UDiv | Op::URem => arithmetic::UNSIGNED_DIVISION,
         Op::And => bitwise::AND,
         Op::Or | Op::Xor => bitwise::OR_XOR,
-        Op::Shl | Op::Shr | Op::Sar => bitwise::SHIFT,
-        Op::Extend(_) => bitwise::EXTEND,
+        Op::Shl | Op::Shr | Op::Sar | Op::Rotate => bitwise::SHIFT,
+        Op::Extend(_) => widths::EXTEND,
+        Op::SignExtend | Op::ZeroExtend => widths::WIDEN,
+        Op::Truncate => widths::TRUNCATE,
+        Op::Bitcast(_) => widths::BITCAST,
         Op::Eq | Op::Ne => compare::EQUALITY,
         Op::Lt | Op::Le | Op::Below | Op::BelowEq => compare::ORDER,
         Op::Select => compare::SELECT,
         Op::FMul | Op::FDiv => float::SCALE,
-        Op::FNeg | Op::Narrow | Op::Widen => float::UNARY,
+        Op::FNeg => float::NEGATE,
+        Op::Narrow => float::NARROW,
+        Op::FEq | Op::FNe | Op::FLt | Op::FLe => float::COMPARE,
+        Op::Pin => effects::PIN,
         Op::Load(_) => effects::LOAD,
         Op::Store(_) => effects::STORE,
         Op::Check(_) => effects::CHECK,
-        Op::Call(_) => effects::CALL,
+        Op::Call(..) => effects::CALL,
         Op::If(_) => effects::IF,
         _ => return None,
     })
@@ -84,14 +107,12 @@ pub(crate) fn apply(
     inputs: &[Node],
     ty: Type,
 ) -> Option<(&'static str, Node)> {
-    let a = *inputs.first()?;
-    let b = inputs.get(1).copied().unwrap_or(a);
     // One order for operands that commute, so that equal values are numbered alike.
-    let rank = |node: Node| (matches!(graph.op(node), Op::Int(_) | Op::Float(_)), node);
-    if op.commutes() && rank(a) > rank(b) {
-        return Some(("operands in one order", graph.make_typed(op, &[b, a], ty)));
+    let rank = |node: Node| (matches!(graph.op(node), Op::Int(..) | Op::Float(..)), node);
+    if op.commutes() && rank(inputs[0]) > rank(inputs[1]) {
+        return Some(("operands in one order", graph.make_typed(op, &[inputs[1], inputs[0]], ty)));
     }
-    (table(op)?.apply)(graph, &Subject { op, inputs, a, b, k: graph.as_int(b) })
+    (table(op)?.apply)(graph, &Subject::new(graph, op, inputs))
 }
 
 /// `Some` if the condition holds, so that a rule can give up with `?`.
@@ -99,16 +120,21 @@ fn require(condition: bool) -> Option<()> {
     condition.then_some(())
 }
 
-/// The exponent of a power of two.
-fn exact_log2(value: i64) -> Option<i64> {
-    (value as u64).is_power_of_two().then(|| value.trailing_zeros().into())
+/// Tries a rule on two operands in both orders.
+fn either_way(a: Node, b: Node, mut rule: impl FnMut(Node, Node) -> Option<Node>) -> Option<Node> {
+    rule(a, b).or_else(|| rule(b, a))
+}
+
+/// The exponent of an unsigned power of two.
+fn exact_log2(kind: Kind, value: i64) -> Option<i64> {
+    kind.unsigned(value).is_power_of_two().then(|| value.trailing_zeros().into())
 }
 
 /// `(x op j) op k` as `x op (j op k)`, for an associative operation.
 #[inline]
 fn merge_constants(graph: &mut Graph, subject: &Subject<'_>) -> Option<Node> {
     let (x, j) = graph.as_binary_with_int(subject.a, subject.op)?;
-    let merged = crate::evaluate(subject.op, j as u64, subject.k? as u64)?;
+    let merged = crate::evaluate(subject.op, subject.kind, j as u64, subject.k? as u64)?;
     Some(graph.make_with_int(subject.op, x, merged as i64))
 }
 

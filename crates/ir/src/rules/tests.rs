@@ -1,62 +1,91 @@
 //! Holds the pure rules against evaluation, on random expressions.
 
+use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::{Subject, table};
-use crate::{Graph, Kind, Node, Op, Scalar, Type, evaluate};
+use crate::{Graph, Input, Kind, Node, Op, Scalar, Type, evaluate};
 
-const CONSTANTS: [i64; 12] = [0, 0, 1, 1, -1, 2, 8, 63, 64, 255, i64::MIN, i64::MAX];
+const CONSTANTS: [i64; 16] =
+    [0, 0, 1, 1, -1, 2, 8, 16, 32, 63, 64, 255, 0xffff_ffff, 1 << 31, i64::MIN, i64::MAX];
 
-fn value(graph: &Graph, node: Node, params: [i64; 2]) -> u64 {
-    let input = |index| graph.inputs(node).get(index).map_or(0, |&n| value(graph, n, params));
+/// There is none if a division faults.
+fn value(graph: &Graph, node: Node, params: [i64; 2]) -> Option<u64> {
+    let input = |at| graph.inputs(node).get(at).map_or(Some(0), |&n| value(graph, n, params));
     match graph.op(node) {
-        Op::Param(index) => params[index as usize] as u64,
-        Op::Int(constant) => constant as u64,
-        Op::Select => input(if input(0) != 0 { 1 } else { 2 }),
-        op => evaluate(op, input(0), input(1)).unwrap(),
+        Op::Param(index) => Some(graph.kind(node).wrap(params[index as usize]) as u64),
+        Op::Int(_, constant) => Some(constant as u64),
+        Op::Float(_, bits) => Some(bits),
+        Op::Select => Some([input(1)?, input(2)?][usize::from(input(0)? == 0)]),
+        op => evaluate(op, graph.kind(graph.input(node, 0)), input(0)?, input(1)?),
     }
 }
 
-fn integer_operations() -> Vec<Op> {
-    let on_ints = |op: &Op| matches!(op.signature(), Some(([Kind::Int, ..], Kind::Int)));
-    let plain = Op::PLAIN.iter().map(|&(op, _)| op).filter(on_ints);
-    plain.chain([Op::Select, Op::Extend(Scalar::U8), Op::Extend(Scalar::I16)]).collect()
+fn operands(graph: &Graph, op: Op, pool: &[Node], random: &mut Rng) -> Option<Vec<Node>> {
+    let mut chosen: Vec<Node> = Vec::new();
+    for &input in op.inputs() {
+        let suits = |&node: &Node| match (op, input) {
+            (Op::Bitcast(kind), _) => graph.kind(node).bits() == kind.bits(),
+            (_, Input::Same) => graph.kind(node) == graph.kind(chosen[chosen.len() - 1]),
+            _ => input.allows(graph.kind(node)),
+        };
+        chosen.push(random.choice(pool.iter().copied().filter(suits).collect::<Vec<_>>())?);
+    }
+    Some(chosen)
 }
 
 #[test]
 fn every_integer_rule_keeps_the_value() {
-    let mut random = fastrand::Rng::with_seed(3);
-    let operations = integer_operations();
-    let mut unused: FxHashSet<_> = operations
-        .iter()
-        .filter_map(|&op| table(op))
-        .flat_map(|table| table.names)
-        .copied()
-        .collect();
-    for _ in 0..150_000 {
+    use Op::*;
+    let mut random = Rng::with_seed(3);
+    let on_ints =
+        |op: &Op| op.is_floating() && op.inputs().first().is_some_and(|it| *it != Input::Float);
+    let mut operations: Vec<Op> = Op::plain().filter(on_ints).collect();
+    operations.retain(|op| !matches!(op, Narrow | Widen));
+    operations.extend([
+        Extend(Scalar::U8),
+        Extend(Scalar::I16),
+        Bitcast(Kind::F64),
+        Bitcast(Kind::I64),
+    ]);
+    let tables = operations.iter().filter_map(|&op| table(op));
+    let mut unused: FxHashSet<_> = tables.flat_map(|table| table.names).copied().collect();
+    // Shapes that chance would hardly ever put together.
+    let themes =
+        [[Div, Mul, Sub], [Shl, Shr, Or], [And, Add, SignExtend], [ZeroExtend, Sub, Truncate]];
+    for _ in 0..400_000 {
         let mut graph = Graph::with_capacity(0);
-        let mut pool: Vec<Node> =
-            (0..2).map(|index| graph.add_typed(Op::Param(index), &[], Type::INT)).collect();
-        pool.push(graph.int(random.choice(CONSTANTS).unwrap()));
-        pool.push(graph.int(random.choice(CONSTANTS).unwrap()));
-        let mut few = [(); 3].map(|()| *random.choice(&operations).unwrap());
-        if random.u8(..20) == 0 {
-            few = [Op::Div, Op::Mul, Op::Sub];
+        let mut kind = random.choice([Kind::I32, Kind::I64]).unwrap();
+        let mut pool = Vec::new();
+        for index in 0..2 {
+            pool.push(graph.add_typed(Param(index), &[], Type::any(kind)));
+            pool.push(graph.constant(kind, random.choice(CONSTANTS).unwrap() as u64));
+            if random.u8(..4) == 0 {
+                kind = Kind::I64;
+            }
         }
-        for _ in 0..6 {
+        let mut few = [(); 3].map(|()| *random.choice(&operations).unwrap());
+        if random.u8(..4) == 0 {
+            few = random.choice(themes).unwrap();
+        }
+        for _ in 0..7 {
             let op = random.choice(few).unwrap();
-            let count = op.signature().map_or(3, |(inputs, _)| inputs.len());
-            let inputs: Vec<_> = (0..count).map(|_| *random.choice(&pool).unwrap()).collect();
-            let (a, b) = (inputs[0], inputs[1.min(count - 1)]);
-            let subject = Subject { op, inputs: &inputs, a, b, k: graph.as_int(b) };
+            let Some(inputs) = operands(&graph, op, &pool, &mut random) else { continue };
+            let subject = Subject::new(&graph, op, &inputs);
             let rule = table(op).and_then(|table| Some((table.apply)(&mut graph, &subject)?.0));
             unused.remove(rule.unwrap_or_default());
-
-            let (plain, simple) = (graph.add(op, &inputs), graph.make(op, &inputs));
+            let plain = graph.add(op, &inputs);
+            let simple = graph.make(op, &inputs);
+            assert_eq!(graph.kind(plain), graph.kind(simple), "{rule:?}");
             let special = random.choice(CONSTANTS).unwrap();
             for params in [[random.i64(..), special], [special, random.i64(-9..9)]] {
-                let results = [plain, simple].map(|node| value(&graph, node, params));
-                assert_eq!(results[0], results[1], "{rule:?} on {params:?}");
+                if let Some(expected) = value(&graph, plain, params) {
+                    assert_eq!(
+                        value(&graph, simple, params),
+                        Some(expected),
+                        "{rule:?} on {params:?}"
+                    );
+                }
             }
             pool.push(simple);
         }

@@ -2,6 +2,8 @@
 
 mod parse;
 mod print;
+mod words;
 
 pub use parse::{ParseError, parse};
 pub use print::Names;
+pub(crate) use print::is_inline;

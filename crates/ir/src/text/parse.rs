@@ -1,12 +1,13 @@
 //! Reads the text form. Each line is words between spaces, and `#` starts a comment.
 
-use std::str::{FromStr, SplitWhitespace};
+use std::str::SplitWhitespace;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::words::{self, Parsed, named, number};
 use crate::{
-    Access, AliasClass, Callee, Case, Data, FunctionId, Graph, Hint, Kind, LaneOp, Lanes, Linkage,
-    Module, Node, Op, Range, Scalar, Symbol, TrapKind, Type, Width, verify,
+    Aggregate, Callee, Data, DataId, FunctionId, Graph, Hint, Item, Kind, LaneOp, Lanes, Linkage,
+    Module, Node, Op, Scalar, Section, Storage, Symbol, TrapCode, Type, Width, verify,
 };
 
 /// Why a text is not a module.
@@ -16,8 +17,6 @@ pub struct ParseError {
     line: usize,
     message: String,
 }
-
-type Parsed<T> = Result<T, String>;
 
 /// Parses a module, and verifies it.
 pub fn parse(text: &str) -> Result<Module, ParseError> {
@@ -34,9 +33,16 @@ pub fn parse(text: &str) -> Result<Module, ParseError> {
             bodies.push((function, number, &item[1..]));
         }
     }
+    for &(number, line) in &lines {
+        if let Some(rest) = line.trim_start().strip_prefix("data ") {
+            parser.define_data(Words(rest.split_whitespace())).map_err(at(number))?;
+        }
+    }
     for (function, head, body) in bodies {
         let mut graph = Graph::with_capacity(body.len());
-        graph.params.clone_from(&parser.module.functions[function].graph.params);
+        let declared = &parser.module.functions[function].graph;
+        graph.signature = declared.signature.clone();
+        graph.has_second_returns = declared.has_second_returns;
         let body = body.iter().filter(|(_, line)| line.trim() != "}");
         parser.nodes.clear();
         for &(number, line) in body.clone() {
@@ -81,10 +87,22 @@ impl<'a> Parser<'a> {
                 self.module.state_bytes = number(words.next()?)?;
                 return Ok(None);
             }
+            "file" => {
+                self.module.files.push(words::text(words.next()?)?);
+                return Ok(None);
+            }
+            "type" => {
+                let layout = words::layout(words.next()?)?;
+                let fields = match words.next()? {
+                    "opaque" => None,
+                    list => Some(words::list(list)?.map(words::field).collect::<Parsed<_>>()?),
+                };
+                self.module.aggregates.push(Aggregate { layout, fields });
+                return Ok(None);
+            }
             "data" => {
-                let name = words.next()?;
-                let id = self.module.data.push(data(words)?);
-                self.symbols.insert(name, Symbol::Data(id));
+                let id = self.module.data.push(Data::table(Vec::new(), Vec::new()));
+                self.symbols.insert(words.next()?, Symbol::Data(id));
                 return Ok(None);
             }
             "function" => Linkage::Local,
@@ -93,18 +111,55 @@ impl<'a> Parser<'a> {
             other => return Err(format!("expected a declaration, found `{other}`")),
         };
         let name = words.next()?;
-        let id = self.module.declare(name.trim_start_matches('@'));
+        let id = self.module.declare(words::text(name.trim_start_matches('@'))?);
         self.symbols.insert(name, Symbol::Function(id));
         let function = &mut self.module.functions[id];
         function.linkage = linkage;
+        function.graph.signature = words::signature(words.next()?)?;
         for word in words.0.filter(|&word| word != "{") {
-            match word {
-                "cold" => function.is_cold = true,
-                "apart" => function.stays_apart = true,
-                _ => function.graph.params.push(ty(word)?),
+            match word.split_once('=').unwrap_or((word, "")) {
+                ("cold", "") => function.is_cold = true,
+                ("noinline", "") => function.is_never_inlined = true,
+                ("setjmp", "") => function.graph.has_second_returns = true,
+                ("tailcalls", most) => function.max_tail_calls = Some(number(most)?),
+                (key, value) => section_attribute(&mut function.section, key, value)?,
             }
         }
         Ok(Some(id))
+    }
+
+    fn data_named(&mut self, name: &str) -> Parsed<DataId> {
+        let Symbol::Data(id) = self.symbol(name)? else {
+            return Err(format!("`{name}` is defined twice"));
+        };
+        Ok(id)
+    }
+
+    fn define_data(&mut self, mut words: Words<'a>) -> Parsed<()> {
+        let name = words.next()?;
+        let id = self.data_named(name)?;
+        let mut data = self.module.data[id].clone();
+        data.name = words::text(name.trim_start_matches('@'))?;
+        data.storage = named(&Storage::NAMES, words.next()?)?;
+        for word in words.0 {
+            match word.split_once('=').unwrap_or((word, "")) {
+                _ if word.starts_with('"') => data.items.push(Item::Bytes(words::unescape(word)?)),
+                _ if word.starts_with(['@', '$']) => {
+                    let (symbol, offset) = word.split_once('+').unwrap_or((word, "0"));
+                    data.items.push(Item::Address(self.symbol(symbol)?, number(offset)?));
+                }
+                ("export", "") => data.is_exported = true,
+                ("align", align) => data.align = words::alignment(align)?,
+                ("zeros", count) => data.items.push(Item::Zeros(number::<u32>(count)?.into())),
+                (scalar, list) if list.starts_with('[') => {
+                    let numbers = words::list(list)?.map(number).collect::<Parsed<_>>()?;
+                    data.items.push(Item::Numbers(named(&Scalar::NAMES[..9], scalar)?, numbers));
+                }
+                (key, value) => section_attribute(&mut data.section, key, value)?,
+            }
+        }
+        self.module.data[id] = data;
+        Ok(())
     }
 
     fn declare_node(&mut self, graph: &mut Graph, line: &'a str) -> Parsed<()> {
@@ -128,16 +183,21 @@ impl<'a> Parser<'a> {
         let (mut inputs, mut declared) = (Vec::new(), None);
         while let Some(word) = words.0.next() {
             match word {
-                ":" => declared = Some(ty(words.next()?)?),
-                "line" => graph.set_line(node, number(words.next()?)?),
+                ":" => declared = Some(words::ty(words.next()?)?),
+                "line" => graph.set_position(node, words::position(words.next()?)?),
                 _ => inputs.push(self.operand(graph, word)?),
             }
         }
-        if op.is_floating() && inputs.iter().any(|&input| graph.op(input) == Op::Removed) {
+        let mut values = inputs.iter().skip(usize::from(op == Op::Pin));
+        if (op.is_floating() || op == Op::Pin)
+            && values.any(|&input| graph.op(input) == Op::Removed)
+        {
             return Err("a floating value must come after its inputs".into());
         }
         let inferred = match op {
-            Op::Param(index) => *graph.params.get(index as usize).ok_or("no such parameter")?,
+            Op::Param(index) => Type::any(
+                graph.signature.params.get(index as usize).ok_or("no such parameter")?.kind(),
+            ),
             _ => crate::result_type(op, |i| inputs.get(i).map_or(Type::INT, |&n| graph.ty(n))),
         };
         graph.set_op(node, op);
@@ -148,42 +208,60 @@ impl<'a> Parser<'a> {
 
     fn operation(&mut self, graph: &mut Graph, words: &mut Words<'a>) -> Parsed<Op> {
         Ok(match words.next()? {
-            "start" => Op::Start,
-            "region" => Op::Region,
             "if" => Op::If(Hint::Even),
             "if.likely" => Op::If(Hint::Likely),
             "if.unlikely" => Op::If(Hint::Unlikely),
             "switch" => {
-                Op::Switch(graph.cases.push(words.list()?.map(case).collect::<Parsed<_>>()?))
+                Op::Switch(graph.cases.push(words.list()?.map(words::case).collect::<Parsed<_>>()?))
             }
             "arm" => Op::Arm(number(words.next()?)?),
-            "check" => Op::Check(named(&TrapKind::NAMES, words.next()?)?),
-            "store" => Op::Store(access(words)?),
-            "load" => Op::Load(access(words)?),
-            call @ ("call" | "allocate") => Op::Call(match (call, self.symbol(words.next()?)?) {
-                ("call", Symbol::Function(id)) => Callee::Function(id),
-                ("call", Symbol::Import(id)) => Callee::Import(id),
-                (_, Symbol::Function(id)) => Callee::Allocator(id),
-                _ => return Err("expected a function".into()),
-            }),
-            "call.indirect" => Op::Call(Callee::Indirect),
-            "call.foreign" => Op::Call(Callee::Foreign),
-            "enter" => Op::Call(Callee::Enter),
+            "check" => Op::Check(TrapCode(number(words.next()?)?)),
+            "store" => Op::Store(words::access(words.next()?, words.next()?)?),
+            "load" => Op::Load(words::access(words.next()?, words.next()?)?),
+            "copy" => Op::Copy(words::layout(words.next()?)?),
+            "slot" => Op::Slot(graph.slots.push(words::layout(words.next()?)?)),
+            "thread" => Op::ThreadAddress(self.symbol(words.next()?)?),
+            "call" => {
+                let callee = self.callee(words)?;
+                Op::Call(callee, graph.add_signature(words::signature(words.next()?)?))
+            }
             "scan" => {
-                let runs: Vec<(u8, u8)> = words.list()?.map(bounds).collect::<Parsed<_>>()?;
+                let runs: Vec<(u8, u8)> =
+                    words.list()?.map(words::bounds).collect::<Parsed<_>>()?;
                 Op::Scan(graph.byte_sets.push(runs.into_iter().flat_map(|(a, b)| a..=b).collect()))
             }
-            "return" => Op::Return,
-            "trap" => Op::Trap(named(&TrapKind::NAMES, words.next()?)?),
+            "trap" => Op::Trap(TrapCode(number(words.next()?)?)),
             "param" => Op::Param(number(words.next()?)?),
             "result" => Op::Result(number(words.next()?)?),
-            "phi" => Op::Phi,
+
             "extend" => Op::Extend(named(&Scalar::NAMES[..6], words.next()?)?),
-            "select" => Op::Select,
+            "vaarg" => Op::VaArg(named(&Kind::NAMES[..5], words.next()?)?),
+            "bitcast" => Op::Bitcast(named(&Kind::NAMES[..5], words.next()?)?),
+            "tofloat" => Op::ToFloat(named(&Kind::NAMES[3..5], words.next()?)?),
+            "utofloat" => Op::UnsignedToFloat(named(&Kind::NAMES[3..5], words.next()?)?),
+            "toint" => Op::ToInt(named(&Kind::NAMES[..2], words.next()?)?),
+            "tounsigned" => Op::ToUnsigned(named(&Kind::NAMES[..2], words.next()?)?),
             "v128" => Op::Lanes(lanes(Width::V128, words)?),
             "v256" => Op::Lanes(lanes(Width::V256, words)?),
-            other => named(Op::PLAIN, other)?,
+            other => Op::plain()
+                .find(|op| op.name() == other && !op.is_dead())
+                .ok_or_else(|| format!("unknown word `{other}`"))?,
         })
+    }
+
+    fn callee(&mut self, words: &mut Words<'a>) -> Parsed<Callee> {
+        let (word, is_allocator) = match words.next()? {
+            "indirect" => return Ok(Callee::Indirect),
+            "enter" => return Ok(Callee::Enter),
+            "allocator" => (words.next()?, true),
+            word => (word, false),
+        };
+        match (self.symbol(word)?, is_allocator) {
+            (Symbol::Function(id), false) => Ok(Callee::Function(id)),
+            (Symbol::Function(id), true) => Ok(Callee::Allocator(id)),
+            (Symbol::Import(id), false) => Ok(Callee::Import(id)),
+            _ => Err("expected a function".into()),
+        }
     }
 
     fn operand(&mut self, graph: &mut Graph, word: &str) -> Parsed<Node> {
@@ -193,16 +271,15 @@ impl<'a> Parser<'a> {
             Ok(graph.make(Op::Address(self.symbol(word)?), &[]))
         } else if word == "context" {
             Ok(graph.make(Op::Context, &[]))
-        } else if let Ok(value) = word.parse() {
-            Ok(graph.int(value))
         } else {
-            Ok(graph.constant(Kind::Float, number::<f64>(word)?.to_bits()))
+            let (kind, bits) = words::constant(word)?;
+            Ok(graph.constant(kind, bits))
         }
     }
 
     fn symbol(&mut self, word: &str) -> Parsed<Symbol> {
         match word.strip_prefix('$') {
-            Some(name) => Ok(Symbol::Import(self.module.import(name))),
+            Some(name) => Ok(Symbol::Import(self.module.import(&words::text(name)?))),
             None => {
                 self.symbols.get(word).copied().ok_or_else(|| format!("`{word}` is not defined"))
             }
@@ -219,55 +296,17 @@ impl<'a> Words<'a> {
 
     /// The items of `[a,b,c]`.
     fn list(&mut self) -> Parsed<impl Iterator<Item = &'a str> + use<'a>> {
-        let inside = self.next()?.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-        Ok(inside.ok_or("expected a list in brackets")?.split_terminator(','))
+        words::list(self.next()?)
     }
 }
 
-fn number<T: FromStr>(word: &str) -> Parsed<T> {
-    word.parse().map_err(|_| format!("expected a number, found `{word}`"))
-}
-
-fn named<T: Copy>(table: &[(T, &str)], word: &str) -> Parsed<T> {
-    let row = table.iter().find(|(_, name)| *name == word);
-    row.map(|&(item, _)| item).ok_or_else(|| format!("unknown word `{word}`"))
-}
-
-fn bounds<T: FromStr>(word: &str) -> Parsed<(T, T)> {
-    let (lo, hi) = word.split_once("..").unwrap_or((word, word));
-    Ok((number(lo)?, number(hi)?))
-}
-
-fn case(word: &str) -> Parsed<Case> {
-    let (values, arm) = word.split_once(':').ok_or("expected `VALUES:ARM`")?;
-    let (lo, hi) = bounds(values)?;
-    Ok(Case { lo, hi, arm: number::<u16>(arm)?.into() })
-}
-
-fn ty(word: &str) -> Parsed<Type> {
-    let Some((lo, hi)) = word.trim_start_matches('!').split_once("..") else {
-        let (int, float) = ((Type::INT, "int"), (Type::FLOAT, "float"));
-        let others = [(Type::Single, "single"), (Type::Vector, "vector")];
-        return named(&[int, float, (Type::NON_NULL, "nonnull"), others[0], others[1]], word);
-    };
-    let bound = |text: &str, open| if text.is_empty() { Ok(open) } else { number(text) };
-    let range = Range::new(bound(lo, i64::MIN)?, bound(hi, i64::MAX)?);
-    let allowed = if word.starts_with('!') { Type::NON_NULL } else { Type::INT };
-    range.intersect(allowed.range()).map(Type::Int).ok_or_else(|| format!("`{word}` is empty"))
-}
-
-fn access(words: &mut Words<'_>) -> Parsed<Access> {
-    let mut access = Access::raw(AliasClass::FIRST_FREE, named(&Scalar::NAMES, words.next()?)?, 0);
-    for item in words.list()? {
-        match item.split_once('=').unwrap_or((item, "")) {
-            ("class", value) => access.class = AliasClass(number(value)?),
-            ("shift", value @ ("0" | "1" | "2" | "3")) => access.shift = number(value)?,
-            ("offset", value) => access.offset = number(value)?,
-            ("field", "") => access.is_field = true,
-            _ => return Err(format!("unknown word `{item}`")),
-        }
+fn section_attribute(section: &mut Option<Section>, key: &str, value: &str) -> Parsed<()> {
+    match (key, section.as_mut()) {
+        ("section", _) => *section = Some(Section { name: words::text(value)?, flags: None }),
+        ("flags", Some(section)) => section.flags = Some(words::text(value)?),
+        _ => return Err(format!("unknown word `{key}`")),
     }
-    Ok(access)
+    Ok(())
 }
 
 fn lanes(width: Width, words: &mut Words<'_>) -> Parsed<Lanes> {
@@ -279,19 +318,4 @@ fn lanes(width: Width, words: &mut Words<'_>) -> Parsed<Lanes> {
         other => named(&LaneOp::NAMES, other)?,
     };
     Ok(Lanes { op, scalar, width })
-}
-
-fn data(words: Words<'_>) -> Parsed<Data> {
-    let mut data = Data::default();
-    for word in words.0 {
-        let Some(digits) = word.strip_prefix('x') else {
-            data.words.push(number(word)?);
-            continue;
-        };
-        for at in (0..digits.len()).step_by(2) {
-            let byte = digits.get(at..at + 2).and_then(|pair| u8::from_str_radix(pair, 16).ok());
-            data.bytes.push(byte.ok_or("expected pairs of hexadecimal digits")?);
-        }
-    }
-    Ok(data)
 }

@@ -1,92 +1,135 @@
 //! Writes a module as text. Nodes are numbered in reading order, so the text does not depend on
 //! how the graph came to be.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::words::{escape, name_of, show_constant, show_list};
 use crate::{
-    Access, Callee, FunctionId, Graph, Hint, LaneOp, Lanes, Linkage, Module, Node, Op, Symbol, Type,
+    Callee, Data, Function, Graph, Hint, Item, LaneOp, Lanes, Linkage, Module, Node, Op, Section,
+    Storage, Symbol, Type,
 };
 
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut names = Names::new(self);
+        for file in &self.files {
+            writeln!(f, "file \"{}\"", escape(file.as_bytes()))?;
+        }
         if self.state_bytes > 0 {
             writeln!(f, "state {}", self.state_bytes)?;
         }
-        for (id, data) in &self.data {
-            write!(f, "data @{id}")?;
-            data.words.iter().try_for_each(|word| write!(f, " {word}"))?;
-            f.write_str(" x")?;
-            data.bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
-            writeln!(f)?;
+        for aggregate in self.aggregates.values() {
+            let fields = aggregate.fields.as_ref().map(|fields| show_list(fields.iter()));
+            writeln!(f, "type {} {}", aggregate.layout, fields.as_deref().unwrap_or("opaque"))?;
         }
-        let mut names = Names::new(self);
-        for (id, function) in &self.functions {
-            let graph = &function.graph;
-            if graph.is_empty() {
-                continue;
-            }
+        for (id, data) in &self.data {
+            write!(f, "data {}", names.symbol(Symbol::Data(id)))?;
+            write_data(f, data, &names)?;
+        }
+        for (id, function) in self.functions.iter().filter(|(_, it)| !it.graph.is_empty()) {
             let linkage = match function.linkage {
                 Linkage::Local => "function",
                 Linkage::Entry => "entry",
                 Linkage::Export => "export",
             };
             write!(f, "{linkage} {}", names.symbol(Symbol::Function(id)))?;
-            graph.params.iter().try_for_each(|ty| write!(f, " {ty}"))?;
-            f.write_str(if function.stays_apart { " apart" } else { "" })?;
-            writeln!(f, "{} {{", if function.is_cold { " cold" } else { "" })?;
-            for node in names.number(graph) {
-                write!(
-                    f,
-                    "    {} = {}",
-                    names.operand(graph, node),
-                    names.operation(graph, graph.op(node))
-                )?;
-                for &input in graph.inputs(node) {
-                    write!(f, " {}", names.operand(graph, input))?;
-                }
-                if graph.op(node).is_pinned() && !matches!(graph.op(node), Op::Param(_)) {
-                    write!(f, " : {}", graph.ty(node))?;
-                }
-                if graph.line(node) > 0 {
-                    write!(f, " line {}", graph.line(node))?;
-                }
-                writeln!(f)?;
-            }
-            writeln!(f, "}}")?;
+            write_attributes(f, function)?;
+            write_body(f, &function.graph, &mut names)?;
         }
         Ok(())
     }
 }
 
-/// The names that the text gives to a module's functions and to one graph's nodes.
+fn write_section(f: &mut fmt::Formatter<'_>, section: Option<&Section>) -> fmt::Result {
+    let Some(Section { name, flags }) = section else { return Ok(()) };
+    write!(f, " section={}", escape(name.as_bytes()))?;
+    flags.iter().try_for_each(|flags| write!(f, " flags={}", escape(flags.as_bytes())))
+}
+
+fn write_data(f: &mut fmt::Formatter<'_>, data: &Data, names: &Names<'_>) -> fmt::Result {
+    write!(f, " {} align={}", name_of(&Storage::NAMES, data.storage), data.align)?;
+    f.write_str(if data.is_exported { " export" } else { "" })?;
+    write_section(f, data.section.as_ref())?;
+    for item in &data.items {
+        match item {
+            Item::Bytes(bytes) => write!(f, " \"{}\"", escape(bytes))?,
+            Item::Numbers(scalar, all) => {
+                write!(f, " {}={}", scalar.name(), show_list(all.iter()))?
+            }
+            Item::Zeros(count) => write!(f, " zeros={count}")?,
+            Item::Address(symbol, offset) => write!(f, " {}+{offset}", names.symbol(*symbol))?,
+        }
+    }
+    writeln!(f)
+}
+
+fn write_attributes(f: &mut fmt::Formatter<'_>, function: &Function) -> fmt::Result {
+    write!(f, " {}", function.graph.signature)?;
+    f.write_str(if function.is_never_inlined { " noinline" } else { "" })?;
+    f.write_str(if function.is_cold { " cold" } else { "" })?;
+    f.write_str(if function.graph.has_second_returns { " setjmp" } else { "" })?;
+    function.max_tail_calls.iter().try_for_each(|most| write!(f, " tailcalls={most}"))?;
+    write_section(f, function.section.as_ref())
+}
+
+fn write_body(f: &mut fmt::Formatter<'_>, graph: &Graph, names: &mut Names<'_>) -> fmt::Result {
+    writeln!(f, " {{")?;
+    for node in names.number(graph) {
+        let op = graph.op(node);
+        write!(f, "    {} = {}", names.operand(graph, node), names.operation(graph, op))?;
+        for &input in graph.inputs(node) {
+            write!(f, " {}", names.operand(graph, input))?;
+        }
+        let is_implied = match op {
+            Op::Param(_) => Names::notable_type(graph, node).is_none(),
+            Op::Load(access) => graph.ty(node) == access.ty(),
+            _ => !op.is_pinned() || op == Op::Pin,
+        };
+        if !is_implied {
+            write!(f, " : {}", graph.ty(node))?;
+        }
+        if graph.line(node) > 0 && !op.is_constant() {
+            write!(f, " line {}", graph.position(node))?;
+        }
+        writeln!(f)?;
+    }
+    writeln!(f, "}}")
+}
+
+/// The names that the text gives to a module's symbols and to one graph's nodes.
 pub struct Names<'a> {
     module: &'a Module,
-    functions: SecondaryMap<FunctionId, String>,
+    defined: FxHashMap<Symbol, String>,
     numbers: SecondaryMap<Node, u32>,
 }
 
 impl<'a> Names<'a> {
-    /// Names the functions of a module.
+    /// Names the functions and the data of a module.
     pub fn new(module: &'a Module) -> Self {
-        let mut taken: FxHashSet<String> = module.data.keys().map(|id| id.to_string()).collect();
-        let mut functions = SecondaryMap::new();
-        for (id, function) in &module.functions {
-            let mut name = function.name.replace(|c: char| c.is_whitespace() || c == '#', "_");
+        let functions = module.functions.iter().map(|(id, it)| (Symbol::Function(id), &it.name));
+        let data = module.data.iter().map(|(id, it)| (Symbol::Data(id), &it.name));
+        let mut taken = FxHashSet::default();
+        let mut defined = FxHashMap::default();
+        for (symbol, name) in functions.chain(data) {
+            let mut name = match symbol {
+                Symbol::Data(id) if name.is_empty() => id.to_string(),
+                _ => escape(name.as_bytes()),
+            };
             while !taken.insert(name.clone()) {
-                name = format!("{name}.{}", id.as_u32());
+                name = format!("{name}.{}", defined.len());
             }
-            functions[id] = name;
+            defined.insert(symbol, name);
         }
-        Self { module, functions, numbers: SecondaryMap::new() }
+        Self { module, defined, numbers: SecondaryMap::new() }
     }
 
     /// Numbers the nodes that get a line of their own, and gives them in order.
     pub(crate) fn number(&mut self, graph: &Graph) -> Vec<Node> {
         let mut order = graph.reading_order();
-        order.retain(|&node| !graph.op(node).is_constant());
+        order.retain(|&node| !is_inline(graph.op(node)));
         self.numbers.clear();
         for (number, &node) in (1..).zip(&order) {
             self.numbers[node] = number;
@@ -97,15 +140,14 @@ impl<'a> Names<'a> {
     /// A symbol's name, with its sigil.
     pub fn symbol(&self, symbol: Symbol) -> String {
         match symbol {
-            Symbol::Function(id) => format!("@{}", self.functions[id]),
-            Symbol::Import(id) => format!("${}", self.module.imports[id]),
-            Symbol::Data(id) => format!("@{id}"),
+            Symbol::Import(id) => format!("${}", escape(self.module.imports()[id].as_bytes())),
+            _ => format!("@{}", self.defined[&symbol]),
         }
     }
 
     pub(crate) fn operand(&self, graph: &Graph, node: Node) -> String {
         match self.numbers[node] {
-            _ if graph.op(node).is_constant() => self.operation(graph, graph.op(node)),
+            _ if is_inline(graph.op(node)) => self.operation(graph, graph.op(node)),
             0 => "%unreachable".to_owned(),
             number => format!("%{}", number - 1),
         }
@@ -113,72 +155,65 @@ impl<'a> Names<'a> {
 
     /// An operation's name, with the operands that are not nodes. A constant's is its value.
     pub fn operation(&self, graph: &Graph, op: Op) -> String {
-        let symbol = || op.symbol().map(|symbol| self.symbol(symbol)).unwrap_or_default();
-        match op {
-            Op::Int(value) => value.to_string(),
-            Op::Float(bits) => format!("{:?}", f64::from_bits(bits)),
-            Op::Address(_) => symbol(),
-            Op::Context => "context".into(),
-            Op::Start => "start".into(),
-            Op::Region => "region".into(),
-            Op::If(Hint::Even) => "if".into(),
-            Op::If(Hint::Likely) => "if.likely".into(),
-            Op::If(Hint::Unlikely) => "if.unlikely".into(),
-            Op::Switch(cases) => {
-                let cases = graph.cases[cases].iter();
-                list("switch", cases.map(|case| format!("{}..{}:{}", case.lo, case.hi, case.arm)))
+        let symbol = op.symbol().map(|symbol| self.symbol(symbol)).unwrap_or_default();
+        let fields = match op {
+            Op::Int(kind, value) => return show_constant(kind, value as u64),
+            Op::Float(kind, bits) => return show_constant(kind, bits),
+            Op::Address(_) => return symbol,
+            Op::If(Hint::Likely) => return "if.likely".into(),
+            Op::If(Hint::Unlikely) => return "if.unlikely".into(),
+            Op::Lanes(lanes) => return show_lanes(lanes),
+            Op::ThreadAddress(_) => symbol,
+            Op::Slot(slot) => graph.slots[slot].to_string(),
+            Op::Copy(layout) => layout.to_string(),
+            Op::Switch(cases) => show_list(
+                graph.cases[cases].iter().map(|it| format!("{}..{}:{}", it.lo, it.hi, it.arm)),
+            ),
+            Op::Arm(number) | Op::Param(number) | Op::Result(number) => number.to_string(),
+            Op::Check(code) | Op::Trap(code) => code.0.to_string(),
+            Op::Store(access) | Op::Load(access) => access.to_string(),
+            Op::Call(callee, signature) => {
+                let target = match callee {
+                    Callee::Allocator(_) => format!("allocator {symbol}"),
+                    Callee::Indirect => "indirect".into(),
+                    Callee::Enter => "enter".into(),
+                    _ => symbol,
+                };
+                format!("{target} {}", graph.signatures[signature])
             }
-            Op::Arm(number) => format!("arm {number}"),
-            Op::Check(kind) => format!("check {}", kind.name()),
-            Op::Store(access) => memory("store", access),
-            Op::Load(access) => memory("load", access),
-            Op::Call(Callee::Function(_) | Callee::Import(_)) => format!("call {}", symbol()),
-            Op::Call(Callee::Allocator(_)) => format!("allocate {}", symbol()),
-            Op::Call(Callee::Indirect) => "call.indirect".into(),
-            Op::Call(Callee::Foreign) => "call.foreign".into(),
-            Op::Call(Callee::Enter) => "enter".into(),
             Op::Scan(set) => {
                 let runs = graph.byte_sets[set].runs();
-                list("scan", runs.iter().map(|run| format!("{}..{}", run.start(), run.end())))
+                show_list(runs.iter().map(|run| format!("{}..{}", run.start(), run.end())))
             }
-            Op::Return => "return".into(),
-            Op::Trap(kind) => format!("trap {}", kind.name()),
-            Op::Param(number) => format!("param {number}"),
-            Op::Result(number) => format!("result {number}"),
-            Op::Phi => "phi".into(),
-            Op::Extend(scalar) => format!("extend {}", scalar.name()),
-            Op::Select => "select".into(),
-            Op::Lanes(Lanes { op, scalar, width }) => {
-                let operation = match op {
-                    LaneOp::Widen(narrow) => format!("widen {}", narrow.name()),
-                    LaneOp::Narrow(narrow) => format!("narrow {}", narrow.name()),
-                    _ => {
-                        LaneOp::NAMES.iter().find(|row| row.0 == op).map_or("", |row| row.1).into()
-                    }
-                };
-                format!("{} {} {operation}", width.scalar().name(), scalar.name())
-            }
-            _ => Op::PLAIN.iter().find(|row| row.0 == op).map_or("dead", |row| row.1).into(),
-        }
+            Op::Extend(scalar) => scalar.name().into(),
+            Op::VaArg(kind)
+            | Op::ToFloat(kind)
+            | Op::UnsignedToFloat(kind)
+            | Op::ToInt(kind)
+            | Op::ToUnsigned(kind)
+            | Op::Bitcast(kind) => kind.name().into(),
+            _ => return op.name().into(),
+        };
+        format!("{} {fields}", op.name())
     }
 
-    /// A node's type, if that says more than its operation does.
+    /// A node's type, if that says more than its kind does.
     pub(crate) fn notable_type(graph: &Graph, node: Node) -> Option<Type> {
         let ty = graph.ty(node);
         ty.kind().is_some_and(|kind| ty != Type::any(kind)).then_some(ty)
     }
 }
 
-fn list(name: &str, items: impl Iterator<Item = String>) -> String {
-    format!("{name} [{}]", items.collect::<Vec<_>>().join(","))
+/// Whether a node is written where it is used, and has no line.
+pub(crate) fn is_inline(op: Op) -> bool {
+    op.is_constant() && !matches!(op, Op::Slot(_) | Op::ThreadAddress(_))
 }
 
-fn memory(name: &str, access: Access) -> String {
-    let Access { class, scalar, shift, offset, is_field } = access;
-    let mut text = format!("{name} {} [class={}", scalar.name(), class.0);
-    let parts = [("shift", i32::from(shift)), ("offset", offset)];
-    for (part, value) in parts.into_iter().filter(|&(_, value)| value != 0) {
-        let _ = write!(text, ",{part}={value}");
-    }
-    text + if is_field { ",field]" } else { "]" }
+fn show_lanes(Lanes { op, scalar, width }: Lanes) -> String {
+    let operation = match op {
+        LaneOp::Widen(narrow) => format!("widen {}", narrow.name()),
+        LaneOp::Narrow(narrow) => format!("narrow {}", narrow.name()),
+        _ => name_of(&LaneOp::NAMES, op).into(),
+    };
+    format!("{} {} {operation}", width.scalar().name(), scalar.name())
 }

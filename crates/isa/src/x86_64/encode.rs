@@ -63,6 +63,9 @@ impl Inst {
             (Format::Stack, Operand::Reg(reg), _) => {
                 push_with_register(out, false, row.opcode, reg)
             }
+            (Format::Swap, Operand::Reg(reg), _) => {
+                push_with_register(out, is_quad, row.opcode, reg)
+            }
             (Format::Move, Operand::Reg(reg), Operand::Imm(value)) if self.size == Size::Long => {
                 push_with_register(out, false, 0xb8, reg);
                 out.put(value as u64, 4);
@@ -122,6 +125,9 @@ impl Inst {
             (Format::MoveIf, ..) => plain(row.opcode + u32::from(self.cond.0), a, b),
             (Format::SetIf, ..) => (row.opcode + u32::from(self.cond.0), 0, a, 0, (0, 0)),
             (Format::Binary | Format::Convert, ..) => (row.opcode, number(a), c, number(b), (0, 0)),
+            (Format::Compare(predicate), ..) => {
+                (row.opcode, number(a), c, number(b), (predicate.into(), 1))
+            }
             (Format::VectorShift(digit), Operand::None, _) => (row.opcode, digit, a, 0, trailing),
             (Format::VectorShift(digit), ..) => (row.opcode, digit, b, number(a), trailing),
             (Format::Store | Format::VectorStore | Format::ToGeneral, ..) => {
@@ -224,7 +230,7 @@ fn push_opcode(out: &mut Writer<'_>, opcode: u32) {
 fn push_with_register(out: &mut Writer<'_>, is_wide: bool, opcode: u32, reg: Reg) {
     let rex = u8::from(is_wide) << 3 | reg.0 >> 3;
     out.push_if(0x40 | rex, rex != 0);
-    out.push(opcode as u8 + (reg.0 & 7));
+    push_opcode(out, opcode + u32::from(reg.0 & 7));
 }
 
 fn push_quad(out: &mut Writer<'_>, opcode: u8, reg: Reg, rm: Operand) -> Option<usize> {

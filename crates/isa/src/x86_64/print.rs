@@ -14,12 +14,18 @@ impl Inst {
             _ => format!("{}{suffix}", row.name),
         };
         let is_tied = size == Size::Sse
-            && matches!(row.format, Format::Binary | Format::Convert | Format::VectorShift(_));
+            && matches!(
+                row.format,
+                Format::Binary | Format::Compare(_) | Format::Convert | Format::VectorShift(_)
+            );
         let shown = (0..3).rev().filter(|&at| !(is_tied && at == 1));
         let texts: Vec<String> = shown
             .filter_map(|at| match operands[at] {
                 Operand::None => None,
                 Operand::Reg(reg) => Some(register(reg, self.size_of_operand(at))),
+                Operand::Mem(mem) if row == &super::MOV_THREAD => {
+                    Some(format!("%fs:{}", mem.offset))
+                }
                 Operand::Mem(mem) => Some(address(mem)),
                 Operand::Relative => Some(format!("{symbol}(%rip)")),
                 Operand::Imm(value) => Some(format!("${value}")),

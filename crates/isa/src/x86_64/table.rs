@@ -33,6 +33,8 @@ pub enum Format {
     Indirect(u8),
     /// `r`, in the opcode.
     Stack,
+    /// `r`, in the opcode, of 32 or 64 bits.
+    Swap,
     /// `r/m, i` or `r/m, cl`
     Shift(u8),
     /// `r, r/m, r`, in the VEX encoding.
@@ -49,6 +51,8 @@ pub enum Format {
     SetIf,
     /// `x, x, x/m`; in SSE the first two are one register.
     Binary,
+    /// As `Binary`, with this predicate after it.
+    Compare(u8),
     /// `x, x/m` and perhaps `i`
     Vector,
     /// `x, x/m`, where the source has at most 128 bits.
@@ -101,10 +105,16 @@ table! {
     IMUL_BY     "imul"       0x00 0x69     Load;
     BSF         "bsf"        0x00 0x0fbc   Load;
     TZCNT       "tzcnt"      0xf3 0x0fbc   Load;
+    LZCNT       "lzcnt"      0xf3 0x0fbd   Load;
+    POPCNT      "popcnt"     0xf3 0x0fb8   Load;
+    MOV_THREAD  "mov"        0x64 0x8b     Load;
+    BSWAP       "bswap"      0x00 0x0fc8   Swap;
     BT          "bt"         0x00 0x0fa3   Store;
     NOT         "not"        0x00 0xf7     Unary(2);
     NEG         "neg"        0x00 0xf7     Unary(3);
     IMUL_WIDE   "imul"       0x00 0xf7     Unary(5);
+    MUL_WIDE    "mul"        0x00 0xf7     Unary(4);
+    DIV         "div"        0x00 0xf7     Unary(6);
     IDIV        "idiv"       0x00 0xf7     Unary(7);
     ROL         "rol"        0x00 0xc1     Shift(0);
     SHL         "shl"        0x00 0xc1     Shift(4);
@@ -125,6 +135,8 @@ table! {
     CALL        "call"       0x00 0xff     Indirect(2);
     JMP         "jmp"        0x00 0xff     Indirect(4);
     RET         "ret"        0x00 0xc3     Bare;
+    UD2         "ud2"        0x00 0x0f0b   Bare;
+    CLTD        "cltd"       0x00 0x99     Bare;
     CQTO        "cqto"       0x00 0x4899   Bare;
     VZEROUPPER  "vzeroupper" 0x00 0xc5f877 Bare;
 
@@ -143,6 +155,26 @@ table! {
     DIVSD       "divsd"      0xf2 0x0f5e   Binary;
     SQRTSD      "sqrtsd"     0xf2 0x0f51   Binary;
     UCOMISD     "ucomisd"    0x66 0x0f2e   Vector;
+    MINSD       "minsd"      0xf2 0x0f5d   Binary;
+    MAXSD       "maxsd"      0xf2 0x0f5f   Binary;
+    CMPEQSD     "cmpeqsd"    0xf2 0x0fc2   Compare(0);
+    CMPLTSD     "cmpltsd"    0xf2 0x0fc2   Compare(1);
+    CMPLESD     "cmplesd"    0xf2 0x0fc2   Compare(2);
+    CMPNEQSD    "cmpneqsd"   0xf2 0x0fc2   Compare(4);
+    ADDSS       "addss"      0xf3 0x0f58   Binary;
+    MULSS       "mulss"      0xf3 0x0f59   Binary;
+    SUBSS       "subss"      0xf3 0x0f5c   Binary;
+    DIVSS       "divss"      0xf3 0x0f5e   Binary;
+    SQRTSS      "sqrtss"     0xf3 0x0f51   Binary;
+    UCOMISS     "ucomiss"    0x00 0x0f2e   Vector;
+    MINSS       "minss"      0xf3 0x0f5d   Binary;
+    MAXSS       "maxss"      0xf3 0x0f5f   Binary;
+    CMPEQSS     "cmpeqss"    0xf3 0x0fc2   Compare(0);
+    CMPLTSS     "cmpltss"    0xf3 0x0fc2   Compare(1);
+    CMPLESS     "cmpless"    0xf3 0x0fc2   Compare(2);
+    CMPNEQSS    "cmpneqss"   0xf3 0x0fc2   Compare(4);
+    CVTSI2SS    "cvtsi2ss"   0xf3 0x0f2a   Convert;
+    CVTTSS2SI   "cvttss2si"  0xf3 0x0f2c   Truncate;
     CVTSD2SS    "cvtsd2ss"   0xf2 0x0f5a   Binary;
     CVTSS2SD    "cvtss2sd"   0xf3 0x0f5a   Binary;
     CVTSI2SD    "cvtsi2sd"   0xf2 0x0f2a   Convert;
@@ -153,6 +185,24 @@ table! {
     SUBPD       "subpd"      0x66 0x0f5c   Binary;
     DIVPD       "divpd"      0x66 0x0f5e   Binary;
     SQRTPD      "sqrtpd"     0x66 0x0f51   Vector;
+    MINPD       "minpd"      0x66 0x0f5d   Binary;
+    MAXPD       "maxpd"      0x66 0x0f5f   Binary;
+    CMPEQPD     "cmpeqpd"    0x66 0x0fc2   Compare(0);
+    CMPLTPD     "cmpltpd"    0x66 0x0fc2   Compare(1);
+    ROUNDPD     "roundpd"    0x66 0x0f3a09 Vector;
+    ADDPS       "addps"      0x00 0x0f58   Binary;
+    MULPS       "mulps"      0x00 0x0f59   Binary;
+    SUBPS       "subps"      0x00 0x0f5c   Binary;
+    DIVPS       "divps"      0x00 0x0f5e   Binary;
+    SQRTPS      "sqrtps"     0x00 0x0f51   Vector;
+    MINPS       "minps"      0x00 0x0f5d   Binary;
+    MAXPS       "maxps"      0x00 0x0f5f   Binary;
+    CMPEQPS     "cmpeqps"    0x00 0x0fc2   Compare(0);
+    CMPLTPS     "cmpltps"    0x00 0x0fc2   Compare(1);
+    ROUNDPS     "roundps"    0x66 0x0f3a08 Vector;
+    ANDPS       "andps"      0x00 0x0f54   Binary;
+    ANDNPS      "andnps"     0x00 0x0f55   Binary;
+    ORPS        "orps"       0x00 0x0f56   Binary;
     XORPS       "xorps"      0x00 0x0f57   Binary;
     PAND        "pand"       0x66 0x0fdb   Binary;
     PANDN       "pandn"      0x66 0x0fdf   Binary;
@@ -205,6 +255,7 @@ table! {
     PUNPCKLQDQ  "punpcklqdq" 0x66 0x0f6c   Binary;
     PACKUSWB    "packuswb"   0x66 0x0f67   Binary;
     PACKSSDW    "packssdw"   0x66 0x0f6b   Binary;
+    PSHUFB      "pshufb"     0x66 0x0f3800 Binary;
     PSHUFD      "pshufd"     0x66 0x0f70   Vector;
     PMOVMSKB    "pmovmskb"   0x66 0x0fd7   Mask;
     PMOVSXBW    "pmovsxbw"   0x66 0x0f3820 Spread;

@@ -1,21 +1,22 @@
 //! Passes that make branches fewer or cheaper.
 
-mod choices;
+mod selects;
 mod stores;
 mod switches;
 mod threading;
 
-pub(crate) use choices::branches_to_choices;
+pub(crate) use selects::branches_to_selects;
 pub(crate) use stores::merge_stores;
-pub(crate) use switches::chains_to_switches;
+pub(crate) use switches::trees_to_switches;
 pub(crate) use threading::thread_jumps;
 
 use seaway_ir::{Callee, Graph, Hint, Module, Node, Op};
 
 use crate::calls::calls;
 
-/// Marks the branches that lead straight to a call of a cold function.
-pub(crate) fn shun_cold_calls(module: &Module, graph: &mut Graph) {
+/// Marks the branches that lead straight to a call of a cold function. Says whether it did.
+pub(crate) fn shun_cold_calls(module: &Module, graph: &mut Graph) -> bool {
+    let mut has_marked = false;
     let is_cold = |callee| matches!(callee, Callee::Function(id) if module.functions[id].is_cold);
     for call in calls(graph, is_cold) {
         let earlier =
@@ -26,8 +27,10 @@ pub(crate) fn shun_cold_calls(module: &Module, graph: &mut Graph) {
             && graph.op(branch) == Op::If(Hint::Even)
         {
             graph.set_op(branch, Op::If(if arm == 0 { Hint::Unlikely } else { Hint::Likely }));
+            has_marked = true;
         }
     }
+    has_marked
 }
 
 /// Goes on where the condition holds, and gives the other arm.

@@ -3,10 +3,10 @@
 //! One store of a choice runs in their stead. Nothing is read that the test had not read. If the
 //! arms' checks would blame different lines, a guard leads to the old branch, which then traps.
 
-use seaway_ir::{Access, Graph, Hint, Kind, Node, Op};
+use seaway_ir::{Graph, Hint, Node, Op};
 
-use super::choices::{MAX_COST, MAX_EDGES, own_cost};
 use super::fork;
+use super::selects::{MAX_COST, MAX_EDGES, own_cost};
 use crate::{Block, Cfg, Machine, Values};
 
 /// The most nodes of the two arms that are computed ahead of the test.
@@ -47,7 +47,7 @@ fn sides(graph: &Graph, cfg: &Cfg, block: Block) -> Option<[Block; 2]> {
         let [_, checks @ .., store] = cfg.controls_of(side) else { return None };
         let Op::Store(access) = graph.op(*store) else { return None };
         let only_checks = checks.iter().all(|&check| matches!(graph.op(check), Op::Check(_)));
-        (only_checks && access.scalar.kind() == Kind::Int).then_some(side)
+        (only_checks && access.kind.is_general()).then_some(side)
     };
     let (a, b) = (side(then)?, side(otherwise)?);
     let test = graph.input(cfg.tail(block), 1);
@@ -84,7 +84,9 @@ impl Merger<'_> {
         let (a, b) = (self.side(sides[0], &phis)?, self.side(sides[1], &phis)?);
         let (graph, mut cost) = (&*self.graph, 0);
         for (&x, &y) in a.results.iter().zip(&b.results).filter(|(x, y)| x != y) {
-            (graph.kind(x) == Kind::Int).then_some(())?;
+            if !graph.kind(x).is_general() {
+                return None;
+            }
             cost += 1 + own_cost(graph, x, 0) + own_cost(graph, y, 0);
         }
         let check_alike =
@@ -100,7 +102,7 @@ impl Merger<'_> {
         let blame = |graph: &Graph, check| (graph.op(check), graph.line(check));
         let mut failures = Vec::new();
         for (&(check, [value, limit]), &(other, _)) in a.checks.iter().zip(&b.checks) {
-            graph.current_line = graph.line(check);
+            graph.place_at(check);
             if blame(graph, check) == blame(graph, other) {
                 control = graph.add_control(graph.op(check), &[control, value, limit]);
             } else {
@@ -108,7 +110,7 @@ impl Merger<'_> {
                 failures.push(fork(graph, &mut control, passes, Hint::Likely));
             }
         }
-        graph.current_line = graph.line(branch);
+        graph.place_at(branch);
         let old_way = graph.add_control(Op::Region, &failures);
         graph.set_input(branch, 0, old_way);
 
@@ -167,7 +169,7 @@ impl Merger<'_> {
             let inputs = self.graph.inputs(value).to_vec().into_iter();
             let inputs: Vec<Node> =
                 inputs.map(|input| self.early(input, side)).collect::<Option<_>>()?;
-            self.graph.current_line = self.graph.line(value);
+            self.graph.place_at(value);
             return Some(self.graph.make(op, &inputs));
         }
         let [base, index] = matches!(op, Op::Load(_)).then(|| self.operands(value, side))??;
@@ -180,7 +182,8 @@ impl Merger<'_> {
         let is_same =
             |&other: &Node| graph.op(other) == load && graph.inputs(other)[1..] == [base, index];
         let same = lead_up.iter().flat_map(|&control| graph.users(control)).find(is_same);
-        let is_safe = load == Op::Load(Access::LENGTH) && graph.range(base).nonzero;
+        let is_safe = matches!(load, Op::Load(access) if access.is_speculatable())
+            && graph.range(base).nonzero;
         let control = *lead_up.last()?;
         same.or_else(|| is_safe.then(|| self.graph.make(load, &[control, base, index])))
     }

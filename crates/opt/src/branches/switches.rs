@@ -1,41 +1,40 @@
-//! Turns a chain of tests of one value against constants into a switch.
+//! Turns a tree of comparisons of one value with constants into a switch.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use seaway_ir::{Case, Graph, Hint, Node, Op};
+use smallvec::{SmallVec, smallvec};
 
-/// A shorter chain is as quick as a jump through a table.
-const MIN_CASES: usize = 5;
+/// A tree with fewer tests is as quick as a jump through a table.
+const MIN_TESTS: usize = 5;
+/// How many empty joins are followed to see where an arm leads.
+const MAX_HOPS: usize = 256;
 
-/// One link of a chain.
+/// Closed intervals of signed values, in order.
+type Values = SmallVec<[(i64, i64); 2]>;
+
+/// A branch on whether a value is among some constants.
 struct Test {
-    branch: Node,
     value: Node,
-    constant: i64,
-    when_equal: Node,
-    otherwise: Node,
+    holds_for: Values,
 }
 
 /// Says whether it did, and the graph must be pruned.
-pub(crate) fn chains_to_switches(graph: &mut Graph) -> bool {
+pub(crate) fn trees_to_switches(graph: &mut Graph) -> bool {
     let mut has_changed = false;
-    let is_test = |&node: &Node| matches!(graph.op(node), Op::If(_));
-    for node in graph.controls().iter().copied().filter(is_test).collect::<Vec<_>>() {
-        let Some(first) = test(graph, node).filter(|first| next(graph, first).is_some()) else {
-            continue;
-        };
-        let control = graph.input(node, 0);
-        let is_later_link = matches!(graph.op(control), Op::Arm(_))
-            && test(graph, graph.input(control, 0))
-                .and_then(|before| next(graph, &before))
-                .is_some_and(|after| after.branch == node);
-        if is_later_link {
+    for at in 0..graph.controls().len() {
+        let root = graph.controls()[at];
+        let Some(Test { value, .. }) = test(graph, root) else { continue };
+        let above = graph.input(root, 0);
+        let is_inner = matches!(graph.op(above), Op::Arm(_))
+            && graph.use_count(above) == 1
+            && test(graph, graph.input(above, 0)).is_some_and(|parent| parent.value == value);
+        if is_inner {
             continue;
         }
-        let mut seen = FxHashSet::default();
-        let links = std::iter::successors(Some(first), |link| next(graph, link));
-        let chain: Vec<Test> = links.take_while(|link| seen.insert(link.constant)).collect();
-        if chain.len() >= MIN_CASES {
-            replace(graph, &chain);
+        let (inner, leaves) = walk(graph, root, value);
+        if leaves.len() > MIN_TESTS {
+            replace(graph, root, value, leaves);
+            inner.into_iter().for_each(|node| graph.remove(node));
             has_changed = true;
         }
     }
@@ -43,49 +42,116 @@ pub(crate) fn chains_to_switches(graph: &mut Graph) -> bool {
 }
 
 fn test(graph: &Graph, branch: Node) -> Option<Test> {
-    let condition =
-        matches!(graph.op(branch), Op::If(Hint::Even)).then(|| graph.input(branch, 1))?;
-    let (value, constant, equal_arm) = match (
-        graph.as_binary_with_int(condition, Op::Eq),
-        graph.as_binary_with_int(condition, Op::Ne),
-    ) {
-        (Some((value, constant)), _) => (value, constant, 0),
-        (_, Some((value, constant))) => (value, constant, 1),
-        _ if graph.op(condition).compares_ints() => return None,
-        _ => (condition, 0, 1),
+    let (Op::If(Hint::Even), &[_, condition]) = (graph.op(branch), graph.inputs(branch)) else {
+        return None;
     };
-    let arms = graph.arms(branch);
-    Some(Test {
-        branch,
-        value,
-        constant,
-        when_equal: arms[equal_arm],
-        otherwise: arms[1 - equal_arm],
-    })
+    let (op, value, constant, is_mirrored) = match (graph.op(condition), graph.inputs(condition)) {
+        (op, &[a, b]) if op.compares_ints() => match graph.as_int(b) {
+            Some(constant) => (op, a, constant, false),
+            None => (op.opposite()?, b, graph.as_int(a)?, true),
+        },
+        _ => (Op::Ne, condition, 0, false),
+    };
+    let all = Some(graph.kind(value)).filter(|kind| kind.is_int())?.range();
+    let last = i128::from(constant) - i128::from(matches!(op, Op::Lt | Op::Below));
+    let interval = |lo: i64, hi: i128| (i128::from(lo) <= hi).then_some((lo, hi as i64));
+    let values: Values = match op {
+        Op::Eq | Op::Ne => smallvec![(constant, constant)],
+        Op::Lt | Op::Le => interval(all.lo, last).into_iter().collect(),
+        _ if constant >= 0 => interval(0, last).into_iter().collect(),
+        _ => interval(all.lo, last).into_iter().chain([(0, all.hi)]).collect(),
+    };
+    let is_inverse = (op == Op::Ne) != is_mirrored;
+    let holds_for = if is_inverse { split(&[(all.lo, all.hi)], &values).1 } else { values };
+    Some(Test { value, holds_for })
 }
 
-fn next(graph: &Graph, link: &Test) -> Option<Test> {
-    let only_user =
-        graph.users(link.otherwise).next().filter(|_| graph.use_count(link.otherwise) == 1)?;
-    test(graph, only_user).filter(|next| next.value == link.value)
+/// Those of some values that are in a set, and those that are not.
+fn split(values: &[(i64, i64)], set: &[(i64, i64)]) -> (Values, Values) {
+    let mut inside = Values::new();
+    let mut outside = Values::new();
+    for &(lo, hi) in values {
+        let mut rest = Some(lo);
+        for &(first, last) in set.iter().filter(|&&(first, last)| first <= hi && lo <= last) {
+            outside.extend(rest.filter(|&next| next < first).map(|next| (next, first - 1)));
+            inside.push((first.max(lo), last.min(hi)));
+            rest = (last < hi).then(|| last + 1);
+        }
+        outside.extend(rest.map(|next| (next, hi)));
+    }
+    (inside, outside)
 }
 
-fn replace(graph: &mut Graph, chain: &[Test]) {
-    let (first, last) = (&chain[0], &chain[chain.len() - 1]);
-    let mut cases: Vec<Case> = (1..)
-        .zip(chain)
-        .map(|(arm, link)| Case { lo: link.constant, hi: link.constant, arm })
-        .collect();
-    cases.sort_unstable_by_key(|case| case.lo);
-    let cases = graph.cases.push(cases);
-    graph.current_line = graph.line(first.branch);
-    let switch = graph.add_control(Op::Switch(cases), &[graph.input(first.branch, 0), first.value]);
-    for (number, arm) in
-        (0..).zip([last.otherwise].into_iter().chain(chain.iter().map(|link| link.when_equal)))
-    {
+/// The branches and arms inside a tree, and the arms that leave it, each with its values.
+fn walk(graph: &Graph, root: Node, value: Node) -> (Vec<Node>, Vec<(Node, Values)>) {
+    let all = graph.kind(value).range();
+    let mut pending: Vec<(Node, Values)> = vec![(root, smallvec![(all.lo, all.hi)])];
+    let mut inner = Vec::new();
+    let mut leaves = Vec::new();
+    while let Some((node, values)) = pending.pop() {
+        let next = graph.users(node).next().filter(|_| graph.use_count(node) == 1);
+        let branch = if node == root { Some(root) } else { next };
+        match branch.and_then(|it| Some((it, test(graph, it).filter(|test| test.value == value)?)))
+        {
+            Some((branch, test)) => {
+                let (inside, outside) = split(&values, &test.holds_for);
+                pending.extend(graph.arms(branch).into_iter().zip([inside, outside]).rev());
+                inner.extend([node, branch]);
+            }
+            None => leaves.push((node, values)),
+        }
+    }
+    (inner, leaves)
+}
+
+/// What tells apart the places that arms lead to: the first node that does something or has phis,
+/// and what those get.
+fn destination(graph: &Graph, mut control: Node) -> Vec<Node> {
+    for _ in 0..MAX_HOPS {
+        let edge = graph.uses(control).next().filter(|_| graph.use_count(control) == 1);
+        let Some(edge) = edge.filter(|edge| graph.op(edge.user) == Op::Region) else { break };
+        control = edge.user;
+        if graph.use_count(control) > 1 {
+            let inputs = graph.phis(control).map(|phi| graph.input(phi, edge.index + 1));
+            return [control].into_iter().chain(inputs).collect();
+        }
+    }
+    vec![control]
+}
+
+fn replace(graph: &mut Graph, root: Node, value: Node, leaves: Vec<(Node, Values)>) {
+    let mut arms: Vec<(Node, Values)> = Vec::new();
+    let mut numbers = FxHashMap::default();
+    let mut unreachable = Vec::new();
+    for (arm, values) in leaves {
+        let number = (!values.is_empty())
+            .then(|| *numbers.entry(destination(graph, arm)).or_insert(arms.len()));
+        match number {
+            Some(number) if number == arms.len() => arms.push((arm, values)),
+            _ => {
+                number.inspect(|&number| arms[number].1.extend(values));
+                unreachable.push(arm);
+            }
+        }
+    }
+    let count = |values: &Values| {
+        values.iter().map(|&(lo, hi)| u128::from(hi.abs_diff(lo)) + 1).sum::<u128>()
+    };
+    let default = (0..arms.len()).max_by_key(|&at| count(&arms[at].1)).unwrap_or(0);
+    arms[..=default].rotate_right(1);
+    let mut cases: Vec<Case> = Vec::new();
+    for (arm, (_, values)) in (0..).zip(&arms).skip(1) {
+        cases.extend(values.iter().map(|&(lo, hi)| Case { lo, hi, arm }));
+    }
+    let cases = graph.cases.push(Case::sorted(cases));
+    graph.place_at(root);
+    let switch = graph.add_control(Op::Switch(cases), &[graph.input(root, 0), value]);
+    for (number, (arm, _)) in (0..).zip(arms) {
         graph.set_op(arm, Op::Arm(number));
         graph.set_inputs(arm, &[switch]);
     }
-    chain[..chain.len() - 1].iter().for_each(|link| graph.remove(link.otherwise));
-    chain.iter().for_each(|link| graph.remove(link.branch));
+    for arm in unreachable {
+        graph.set_op(arm, Op::Region);
+        graph.set_inputs(arm, &[]);
+    }
 }

@@ -151,9 +151,10 @@ impl Cfg {
         Block(self.dominators.common_ancestor(a.0, b.0))
     }
 
-    /// The first block after `last` that dominates `block`, which comes after `last` too.
-    pub(crate) fn highest_dominator_after(&self, block: Block, last: Block) -> Block {
-        Block(self.dominators.highest_from(block.0, last.0 + 1))
+    /// A block's number in a preorder of the dominator tree.
+    #[inline]
+    pub(crate) fn preorder(&self, block: Block) -> u32 {
+        self.subtrees[block.index()].start
     }
 
     /// Which input of a loop's region enters it, if only one does.

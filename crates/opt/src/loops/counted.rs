@@ -1,6 +1,6 @@
 //! Loops whose number of rounds is known on entry, and the values that change evenly in them.
 
-use seaway_ir::{Graph, Node, Op};
+use seaway_ir::{Graph, Kind, Node, Op};
 
 use super::MAX_UNROLLED_ROUNDS;
 use super::ends::Ends;
@@ -70,7 +70,7 @@ impl<'a> Counted<'a> {
             guarded_checks: Vec::new(),
             ends: Ends::default(),
         };
-        graph.current_line = graph.line(stay);
+        graph.place_at(stay);
         counted.count_rounds(graph)?;
         if graph.range(counted.later_rounds).hi >= MAX_UNROLLED_ROUNDS + 2 {
             counted.trim_ends(graph);
@@ -131,12 +131,16 @@ impl<'a> Counted<'a> {
         (index.step == counter.step).then(|| {
             let elements = graph.make(Op::Sub, &[index.first, counter.first]);
             let bytes = graph.make_with_int(Op::Shl, elements, access.shift.into());
+            let base = graph.reinterpret(base, Kind::I64);
             graph.make(Op::Add, &[base, bytes])
         })
     }
 
     fn linear_within(&self, graph: &mut Graph, value: Node, depth: usize) -> Option<Linear> {
         let zero = graph.int(0);
+        if graph.kind(value) != Kind::I64 {
+            return None;
+        }
         if !self.piece.contains(value) {
             return Some(Linear { first: value, step: zero });
         }
@@ -174,7 +178,8 @@ impl<'a> Counted<'a> {
         };
         let amount = if a == phi { b } else { (b == phi && op == Op::Add).then_some(a)? };
         let zero = graph.int(0);
-        (!self.piece.contains(amount)).then(|| graph.make(op, &[zero, amount]))
+        (graph.kind(phi) == Kind::I64 && !self.piece.contains(amount))
+            .then(|| graph.make(op, &[zero, amount]))
     }
 
     /// Reads the test as two values that close in on each other.
@@ -208,12 +213,18 @@ impl<'a> Counted<'a> {
         let pace_less_one = graph.make_with_int(Op::Add, pace, -1);
         self.guards.push(graph.make(op, &[low.first, high.first]));
         self.guards.push(graph.make_with_int(Op::Below, span, MAX_ROUNDS));
-        self.guards.push(graph.make_with_int(Op::Below, pace_less_one, MAX_STEP));
+        let is_pace_modest = graph.make_with_int(Op::Below, pace_less_one, MAX_STEP);
+        self.guards.push(is_pace_modest);
         self.later_rounds = match graph.as_int(pace) {
             Some(pace @ 1..) if pace.count_ones() == 1 => {
                 graph.make_with_int(Op::Sar, span, pace.ilog2().into())
             }
-            _ => graph.make(Op::Div, &[span, pace]),
+            _ => {
+                // The guards need the quotient before they have tested the divisor.
+                let one = graph.int(1);
+                let divisor = graph.make(Op::Select, &[is_pace_modest, pace, one]);
+                graph.make(Op::Div, &[span, divisor])
+            }
         };
 
         let back = graph.make(Op::Sub, &[zero, pace]);

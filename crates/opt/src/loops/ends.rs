@@ -34,7 +34,8 @@ impl Counted<'_> {
             }
             let is_first = bound == counter.first;
             let a_is_greater = (is_first == rises) == (a == self.counter);
-            let outcome = evaluate(op, a_is_greater.into(), (!a_is_greater).into())?;
+            let outcome =
+                evaluate(op, seaway_ir::Kind::I64, a_is_greater.into(), (!a_is_greater).into())?;
             ends.settled.push((test, graph.int(outcome as i64)));
             *if is_first { &mut ends.skips_first } else { &mut ends.skips_last } = true;
         }

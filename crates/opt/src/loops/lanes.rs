@@ -74,13 +74,13 @@ impl<'a> LaneBuilder<'a> {
     pub fn load(&mut self, control: Node, load: Node, access: Access, moves: bool) -> Option<()> {
         let (base, index) = self.address(load);
         let scalar = if moves { self.part(access.scalar) } else { access.scalar };
-        self.graph.current_line = self.graph.line(load);
+        self.graph.place_at(load);
         let mut vector =
-            self.graph.make(Op::Load(Access { scalar, ..access }), &[control, base, index]);
+            self.graph.make(Op::Load(access.with_scalar(scalar)), &[control, base, index]);
         if !moves {
             vector = self.splat(vector)?;
         } else if access.scalar.bytes() < self.signed.bytes() {
-            if scalar.kind() == Kind::Int {
+            if scalar.kind() == Kind::I64 {
                 vector = self.make(LaneOp::Splat, scalar, &[vector])?;
             }
             vector = self.make(LaneOp::Widen(access.scalar), self.signed, &[vector])?;
@@ -94,15 +94,13 @@ impl<'a> LaneBuilder<'a> {
             (self.vector(self.graph.input(store, 3))?, self.part(access.scalar));
         if access.scalar.bytes() < self.signed.bytes() {
             value = self.make(LaneOp::Narrow(access.scalar), self.signed, &[value])?;
-            if scalar.kind() == Kind::Int {
+            if scalar.kind() == Kind::I64 {
                 value = self.make(LaneOp::First, scalar, &[value])?;
             }
         }
         let (base, index) = self.address(store);
-        self.graph.current_line = self.graph.line(store);
-        Some(
-            self.graph.make(Op::Store(Access { scalar, ..access }), &[control, base, index, value]),
-        )
+        self.graph.place_at(store);
+        Some(self.graph.make(Op::Store(access.with_scalar(scalar)), &[control, base, index, value]))
     }
 
     /// Combines all lanes into one number.
@@ -133,6 +131,9 @@ impl<'a> LaneBuilder<'a> {
     pub fn vector(&mut self, value: Node) -> Option<Node> {
         if let Some(&known) = self.vectors.get(&value) {
             return Some(known);
+        }
+        if matches!(self.graph.kind(value), Kind::I32 | Kind::F32 | Kind::Ref) {
+            return None;
         }
         let vector = if self.counted.piece.contains(value) {
             self.compute(value)?
@@ -184,7 +185,7 @@ impl<'a> LaneBuilder<'a> {
             _ => return None,
         };
         let operands = [self.vector(a)?, self.vector(b)?];
-        self.graph.current_line = self.graph.line(value);
+        self.graph.place_at(value);
         self.make(lane_op, scalar, &operands)
     }
 
@@ -351,8 +352,8 @@ impl<'a> LaneBuilder<'a> {
 
     fn splat(&mut self, value: Node) -> Option<Node> {
         match self.graph.kind(value) {
-            Kind::Int => self.make(LaneOp::Splat, self.signed, &[value]),
-            Kind::Float if self.signed == Scalar::I64 => {
+            Kind::I64 => self.make(LaneOp::Splat, self.signed, &[value]),
+            Kind::F64 if self.signed == Scalar::I64 => {
                 self.make(LaneOp::Splat, Scalar::F64, &[value])
             }
             _ => None,

@@ -56,7 +56,10 @@ pub(crate) fn speed_up_loops(graph: &mut Graph, cfg: &Cfg, machine: &Machine) ->
 
 fn is_candidate(graph: &Graph, cfg: &Cfg, id: Loop) -> bool {
     let info = cfg.loops[id];
-    let is_dear = |&node: &Node| matches!(graph.op(node), Op::Call(callee) if !matches!(callee, Callee::Allocator(_)));
+    let is_dear = |&node: &Node| match graph.op(node) {
+        Op::Call(callee, _) => !matches!(callee, Callee::Allocator(_)),
+        op => matches!(op, Op::Alloca | Op::VaArg(_)),
+    };
     let is_simple = |block| {
         !cfg.blocks[block].is_irregular
             && (cfg.blocks[block].is_cold || !cfg.controls_of(block).iter().any(is_dear))
@@ -207,7 +210,7 @@ fn unroll(graph: &mut Graph, counted: &Counted<'_>, rounds: i64) {
 
 /// Gives the copy of the first round, if that runs by itself.
 fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) -> Option<Duplicate> {
-    graph.current_line = graph.line(counted.stay);
+    graph.place_at(counted.stay);
     let mut control = graph.input(counted.region, counted.entry_edge);
     let least = graph.int(fast.stride - 1);
     let is_long_enough =
@@ -231,7 +234,7 @@ fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) -> Option<
         .skips_first
         .then(|| copy_round(graph, counted, &mut control, &mut values, false));
 
-    graph.current_line = graph.line(counted.stay);
+    graph.place_at(counted.stay);
     let rounds = graph.make_with_int(Op::Add, counted.later_rounds, 1);
     let whole_rounds = graph.make_with_int(Op::And, rounds, -fast.stride);
     let end = counted.counter_after(graph, whole_rounds);

@@ -10,7 +10,7 @@ use super::FastLoop;
 use super::counted::Counted;
 use super::lanes::{LaneBuilder, extreme};
 use crate::Machine;
-use crate::memory::are_different_objects;
+use crate::memory::alias::Location;
 
 /// The most pairs of accesses whose distance is tested before a loop.
 const MAX_GUARDS: usize = 12;
@@ -71,7 +71,8 @@ fn streams(graph: &mut Graph, counted: &Counted<'_>) -> Option<Vec<Stream>> {
         let index = counted.linear(graph, index).filter(|_| !counted.piece.contains(base))?;
         let (step, is_store) = (graph.as_int(index.step)?, op == Op::Store(access));
         let moves = step == 1 && access.shift == access.scalar.shift();
-        (matches!(access.scalar.kind(), Kind::Int | Kind::Float)
+        (graph.kind(base) == Kind::I64
+            && matches!(access.kind, Kind::I64 | Kind::F64)
             && (moves || step == 0 && !is_store))
             .then_some(())?;
         streams.push(Stream { node, access, base, first_index: index.first, is_store, moves });
@@ -245,8 +246,12 @@ impl Plan<'_> {
         let mut guards = Vec::new();
         for (at, later) in self.streams.iter().enumerate() {
             for earlier in &self.streams[..at] {
-                let may_meet = earlier.access.class == later.access.class
-                    && !are_different_objects(graph, earlier.base, later.base);
+                let [a, b] = [earlier, later].map(|it| Location {
+                    access: it.access,
+                    base: it.base,
+                    index: it.first_index,
+                });
+                let may_meet = a.may_share_object(b, graph);
                 if !may_meet || !(earlier.is_store || later.is_store) {
                     continue;
                 }

@@ -12,7 +12,8 @@ pub(super) fn lower(graph: &mut Graph, node: Node, machine: &Machine) {
         return;
     }
     let (mut base, mut index, zero) = (graph.input(node, 1), graph.input(node, 2), graph.int(0));
-    graph.current_line = graph.line(node);
+    graph.place_at(node);
+    base = graph.reinterpret(base, seaway_ir::Kind::I64);
     if index != zero {
         index = graph.make_with_int(Op::Shl, index, std::mem::take(&mut access.shift).into());
         if !(machine.can_address)(access, true) {

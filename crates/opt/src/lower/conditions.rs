@@ -14,7 +14,7 @@ pub(super) fn split(graph: &mut Graph, branch: Node) {
     if graph.use_count(both) > 1 || !is_own_test(a) || !is_own_test(b) {
         return;
     }
-    graph.current_line = graph.line(branch);
+    graph.place_at(branch);
     let fails = fork(graph, &mut control, a, Hint::Even);
     let (decided, open, arm) =
         if op == Op::And { (fails, control, 1) } else { (control, fails, 0) };

@@ -40,7 +40,8 @@ fn is_cheap(graph: &Graph, value: Node, depth: usize) -> bool {
     let is_easy = |&input: &Node| is_at_hand(graph, input) || is_cheap(graph, input, depth + 1);
     depth < MAX_DEPTH
         && is_computed(graph, value)
-        && !matches!(graph.op(value), Op::Div | Op::Rem | Op::FDiv | Op::FSqrt | Op::Lanes(_))
+        && !graph.op(value).is_slow()
+        && !matches!(graph.op(value), Op::Lanes(_))
         && graph.inputs(value).iter().all(is_easy)
 }
 
@@ -51,6 +52,6 @@ fn copy(graph: &mut Graph, value: Node) -> Node {
             *input = copy(graph, *input);
         }
     }
-    graph.current_line = graph.line(value);
+    graph.place_at(value);
     graph.add_typed(graph.op(value), &inputs, graph.ty(value))
 }

@@ -1,57 +1,55 @@
-//! Division that cannot fault, and division by a constant as a multiplication by its reciprocal.
+//! Division by a constant, as a multiplication by its reciprocal.
 //!
 //! The latter is Granlund and Montgomery's, in "Division by Invariant Integers using
 //! Multiplication" (1994). A narrow range of dividends allows a shorter form of it.
 
-use seaway_ir::{Graph, Node, Op, OptLevel, Rewriter};
+use seaway_ir::{Graph, Kind, Node, Op};
 
 use crate::Machine;
 
-/// Rewrites a `Div` or a `Rem`, if it needs that.
-pub(super) fn lower(rewriter: &mut Rewriter<'_>, node: Node, level: OptLevel, machine: &Machine) {
-    let graph = &mut *rewriter.graph;
-    let (op, dividend, divisor) = (graph.op(node), graph.input(node, 0), graph.input(node, 1));
-    graph.current_line = graph.line(node);
-    let constant = graph.as_int(divisor).filter(|_| level == OptLevel::Full);
-    let range = graph.range(divisor);
-    if let Some(result) = constant.and_then(|k| by_constant(graph, op, dividend, k, machine)) {
-        rewriter.replace(node, result);
-    } else if !machine.has_total_division && (range.contains(0) || range.contains(-1)) {
-        let result = guarded(graph, op, dividend, divisor);
-        rewriter.replace(node, result);
-    }
-}
-
-/// Divides by 1 in place of 0 and -1, on which machines fault, and then mends the result.
-fn guarded(graph: &mut Graph, op: Op, x: Node, divisor: Node) -> Node {
-    let [one, two, all] = [1, 2, -1].map(|value| graph.int(value));
-    let successor = graph.add(Op::Add, &[divisor, one]);
-    let is_special = graph.add(Op::Below, &[successor, two]);
-    let safe = graph.add(Op::Select, &[is_special, one, divisor]);
-    let special = match op {
-        Op::Div => graph.add(Op::Mul, &[x, divisor]),
-        _ => {
-            let mask = graph.add(Op::Xor, &[divisor, all]);
-            graph.add(Op::And, &[x, mask])
-        }
+/// What a division or a remainder comes to without dividing, if there is a way.
+pub(super) fn by_constant(graph: &mut Graph, node: Node, machine: &Machine) -> Option<Node> {
+    let op = graph.op(node);
+    let kind = graph.kind(node);
+    let x = graph.input(node, 0);
+    let divisor = graph.as_int(graph.input(node, 1))?;
+    graph.place_at(node);
+    let whole = if matches!(op, Op::Div | Op::Rem) {
+        let wide = graph.resize(x, Kind::I64);
+        let magnitude = quotient(graph, wide, divisor.unsigned_abs(), machine)?;
+        graph.make_with_int(Op::Mul, magnitude, divisor.signum())
+    } else {
+        let wide = graph.reinterpret(x, Kind::I64);
+        unsigned_quotient(graph, wide, kind.unsigned(divisor), machine)?
     };
-    let usual = graph.add(op, &[x, safe]);
-    graph.add(Op::Select, &[is_special, special, usual])
+    let quotient = graph.resize(whole, kind);
+    if matches!(op, Op::Div | Op::UDiv) {
+        return Some(quotient);
+    }
+    let product = graph.make_with_int(Op::Mul, quotient, divisor);
+    Some(graph.make(Op::Sub, &[x, product]))
 }
 
-fn by_constant(
-    graph: &mut Graph,
-    op: Op,
-    x: Node,
-    divisor: i64,
-    machine: &Machine,
-) -> Option<Node> {
-    let quotient = quotient(graph, x, divisor.unsigned_abs(), machine)?;
-    if op == Op::Div {
-        return Some(graph.make_with_int(Op::Mul, quotient, divisor.signum()));
+fn unsigned_quotient(graph: &mut Graph, x: Node, divisor: u64, machine: &Machine) -> Option<Node> {
+    if graph.range(x).lo >= 0 {
+        return quotient(graph, x, divisor, machine);
     }
-    let product = graph.make_with_int(Op::Mul, quotient, divisor.abs());
-    Some(graph.make(Op::Sub, &[x, product]))
+    if !(3..1 << 62).contains(&divisor)
+        || divisor.is_power_of_two()
+        || !machine.does(Op::UMulHigh, Kind::I64)
+    {
+        return None;
+    }
+    let (factor, count) = reciprocal(divisor, u64::MAX, 64);
+    let high = graph.make_with_int(Op::UMulHigh, x, factor as i64);
+    if factor >> 64 == 0 {
+        return Some(graph.make_with_int(Op::Shr, high, i64::from(count) - 64));
+    }
+    // The factor's 65th bit adds the dividend, in a way that cannot carry.
+    let difference = graph.make(Op::Sub, &[x, high]);
+    let half = graph.make_with_int(Op::Shr, difference, 1);
+    let mean = graph.make(Op::Add, &[half, high]);
+    Some(graph.make_with_int(Op::Shr, mean, i64::from(count) - 65))
 }
 
 fn quotient(graph: &mut Graph, x: Node, divisor: u64, machine: &Machine) -> Option<Node> {
@@ -73,7 +71,7 @@ fn quotient(graph: &mut Graph, x: Node, divisor: u64, machine: &Machine) -> Opti
     let rounded_down = if factor * u128::from(largest) <= i64::MAX as u128 && count < 64 {
         let product = graph.make_with_int(Op::Mul, x, factor as i64);
         graph.make_with_int(Op::Sar, product, count.into())
-    } else if machine.has_mul_high {
+    } else if machine.does(Op::MulHigh, Kind::I64) {
         let (factor, count) = reciprocal(divisor, largest, 64);
         let mut high = graph.make_with_int(Op::MulHigh, x, factor as i64);
         if (factor as i64) < 0 {

@@ -4,6 +4,7 @@ mod address;
 mod conditions;
 mod distant;
 mod division;
+mod legalize;
 mod scan;
 mod switch;
 
@@ -13,7 +14,7 @@ pub(crate) use division::reciprocal;
 
 use crate::inline::splice;
 use crate::pipeline::drop_unused_functions;
-use crate::{Cfg, Machine, prune, reachable_functions};
+use crate::{Cfg, Machine, end_pass, prune, reachable_functions};
 
 /// The first step from an [optimized](crate::optimize) module to code: no scan is left, and the
 /// cases of a switch run from zero to its greatest value. At the full level allocation is inline.
@@ -26,7 +27,7 @@ pub fn expand(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fu
         let mut rewriter = Rewriter::new(&mut graph);
         let mut has_new_flow =
             level == OptLevel::Full && inline_allocators(module, id, &mut rewriter);
-        for node in rewriter.graph.landmarks().to_vec() {
+        for node in rewriter.graph.controls().to_vec() {
             match rewriter.graph.op(node) {
                 Op::Scan(set) => {
                     let set = rewriter.graph.byte_sets[set];
@@ -51,34 +52,40 @@ pub fn expand(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fu
     drop_unused_functions(module)
 }
 
-/// The second step, for each [expanded](expand) graph: no division can fault, and each address is
-/// one that the machine has. At the full level division by a constant is a multiplication.
-pub fn lower(graph: &mut Graph, level: OptLevel, machine: &Machine) {
-    // A divisor's range may rest on the flow of control, which is final now.
-    let mut rewriter = Rewriter::new(graph);
-    for node in rewriter.graph.landmarks().to_vec() {
-        if let Op::Div | Op::Rem = rewriter.graph.op(node) {
-            division::lower(&mut rewriter, node, level, machine);
+/// The second step, for each [expanded](expand) graph: each operation and each address is one that
+/// the machine has. At the full level division by a constant is a multiplication.
+pub fn lower(graph: &mut Graph, name: &str, level: OptLevel, machine: &Machine) {
+    if level == OptLevel::Full {
+        let mut rewriter = Rewriter::new(graph);
+        for node in rewriter.graph.nodes() {
+            if rewriter.graph.op(node).divides()
+                && let Some(result) = division::by_constant(rewriter.graph, node, machine)
+            {
+                rewriter.replace(node, result);
+            }
+        }
+        rewriter.settle();
+        for at in 0..graph.controls().len() {
+            conditions::split(graph, graph.controls()[at]);
         }
     }
-    if level == OptLevel::Full {
-        rewriter.settle();
-        (0..graph.controls().len()).for_each(|at| conditions::split(graph, graph.controls()[at]));
+    for node in graph.nodes() {
+        address::lower(graph, node, machine);
     }
-    graph.nodes().for_each(|node| address::lower(graph, node, machine));
+    legalize::legalize(graph, machine);
     if level == OptLevel::Full {
         distant::recompute(graph);
     }
-    graph.end_pass("lower");
+    end_pass(graph, name, "lower");
 }
 
 fn inline_allocators(module: &Module, id: FunctionId, rewriter: &mut Rewriter<'_>) -> bool {
     let graph = &*rewriter.graph;
     let allocator = |node| match graph.op(node) {
-        Op::Call(Callee::Allocator(callee)) if callee != id => Some((node, callee)),
+        Op::Call(Callee::Allocator(callee), _) if callee != id => Some((node, callee)),
         _ => None,
     };
-    let mut calls: Vec<_> = graph.landmarks().iter().copied().filter_map(allocator).collect();
+    let mut calls: Vec<_> = graph.controls().iter().copied().filter_map(allocator).collect();
     if calls.is_empty() {
         return false;
     }

@@ -25,7 +25,7 @@ impl Scans {
     pub(super) fn body(&mut self, set: ByteSet, module: &mut Module, machine: &Machine) -> &Graph {
         self.0.entry(set).or_insert_with(|| {
             let mut build = Builder::new(&[Type::INT; 2], OptLevel::Full);
-            let at = build.variable(Kind::Int);
+            let at = build.variable(Kind::I64);
             build.set(at, build.param(0));
             if machine.vectors.is_some() {
                 scan_vectors(&mut build, set, at);
@@ -58,7 +58,7 @@ fn scan_vectors(build: &mut Builder, set: ByteSet, at: Variable) {
     build.goto(tail);
 
     build.bind(whole);
-    let bytes = build.load(Access { scalar: Scalar::V128, ..BYTE }, from);
+    let bytes = build.load(BYTE.with_scalar(Scalar::V128), from);
     let tests: Vec<Node> = runs.into_iter().map(|run| lanes_in(build, bytes, run)).collect();
     let any = tests[1..].iter().fold(tests[0], |a, &b| byte_lanes(build, LaneOp::Or, &[a, b]));
     let bits = byte_lanes(build, LaneOp::SignBits, &[any]);

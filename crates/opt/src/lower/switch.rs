@@ -17,7 +17,7 @@ pub(super) fn expand(graph: &mut Graph, switch: Node, module: &mut Module, machi
     let Op::Switch(cases) = graph.op(switch) else { return };
     let (arms, control, value) =
         (graph.arms(switch), graph.input(switch, 0), graph.input(switch, 1));
-    graph.current_line = graph.line(switch);
+    graph.place_at(switch);
     let (cases, range) = (graph.cases[cases].clone(), graph.range(value));
     let mut expander = Expander { graph, module, machine, ways: vec![Vec::new(); arms.len()] };
     expander.dispatch(control, value, &cases, range);
@@ -101,7 +101,8 @@ impl Expander<'_> {
             small if span.within(small) => Range::new(0, span.hi),
             _ => span,
         };
-        let index = self.graph.make_with_int(Op::Sub, value, table.lo);
+        let offset = self.graph.make_with_int(Op::Sub, value, table.lo);
+        let index = self.graph.reinterpret(offset, seaway_ir::Kind::I64);
         let is_inside = self.is_within(value, table, range);
         let [inside, outside] = self.fork(control, is_inside);
         self.ways[0].push(outside);

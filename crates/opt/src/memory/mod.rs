@@ -1,46 +1,21 @@
 //! Passes that keep values out of memory.
 
-mod escape;
+pub(crate) mod alias;
+mod copies;
 mod forward;
+mod globals;
 mod promote;
+mod sroa;
 
-pub(crate) use escape::dissolve_objects;
+pub(crate) use copies::{copy_body, expand_copies, fill_body};
 pub(crate) use forward::forward_loads;
+pub(crate) use globals::{classify_globals, fold_constant_loads};
+pub(crate) use sroa::split_objects;
 
-use seaway_ir::{Access, Graph, Kind, Node, Op, Scalar};
+use seaway_ir::{Access, Graph, Node, Op};
 
-/// What a load or a store touches.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Location {
-    access: Access,
-    base: Node,
-    index: Node,
-}
-
-impl Location {
-    fn of(graph: &Graph, node: Node) -> Option<Self> {
-        let (Op::Load(access) | Op::Store(access)) = graph.op(node) else { return None };
-        Some(Self { access, base: graph.input(node, 1), index: graph.input(node, 2) })
-    }
-
-    fn is_apart_from(self, other: Self, graph: &Graph) -> bool {
-        self.access.class != other.access.class
-            || (self.base, self.index) == (other.base, other.index)
-                && !self.access.overlaps(other.access)
-            || are_different_objects(graph, self.base, other.base)
-    }
-}
-
-/// Whether two addresses are known to be those of two objects.
-pub(crate) fn are_different_objects(graph: &Graph, a: Node, b: Node) -> bool {
-    let is_new = |node| graph.allocation(node).is_some();
-    let is_new_or_param = |node| is_new(node) || matches!(graph.op(node), Op::Param(_));
-    a != b && (is_new(a) || is_new(b)) && is_new_or_param(a) && is_new_or_param(b)
-}
-
-/// What a load reads after a store to the same location.
-fn stored_value(graph: &mut Graph, store: Node, scalar: Scalar) -> Node {
-    let value = graph.input(store, 3);
-    graph.current_line = graph.line(store);
-    if scalar.kind() == Kind::Int { graph.make(Op::Extend(scalar), &[value]) } else { value }
+/// What an access would load from memory that holds the low bits of a value.
+fn as_loaded(graph: &mut Graph, value: Node, access: Access) -> Node {
+    let value = graph.reinterpret(value, access.kind);
+    if access.kind.is_int() { graph.make(Op::Extend(access.scalar), &[value]) } else { value }
 }

@@ -112,7 +112,9 @@ impl<'a> Facts<'a> {
 
     /// The outcome of a comparison, if it is certain here.
     fn compare(&self, op: Op, [a, b]: [Node; 2], ranges: [Range; 2]) -> Option<bool> {
-        if let Some(outcome) = result_type(op, |index| Type::Int(ranges[index])).range().truth() {
+        if let Some(outcome) =
+            result_type(op, |index| self.graph.ty(a).with_range(ranges[index])).range().truth()
+        {
             return Some(outcome);
         }
         let gap = match op {
@@ -132,7 +134,7 @@ impl<'a> Facts<'a> {
             let op = graph.op(side);
             op.is_constant() || graph.use_count(side) == 1 && !matches!(op, Op::Add)
         };
-        let range = if holds { Type::NON_NULL.range() } else { Range::exactly(0) };
+        let range = if holds { Range::NONZERO } else { Range::exactly(0) };
         match (graph.op(condition), graph.inputs(condition)) {
             (op, &[a, b]) if op.compares_ints() && [a, b].iter().all(is_of_no_interest) => {}
             (op, &[a, b]) if op.compares_ints() => {
@@ -179,15 +181,27 @@ impl<'a> Facts<'a> {
     }
 
     fn narrow(&mut self, value: Node, range: Option<Range>) {
-        let Some(range) = range.filter(|&range| !Type::Int(range).includes(self.ty(value))) else {
+        let Some(range) = range.filter(|&range| !range.includes(self.ty(value).range())) else {
             return;
         };
         self.add(value, range, None);
-        if let Some((base, offset)) = self.graph.as_binary_with_int(value, Op::Add)
-            && let (Some(lo), Some(hi)) =
-                (range.lo.checked_sub(offset), range.hi.checked_sub(offset))
-        {
-            self.add(base, Range::new(lo, hi), None);
+        let all = self.graph.kind(value).range();
+        match (self.graph.op(value), self.graph.inputs(value)) {
+            (Op::Add, &[base, offset]) => {
+                if let Some(offset) = self.graph.as_int(offset)
+                    && let Some(lo) =
+                        range.lo.max(all.lo).checked_sub(offset).filter(|&lo| all.contains(lo))
+                    && let Some(hi) = range
+                        .hi
+                        .min(all.hi)
+                        .checked_sub(offset)
+                        .filter(|&hi| lo <= hi && all.contains(hi))
+                {
+                    self.add(base, Range::new(lo, hi), None);
+                }
+            }
+            (Op::SignExtend, &[narrow]) => self.add(narrow, range, None),
+            _ => {}
         }
     }
 
@@ -211,7 +225,8 @@ impl<'a> Facts<'a> {
 
     #[inline]
     fn refined(&self, value: Node, depth: u32) -> Type {
-        self.narrowed(value, depth).map_or_else(|| self.ty(value), Type::Int)
+        let anywhere = self.ty(value);
+        self.narrowed(value, depth).map_or(anywhere, |range| anywhere.with_range(range))
     }
 
     /// The range of a value here, if facts about it or about its inputs bear on it.
@@ -237,14 +252,17 @@ impl<'a> Facts<'a> {
     }
 
     fn apply_facts(&self, value: Node, depth: u32) -> Option<Range> {
-        let Type::Int(anywhere) = self.ty(value) else { return None };
+        let anywhere = self.graph.kind(value).is_general().then(|| self.ty(value).range())?;
         let (mut range, mut operands) = (None, [None; 3]);
         let inputs = self.operands(value, depth);
         for (operand, &input) in operands.iter_mut().zip(inputs) {
             *operand = self.narrowed(input, depth - 1);
         }
         if operands.iter().any(Option::is_some) {
-            let input = |at: usize| operands[at].map_or_else(|| self.ty(inputs[at]), Type::Int);
+            let input = |at: usize| {
+                let ty = self.ty(inputs[at]);
+                operands[at].map_or(ty, |range| ty.with_range(range))
+            };
             range = anywhere.intersect(result_type(self.graph.op(value), input).range());
         }
         for fact in self.about(value).filter(|fact| fact.at_most.is_none()) {
@@ -259,7 +277,9 @@ impl<'a> Facts<'a> {
             return (value, 0);
         };
         let range = self.refined(base, 1).range();
-        let is_exact = range.lo.checked_add(offset).and(range.hi.checked_add(offset)).is_some();
+        let all = self.graph.kind(value).range();
+        let fits = |end: i64| end.checked_add(offset).is_some_and(|sum| all.contains(sum));
+        let is_exact = fits(range.lo) && fits(range.hi);
         if is_exact && i32::try_from(offset).is_ok() { (base, offset) } else { (value, 0) }
     }
 

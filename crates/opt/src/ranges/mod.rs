@@ -64,7 +64,7 @@ pub(crate) fn propagate_ranges(graph: &mut Graph, cfg: &Cfg) -> Changes {
     for (&(_, phi), arriving) in values.phis.iter().zip(incoming) {
         let old = rewriter.graph.ty(phi);
         if let Some(ty) = arriving.map(|ty| old.refine(ty)).filter(|&ty| ty != old) {
-            changes.found_objects |= ty == Type::NON_NULL;
+            changes.found_objects |= ty.range() == Range::NONZERO;
             rewriter.graph.set_type(phi, ty);
             rewriter.touch(phi);
             rewriter.touch_users(phi);
@@ -75,7 +75,8 @@ pub(crate) fn propagate_ranges(graph: &mut Graph, cfg: &Cfg) -> Changes {
             rewriter.bypass(node);
             continue;
         };
-        let (old, new) = (rewriter.graph.input(node, index), rewriter.graph.int(value));
+        let old = rewriter.graph.input(node, index);
+        let new = rewriter.graph.constant(rewriter.graph.kind(old).as_int(), value as u64);
         rewriter.graph.set_input(node, index, new);
         [node, old].into_iter().for_each(|node| rewriter.touch(node));
     }
@@ -147,7 +148,7 @@ impl Analysis<'_> {
         for &value in self.values.of(block.as_u32()) {
             let ty = match (graph.op(value), graph.inputs(value)) {
                 (Op::Phi, _) => self.phi_type(value, block),
-                (op, _) if op.is_pinned() => continue,
+                (op, _) if op.is_pinned() && op != Op::Pin => continue,
                 (_, inputs) if inputs.iter().all(|&input| self.facts.is_unchanged(input)) => {
                     continue;
                 }
@@ -186,12 +187,14 @@ impl Analysis<'_> {
 
     /// A counter will grow, and saying so at once saves sweeps.
     fn first_guess(&self, phi: Node, arriving: Type) -> Type {
-        let Type::Int(range) = arriving else { return arriving };
-        match self.graph.inputs(phi).last().map(|&next| self.graph.as_offset(next)) {
-            Some((counter, 1..)) if counter == phi => Type::Int(Range::new(range.lo, i64::MAX)),
-            Some((counter, ..=-1)) if counter == phi => Type::Int(Range::new(i64::MIN, range.hi)),
-            _ => arriving,
-        }
+        let range = arriving.range();
+        let all = self.graph.kind(phi).range();
+        let guess = match self.graph.inputs(phi).last().map(|&next| self.graph.as_offset(next)) {
+            Some((counter, 1..)) if counter == phi => Range::new(range.lo, all.hi),
+            Some((counter, ..=-1)) if counter == phi => Range::new(all.lo, range.hi),
+            _ => range,
+        };
+        arriving.with_range(guess)
     }
 
     fn deliver(&mut self, phi: Node, edge: usize, is_back_edge: bool) {
@@ -253,9 +256,13 @@ fn number(phi_numbers: &[u32], phi: Node) -> usize {
 
 /// A type that holds both, from a short list of bounds so that the sweeps end soon.
 fn widened(old: Type, new: Type) -> Type {
-    let (Type::Int(old), Type::Int(both)) = (old, old.union(new)) else { return old.union(new) };
-    let lo = [old.lo, 0, -MODEST].into_iter().find(|&bound| bound <= both.lo).unwrap_or(i64::MIN);
-    let hi = [old.hi, MODEST].into_iter().find(|&bound| bound >= both.hi).unwrap_or(i64::MAX);
-    let range = Range::new(lo, hi);
-    Type::Int(range.without(0).filter(|_| both.nonzero).unwrap_or(range))
+    let union = old.union(new);
+    let Some(kind) = union.kind().filter(|kind| kind.is_general() && union != old) else {
+        return union;
+    };
+    let (old, both, all) = (old.range(), union.range(), kind.range());
+    let lo = [old.lo, 0, -MODEST].into_iter().find(|&bound| bound <= both.lo).unwrap_or(all.lo);
+    let hi = [old.hi, MODEST].into_iter().find(|&bound| bound >= both.hi).unwrap_or(all.hi);
+    let range = Range::new(lo.max(all.lo), hi.min(all.hi));
+    union.with_range(range.without(0).filter(|_| both.nonzero).unwrap_or(range))
 }

@@ -10,56 +10,60 @@ use seaway_source::{Diagnostic, SourceFile, Span};
 use super::{Build, Emit, plain};
 use crate::Error;
 
-/// The bytes of the executable or the shared library.
-pub(super) fn link(
-    build: &Build,
-    target: &Target,
-    object: &[u8],
-    source: &SourceFile<'_>,
-    c_functions: &[(&str, Span)],
-) -> Result<Vec<u8>, Error> {
-    let triple = target.triple().filter(|_| !target.is_host());
-    let usual = || OsString::from(triple.map_or("cc".to_owned(), |triple| format!("{triple}-gcc")));
-    let linker = build.linker.clone().unwrap_or_else(usual);
-    let no_room =
-        |error: io::Error| plain(format!("cannot use a temporary file for linking: {error}"));
+impl Build {
+    /// The bytes of the executable or the shared library. `missing` words the error for a symbol.
+    pub(crate) fn link(
+        &self,
+        target: &Target,
+        objects: &[&[u8]],
+        missing: &dyn Fn(&str) -> Option<Diagnostic>,
+    ) -> Result<Vec<u8>, Error> {
+        let triple = target.triple().filter(|_| !target.is_host());
+        let usual =
+            || OsString::from(triple.map_or("cc".to_owned(), |triple| format!("{triple}-gcc")));
+        let linker = self.linker.clone().unwrap_or_else(usual);
+        let no_room =
+            |error: io::Error| plain(format!("cannot use a temporary file for linking: {error}"));
 
-    let folder = tempfile::tempdir().map_err(no_room)?;
-    let (input, output) = (folder.path().join("program.o"), folder.path().join("program"));
-    fs::write(&input, object).map_err(no_room)?;
-    let mut command = Command::new(&linker);
-    command
-        .arg(&input)
-        .arg("-o")
-        .arg(&output)
-        .args(&build.link_arguments)
-        .arg("-lm")
-        .env("LC_ALL", "C");
-    if build.emit == Emit::SharedLibrary {
-        // A missing function is an error now, and not when the library is loaded.
-        command.args(["-shared", "-Wl,-z,defs"]);
-    }
-    let outcome = command.output().map_err(|error| cannot_run(&linker, triple, &error))?;
-    if outcome.status.success() {
-        return fs::read(&output).map_err(no_room);
-    }
+        let folder = tempfile::tempdir().map_err(no_room)?;
+        let output = folder.path().join("program");
+        let mut command = Command::new(&linker);
+        for (number, object) in objects.iter().enumerate() {
+            let input = folder.path().join(format!("program{number}.o"));
+            fs::write(&input, object).map_err(no_room)?;
+            command.arg(input);
+        }
+        command.arg("-o").arg(&output).args(&self.link_arguments).arg("-lm").env("LC_ALL", "C");
+        if self.emit == Emit::SharedLibrary {
+            // A missing function is an error now, and not when the library is loaded.
+            command.args(["-shared", "-Wl,-z,defs"]);
+        }
+        let outcome = command.output().map_err(|error| cannot_run(&linker, triple, &error))?;
+        if outcome.status.success() {
+            return fs::read(&output).map_err(no_room);
+        }
 
-    let said = String::from_utf8_lossy(&outcome.stderr);
-    let is_missed = |name: &str| said.contains(&format!("undefined reference to `{name}'"));
-    let missing = c_functions.iter().filter(|(name, _)| is_missed(name));
-    let mut diagnostics: Vec<Diagnostic> =
-        missing.map(|&(name, span)| missing_function(name, source, span)).collect();
-    if diagnostics.is_empty() {
-        let failure = Diagnostic::error(format!(
-            "the linker `{}` failed: {}",
-            linker.display(),
-            said.lines().next().unwrap_or_default()
-        ));
-        diagnostics.push(
-            said.lines().skip(1).take(20).fold(failure, |all, line| all.with_note(line, None)),
-        );
+        let said = String::from_utf8_lossy(&outcome.stderr);
+        let mut names: Vec<&str> = said
+            .split("undefined reference to `")
+            .skip(1)
+            .filter_map(|rest| rest.split('\'').next())
+            .collect();
+        let mut seen = std::collections::HashSet::new();
+        names.retain(|&name| seen.insert(name));
+        let mut diagnostics: Vec<Diagnostic> = names.into_iter().filter_map(missing).collect();
+        if diagnostics.is_empty() {
+            let failure = Diagnostic::error(format!(
+                "the linker `{}` failed: {}",
+                linker.display(),
+                said.lines().next().unwrap_or_default()
+            ));
+            diagnostics.push(
+                said.lines().skip(1).take(20).fold(failure, |all, line| all.with_note(line, None)),
+            );
+        }
+        Err(diagnostics.into())
     }
-    Err(diagnostics.into())
 }
 
 fn cannot_run(linker: &OsStr, triple: Option<&str>, error: &io::Error) -> Diagnostic {

@@ -26,7 +26,7 @@ use seaway_viewer::Page;
 
 use crate::Error;
 pub(crate) use c_names::CNames;
-#[cfg(feature = "simple")]
+#[cfg(any(feature = "simple", feature = "il"))]
 pub(crate) use link::missing_function;
 
 /// What a build makes.
@@ -120,7 +120,7 @@ impl Build {
             (Emit::Executable, Some(_)) => {
                 Err(plain("a library is built with `--emit obj` or `--emit shared`"))
             }
-            (Emit::SharedLibrary, None) => Err(plain("a shared library needs a prefix")),
+
             (Emit::Executable | Emit::SharedLibrary, _) if target.triple().is_none() => {
                 Err(plain(format!(
                     "{} has no executables or shared libraries; build an object, with `--emit obj`",
@@ -140,16 +140,45 @@ impl Build {
         if (self.emit, level) == (Emit::Html, OptLevel::Full) { OptLevel::Journaled } else { level }
     }
 
-    /// Takes a front end's module the rest of the way. Errors may point at its C functions.
+    pub(crate) fn is_linked(&self) -> bool {
+        matches!(self.emit, Emit::Executable | Emit::SharedLibrary)
+    }
+
+    pub(crate) fn is_page(&self) -> bool {
+        self.emit == Emit::Html
+    }
+
+    /// Takes a module that needs a prefix to be a library the rest of the way. Errors may point at
+    /// its C functions.
+    #[cfg(any(feature = "simple", feature = "grammar"))]
     pub(crate) fn finish(
+        &self,
+        target: &Target,
+        module: Module,
+        level: OptLevel,
+        source: &SourceFile<'_>,
+        c_functions: &[(&str, seaway_source::Span)],
+    ) -> Result<Vec<u8>, Error> {
+        if (self.emit, &self.library) == (Emit::SharedLibrary, &None) {
+            return Err(plain("a shared library needs a prefix"));
+        }
+        let bytes = self.compile(target, module, level, source)?;
+        let missing = |name: &str| {
+            let &(_, at) = c_functions.iter().find(|function| function.0 == name)?;
+            Some(link::missing_function(name, source, at))
+        };
+        if self.is_linked() { self.link(target, &[&bytes], &missing) } else { Ok(bytes) }
+    }
+
+    /// What is to be emitted of a module, or for what is linked its object.
+    pub(crate) fn compile(
         &self,
         target: &Target,
         mut module: Module,
         level: OptLevel,
         source: &SourceFile<'_>,
-        c_functions: &[(&str, Span)],
     ) -> Result<Vec<u8>, Error> {
-        if self.emit == Emit::Html {
+        if self.is_page() {
             module.functions.values_mut().for_each(|function| function.graph.keep_journal());
         }
         let located = |error| match error {
@@ -158,12 +187,11 @@ impl Build {
             }
             other => plain(other),
         };
-        target.prepare(&mut module).map_err(located)?;
-        seaway_opt::optimize(&mut module, level, &target.machine());
-        match self.emit {
-            Emit::Ir => return Ok(module.to_string().into()),
-            Emit::Dot => return Ok(seaway_ir::dot(&module).into()),
-            _ => {}
+        if matches!(self.emit, Emit::Ir | Emit::Dot) {
+            target.optimize(&mut module, level).map_err(located)?;
+            let text =
+                if self.emit == Emit::Ir { module.to_string() } else { seaway_ir::dot(&module) };
+            return Ok(text.into());
         }
         let directory =
             self.has_line_table.then(std::env::current_dir).transpose().map_err(plain)?;
@@ -182,13 +210,7 @@ impl Build {
         if let Some(listing) = output.listing {
             return Ok(listing.into());
         }
-        let object = output.object.to_elf().map_err(plain)?;
-        match self.emit {
-            Emit::Executable | Emit::SharedLibrary => {
-                link::link(self, target, &object, source, c_functions)
-            }
-            _ => Ok(object),
-        }
+        output.object.to_elf().map_err(plain)
     }
 }
 

@@ -268,12 +268,7 @@ impl Program {
     /// Where each function's machine code is, in the form that Linux's `perf` reads from
     /// `/tmp/perf-PID.map`.
     pub fn perf_map(&self) -> String {
-        let functions = self.0.executable.functions().iter();
-        functions
-            .map(|function| {
-                format!("{:x} {:x} {}\n", function.address, function.size, function.name)
-            })
-            .collect()
+        self.0.executable.perf_map()
     }
 }
 

@@ -206,8 +206,8 @@ impl Instance {
 
     /// The runtime words traps, so that executables say the same.
     fn describe(&mut self, trap: seaway_ir::Trap) -> String {
-        let Ok(text) = self.enter_runtime(entry::DESCRIBE_TRAP, &[trap.kind as u64]) else {
-            return trap.kind.name().into();
+        let Ok(text) = self.enter_runtime(entry::DESCRIBE_TRAP, &[trap.code.0.into()]) else {
+            return format!("{:?}", Cause::of(trap)).to_lowercase();
         };
         // SAFETY: that entry gives a C string in the context.
         unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(text as usize)) }

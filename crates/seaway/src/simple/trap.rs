@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use seaway_ir::TrapKind;
+use seaway_simple::TrapKind;
 
 use crate::Diagnostic;
 
@@ -46,7 +46,7 @@ pub enum Cause {
 
 impl Cause {
     pub(super) fn of(trap: seaway_ir::Trap) -> Self {
-        match trap.kind {
+        match TrapKind::from_number(trap.code.0.into()).unwrap_or(TrapKind::Host) {
             TrapKind::Index => Self::Index,
             TrapKind::Length => Self::Length,
             TrapKind::Memory => Self::Memory,

@@ -19,6 +19,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("codegen", &["ir", "isa", "object", "opt"]),
     ("engine", &["codegen", "interp", "ir", "jit", "opt"]),
     ("simple", &["ir", "source"]),
+    ("il", &["ir", "source"]),
     ("grammar", &["engine", "ir", "source"]),
     ("viewer", &["ir", "opt"]),
 ];

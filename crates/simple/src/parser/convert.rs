@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use seaway_ir::{Data, Node, Op, Symbol, evaluate};
+use seaway_ir::{Data, Kind, Node, Op, Symbol, evaluate};
+
+use super::division;
 
 use super::Parser;
 use crate::facts::Fact;
@@ -42,9 +44,7 @@ impl Parser<'_> {
     fn string(&mut self, index: u32) -> Node {
         let id = *self.strings.entry(index).or_insert_with(|| {
             let text = &self.tokens.strings[index as usize];
-            self.module
-                .data
-                .push(Data { words: vec![text.len() as i64], bytes: [text, &[0][..]].concat() })
+            self.module.data.push(Data::table(vec![text.len() as i64], [text, &[0][..]].concat()))
         });
         let length = self.body.build.address(Symbol::Data(id));
         self.body.build.op_int(Op::Add, length, 8)
@@ -54,8 +54,19 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn compute(&mut self, op: Op, operands: &[&Value], ty: Type) -> Value {
         let (a, b) = (operands[0], operands[operands.len() - 1]);
-        let node = self.body.build.op(op, &[a.node, b.node][..operands.len()]);
-        let bits = a.bits().zip(b.bits()).and_then(|(a, b)| evaluate(op, a, b));
+        let build = &mut self.body.build;
+        let kind = build.kind(a.node);
+        let constants = a.bits().zip(b.bits());
+        let (node, bits) = match b.bits().map(|divisor| divisor as i64) {
+            None | Some(0 | -1) if op.divides() => (
+                division::divide(build, op, a.node, b.node),
+                constants.map(|(a, b)| division::quotient(op, a, b)),
+            ),
+            _ => (
+                build.op(op, &[a.node, b.node][..operands.len()]),
+                constants.and_then(|(a, b)| evaluate(op, kind, a, b)),
+            ),
+        };
         let may_be_truth = ty.is_bool() || op.compares_ints() || op.compares_floats();
         Value { constant: bits.map(Constant::Bits), may_be_truth, ..Value::new(node, ty) }
     }
@@ -99,7 +110,7 @@ impl Parser<'_> {
     /// Converts an integer to any number, or a float to a float.
     pub(super) fn convert_number(&mut self, mut value: Value, to: Type) -> Value {
         if to.is_float() && value.ty.is_int() {
-            value = self.compute(Op::ToFloat, &[&value], Type::FLT);
+            value = self.compute(Op::ToFloat(Kind::F64), &[&value], Type::FLT);
         }
         match to.shape {
             Shape::Int(Width::I64) | Shape::Double => value,

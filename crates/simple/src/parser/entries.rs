@@ -1,8 +1,6 @@
 //! The ways into a finished program: entries for a host, `main`, and the functions of a library.
 
-use seaway_ir::{
-    self as ir, Access, Callee, Function, FunctionId, Linkage, Node, Op, Symbol, context,
-};
+use seaway_ir::{self as ir, Callee, Function, FunctionId, Linkage, Node, Op, Symbol, context};
 use seaway_source::Severity;
 
 use super::calls::Arguments;
@@ -98,6 +96,9 @@ impl Parser<'_> {
             }
         };
         self.warnings.extend(self.unknown_types(|_| true));
+        for function in self.module.functions.values_mut() {
+            function.max_tail_calls = Some(crate::runtime::MAX_TAIL_CALLS);
+        }
         let bound = std::mem::take(&mut self.foreign);
         let [c_functions, host_functions] = [bound.c, bound.host].map(|ids| {
             let named = |id: CallableId| {
@@ -138,7 +139,11 @@ impl Parser<'_> {
 
     fn expose(&mut self, id: FunctionId, name: &str, linkage: Linkage) {
         let function = &mut self.module.functions[id];
-        (function.name, function.linkage) = (name.to_owned(), linkage);
+        function.name = name.to_owned();
+        function.linkage = linkage;
+        if linkage == Linkage::Export {
+            function.graph.signature.convention = ir::Convention::C;
+        }
     }
 
     /// The function that prints the result. Most programs need only the one for integers.
@@ -160,7 +165,7 @@ impl Parser<'_> {
         id: CallableId,
         fill: impl FnOnce(&mut Self),
     ) -> FunctionId {
-        let build = ir::Builder::new(params, self.level);
+        let build = ir::Builder::new(params, self.level).with_context();
         let body = self.new_body(Role::Function(id), build, self.body.scope);
         let ((), body) = self.within(body, self.callables[id].token, fill);
         self.module.functions.push(Function { linkage, ..Function::new(name, body.build.finish()) })
@@ -193,7 +198,7 @@ impl Parser<'_> {
             (self.callables[*id].params.clone(), self.callables[*id].summary.result);
         let types: Vec<ir::Type> =
             [Type::INT].iter().chain(&params).map(|&ty| c_type(ty)).collect();
-        self.add_function(name.clone(), Linkage::Export, &types, *id, |parser| {
+        let exported = self.add_function(name.clone(), Linkage::Local, &types, *id, |parser| {
             let context = parser.body.build.param(0);
             let words = parser.body.build.op_int(Op::Add, context, words.into());
             for (index, &ty) in params.iter().enumerate() {
@@ -211,9 +216,10 @@ impl Parser<'_> {
             build.store(trap_kind, context, zero);
             build.store(result_word, context, zero);
             build.call(Callee::Enter, &[context, entry, words], &[]);
-            let value = build.load(Access { scalar: result.scalar(), ..result_word }, context);
+            let value = build.load(result_word.with_scalar(result.scalar()), context);
             build.ret(&[value]);
         });
+        self.expose(exported, name, Linkage::Export);
     }
 
     /// A function whose array parameters each stand for two: the address and the length.
@@ -222,7 +228,7 @@ impl Parser<'_> {
         let parts = |ty: &Type| {
             [c_type(*ty)]
                 .into_iter()
-                .chain(matches!(ty.shape, Shape::Array(_)).then_some(ir::Type::LENGTH))
+                .chain(matches!(ty.shape, Shape::Array(_)).then_some(ir::Type::SIZE))
         };
         let types: Vec<ir::Type> = params.iter().flat_map(parts).collect();
         self.add_function(name.clone(), Linkage::Export, &types, *id, |parser| {
@@ -235,10 +241,9 @@ impl Parser<'_> {
             for &ty in &params {
                 let Some(node) = nodes.next() else { break };
                 if let Shape::Array(_) = ty.shape {
-                    nodes
-                        .next()
-                        .into_iter()
-                        .for_each(|length| parser.body.build.store(Access::LENGTH, node, length));
+                    nodes.next().into_iter().for_each(|length| {
+                        parser.body.build.store(crate::runtime::LENGTH, node, length)
+                    });
                 }
                 arguments.push(parser.take_from_c(node, ty));
             }

@@ -1,13 +1,14 @@
 //! Functions whose bodies are not in the text: those of C and of the host, and adapters.
 
 use rustc_hash::FxHashMap;
-use seaway_ir::{self as ir, Access, AliasClass, Callee, Node, Op, Scalar, TrapKind};
+use seaway_ir::{self as ir, Access, AliasClass, Callee, Node, Op, Scalar};
 
 use super::calls::Arguments;
 use super::{Body, Parser, Role};
 use crate::callable::{CallableId, Origin};
 use crate::interface::Passed;
 use crate::problem::Problem;
+use crate::runtime::TrapKind;
 use crate::runtime::{request, state};
 use crate::token::{Kind, Name};
 use crate::types::{Shape, Signature, Type};
@@ -130,7 +131,7 @@ impl Parser<'_> {
         let (params, result, token) =
             (callable.params.clone(), callable.summary.result, callable.token);
         let types: Vec<ir::Type> = params.iter().map(|ty| ty.in_graph()).collect();
-        let build = ir::Builder::new(&types, self.level);
+        let build = ir::Builder::new(&types, self.level).with_context();
         let body = self.new_body(Role::Function(id), build, self.body.scope);
         self.within(body, token, |parser| {
             parser.mark(token);
@@ -215,11 +216,8 @@ impl Parser<'_> {
         let [hook, host] = [state::HOOK, state::HOST].map(|offset| self.load_state(offset));
         let build = &mut self.body.build;
         let [request, zero, one] = [request, 0, 1].map(|value| build.int(value));
-        let failure = build.call(
-            Callee::Foreign,
-            &[hook, host, request, number, address, zero],
-            &[ir::Type::INT],
-        )[0];
+        let failure =
+            build.call_c(&[hook, host, request, number, address, zero], &[ir::Type::INT])[0];
         build.check(TrapKind::Host, failure, one);
     }
 }

@@ -1,6 +1,6 @@
 //! Places: variables, fields, elements and lengths, with their null, access and bounds checks.
 
-use seaway_ir::{Access, Node, Op, TrapKind};
+use seaway_ir::{Access, Node, Op};
 use seaway_source::nearest_name;
 
 use super::expressions::Operand;
@@ -8,6 +8,7 @@ use super::variables::typeless_field;
 use super::{Parsed, Parser};
 use crate::places::{PathUse, Slot, Step};
 use crate::problem::Problem;
+use crate::runtime::TrapKind;
 use crate::scope::{BindingId, Meaning};
 use crate::structs::{Field, FieldDefault, Member};
 use crate::token::{Bracket, Name};
@@ -209,7 +210,7 @@ impl Parser<'_> {
             Some(crate::value::Constant::String(index)) => {
                 self.body.build.int(self.tokens.strings[index as usize].len() as i64)
             }
-            _ => self.body.build.load(Access::LENGTH, array.node),
+            _ => self.body.build.load(crate::runtime::LENGTH, array.node),
         }
     }
 

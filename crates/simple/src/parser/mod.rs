@@ -9,6 +9,7 @@ mod conditions;
 mod convert;
 mod cursor;
 mod declarations;
+mod division;
 mod entries;
 mod expressions;
 mod foreign;
@@ -179,14 +180,14 @@ impl<'a> Parser<'a> {
         let (mut vocabulary, mut tokens) = (Vocabulary::default(), Tokens::default());
         lex(source.text(), 1, &mut vocabulary, &mut tokens);
         let (mut scopes, mut types) = (Scopes::default(), Types::default());
-        let mut module = Module { source_name: source.name().to_owned(), ..Module::default() };
+        let mut module = Module::new(source.name());
         let mut runtime = Runtime::new(&mut tokens, &mut scopes, &mut types, &mut module);
         let [arg, this, sys] =
             ["arg", "self", "sys"].map(|word| vocabulary.name(word, &mut tokens));
         let [var, val] = ["var", "val"].map(|word| {
             [&mut vocabulary, &mut runtime.vocabulary].map(|words| words.name(word, &mut tokens))
         });
-        let build = Builder::new(&[], level);
+        let build = Builder::new(&[], level).with_context();
         let around = scopes.open(None, None);
         let outermost = scopes.open(Some(around), None);
         Self {

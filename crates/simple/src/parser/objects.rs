@@ -1,12 +1,13 @@
 //! Struct definitions, constructors and new arrays.
 
-use seaway_ir::{self as ir, Access, AliasClass, Callee, Node, Scalar, TrapKind};
+use seaway_ir::{self as ir, Access, AliasClass, Callee, Node, Scalar};
 
 use super::previews::needed_too_early;
 use super::{Parsed, Parser, Role};
 use crate::facts::Fact;
 use crate::places::{Slot, Step};
 use crate::problem::Problem;
+use crate::runtime::TrapKind;
 use crate::scope::{BindingId, Meaning, ScopeId, Variable};
 use crate::structs::{Field, FieldDefault, Member, StructId};
 use crate::token::{Bracket, Kind, Name};
@@ -54,7 +55,8 @@ impl Parser<'_> {
             let name = self.scopes.bindings[binding].name;
             let member = match self.scopes.bindings[binding].meaning {
                 Meaning::Variable(variable) => {
-                    let access = Access::field(self.next_class(id), variable.ty.scalar(), 0);
+                    let access = Access::field(self.next_class(id), variable.ty.scalar(), 0)
+                        .with(ir::Facts::TYPED);
                     let default = self.default_of(binding, &variable);
                     let fields = &mut self.types.structs[id].fields;
                     fields.push(Field {

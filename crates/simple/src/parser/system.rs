@@ -1,8 +1,6 @@
 //! The parser's side of the runtime: declaring it, `sys`, intrinsics, and the program's result.
 
-use seaway_ir::{
-    self as ir, Access, Callee, FunctionId, Node, Op, Scalar, Symbol, TrapKind, context,
-};
+use seaway_ir::{self as ir, Access, Callee, FunctionId, Node, Op, Scalar, Symbol, context};
 use seaway_source::nearest_name;
 
 use super::expressions::Operand;
@@ -11,6 +9,7 @@ use super::{Parsed, Parser, Role};
 use crate::callable::CallableId;
 use crate::lexer::lex;
 use crate::problem::Problem;
+use crate::runtime::TrapKind;
 use crate::runtime::{Intrinsic, state};
 use crate::scope::Meaning;
 use crate::structs::{Field, FieldDefault};
@@ -215,9 +214,10 @@ impl Parser<'_> {
                 );
                 zero
             }
-            (Intrinsic::Call(callee @ (Callee::Enter | Callee::Foreign)), _) => {
-                build.call(callee, &nodes, &[ir::Type::INT])[0]
+            (Intrinsic::Call(Callee::Enter), _) => {
+                build.call(Callee::Enter, &nodes, &[ir::Type::INT])[0]
             }
+            (Intrinsic::Call(Callee::Indirect), _) => build.call_c(&nodes, &[ir::Type::INT])[0],
             (Intrinsic::CVariable(name), []) => {
                 let address = build.address(Symbol::Import(self.module.import(name)));
                 build.load(Access::raw(class, Scalar::I64, 0), address)

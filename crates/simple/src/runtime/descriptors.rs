@@ -69,6 +69,6 @@ impl Descriptors {
         let labels_start = fields_start + 32 * fields.len() as i64;
         rows.iter_mut().filter(|row| row[0] == STRUCT).for_each(|row| row[2] += fields_start);
         fields.iter_mut().for_each(|field| field[0] += labels_start);
-        Data { words: [rows.as_flattened(), fields.as_flattened()].concat(), bytes: labels }
+        Data::table([rows.as_flattened(), fields.as_flattened()].concat(), labels)
     }
 }

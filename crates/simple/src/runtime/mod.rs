@@ -5,8 +5,18 @@
 
 mod descriptors;
 pub mod state;
+mod trap;
 
-use seaway_ir::{AliasClass, Callee, Module, Op, Scalar, Symbol, TrapKind, context};
+use seaway_ir::{Access, AliasClass, Callee, Facts, Module, Op, Scalar, Symbol, context};
+
+pub use trap::TrapKind;
+
+/// An array's length, which stands just before its first element.
+pub(crate) const LENGTH: Access =
+    Access::field(AliasClass::READ_ONLY, Scalar::I64, -8).with(Facts::SIZE);
+
+/// Endless recursion is a trap even as a loop: so many tail calls in a row count as a full stack.
+pub(crate) const MAX_TAIL_CALLS: u32 = 1 << 30;
 
 use crate::lexer::Vocabulary;
 use crate::scope::{Binding, Meaning, ScopeId, Scopes};
@@ -119,11 +129,11 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
         ("poke_u8", Poke(Scalar::U8)),
         ("address", Address),
         ("own_context", Context),
-        ("to_int", Operation(Op::ToInt)),
+        ("to_int", Operation(Op::ToInt(seaway_ir::Kind::I64))),
         ("square_root", Operation(Op::FSqrt)),
         ("check", Check),
         ("enter", Call(Callee::Enter)),
-        ("call_c", Call(Callee::Foreign)),
+        ("call_c", Call(Callee::Indirect)),
         ("stdin", CVariable("stdin")),
         ("stdout", CVariable("stdout")),
         ("stderr", CVariable("stderr")),

@@ -1,7 +1,5 @@
 //! Allocating and freeing the buffers of a context.
 
-use seaway_ir::TrapKind;
-
 use crate::lower::code::{Code, Value};
 use crate::state::{self, Buffer};
 
@@ -67,7 +65,7 @@ fn reserve(arguments: [Value<'_>; 4]) {
             code.when(size.below(wanted) | full, || {
                 let is_full = limit.is(full) & full.is_not(0);
                 let most = (code.get(state::END) - state::TEXT) * MAX_BYTES_A_BYTE + MAX_BYTES;
-                code.check(TrapKind::Memory, is_full.select(size, 0), most);
+                code.check(crate::state::NO_MEMORY, is_full.select(size, 0), most);
                 let least = is_full.select(size * 2, size.max(least));
                 let size = code.var(is_full.select(size * 4, least));
                 code.repeat(|enough| {
@@ -81,7 +79,7 @@ fn reserve(arguments: [Value<'_>; 4]) {
                     let [memory] = code.call_c("calloc", &[size.get(), code.get(1)]);
                     base.set(memory);
                     code.goto_if(memory, done);
-                    code.check(TrapKind::Memory, least, size);
+                    code.check(crate::state::NO_MEMORY, least, size);
                     size.set(size >> 1);
                 });
                 code.when(size.get().at_least(4 * HUGE_PAGE), || {

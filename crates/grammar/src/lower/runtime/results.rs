@@ -84,7 +84,7 @@ pub fn name_caller<'c>(point: Value<'c>, outer: Value<'c>) -> Value<'c> {
 pub fn new_caller(code: &Code) -> Value<'_> {
     code.set(SERIAL, code.get(SERIAL) + 1);
     let caller = code.get(SERIAL) + ANY_CALLER;
-    code.check(seaway_ir::TrapKind::Memory, caller, 1 << 32);
+    code.check(crate::state::NO_MEMORY, caller, 1 << 32);
     caller
 }
 

@@ -5,9 +5,9 @@ use seaway_ir::{Access, Node, Op};
 use smallvec::SmallVec;
 
 use super::{Forwarder, MAX_SKIPPED};
-use crate::calls::bucket;
-use crate::memory::Location;
-use crate::memory::promote::promote;
+use crate::memory::alias::{Location, bucket};
+use crate::memory::promote::Cell;
+use crate::ssa::Frontiers;
 use crate::{Block, Loop};
 
 /// In a loop of at most this many control nodes, this many fields are kept in registers.
@@ -18,15 +18,16 @@ impl Forwarder<'_> {
     pub(super) fn carry_around_loops(&mut self, loads: &[(u32, Node)]) {
         let mut promoted = FxHashMap::<Loop, usize>::default();
         let mut tried = FxHashSet::default();
+        let frontiers = std::cell::LazyCell::new(|| Frontiers::new(self.cfg));
         for (id, load, is_safe) in std::mem::take(&mut self.in_loops) {
             let Some(location) = Location::of(self.rewriter.graph, load).filter(|_| is_safe) else {
                 continue;
             };
-            if !location.access.is_field {
+            if !location.access.is_speculatable() {
                 self.carry_element(id, load, location);
             } else if promoted.get(&id) != Some(&MAX_PROMOTED)
                 && tried.insert((id, location))
-                && self.promote_field(id, location, loads).is_some()
+                && self.promote_field(id, location, loads, &frontiers).is_some()
             {
                 *promoted.entry(id).or_default() += 1;
             }
@@ -34,7 +35,13 @@ impl Forwarder<'_> {
     }
 
     /// Keeps a field in a register, if all that may write it in the loop surely does.
-    fn promote_field(&mut self, id: Loop, location: Location, loads: &[(u32, Node)]) -> Option<()> {
+    fn promote_field(
+        &mut self,
+        id: Loop,
+        location: Location,
+        loads: &[(u32, Node)],
+        frontiers: &Frontiers<'_>,
+    ) -> Option<()> {
         let (cfg, info) = (self.cfg, self.cfg.loops[id]);
         let positions =
             cfg.blocks[info.header].positions.start..cfg.blocks[info.last].positions.end;
@@ -53,10 +60,11 @@ impl Forwarder<'_> {
             };
             if let Some(writer) = control.filter(writes) {
                 match Location::of(graph, writer)? {
-                    written if written == location => {
+                    written if written.is_same(location) => {
                         accesses.push((cfg.block_at(position), writer))
                     }
-                    written => written.is_apart_from(location, graph).then_some(())?,
+                    written if written.may_alias(location, graph) => return None,
+                    _ => {}
                 }
             }
             while let Some(&(_, load)) = loads.next_if(|load| load.0 == position) {
@@ -71,13 +79,10 @@ impl Forwarder<'_> {
             Op::Load(location.access),
             &[graph.input(cfg.head(info.header), edge), location.base, location.index],
         );
-        promote(
-            &mut self.rewriter,
-            cfg,
-            location.access.scalar,
-            (cfg.blocks[info.header].predecessors[edge], before),
-            &accesses,
-        );
+        // Every access is of the whole cell, so the byte order does not matter.
+        let cell = Cell { whole: location.access, is_big_endian: false };
+        let initial = (cfg.blocks[info.header].predecessors[edge], before);
+        cell.promote(&mut self.rewriter, frontiers, initial, accesses.iter().copied());
         Some(())
     }
 
@@ -124,7 +129,7 @@ impl Forwarder<'_> {
         let is_harmless = |node| {
             node == region
                 || Location::of(graph, node)
-                    .is_some_and(|written| written.is_apart_from(location, graph))
+                    .is_some_and(|written| !written.may_alias(location, graph))
         };
         earlier.skip(1).enumerate().all(|(count, node)| count <= MAX_SKIPPED && is_harmless(node))
     }

@@ -6,9 +6,10 @@ mod carry;
 mod versions;
 
 use rustc_hash::FxHashMap;
-use seaway_ir::{Access, Graph, Kind, Node, Op, Rewriter};
+use seaway_ir::{Access, Facts, Graph, Kind, Node, Op, Rewriter};
 
-use super::{Location, stored_value};
+use super::alias::Location;
+use super::as_loaded;
 use crate::calls::Effects;
 use crate::{Block, Cfg, Loop};
 use versions::Versions;
@@ -68,7 +69,7 @@ impl Forwarder<'_> {
                 if let Some(control) = self.control_at(position) {
                     let op = self.rewriter.graph.op(control);
                     self.versions.write(block, position, self.effects.of(op));
-                    is_certain &= !matches!(op, Op::Check(_) | Op::Call(_));
+                    is_certain &= !matches!(op, Op::Check(_) | Op::Call(..));
                 }
                 while let Some((&(_, load), rest)) =
                     loads.split_first().filter(|(next, _)| next.0 == position)
@@ -132,7 +133,7 @@ impl Forwarder<'_> {
             {
                 Some((at, value))
                     if self.cfg.dominates(at, block)
-                        && (is_near(at, block) || location.access.class.is_immutable())
+                        && (is_near(at, block) || location.access.class.is_invariant())
                         && !self.rewriter.graph.op(value).is_dead() =>
                 {
                     value
@@ -157,24 +158,27 @@ impl Forwarder<'_> {
             let graph = &mut *self.rewriter.graph;
             let writer = graph.resolve(self.cfg.controls[version as usize]);
             match Location::of(graph, writer) {
-                Some(written) if written == location => {
-                    is_near(self.cfg.block_at(version), block).then_some(()).ok_or(version)?;
-                    return Ok(stored_value(graph, writer, location.access.scalar));
+                Some(written) if written.is_same(location) => {
+                    if !is_near(self.cfg.block_at(version), block) {
+                        return Err(version);
+                    }
+                    graph.place_at(writer);
+                    return Ok(as_loaded(graph, graph.input(writer, 3), location.access));
                 }
-                Some(written) if written.is_apart_from(location, graph) => {
+                Some(written) if !written.may_alias(location, graph) => {
                     version = self.versions.before[version as usize]
                 }
                 _ => break,
             }
         }
-        let Access { class, scalar, .. } = location.access;
+        let Access { class, kind, .. } = location.access;
         let made_at =
             self.rewriter.graph.allocation(location.base).map(|call| self.position_of(call));
         if made_at.is_some_and(|at| version < at && at != u32::MAX)
-            && !class.is_immutable()
-            && scalar.kind() != Kind::Vector
+            && !class.is_invariant()
+            && kind != Kind::Vector
         {
-            return Ok(self.rewriter.graph.constant(scalar.kind(), 0));
+            return Ok(self.rewriter.graph.constant(kind, 0));
         }
         Err(version)
     }
@@ -196,7 +200,7 @@ impl Forwarder<'_> {
                 break;
             };
             let is_safe = is_certain && block == header
-                || location.access.is_field && self.is_present(location.base, header);
+                || location.access.is_speculatable() && self.is_present(location.base, header);
             if version >= cfg.blocks[header].positions.start {
                 self.in_loops.push((id, load, is_safe));
                 break;
@@ -214,9 +218,8 @@ impl Forwarder<'_> {
 
     /// A load that runs early keeps its type only if that holds of the field wherever it is read.
     fn forget_promises(&mut self, load: Node, location: Location) {
-        if self.rewriter.graph.op(location.base) == Op::Context {
-            let plain = self.rewriter.graph.infer(Op::Load(location.access), &[]);
-            self.rewriter.weaken(load, plain);
+        if !location.access.facts.has(Facts::TYPED) {
+            self.rewriter.weaken(load, location.access.ty());
         }
     }
 

@@ -3,8 +3,8 @@
 
 use seaway_ir::{Access, Graph, Node};
 
-use crate::calls::{Classes, Effects, bucket};
-use crate::memory::Location;
+use crate::calls::Effects;
+use crate::memory::alias::{Classes, Location, bucket};
 use crate::{Block, Cfg};
 
 pub(super) struct Versions {
@@ -23,7 +23,7 @@ impl Versions {
         let classes =
             loads.iter().filter_map(|&(_, load)| Some(Location::of(graph, load)?.access.class));
         let loaded = classes
-            .filter(|class| !class.is_immutable())
+            .filter(|class| !class.is_invariant())
             .fold(0, |all: Classes, class| all | 1 << bucket(class));
         let mut written_in = vec![0; cfg.loops.len()];
         for (block, id) in
@@ -80,7 +80,7 @@ impl Versions {
 
     pub fn of(&self, block: Block, access: Access) -> u32 {
         let is_tracked =
-            !access.class.is_immutable() && self.loaded >> bucket(access.class) & 1 == 1;
+            !access.class.is_invariant() && self.loaded >> bucket(access.class) & 1 == 1;
         if is_tracked { self.rows[self.slot(block, bucket(access.class))] } else { 0 }
     }
 }

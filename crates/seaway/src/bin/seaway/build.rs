@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use seaway::build::{Artifact, Build, Emit};
 
 use crate::files;
-use crate::options::Compiling;
+use crate::options::{Compiling, Language};
 use crate::outputs::Outputs;
 use crate::replace::Destination;
 use crate::report::{Failure, Outcome, Reporter};
@@ -19,11 +19,15 @@ use crate::report::{Failure, Outcome, Reporter};
   seaway build primes.smp -o primes
   seaway build primes.smp --target s390x --emit asm -o -
   seaway build primes.smp --emit html
+  seaway build main.ssa util.ssa -o tool
   seaway build shapes.smp --lib --emit obj -o shapes.o
   seaway build json.raku --lib -o libjson.so")]
 pub struct Command {
-    /// The program, or a grammar in a .raku or .rakumod file
+    /// A Simple program, QBE's intermediate language in a .ssa file, or a grammar in a .raku or .rakumod file
     file: PathBuf,
+    /// More .ssa files to link with it
+    #[arg(value_name = "FILE")]
+    others: Vec<PathBuf>,
     /// Where to write; by default, here under the program's name
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -106,7 +110,13 @@ impl Command {
 
         let mut outputs = Outputs::default();
         if let Some(depfile) = &self.depfile {
-            outputs.add_dependencies(depfile, &output, &self.file, artifact.files_read())?;
+            let others = self.others.iter().map(PathBuf::as_path);
+            outputs.add_dependencies(
+                depfile,
+                &output,
+                &self.file,
+                artifact.files_read().chain(others),
+            )?;
         }
         if let (Some(path), Some(text)) = (&header, artifact.header()) {
             refuse_foreign_header(path)?;
@@ -120,7 +130,7 @@ impl Command {
         }
         let libraries = self.linked_libraries();
         let sources = artifact.files_read().chain([self.file.as_path()]);
-        outputs.write(sources.chain(libraries.iter().map(PathBuf::as_path)))?;
+        outputs.write(sources.chain(libraries.iter().chain(&self.others).map(PathBuf::as_path)))?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -153,26 +163,51 @@ impl Command {
     }
 
     fn compile(&self, emit: Emit) -> Result<Artifact, Failure> {
-        let (name, source) = (files::input_name(&self.file), files::read(&self.file)?);
-        let ending = self.file.extension().and_then(OsStr::to_str);
-        let is_grammar = matches!(ending, Some("raku" | "rakumod" | "pm6" | "pm"));
-        // A grammar is always a library, with a header or without.
-        let is_library = emit == Emit::SharedLibrary || is_grammar && emit != Emit::Executable;
-        let build = self.build(emit, self.lib || is_library);
-        #[cfg(feature = "grammar")]
-        if is_grammar {
-            let options = self.start.options().optimize(self.options.optimizes());
-            return Ok(seaway::grammar::Grammar::build(name, source, &options, &build)?);
+        let language = Language::of(&self.file);
+        if let Some(other) = self
+            .others
+            .iter()
+            .find(|it| (language, Language::of(it)) != (Language::Il, Language::Il))
+        {
+            return Err(Failure::usage(format!(
+                "unexpected {}; only .ssa files are built together",
+                other.display()
+            )));
         }
-        #[cfg(feature = "simple")]
-        if !is_grammar {
-            #[cfg(all(target_os = "linux", target_env = "gnu"))]
-            crate::heap::prepare();
-            let compiler = seaway::simple::Compiler::new().optimize(self.options.optimizes());
-            return Ok(compiler.build(&name, source, &build)?);
+        let name = files::input_name(&self.file);
+        let source = files::read(&self.file)?;
+        let optimizes = self.options.optimizes();
+        match language {
+            #[cfg(feature = "grammar")]
+            Language::Grammar => {
+                // A grammar is always a library, with a header or without.
+                let build = self.build(emit, self.lib || emit != Emit::Executable);
+                let options = self.start.options().optimize(optimizes);
+                Ok(seaway::grammar::Grammar::build(name, source, &options, &build)?)
+            }
+            #[cfg(feature = "simple")]
+            Language::Simple => {
+                #[cfg(all(target_os = "linux", target_env = "gnu"))]
+                crate::heap::prepare();
+                let build = self.build(emit, self.lib || emit == Emit::SharedLibrary);
+                Ok(seaway::simple::Compiler::new()
+                    .optimize(optimizes)
+                    .build(&name, source, &build)?)
+            }
+            #[cfg(feature = "il")]
+            Language::Il => {
+                let mut all = vec![(name, source)];
+                for path in &self.others {
+                    all.push((files::input_name(path), files::read(path)?));
+                }
+                let all = all.iter().map(|(name, text)| (name.as_str(), text));
+                Ok(seaway::il::Compiler::new()
+                    .optimize(optimizes)
+                    .build(all, &self.build(emit, false))?)
+            }
+            #[allow(unreachable_patterns, reason = "it is reached when a feature is off")]
+            other => Err(other.missing(&self.file)),
         }
-        let feature = if is_grammar { "grammar" } else { "simple" };
-        Err(Failure::usage(format!("to build {name}, install Seaway with the feature `{feature}`")))
     }
 
     fn build(&self, emit: Emit, is_library: bool) -> Build {

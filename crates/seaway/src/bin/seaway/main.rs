@@ -2,7 +2,13 @@
 
 // With only some features on, parts of the shared helpers go unused.
 #![cfg_attr(
-    not(all(feature = "simple", feature = "grammar", feature = "asm", feature = "ptx")),
+    not(all(
+        feature = "simple",
+        feature = "il",
+        feature = "grammar",
+        feature = "asm",
+        feature = "ptx"
+    )),
     allow(dead_code, unreachable_code, unused_variables)
 )]
 
@@ -13,14 +19,16 @@ mod progress;
 mod replace;
 mod report;
 
-#[cfg(any(feature = "simple", feature = "grammar"))]
+#[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
 mod build;
-#[cfg(any(feature = "simple", feature = "grammar"))]
+#[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
 mod options;
 
 #[cfg(all(feature = "simple", target_os = "linux", target_env = "gnu"))]
 mod heap;
-#[cfg(feature = "simple")]
+#[cfg(feature = "il")]
+mod qbe;
+#[cfg(any(feature = "simple", feature = "il"))]
 mod run;
 
 #[cfg(feature = "grammar")]
@@ -72,15 +80,18 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Compile a Simple program into memory and run it
-    #[cfg(feature = "simple")]
+    /// Compile a program into memory and run it
+    #[cfg(any(feature = "simple", feature = "il"))]
     Run(run::Run),
-    /// Report the errors of a Simple program
-    #[cfg(feature = "simple")]
+    /// Report the errors of a program
+    #[cfg(any(feature = "simple", feature = "il"))]
     Check(run::Check),
-    /// Compile a Simple program or a grammar to an executable, an object, assembly or a page
-    #[cfg(any(feature = "simple", feature = "grammar"))]
+    /// Compile a program or a grammar to an executable, an object, assembly or a page
+    #[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
     Build(build::Command),
+    /// Compile QBE's intermediate language to assembly, with QBE's own options
+    #[cfg(feature = "il")]
+    Qbe(qbe::Qbe),
 
     /// Find a Raku regex in a text, and print the match with its captures
     #[cfg(feature = "grammar")]
@@ -113,11 +124,13 @@ enum Command {
 impl Command {
     fn execute(self, reporter: &Reporter) -> Outcome {
         match self {
-            #[cfg(feature = "simple")]
+            #[cfg(feature = "il")]
+            Self::Qbe(command) => command.execute(),
+            #[cfg(any(feature = "simple", feature = "il"))]
             Self::Run(command) => command.execute(reporter),
-            #[cfg(feature = "simple")]
+            #[cfg(any(feature = "simple", feature = "il"))]
             Self::Check(command) => command.execute(reporter),
-            #[cfg(any(feature = "simple", feature = "grammar"))]
+            #[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
             Self::Build(command) => command.execute(reporter),
 
             #[cfg(feature = "grammar")]
@@ -145,6 +158,8 @@ fn main() -> ExitCode {
     let arguments = std::env::args_os();
     #[cfg(feature = "asm")]
     let arguments = assemble::translate_gnu_arguments(arguments);
+    #[cfg(feature = "il")]
+    let arguments = qbe::translate_arguments(arguments);
     let Cli { command, reporter } = Cli::parse_from(arguments);
     reporter.conclude(command.execute(&reporter))
 }

@@ -1,8 +1,38 @@
-//! The options that the commands for Simple and for grammars share.
+//! The options that the commands which compile share.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, value_parser};
+
+use crate::report::Failure;
+
+/// What a file is written in, by its extension.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    Simple,
+    Il,
+    Grammar,
+}
+
+impl Language {
+    pub fn of(file: &Path) -> Self {
+        match file.extension().and_then(OsStr::to_str) {
+            Some("raku" | "rakumod" | "pm6" | "pm") => Self::Grammar,
+            Some("ssa" | "qbe") => Self::Il,
+            _ => Self::Simple,
+        }
+    }
+
+    /// The error for a command that was built without it.
+    pub fn missing(self, file: &Path) -> Failure {
+        let feature = ["simple", "il", "grammar"][self as usize];
+        Failure::usage(format!(
+            "to compile {}, install Seaway with the feature `{feature}`",
+            file.display()
+        ))
+    }
+}
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Engine {

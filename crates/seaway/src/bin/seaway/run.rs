@@ -5,21 +5,23 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
+#[cfg(feature = "simple")]
 use seaway::simple::{Cause, Compiler};
 
 use crate::files;
-use crate::options::{Compiling, Engine};
+use crate::options::{Compiling, Engine, Language};
 use crate::report::{Failure, Outcome, Reporter};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   seaway run primes.smp 1000
   seaway run wordfreq.smp book.txt
+  seaway run hello.ssa
   seaway run tool.smp -- --flag-of-the-program")]
 pub struct Run {
-    /// The program
+    /// The program, in Simple or, in a .ssa file, QBE's intermediate language
     file: PathBuf,
-    /// The program's `arg`, a 64-bit integer, if it reads that; then what `sys.os.args` gives
+    /// Its arguments. In Simple the first is `arg`, a 64-bit integer, if it reads that
     #[arg(allow_negative_numbers = true, value_name = "ARG")]
     arguments: Vec<OsString>,
     /// What runs the program
@@ -51,20 +53,33 @@ impl Run {
     pub fn execute(self, reporter: &Reporter) -> Outcome {
         let libraries = self.options.shared_libraries();
         let libraries: Vec<&Path> = libraries.iter().map(PathBuf::as_path).collect();
+        match Language::of(&self.file) {
+            #[cfg(feature = "il")]
+            Language::Il => {
+                let compiler = seaway::il::Compiler::new().optimize(self.options.optimizes());
+                let compiler = compiler.interpret(self.engine == Engine::Interp);
+                crate::qbe::run(compiler, &self.file, &libraries, &self.arguments, self.perf_map)
+            }
+            #[cfg(feature = "simple")]
+            Language::Simple | Language::Grammar => self.run_simple(&libraries, reporter),
+            #[allow(unreachable_patterns, reason = "it is reached when a feature is off")]
+            other => Err(other.missing(&self.file)),
+        }
+    }
+
+    #[cfg(feature = "simple")]
+    fn run_simple(&self, libraries: &[&Path], reporter: &Reporter) -> Outcome {
         let compiler = Compiler::new()
             .optimize(self.options.optimizes())
             .interpret(self.engine == Engine::Interp)
             .top_level_only(true);
         #[allow(unsafe_code, reason = "running a program is what the command is for")]
         // SAFETY: the user vouches for the program, as for any executable.
-        let compiler = unsafe { compiler.allow_c(&libraries) }?;
+        let compiler = unsafe { compiler.allow_c(libraries) }?;
         let program = compiler.compile(&files::input_name(&self.file), files::read(&self.file)?)?;
         reporter.report(program.warnings());
         if self.perf_map {
-            files::write(
-                Path::new(&format!("/tmp/perf-{}.map", std::process::id())),
-                program.perf_map().as_bytes(),
-            )?;
+            write_perf_map(&program.perf_map())?;
         }
 
         let first = self.arguments.first().filter(|_| program.takes_number());
@@ -91,6 +106,10 @@ impl Run {
     }
 }
 
+pub fn write_perf_map(map: &str) -> Result<(), Failure> {
+    files::write(Path::new(&format!("/tmp/perf-{}.map", std::process::id())), map.as_bytes())
+}
+
 #[derive(Args)]
 #[command(after_help = "Example:
   seaway check primes.smp --message-format short")]
@@ -102,7 +121,17 @@ pub struct Check {
 impl Check {
     pub fn execute(self, reporter: &Reporter) -> Outcome {
         let name = files::input_name(&self.file);
-        reporter.report(&Compiler::new().warnings(&name, files::read(&self.file)?)?);
+        let text = files::read(&self.file)?;
+        match Language::of(&self.file) {
+            #[cfg(feature = "il")]
+            Language::Il => seaway::il::Compiler::new().check(&name, text)?,
+            #[cfg(feature = "simple")]
+            Language::Simple | Language::Grammar => {
+                reporter.report(&Compiler::new().warnings(&name, text)?)
+            }
+            #[allow(unreachable_patterns, reason = "it is reached when a feature is off")]
+            other => return Err(other.missing(&self.file)),
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,17 +1,19 @@
-//! If-conversion: a branch whose arms only compute a little becomes a choice between their values.
+//! If-conversion: a branch whose arms only compute a little becomes a select of their values.
 
-use seaway_ir::{Graph, Hint, Kind, Node, Op, Rewriter};
+use seaway_ir::{Graph, Hint, Node, Op, Rewriter};
 use smallvec::SmallVec;
 
 use crate::prune::{retain_edges, straighten};
 use crate::{Cfg, Machine};
 
-/// The most operations that are done in vain, with the choices, to save a branch.
+/// The most operations that are done in vain, with the selects, to save a branch.
 pub(super) const MAX_COST: usize = 8;
 /// Regions with more ways in than this are not searched.
 pub(super) const MAX_EDGES: usize = 16;
 
-pub(crate) fn branches_to_choices(graph: &mut Graph, cfg: &Cfg, machine: &Machine) {
+/// Says whether it did.
+pub(crate) fn branches_to_selects(graph: &mut Graph, cfg: &Cfg, machine: &Machine) -> bool {
+    let mut has_changed = false;
     let mut rewriter = Rewriter::new(graph);
     for region in cfg.order().map(|block| cfg.head(block)) {
         if !matches!(rewriter.graph.op(region), Op::Region) {
@@ -19,10 +21,12 @@ pub(crate) fn branches_to_choices(graph: &mut Graph, cfg: &Cfg, machine: &Machin
         }
         while let Some((branch, edges)) = empty_arms(rewriter.graph, region, machine) {
             merge_edges(&mut rewriter, region, branch, edges);
+            has_changed = true;
         }
         straighten(&mut rewriter, region);
     }
     rewriter.settle();
+    has_changed
 }
 
 /// A branch that is worth removing, and the region's edges that its two arms are.
@@ -40,7 +44,7 @@ fn empty_arms(graph: &Graph, region: Node, machine: &Machine) -> Option<(Node, [
             let (a, b) = (graph.input(phi, then + 1), graph.input(phi, otherwise + 1));
             if a != b {
                 let can_choose = machine.has_select
-                    && graph.kind(phi) == Kind::Int
+                    && graph.kind(phi).is_general()
                     && graph.op(branch) == Op::If(Hint::Even);
                 cost += if can_choose {
                     1 + own_cost(graph, a, 0) + own_cost(graph, b, 0)
@@ -60,9 +64,10 @@ fn empty_arms(graph: &Graph, region: Node, machine: &Machine) -> Option<(Node, [
 pub(super) fn own_cost(graph: &Graph, value: Node, depth: usize) -> usize {
     let own = match graph.op(value) {
         op if !op.is_floating() || op.is_constant() || graph.use_count(value) > 1 => return 0,
-        Op::Div | Op::Rem | Op::FDiv | Op::FSqrt => return MAX_COST,
+        op if op.is_slow() => return MAX_COST,
         _ if depth == MAX_COST => return MAX_COST,
         Op::Mul => 2,
+        Op::Truncate | Op::ZeroExtend => 0,
         _ => 1,
     };
     own + graph.inputs(value).iter().map(|&input| own_cost(graph, input, depth + 1)).sum::<usize>()
@@ -76,7 +81,7 @@ fn merge_edges(
 ) {
     let graph = &mut *rewriter.graph;
     let (control, condition) = (graph.input(branch, 0), graph.input(branch, 1));
-    graph.current_line = graph.line(branch);
+    graph.place_at(branch);
     for phi in graph.phis(region).collect::<SmallVec<[Node; 8]>>() {
         let (a, b) = (graph.input(phi, then + 1), graph.input(phi, otherwise + 1));
         let choice = if a == b { a } else { graph.make(Op::Select, &[condition, a, b]) };

@@ -1,16 +1,15 @@
 //! Readies a module for a machine without calls and without a heap of ours.
 //!
-//! Every call is inlined. An array from outside has no length before it, so a front end notes the
-//! length by a store of [`Access::LENGTH`], and here the loads of lengths are traced back to that.
+//! Every call is inlined. Memory that comes from outside has no [size](Facts::SIZE) in it and
+//! cannot be given one, so each load of a size is traced back to the store that gives it.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use seaway_ir::{
-    Access, Callee, FunctionId, Graph, Linkage, Module, Node, Op, OptLevel, Rewriter, Symbol,
+    Callee, Facts, FunctionId, Graph, Item, Linkage, Module, Node, Op, OptLevel, Rewriter, Symbol,
+    Type,
 };
-
-use crate::inline::splice;
-use crate::{prune, reachable_functions};
+use seaway_opt::{prune, reachable_functions, splice};
 
 /// No function grows beyond this many nodes.
 const MAX_NODES: usize = 2_000_000;
@@ -19,14 +18,14 @@ const MAX_NODES: usize = 2_000_000;
 type Refusal = (u32, &'static str);
 
 /// Inlines all calls in the exported functions, and frees them of lengths in memory.
-pub fn flatten(module: &mut Module) -> Result<(), Refusal> {
+pub(super) fn flatten(module: &mut Module) -> Result<(), Refusal> {
     let mut is_flat = SecondaryMap::<FunctionId, bool>::new();
     for id in reachable_functions(module) {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
         prune(&mut graph, OptLevel::None);
         let mut rewriter = Rewriter::new(&mut graph);
         for call in rewriter.graph.nodes() {
-            let (Op::Call(Callee::Function(callee)), line) =
+            let (Op::Call(Callee::Function(callee), _), line) =
                 (rewriter.graph.op(call), rewriter.graph.line(call))
             else {
                 continue;
@@ -59,13 +58,13 @@ fn trace_lengths(module: &Module, graph: &mut Graph) -> Result<(), Refusal> {
     let mut lengths = FxHashMap::default();
     let mut rewriter = Rewriter::new(graph);
     for note in rewriter.graph.nodes() {
-        if rewriter.graph.op(note) == Op::Store(Access::LENGTH) {
+        if matches!(rewriter.graph.op(note), Op::Store(access) if access.facts.has(Facts::SIZE)) {
             lengths.insert(rewriter.graph.input(note, 1), rewriter.graph.input(note, 3));
             rewriter.bypass(note);
         }
     }
     for load in rewriter.graph.nodes() {
-        if rewriter.graph.op(load) == Op::Load(Access::LENGTH) {
+        if matches!(rewriter.graph.op(load), Op::Load(access) if access.facts.has(Facts::SIZE)) {
             let graph = &mut *rewriter.graph;
             let length = length_of(module, graph, graph.input(load, 1), &mut lengths);
             let length = length.ok_or((
@@ -92,10 +91,13 @@ fn length_of(
             (Op::Phi, _) => {
                 pending.extend(&graph.inputs(array)[1..]);
                 phis.push(array);
-                graph.add_typed(Op::Phi, &[], graph.infer(Op::Load(Access::LENGTH), &[]))
+                graph.add_typed(Op::Phi, &[], Type::SIZE)
             }
-            (Op::Int(_), _) => graph.int(0),
-            (_, Op::Address(Symbol::Data(id))) => graph.int(*module.data[id].words.first()?),
+            (Op::Int(..), _) => graph.int(0),
+            (_, Op::Address(Symbol::Data(id))) => match module.data[id].items.first()? {
+                Item::Numbers(_, words) => graph.int(*words.first()?),
+                _ => return None,
+            },
             // It has no length, but it will be refused for what it is.
             _ if graph.allocation(array).is_some() => array,
             _ => return None,

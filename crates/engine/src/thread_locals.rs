@@ -1,0 +1,51 @@
+//! Thread-local data for code in memory: each function asks for its addresses when it starts.
+
+use seaway_ir::{Callee, Graph, Kind, Module, Node, Op, Signature, Storage, Symbol, Type, Use};
+
+pub(crate) fn emulate(module: &mut Module) {
+    for id in module.functions.keys() {
+        let mut graph = std::mem::take(&mut module.functions[id].graph);
+        for node in graph.nodes() {
+            if let Op::ThreadAddress(symbol) = graph.op(node) {
+                let address = ask(module, &mut graph, symbol);
+                graph.replace(node, address);
+            }
+        }
+        module.functions[id].graph = graph;
+    }
+    for data in module.data.values_mut().filter(|data| data.storage == Storage::ThreadLocal) {
+        data.storage = Storage::ReadOnly;
+        data.section = None;
+    }
+}
+
+/// Puts a call first in a function, and gives its result.
+fn ask(module: &mut Module, graph: &mut Graph, symbol: Symbol) -> Node {
+    let (name, arguments) = match symbol {
+        Symbol::Data(id) => {
+            let data = &module.data[id];
+            let original = graph.make(Op::Address(symbol), &[]);
+            (
+                seaway_jit::THREAD_LOCAL,
+                vec![original, graph.int(data.size() as i64), graph.int(data.align.into())],
+            )
+        }
+        // The system gives each thread its own address of a library's variable.
+        _ => {
+            let name =
+                if let Symbol::Import(id) = symbol { module.imports()[id].as_bytes() } else { &[] };
+            let name = module.add_bytes([name, &[0]].concat());
+            ("dlsym", vec![graph.int(0), graph.make(Op::Address(Symbol::Data(name)), &[])])
+        }
+    };
+    let signature =
+        graph.add_signature(Signature::new(arguments.iter().map(|_| Kind::I64), [Kind::I64]));
+    let is_later = |edge: &Use| !matches!(graph.op(edge.user), Op::Param(_));
+    let later: Vec<Use> = graph.uses(Graph::START).filter(is_later).collect();
+    let inputs = [&[Graph::START], &arguments[..]].concat();
+    let call = graph.add_control(Op::Call(Callee::Import(module.import(name)), signature), &inputs);
+    for Use { user, index } in later {
+        graph.set_input(user, index, call);
+    }
+    graph.add_typed(Op::Result(0), &[call], Type::NON_NULL)
+}

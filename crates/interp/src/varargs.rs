@@ -1,0 +1,72 @@
+//! The host's `va_list`, so that lists can pass between the interpreter and C.
+//!
+//! The interpreter keeps variable arguments as one word each, and starts a list as one whose
+//! registers are used up.
+
+#![allow(unsafe_code, reason = "a list is raw memory")]
+
+use seaway_ir::Kind;
+
+use crate::memory::{read, write};
+
+/// Where a list has the address of the next argument on the stack.
+const NEXT_ON_STACK: u64 = if cfg!(target_arch = "x86_64") { 8 } else { 0 };
+
+/// How a list tracks the saved registers of one class: the offset of its 32-bit cursor, the value
+/// at which that is used up, its step, and the offset of the address that it counts from.
+struct Saved {
+    cursor: u64,
+    end: i32,
+    step: i32,
+    base: u64,
+}
+
+/// For general registers, and for floats.
+const SAVED: &[Saved] = if cfg!(target_arch = "x86_64") {
+    &[
+        Saved { cursor: 0, end: 48, step: 8, base: 16 },
+        Saved { cursor: 4, end: 176, step: 16, base: 16 },
+    ]
+} else if cfg!(target_arch = "aarch64") {
+    &[
+        Saved { cursor: 24, end: 0, step: 8, base: 8 },
+        Saved { cursor: 28, end: 0, step: 16, base: 16 },
+    ]
+} else {
+    &[]
+};
+
+/// # Safety
+///
+/// `list` must be the address of a `va_list`.
+pub(crate) unsafe fn start(list: u64, arguments: u64) {
+    // SAFETY: these are its fields.
+    unsafe {
+        write(list + NEXT_ON_STACK, 8, arguments);
+        for saved in SAVED {
+            write(list + saved.cursor, 4, saved.end as u64);
+        }
+    }
+}
+
+/// # Safety
+///
+/// `list` must be the address of a `va_list` that has an argument of this kind left.
+pub(crate) unsafe fn next(list: u64, kind: Kind) -> u64 {
+    // SAFETY: these are its fields, and what they point at.
+    let word = unsafe {
+        let saved = SAVED.get(usize::from(kind.is_float()));
+        match saved.map(|saved| (saved, read(list + saved.cursor, 4) as i32)) {
+            Some((saved, cursor)) if cursor < saved.end => {
+                write(list + saved.cursor, 4, (cursor + saved.step) as u64);
+                read(read(list + saved.base, 8).wrapping_add_signed(cursor.into()), 8)
+            }
+            _ => {
+                let address = read(list + NEXT_ON_STACK, 8);
+                write(list + NEXT_ON_STACK, 8, address + 8);
+                read(address, 8)
+            }
+        }
+    };
+    kind.wrap(word as i64) as u64
+}

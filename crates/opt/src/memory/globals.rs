@@ -1,0 +1,107 @@
+//! Data whose every use is known: it gets a class of its own, or becomes constant.
+
+use cranelift_entity::SecondaryMap;
+use seaway_ir::{
+    Access, AliasClass, Data, DataId, FunctionId, Graph, Item, Kind, Module, Node, Op, Rewriter,
+    Storage, Symbol,
+};
+
+use super::alias::{Location, accesses_if_private, class_of_data, set_class};
+use super::as_loaded;
+use crate::Machine;
+
+/// Past so many items, finding the one at an offset would cost more than the load.
+const MAX_ITEMS: usize = 1000;
+
+#[derive(Clone, Default)]
+struct Uses {
+    escapes: bool,
+    is_written: bool,
+    accesses: Vec<(FunctionId, Node)>,
+}
+
+pub(crate) fn classify_globals(module: &mut Module, functions: &[FunctionId]) {
+    let is_candidate = |data: &Data| data.storage == Storage::Writable && !data.is_visible();
+    if !module.data.values().any(is_candidate) {
+        return;
+    }
+    let mut uses = SecondaryMap::<DataId, Uses>::new();
+    for (_, symbol, _) in module.data.values().flat_map(Data::addresses) {
+        if let Symbol::Data(id) = symbol {
+            uses[id].escapes = true;
+        }
+    }
+    for &function in functions {
+        let graph = &module.functions[function].graph;
+        for node in graph.nodes() {
+            let Op::Address(Symbol::Data(id)) = graph.op(node) else { continue };
+            let accesses = accesses_if_private(graph, node);
+            uses[id].escapes |= accesses.is_none();
+            for access in accesses.unwrap_or_default() {
+                uses[id].is_written |= graph.op(access).may_write();
+                uses[id].accesses.push((function, access));
+            }
+        }
+    }
+    for (id, data) in
+        module.data.iter_mut().filter(|(id, it)| is_candidate(it) && !uses[*id].escapes)
+    {
+        let class = if uses[id].is_written { class_of_data(id) } else { AliasClass::READ_ONLY };
+        if class.is_invariant() && !data.is_zeros() {
+            data.storage = Storage::ReadOnly;
+        }
+        for &(function, access) in &uses[id].accesses {
+            set_class(&mut module.functions[function].graph, access, class);
+        }
+    }
+}
+
+/// Replaces loads from known places in read-only data. Says whether that decided a branch.
+pub(crate) fn fold_constant_loads(graph: &mut Graph, module: &Module, machine: &Machine) -> bool {
+    let mut rewriter = Rewriter::new(graph);
+    for node in rewriter.graph.nodes() {
+        let graph = &mut *rewriter.graph;
+        let Op::Address(Symbol::Data(id)) = graph.op(node) else { continue };
+        if module.data[id].storage != Storage::ReadOnly {
+            continue;
+        }
+        for load in graph.users(node).collect::<Vec<_>>() {
+            let graph = &mut *rewriter.graph;
+            if let Some(Location { access, base, index }) = Location::of(graph, load)
+                && (graph.op(load).is_pinned(), base, graph.as_int(index)) == (true, node, Some(0))
+                && let Some(value) = read(graph, &module.data[id], access, machine)
+            {
+                rewriter.replace(load, value);
+            }
+        }
+    }
+    rewriter.settle();
+    crate::prune::has_decided_branch(&rewriter)
+}
+
+fn read(graph: &mut Graph, data: &Data, access: Access, machine: &Machine) -> Option<Node> {
+    let size = access.scalar.bytes() as usize;
+    let mut offset = usize::try_from(access.offset).ok().filter(|_| access.kind != Kind::Vector)?;
+    let mut items = data.items.iter().take(MAX_ITEMS);
+    let item = items.find(|item| {
+        offset.checked_sub(item.size() as usize).map(|rest| offset = rest).is_none()
+    })?;
+    let join = |bits: i64, &byte: &u8| bits << 8 | i64::from(byte);
+    let bits = match item {
+        _ if offset + size > item.size() as usize => return None,
+        Item::Zeros(_) => 0,
+        Item::Bytes(bytes) if machine.is_big_endian => bytes[offset..][..size].iter().fold(0, join),
+        Item::Bytes(bytes) => bytes[offset..][..size].iter().rev().fold(0, join),
+        Item::Numbers(scalar, numbers) if scalar.bytes() as usize == size && offset % size == 0 => {
+            numbers[offset / size]
+        }
+        &Item::Address(symbol, addend) if size == 8 => {
+            let address = graph.make(Op::Address(symbol), &[]);
+            let sum = graph.make_with_int(Op::Add, address, addend);
+            return Some(as_loaded(graph, sum, access));
+        }
+        _ => return None,
+    };
+    let word = graph.int(bits);
+    Some(as_loaded(graph, word, access))
+}
