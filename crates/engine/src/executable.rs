@@ -18,6 +18,8 @@ pub enum Engine {
     /// Machine code, or the interpreter on a host that has no back end.
     #[default]
     Native,
+    /// The same, without the extensions that this CPU has beyond its architecture's baseline.
+    Baseline,
     /// The interpreter.
     Interpreter,
 }
@@ -28,8 +30,14 @@ impl Engine {
         self.target()?.machine().vectors
     }
 
-    fn target(self) -> Option<Target> {
-        Target::new("host", Some("native")).ok().filter(|_| self == Self::Native)
+    /// What its code is for, unless it interprets.
+    pub fn target(self) -> Option<Target> {
+        let native = Target::new("host", Some("native")).ok()?;
+        match self {
+            Self::Native => Some(native),
+            Self::Baseline => Target::new(native.name(), None).ok(),
+            Self::Interpreter => None,
+        }
     }
 }
 
@@ -48,7 +56,7 @@ pub struct Executable {
 }
 
 enum Code {
-    Native { image: Image, enter: u64 },
+    Native { image: Image, enter: u64, unchecked: Vec<FunctionId> },
     Interpreted(Arc<Program>),
 }
 
@@ -112,7 +120,13 @@ impl Executable {
         let enter =
             image.functions().iter().find(|function| function.name == seaway_codegen::ENTER);
         let enter = enter.map_or(0, |function| function.address);
-        Ok(Self { code: Code::Native { image, enter }, entries, context_bytes })
+        let code = Code::Native { image, enter, unchecked: output.unchecked };
+        Ok(Self { code, entries, context_bytes })
+    }
+
+    /// The functions whose machine code has [not been checked](seaway_codegen::Output::unchecked).
+    pub fn unchecked(&self) -> &[FunctionId] {
+        if let Code::Native { unchecked, .. } = &self.code { unchecked } else { &[] }
     }
 
     /// Where each function's machine code is, if there is any, in the form that `perf` reads.

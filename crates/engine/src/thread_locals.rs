@@ -1,13 +1,17 @@
 //! Thread-local data for code in memory: each function asks for its addresses when it starts.
 
+use std::sync::atomic::{AtomicI64, Ordering};
+
 use seaway_ir::{Callee, Graph, Kind, Module, Node, Op, Signature, Storage, Symbol, Type, Use};
 
 pub(crate) fn emulate(module: &mut Module) {
+    static MODULES: AtomicI64 = AtomicI64::new(0);
+    let serial = MODULES.fetch_add(1, Ordering::Relaxed);
     for id in module.functions.keys() {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
         for node in graph.nodes() {
             if let Op::ThreadAddress(symbol) = graph.op(node) {
-                let address = ask(module, &mut graph, symbol);
+                let address = ask(module, &mut graph, symbol, serial);
                 graph.replace(node, address);
             }
         }
@@ -20,15 +24,13 @@ pub(crate) fn emulate(module: &mut Module) {
 }
 
 /// Puts a call first in a function, and gives its result.
-fn ask(module: &mut Module, graph: &mut Graph, symbol: Symbol) -> Node {
+fn ask(module: &mut Module, graph: &mut Graph, symbol: Symbol, serial: i64) -> Node {
     let (name, arguments) = match symbol {
         Symbol::Data(id) => {
             let data = &module.data[id];
             let original = graph.make(Op::Address(symbol), &[]);
-            (
-                seaway_jit::THREAD_LOCAL,
-                vec![original, graph.int(data.size() as i64), graph.int(data.align.into())],
-            )
+            let numbers = [data.size() as i64, data.align.into(), serial].map(|it| graph.int(it));
+            (seaway_jit::THREAD_LOCAL, [&[original], &numbers[..]].concat())
         }
         // The system gives each thread its own address of a library's variable.
         _ => {
