@@ -166,9 +166,9 @@ impl<'a> Machine<'a> {
                     varargs::start(self.get(list), self.get(VARIABLE_ARGUMENTS))
                 },
                 // SAFETY: as above.
-                &Step::VaArg { kind, to, list } => {
-                    self.set(to, unsafe { varargs::next(self.get(list), kind) })
-                }
+                &Step::VaArg { kind, to, list } => unsafe {
+                    self.set(to, varargs::next(self.get(list), kind))
+                },
                 &Step::Check { code, value, limit } => {
                     if self.get(value) >= self.get(limit) {
                         return Err((code, Some([self.get(value), self.get(limit)])));
