@@ -2,15 +2,9 @@
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use std::sync::atomic::{AtomicI64, Ordering};
-
 use seaway_ir::{Callee, Graph, Kind, Module, Node, Op, Signature, Storage, Symbol, Type, Use};
 
-/// A thread's copies outlive a module, and a later one may be loaded at the same address.
-static MODULE_COUNT: AtomicI64 = AtomicI64::new(0);
-
 pub(crate) fn emulate(module: &mut Module) {
-    let number = MODULE_COUNT.fetch_add(1, Ordering::Relaxed);
     static MODULES: AtomicI64 = AtomicI64::new(0);
     let serial = MODULES.fetch_add(1, Ordering::Relaxed);
     for id in module.functions.keys() {
@@ -30,7 +24,7 @@ pub(crate) fn emulate(module: &mut Module) {
 }
 
 /// Puts a call first in a function, and gives its result.
-fn ask(module: &mut Module, number: i64, graph: &mut Graph, symbol: Symbol, serial: i64) -> Node {
+fn ask(module: &mut Module, graph: &mut Graph, symbol: Symbol, serial: i64) -> Node {
     let (name, arguments) = match symbol {
         Symbol::Data(id) => {
             let data = &module.data[id];
