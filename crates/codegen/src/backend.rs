@@ -1,4 +1,8 @@
 //! What a target must say about its machine. All else in the code generator is shared.
+//!
+//! A [`Backend`] is its convention ([`Abi`] and [`Frames`]), its [`Selection`], and its
+//! [`Encoding`] with its [`Jumps`]. A [`Plain`](crate::plain::Plain) machine is given its selection
+//! and its encoding.
 
 use regalloc2::{PReg, PRegSet, VReg};
 use seaway_ir::{Graph, Kind, Module, Node};
@@ -14,26 +18,15 @@ use crate::emit::{Emitter, Frame};
 use crate::select::Selector;
 
 /// One architecture, with the features of one CPU.
-pub(crate) trait Backend: Abi + Sized + Sync {
-    /// An instruction, or a short fixed sequence, whose registers are the allocator's operands.
-    type Op;
-    /// What a two-way branch tests.
-    type Test;
-    /// An instruction that names a label, and whose size may depend on the distance to it.
-    type Jump: Copy;
-
-    /// How the unwind table describes a function's entry.
-    const FRAMES: FrameConventions;
+pub(crate) trait Backend: Abi + Frames + Selection + Encoding + Jumps + Sync {
     /// The base-2 logarithms of the alignments of functions and of inner loops.
     const ALIGNMENTS: (u8, u8);
-    /// Whether parameters can be used, and a result returned, without the prologue.
-    const MAY_DELAY_FRAME: bool = true;
 
     /// What the optimizer may count on.
     fn machine(&self) -> Machine;
     /// The flavour of ELF.
     fn format(&self) -> Format;
-    /// The registers and the calling convention.
+    /// The registers, by what they are for.
     fn registers(&self) -> &Registers;
     /// The same for a function with vectors, which may have fewer registers to allocate.
     fn registers_with_vectors(&self) -> &Registers {
@@ -44,76 +37,7 @@ pub(crate) trait Backend: Abi + Sized + Sync {
     fn prepare(&self, _module: &mut Module) -> Result<(), Error> {
         Ok(())
     }
-    /// Whether the register of a 32-bit value holds its extension to 64 bits too.
-    fn is_extended(graph: &Graph, value: Node, is_signed: bool) -> bool;
 
-    /// Selects the instructions of a value, a store or a check.
-    fn select(selector: &mut Selector<'_, Self>, node: Node);
-    /// Puts a literal in a register.
-    fn select_literal(selector: &mut Selector<'_, Self>, node: Node, to: VReg);
-    /// Clears a vector register that the backend has [asked for](Selector::hoisted_zeros).
-    fn select_zeros(_selector: &mut Selector<'_, Self>, _to: VReg) {}
-    /// Whether a literal is worth a register of its own throughout a loop.
-    fn is_costly(graph: &Graph, literal: Node) -> bool;
-    /// Selects a block's last instruction, a branch on whether `condition` is not zero.
-    fn select_branch(selector: &mut Selector<'_, Self>, condition: Node);
-
-    /// Emits an instruction whose operands got these registers.
-    fn emit(emitter: &mut Emitter<'_, Self>, op: &Self::Op, registers: &[PReg]);
-    /// Emits the out-of-line code that an instruction [asked for](Emitter::stub).
-    fn emit_stub(emitter: &mut Emitter<'_, Self>, op: &Self::Op, registers: &[PReg]);
-    /// Jumps to the label if the test's outcome is `when`.
-    fn branch(
-        emitter: &mut Emitter<'_, Self>,
-        test: &Self::Test,
-        registers: &[PReg],
-        when: bool,
-        to: Label,
-    );
-    /// Jumps.
-    fn jump(emitter: &mut Emitter<'_, Self>, to: Label);
-    /// Jumps by a table of 32-bit distances from `table`, given an index and two spare registers.
-    fn jump_through(emitter: &mut Emitter<'_, Self>, table: Label, registers: &[PReg]);
-    /// Copies a value of a kind. At least one of the places is a register.
-    fn copy(emitter: &mut Emitter<'_, Self>, to: Location, from: Location, kind: Kind);
-    /// Calls. The arguments are in their places.
-    fn call(emitter: &mut Emitter<'_, Self>, target: CallTarget, floats: CallDetails);
-    /// Ends the run. The code is a trap's kind, with its line from bit 4 on.
-    fn trap(emitter: &mut Emitter<'_, Self>, code: u32);
-    /// Stops a program that has no context, by an illegal instruction.
-    fn halt(_emitter: &mut Emitter<'_, Self>) {
-        unimplemented!()
-    }
-
-    /// Puts the address of a place on the stack in a register.
-    fn stack_address(_emitter: &mut Emitter<'_, Self>, _to: PReg, _of: Location) {
-        unimplemented!()
-    }
-
-    /// Makes room on the stack, touching each page. Its size is in the register, and is a multiple of 16; its address is left there.
-    fn alloca(_emitter: &mut Emitter<'_, Self>, _register: PReg) {
-        unimplemented!()
-    }
-
-    /// Makes the frame. If there is a label, goes there when the stack has run out.
-    fn prologue(emitter: &mut Emitter<'_, Self>, overflow: Option<Label>);
-    /// Leaves the function.
-    fn epilogue(emitter: &mut Emitter<'_, Self>);
-    /// Refuses a frame that the machine cannot address.
-    fn accept_frame(&self, _frame: &Frame) -> Result<(), String> {
-        Ok(())
-    }
-    /// Writes the routine that starts a run, and binds `trap` where a trap ends it.
-    fn entry_routine(&self, buffer: &mut Buffer<'_, Self>, trap: Label);
-
-    /// The size of a jump that must reach this far from its own start.
-    fn jump_size(jump: Self::Jump, distance: i64) -> u8;
-    /// Writes a jump of a size that [`jump_size`](Self::jump_size) gave.
-    fn write_jump(&self, text: &mut Text, jump: Self::Jump, size: u8, distance: i64, label: &str);
-    /// If no jump reaches everywhere: the one without a condition, and how far it does reach.
-    fn hop(&self) -> Option<(Self::Jump, u32)> {
-        None
-    }
     /// Does a relocation whose target is in the same section, if a distance is all that it needs.
     fn resolve(_kind: u32, _field: &mut [u8], _distance: i64) -> Option<()> {
         None
@@ -127,6 +51,98 @@ pub(crate) trait Backend: Abi + Sized + Sync {
     fn put_addend(&self, _field: &mut [u8], _addend: i64) {}
     /// Appends instructions that do nothing.
     fn pad(&self, bytes: &mut Vec<u8>, count: usize);
+}
+
+/// What selection hands to encoding, and encoding to the buffer.
+pub(crate) trait Instructions: Sized {
+    /// An instruction, or a short fixed sequence, whose registers are the allocator's operands.
+    type Op;
+    /// What a two-way branch tests.
+    type Test;
+    /// An instruction that names a label, and whose size may depend on the distance to it.
+    type Jump: Copy;
+}
+
+/// Nodes to instructions over virtual registers.
+pub(crate) trait Selection: Instructions {
+    /// Whether the register of a 32-bit value holds its extension to 64 bits too.
+    fn is_extended(graph: &Graph, value: Node, is_signed: bool) -> bool;
+    /// Selects the instructions of a value, a store or a check.
+    fn select(selector: &mut Selector<'_, Self>, node: Node);
+    /// Puts a literal in a register.
+    fn select_literal(selector: &mut Selector<'_, Self>, node: Node, to: VReg);
+    /// Clears a vector register that the backend has [asked for](Selector::hoisted_zeros).
+    fn select_zeros(_selector: &mut Selector<'_, Self>, _to: VReg) {}
+    /// Whether a literal is worth a register of its own throughout a loop.
+    fn is_costly(graph: &Graph, literal: Node) -> bool;
+    /// Selects a block's last instruction, a branch on whether `condition` is not zero.
+    fn select_branch(selector: &mut Selector<'_, Self>, condition: Node);
+}
+
+/// Instructions with their registers to bytes and text.
+pub(crate) trait Encoding: Instructions {
+    /// Emits an instruction whose operands got these registers.
+    fn emit(emitter: &mut Emitter<'_, Self>, op: &Self::Op, registers: &[PReg]);
+    /// Emits the out-of-line code that an instruction [asked for](Emitter::stub).
+    fn emit_stub(emitter: &mut Emitter<'_, Self>, op: &Self::Op, registers: &[PReg]);
+    /// Jumps to the label if the test's outcome is `when`.
+    fn branch(
+        emitter: &mut Emitter<'_, Self>,
+        test: &Self::Test,
+        registers: &[PReg],
+        when: bool,
+        to: Label,
+    );
+    /// Copies a value of a kind. At least one of the places is a register.
+    fn copy(emitter: &mut Emitter<'_, Self>, to: Location, from: Location, kind: Kind);
+    /// Puts the address of a place on the stack in a register.
+    fn stack_address(emitter: &mut Emitter<'_, Self>, to: PReg, of: Location);
+}
+
+/// Jumps within a function, in their near and far forms.
+pub(crate) trait Jumps: Instructions {
+    /// Jumps.
+    fn jump(emitter: &mut Emitter<'_, Self>, to: Label);
+    /// Jumps by a table of 32-bit distances from `table`, given an index and two spare registers.
+    fn jump_through(emitter: &mut Emitter<'_, Self>, table: Label, registers: &[PReg]);
+    /// The size of a jump that must reach this far from its own start.
+    fn jump_size(jump: Self::Jump, distance: i64) -> u8;
+    /// Writes a jump of a size that [`jump_size`](Self::jump_size) gave.
+    fn write_jump(&self, text: &mut Text, jump: Self::Jump, size: u8, distance: i64, label: &str);
+    /// If no jump reaches everywhere: the one without a condition, and how far it does reach.
+    fn hop(&self) -> Option<(Self::Jump, u32)> {
+        None
+    }
+}
+
+/// The half of the convention that is code: how functions are entered and left.
+pub(crate) trait Frames: Instructions {
+    /// How the unwind table describes a function's entry.
+    const FRAMES: FrameConventions;
+    /// What the stack pointer is sure to be a multiple of. A slot that needs more has room to move.
+    const STACK_ALIGN: u32 = 16;
+    /// Whether parameters can be used, and a result returned, without the prologue.
+    const MAY_DELAY_FRAME: bool = true;
+
+    /// Refuses a frame that the machine cannot have.
+    fn accept_frame(&self, _frame: &Frame) -> Result<(), String> {
+        Ok(())
+    }
+    /// Makes the frame. If there is a label, goes there when the stack has run out.
+    fn prologue(emitter: &mut Emitter<'_, Self>, overflow: Option<Label>);
+    /// Leaves the function.
+    fn epilogue(emitter: &mut Emitter<'_, Self>);
+    /// Makes room on the stack, touching each page. Its size is in the register, and is a multiple
+    /// of 16; its address is left there.
+    fn alloca(emitter: &mut Emitter<'_, Self>, register: PReg);
+    /// Calls. The arguments are in their places.
+    fn call(emitter: &mut Emitter<'_, Self>, target: CallTarget, details: CallDetails);
+    /// Ends the run. The code is a trap's kind, with its line from bit 4 on.
+    fn trap(emitter: &mut Emitter<'_, Self>, code: u32);
+    /// Stops a program that has no context, by an illegal instruction.
+    fn halt(emitter: &mut Emitter<'_, Self>);
+    /// Writes the routine that starts a run, and binds `trap` where a trap ends it.
+    fn entry_routine(&self, buffer: &mut Buffer<'_, Self>, trap: Label);
 }
 
 /// Refuses the operation on the first line that there is a reason against.

@@ -7,11 +7,11 @@ use regalloc2::{Operand, PReg, VReg};
 use seaway_ir::{Case, CasesId, Kind, Layout, Node, Position, Signature, SlotId, TrapCode};
 use smallvec::SmallVec;
 
-use crate::backend::Backend;
+use crate::backend::Instructions;
 use crate::buffer::Reference;
 
 /// What an instruction does. All but the first two mean the same on every machine.
-pub(crate) enum Action<B: Backend> {
+pub(crate) enum Action<B: Instructions> {
     Machine(B::Op),
     /// Goes to the block's first successor if the test holds, else to its second.
     Branch(B::Test),
@@ -47,25 +47,23 @@ pub(crate) struct CallDetails {
     pub is_variadic: bool,
     /// Whether it knows nothing of the context.
     pub is_c: bool,
-    /// How many arguments are in float registers, with a bit for each of the first sixteen.
+    /// How many arguments are in float registers.
     pub count: u8,
-    pub doubles: u16,
-    pub singles: u16,
+    /// A bit for each general register that holds one.
+    pub general: u32,
 }
 
 impl CallDetails {
-    pub fn add(&mut self, index: u32, kind: Kind) {
-        let bit = 1_u16.unbounded_shl(index);
-        match kind {
-            Kind::I32 | Kind::I64 | Kind::Ref => return,
-            Kind::F32 => self.singles |= bit,
-            Kind::F64 | Kind::Vector => self.doubles |= bit,
+    pub fn add(&mut self, kind: Kind, register: u8) {
+        if kind.is_general() {
+            self.general |= 1 << register;
+        } else {
+            self.count += 1;
         }
-        self.count += 1;
     }
 }
 
-pub(crate) struct Instruction<B: Backend> {
+pub(crate) struct Instruction<B: Instructions> {
     pub action: Action<B>,
     pub operands: Range<u32>,
     /// What it was selected for.
@@ -84,7 +82,7 @@ pub(crate) struct CodeBlock {
 }
 
 /// Blocks have the numbers that they had in the schedule.
-pub(crate) struct Code<B: Backend> {
+pub(crate) struct Code<B: Instructions> {
     pub blocks: Vec<CodeBlock>,
     pub instructions: Vec<Instruction<B>>,
     pub operands: Vec<Operand>,
@@ -104,7 +102,7 @@ pub(crate) struct Code<B: Backend> {
     pub cases: PrimaryMap<CasesId, Vec<Case>>,
 }
 
-impl<B: Backend> Instruction<B> {
+impl<B: Instructions> Instruction<B> {
     /// Its part of a list that has an item for each operand of the code.
     pub fn share<'a, T>(&self, all: &'a [T]) -> &'a [T] {
         &all[self.operands.start as usize..self.operands.end as usize]

@@ -142,9 +142,8 @@ impl<'a, B: Backend> Linker<'a, B> {
     }
 
     fn define(&mut self, reference: Reference, kind: u8, place: Place, value: u64, size: u64) {
-        let is_global =
-            matches!(reference, Reference::Symbol(symbol) if self.names.is_global(symbol));
-        let binding = if is_global { Binding::Global } else { Binding::Local };
+        let binding =
+            if self.names.is_outside(reference) { Binding::Global } else { Binding::Local };
         let symbol = seaway_object::Symbol::new(self.names.symbol(reference), place, value);
         let id = self.object.add_symbol(seaway_object::Symbol { binding, kind, size, ..symbol });
         self.symbols.insert(reference, id);

@@ -87,7 +87,7 @@ impl<'a> Listing<'a> {
     fn begin(&mut self, reference: Reference, align: u32, kind: &str) {
         let name = self.names.of(reference);
         self.directive(format_args!(".p2align\t{}", align.ilog2()));
-        if matches!(reference, Reference::Symbol(symbol) if self.names.is_global(symbol)) {
+        if self.names.is_outside(reference) {
             self.directive(format_args!(".globl\t{name}"));
         }
         if !name.starts_with(".L") {

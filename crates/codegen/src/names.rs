@@ -87,6 +87,11 @@ impl Names {
         self.entry(symbol).is_global
     }
 
+    /// The same for anything that an instruction names.
+    pub fn is_outside(&self, reference: Reference) -> bool {
+        matches!(reference, Reference::Symbol(symbol) if self.is_global(symbol))
+    }
+
     /// The name of anything but a constant, as an object has it.
     pub fn symbol(&self, reference: Reference) -> &str {
         match reference {

@@ -134,3 +134,10 @@ pub struct Field {
     /// Whether it lies in an array.
     pub is_in_array: bool,
 }
+
+impl Field {
+    /// Whether it is a float that lies in nothing but structs.
+    pub fn is_plain_float(&self) -> bool {
+        self.scalar.kind().is_float() && !self.is_in_union && !self.is_in_array
+    }
+}

@@ -1,5 +1,5 @@
-//! AArch64, with the procedure call standard. `x28` holds the context; `x16` and `x17` are
-//! scratch, and so is `v31` in a function with vectors.
+//! AArch64, with the procedure call standard. `x28` holds the context and `x29` points at a frame
+//! record. `x16`, `x17` and `v31` are scratch.
 
 mod abi;
 mod frame;
@@ -7,22 +7,19 @@ mod jumps;
 mod steps;
 mod vectors;
 
-use regalloc2::PReg;
-use seaway_ir::{Access, Graph, Node, Op, Symbol, Width};
+use seaway_ir::{Access, Kind, Op, Symbol, Width};
 use seaway_isa::aarch64::{self as isa, Row};
-use seaway_object::dwarf::{Cfi, FrameConventions};
 use seaway_object::{Datum, Endian, Format, elf};
 use seaway_opt::Machine;
 
-use crate::backend::{Backend, Registers};
-use crate::buffer::{Buffer, Label, Reference, Text};
-use crate::code::{CallDetails, CallTarget};
-use crate::plain::{self, Reg, floats, ints, number, set_of};
-use crate::select::Selector;
+use crate::backend::{Backend, Instructions, Registers};
+use crate::buffer::{Buffer, Reference, Text};
+use crate::plain::{Reg, Step, Test, floats, ints, set_of};
 use jumps::Jump;
 
 const CONTEXT: Reg = 28;
 const SCRATCH: Reg = 16;
+const SECOND_SCRATCH: Reg = 17;
 const VECTOR_SCRATCH: Reg = 31;
 const LINK: Reg = 30;
 /// The stack pointer or the zero register, as the instruction has it.
@@ -48,7 +45,7 @@ impl AArch64 {
         };
         // A call keeps only the low halves of `v8` to `v15`.
         let with_vectors = registers(floats((0..8).chain(16..VECTOR_SCRATCH)));
-        Self { registers: registers(floats(0..32)), with_vectors }
+        Self { registers: registers(floats(0..VECTOR_SCRATCH)), with_vectors }
     }
 }
 
@@ -57,6 +54,15 @@ fn write(text: &mut Text, row: &Row, operands: &[i64], name: &str) {
         row.encode(operands).unwrap_or_else(|| unreachable!("{row:?} cannot take {operands:?}"));
     text.bytes.extend(word.to_le_bytes());
     text.list(|| row.text(operands, name));
+}
+
+/// A row's form for values of a kind.
+fn sized(row: Row, kind: Kind) -> Row {
+    match kind {
+        Kind::I32 => row.on_words(),
+        Kind::F32 => row.on_singles(),
+        _ => row,
+    }
 }
 
 /// Writes an instruction whose operands are registers and numbers.
@@ -75,8 +81,9 @@ impl Buffer<'_, AArch64> {
     }
 
     fn put_address(&mut self, to: Reg, symbol: Symbol) {
-        let (to, target) = (i64::from(to), Reference::Symbol(symbol));
-        if let Symbol::Import(_) = symbol {
+        let to = i64::from(to);
+        let target = Reference::Symbol(symbol);
+        if self.names.is_global(symbol) {
             self.put_linked(&isa::ADRP_GOT, &[to, 0], elf::R_AARCH64_ADR_GOT_PAGE, target);
             self.put_linked(&isa::LDR_GOT, &[to, to, 0], elf::R_AARCH64_LD64_GOT_LO12_NC, target);
         } else {
@@ -86,16 +93,13 @@ impl Buffer<'_, AArch64> {
     }
 }
 
-impl Backend for AArch64 {
-    plain::shared_methods!();
+impl Instructions for AArch64 {
+    type Op = Step;
+    type Test = Test;
     type Jump = Jump;
+}
 
-    const FRAMES: FrameConventions = FrameConventions {
-        code_align: 4,
-        data_align: -8,
-        return_register: 30,
-        initial: &[Cfi::DefCfa(31, 0)],
-    };
+impl Backend for AArch64 {
     const ALIGNMENTS: (u8, u8) = (4, 0);
 
     fn machine(&self) -> Machine {
@@ -104,10 +108,8 @@ impl Backend for AArch64 {
             false => (-256..4096).contains(&offset),
         };
         Machine {
-            has: |op, kind| {
-                kind == seaway_ir::Kind::I64
-                    && matches!(op, Op::Div | Op::Rem | Op::MulHigh | Op::TrailingZeros)
-            },
+            // Its own minimum and maximum tell zeros apart by their signs.
+            has: |op, _| !matches!(op, Op::FMin | Op::FMax),
             is_big_endian: false,
             can_address,
             vectors: Some(Width::V128),
@@ -135,69 +137,11 @@ impl Backend for AArch64 {
         &self.with_vectors
     }
 
-    fn select(selector: &mut Selector<'_, Self>, node: Node) {
-        plain::select(selector, node);
-    }
-
-    fn is_costly(graph: &Graph, literal: Node) -> bool {
-        graph.op(literal) != Op::Context
-    }
-
-    fn jump(emitter: &mut Emitter<'_>, to: Label) {
-        emitter.buffer.jump(Jump::Always, to);
-    }
-
-    fn jump_through(emitter: &mut Emitter<'_>, table: Label, registers: &[PReg]) {
-        let [index, base, target] = [0, 1, 2].map(|at| number(registers[at]));
-        emitter.buffer.jump(Jump::Address(base), table);
-        put!(
-            emitter.buffer,
-            isa::LOADS[seaway_ir::Scalar::I32 as usize].shifted,
-            target,
-            base,
-            index
-        );
-        put!(emitter.buffer, isa::ADD, target, target, base, 0, 0);
-        put!(emitter.buffer, isa::BR, target);
-    }
-
-    fn call(emitter: &mut Emitter<'_>, target: CallTarget, _: CallDetails) {
-        match target {
-            CallTarget::Register(register) => put!(emitter.buffer, isa::BLR, number(register)),
-            // Through the table of addresses, so that code in memory reaches any library.
-            CallTarget::Named(Reference::Symbol(import @ Symbol::Import(_))) => {
-                emitter.buffer.put_address(SCRATCH, import);
-                put!(emitter.buffer, isa::BLR, SCRATCH);
-            }
-            CallTarget::Named(routine) => {
-                emitter.buffer.put_linked(&isa::BL, &[0], elf::R_AARCH64_CALL26, routine)
-            }
-        }
-    }
-
-    fn trap(emitter: &mut Emitter<'_>, code: u32) {
-        steps::put_constant(&mut emitter.buffer.text, 0, code.into());
-        emitter.buffer.put_linked(&isa::B, &[0], elf::R_AARCH64_JUMP26, Reference::Trap);
-    }
-
-    fn prologue(emitter: &mut Emitter<'_>, overflow: Option<Label>) {
-        emitter.emit_prologue(overflow);
-    }
-
-    fn epilogue(emitter: &mut Emitter<'_>) {
-        emitter.emit_epilogue();
-    }
-
-    fn entry_routine(&self, buffer: &mut Buffer<'_, Self>, trap: Label) {
-        frame::entry_routine(buffer, trap);
-    }
-
-    fn jump_size(jump: Jump, distance: i64) -> u8 {
-        jump.size(distance)
-    }
-
-    fn write_jump(&self, text: &mut Text, jump: Jump, size: u8, distance: i64, label: &str) {
-        jump.write(text, size, distance, label);
+    fn is_thread_local(kind: u32) -> bool {
+        matches!(
+            kind,
+            elf::R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21 | elf::R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC
+        )
     }
 
     fn resolve(kind: u32, field: &mut [u8], distance: i64) -> Option<()> {

@@ -27,14 +27,13 @@ fn last_row(Lanes { op, scalar, .. }: Lanes) -> Option<Row> {
         (Or, _) => return Some(isa::ORR_VECTORS),
         (Xor, _) => return Some(isa::EOR_VECTORS),
         (Slide, _) => return Some(isa::EXT),
-        (Add, Scalar::F64) => return Some(isa::FADD_VECTORS),
-        (Sub, Scalar::F64) => return Some(isa::FSUB_VECTORS),
-        (Mul, Scalar::F64) => return Some(isa::FMUL_VECTORS),
-        (Div, Scalar::F64) => return Some(isa::FDIV_VECTORS),
-        (Sqrt, Scalar::F64) => return Some(isa::FSQRT_VECTOR),
-        (Splat, Scalar::F64) => return Some(isa::DUP_FLOAT),
-        (First, Scalar::F64) => return Some(isa::FMOV),
-        (_, Scalar::F32 | Scalar::F64) | (MulHigh, Scalar::I64) => return None,
+        (Shuffle, _) => return Some(isa::TBL),
+        (Min | Max, Scalar::I64 | Scalar::F32 | Scalar::F64) => return Some(isa::ORR_VECTORS),
+        (Splat, Scalar::F32) => return Some(isa::DUP_SINGLE),
+        (_, Scalar::F32 | Scalar::F64) => {
+            return on_doubles(op).map(|row| super::sized(row, scalar.kind()));
+        }
+        (MulHigh, Scalar::I64) => return None,
         (Shr, Scalar::I64) => sized::USHR,
         (First, Scalar::I64) => sized::UMOV,
         (Splat, _) => sized::DUP,
@@ -52,9 +51,24 @@ fn last_row(Lanes { op, scalar, .. }: Lanes) -> Option<Row> {
         (Widen(narrow), _) => return widening(narrow).row(scalar.shift().checked_sub(1)?),
         (Narrow(narrow), _) => return sized::XTN.row(narrow.shift()),
         (SignBits, Scalar::I8 | Scalar::U8) => return sized::UMOV.row(1),
-        (Iota | Div | Sqrt | SignBits | Shuffle, _) => return None,
+        (Iota | Div | Sqrt | SignBits, _) => return None,
     };
     family.row(scalar.shift())
+}
+
+fn on_doubles(op: LaneOp) -> Option<Row> {
+    Some(match op {
+        LaneOp::Add => isa::FADD_VECTORS,
+        LaneOp::Sub => isa::FSUB_VECTORS,
+        LaneOp::Mul => isa::FMUL_VECTORS,
+        LaneOp::Div => isa::FDIV_VECTORS,
+        LaneOp::Sqrt => isa::FSQRT_VECTOR,
+        LaneOp::Eq => isa::FCMEQ_VECTORS,
+        LaneOp::Lt => isa::FCMGT_VECTORS,
+        LaneOp::Splat => isa::DUP_FLOAT,
+        LaneOp::First => isa::FMOV,
+        _ => return None,
+    })
 }
 
 fn widening(narrow: Scalar) -> Family {
@@ -76,7 +90,8 @@ pub(super) fn put_lanes(
     b: Source,
 ) {
     let row = last_row(lanes).unwrap_or_else(|| unreachable!("the machine lacks {lanes:?}"));
-    let (size, spare) = (lanes.scalar.shift(), VECTOR_SCRATCH);
+    let size = lanes.scalar.shift();
+    let spare = VECTOR_SCRATCH;
     let mut b = match b {
         Source::Immediate(count) => count as u8,
         Source::Register(b) | Source::Shifted(b, ..) => b,
@@ -97,6 +112,19 @@ pub(super) fn put_lanes(
                 put_sized(code, sized::XTN, size, &[to, a]);
                 a = to;
             }
+        }
+        // Any index beyond the table gives zero, so only the bits that do not count are cleared.
+        LaneOp::Shuffle => {
+            put!(code, isa::MOVI, spare, 0x8f);
+            put!(code, isa::AND_VECTORS, spare, spare, b);
+            b = spare;
+        }
+        // The machine's own for floats treat NaN and zeros otherwise.
+        LaneOp::Min | LaneOp::Max if size == 3 || lanes.scalar == Scalar::F32 => {
+            let (low, high) = if lanes.op == LaneOp::Min { (a, b) } else { (b, a) };
+            put_lanes(code, Lanes { op: LaneOp::Lt, ..lanes }, spare, low, Source::Register(high));
+            put!(code, isa::BSL_VECTORS, spare, a, b);
+            (a, b) = (spare, spare);
         }
         // The odd halves of the whole products.
         LaneOp::MulHigh => {

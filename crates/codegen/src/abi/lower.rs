@@ -69,7 +69,7 @@ impl<A: Abi> Lowering<'_, A> {
                 Op::VaArg(kind) => {
                     let mut build = Builder::new(&[Type::INT], OptLevel::Full);
                     let list = build.param(0);
-                    let value = self.abi.next_argument(&mut build, list, kind);
+                    let value = A::VA_LIST.next(&mut build, list, kind, self.machine);
                     build.ret(&[value]);
                     build
                 }
@@ -125,7 +125,8 @@ impl<A: Abi> Lowering<'_, A> {
             return Ok(());
         }
         let addresses = self.result_addresses(&signature, &assignment);
-        let variable = if is_variadic { self.abi.variable_places(&assignment) } else { Vec::new() };
+        let variable =
+            if is_variadic { A::VA_LIST.arguments.remaining(assignment.used) } else { Vec::new() };
         let params = (addresses.iter().map(|&(place, _)| AbiType::Placed(Kind::I64, place)))
             .chain(assignment.params.iter().flat_map(places))
             .chain(variable.iter().map(|&(kind, place)| AbiType::Placed(kind, place)));
@@ -144,7 +145,7 @@ impl<A: Abi> Lowering<'_, A> {
             arguments.extend(self.receive(&mut build, passed, passing, &mut incoming));
         }
         let rest = &all[count - variable.len()..];
-        let list = is_variadic.then(|| self.abi.start_list(&mut build, &assignment, rest));
+        let list = is_variadic.then(|| A::VA_LIST.start(&mut build, assignment.used, rest));
         let results = build.call_with(Callee::Function(id), signature.clone(), &arguments);
         let mut outgoing = Placed::default();
         let mut rooms = all.iter().zip(addresses);

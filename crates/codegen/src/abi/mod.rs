@@ -5,17 +5,24 @@
 
 mod bytes;
 mod lower;
+mod varargs;
 
 pub(crate) use lower::lower_signatures;
+pub(crate) use varargs::{SaveArea, Saved, VaList};
 
 use cranelift_entity::PrimaryMap;
-use seaway_ir::{AbiType, Aggregate, AggregateId, Builder, Kind, Layout, Node, Place, Signature};
+use seaway_ir::{AbiType, Aggregate, AggregateId, Kind, Layout, Place, Signature};
 use smallvec::{SmallVec, smallvec};
 
 pub(crate) type Aggregates = PrimaryMap<AggregateId, Aggregate>;
 
 /// A platform's C calling convention.
 pub(crate) trait Abi {
+    /// How a variadic function finds its arguments.
+    const VA_LIST: VaList;
+    /// The room that any call needs on the stack.
+    const LEAST_ARGUMENT_BYTES: u32 = 0;
+
     /// Says how each argument and result is passed, or why the machine cannot do that.
     fn assign(
         &self,
@@ -23,27 +30,13 @@ pub(crate) trait Abi {
         aggregates: &Aggregates,
     ) -> Result<Assignment, &'static str>;
 
-    /// The places in which a variadic function finds more arguments, after the named ones.
-    fn variable_places(&self, named: &Assignment) -> Vec<(Kind, Place)>;
-
-    /// Builds a `va_list` from the values in those places. Gives its address and its layout.
-    fn start_list(
-        &self,
-        build: &mut Builder,
-        named: &Assignment,
-        values: &[Node],
-    ) -> (Node, Layout);
-
-    /// Builds the code that takes the next argument of a `va_list`.
-    fn next_argument(&self, build: &mut Builder, list: Node, kind: Kind) -> Node;
-
     /// The number by which a callee knows one of its caller's general registers.
     fn as_callee(register: u8) -> u8 {
         register
     }
 
-    /// The room that a call with so many arguments needs on the stack, wherever they go.
-    fn least_argument_bytes(_count: usize) -> u32 {
+    /// The room that a call needs on the stack if it has an argument in this register.
+    fn room_for(_kind: Kind, _register: u8) -> u32 {
         0
     }
 }
@@ -75,6 +68,15 @@ impl Passing {
         Self::Value(smallvec![(kind, place)])
     }
 
+    /// An aggregate's own bytes, at the next place on the stack that is a multiple of its alignment.
+    pub fn on_stack(Layout { size, align }: Layout, used: &mut Used) -> Self {
+        let start = used.stack.next_multiple_of(align);
+        used.stack = start + size.next_multiple_of(8);
+        let part =
+            |(offset, bytes)| Part::new(offset, bytes, Kind::I64, Place::Stack(start + offset));
+        Self::Parts(Part::words(size).map(part).collect())
+    }
+
     /// Its place, if it needs no lowering.
     pub fn as_direct(&self, passed: AbiType) -> Option<Place> {
         let Self::Value(places) = self else { return None };
@@ -95,6 +97,10 @@ pub(crate) struct Part {
 }
 
 impl Part {
+    pub fn new(offset: u32, bytes: u32, kind: Kind, place: Place) -> Self {
+        Self { offset, bytes, shift: 0, kind, place }
+    }
+
     /// The words of an aggregate: the offset of each, and how many of its bytes are the aggregate's.
     pub fn words(size: u32) -> impl Iterator<Item = (u32, u32)> + Clone {
         (0..size).step_by(8).map(move |offset| (offset, (size - offset).min(8)))
@@ -132,6 +138,11 @@ impl Sequence {
         Place::Stack(used.stack - 8)
     }
 
+    /// Passes a scalar in that place.
+    pub fn pass(self, used: &mut Used, kind: Kind) -> Passing {
+        Passing::value(kind, self.next(used, kind))
+    }
+
     /// Whether all these scalars would go in registers.
     pub fn has_room(self, mut used: Used, mut kinds: impl Iterator<Item = Kind>) -> bool {
         kinds.all(|kind| matches!(self.next(&mut used, kind), Place::Register(_)))
@@ -145,23 +156,7 @@ impl Sequence {
     }
 }
 
-/// The assignment of a convention that has only scalars, each in the next place of a sequence.
-pub(crate) fn assign_scalars(
-    signature: &Signature,
-    arguments: Sequence,
-    results: Sequence,
-) -> Result<Assignment, &'static str> {
-    if signature.all().any(|passed| !matches!(passed, AbiType::Value(_) | AbiType::Narrow(_))) {
-        return Err("this target passes only numbers and addresses");
-    }
-    let place_all = |types: &[AbiType], sequence: Sequence, used: &mut Used| {
-        types
-            .iter()
-            .map(|it| Passing::value(it.kind(), sequence.next(used, it.kind())))
-            .collect::<Vec<_>>()
-    };
-    let mut used = Used::default();
-    let params = place_all(&signature.params, arguments, &mut used).into();
-    let results = place_all(&signature.results, results, &mut Used::default()).into();
-    Ok(Assignment { params, results, returned_address: None, used })
+/// The kind in which a convention that widens its integers passes a scalar.
+pub(crate) fn widened(kind: Kind) -> Kind {
+    if kind == Kind::I32 { Kind::I64 } else { kind }
 }

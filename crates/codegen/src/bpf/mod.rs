@@ -17,13 +17,12 @@ use seaway_object::{Endian, Format};
 use seaway_opt::Machine;
 
 use crate::Error;
-use crate::backend::{Backend, Registers, refuse};
+use crate::backend::{Backend, Frames, Instructions, Jumps, Registers, refuse};
 use crate::buffer::{Buffer, Label, Text};
 use crate::code::{CallDetails, CallTarget};
 use crate::emit::Frame;
 use crate::plain::table::{Spelling, encode, operand};
-use crate::plain::{self, Comparison, Reg, Source, fits, ints, set_of};
-use crate::select::Selector;
+use crate::plain::{Comparison, Reg, Source, Step, Test, fits, ints, set_of};
 
 /// As in classic BPF, where it drops the packet.
 const TRAP_RESULT: i64 = 0;
@@ -68,7 +67,7 @@ impl Bpf {
     fn write_test(
         &self,
         text: &mut Text,
-        Comparison { relation, a, b }: Comparison,
+        Comparison { relation, a, b, .. }: Comparison,
         distance: i64,
         label: Option<&str>,
     ) {
@@ -104,23 +103,27 @@ fn refusal(graph: &Graph, node: Node) -> Option<&'static str> {
         op if op.is_dead() || op.is_constant() && graph.use_count(node) == 0 => return None,
         Op::Call(Callee::Allocator(_), _) => "BPF has no heap, so it cannot allocate",
         Op::Call(Callee::Indirect, _) => "BPF cannot call a function that is chosen at run time",
-        Op::Call(..) | Op::Context => "BPF has no C library and no runtime, which this needs",
+        Op::Call(..) | Op::Context => NO_LIBRARY,
         Op::Address(seaway_ir::Symbol::Function(_)) => "BPF cannot use a function as a value",
-        Op::Slot(_) | Op::Alloca | Op::ThreadAddress(_) => "BPF has no memory of this sort",
+        Op::Alloca => "BPF has frames of a fixed size only",
+        Op::ThreadAddress(_) => "BPF has no thread-local data",
+        Op::VaStart | Op::VaArg(_) => abi::NO_VARIADICS,
         _ if !graph.kind(node).is_general() => NO_FLOATS,
         _ => return None,
     })
 }
 
+const NO_LIBRARY: &str = "BPF has no C library and no runtime, which this needs";
 const NO_FLOATS: &str = "BPF has no floating point";
 
-impl Backend for Bpf {
-    plain::shared_methods!();
+impl Instructions for Bpf {
+    type Op = Step;
+    type Test = Test;
     /// Always, or if a comparison holds.
     type Jump = Option<Comparison>;
+}
 
-    const FRAMES: FrameConventions =
-        FrameConventions { code_align: 8, data_align: -8, return_register: 0, initial: &[] };
+impl Backend for Bpf {
     const ALIGNMENTS: (u8, u8) = (3, 0);
 
     fn machine(&self) -> Machine {
@@ -166,33 +169,29 @@ impl Backend for Bpf {
         Ok(())
     }
 
-    fn select(selector: &mut Selector<'_, Self>, node: Node) {
-        plain::select(selector, node);
+    /// An address is the only thing to link, and its addend is in the instruction.
+    fn put_addend(&self, field: &mut [u8], addend: i64) {
+        self.endian.write(&mut field[4..8], addend as u64);
     }
 
-    fn is_costly(_: &Graph, _: Node) -> bool {
-        false
-    }
+    fn pad(&self, _: &mut Vec<u8>, _: usize) {}
+}
 
-    fn jump(emitter: &mut Emitter<'_>, to: Label) {
-        emitter.buffer.jump(None, to);
-    }
+impl Frames for Bpf {
+    const FRAMES: FrameConventions =
+        FrameConventions { code_align: 8, data_align: -8, return_register: 0, initial: &[] };
+    const STACK_ALIGN: u32 = 8;
 
-    fn jump_through(_: &mut Emitter<'_>, _: Label, _: &[PReg]) {
-        unreachable!("the machine has no jump tables");
-    }
-
-    fn call(_: &mut Emitter<'_>, _: CallTarget, _: CallDetails) {
-        unreachable!("calls have been refused");
-    }
-
-    fn trap(emitter: &mut Emitter<'_>, _: u32) {
-        emitter.put(rows::MOV_IMM, &[Register(0), Number(TRAP_RESULT)]);
-        emitter.put(rows::EXIT, &[]);
-    }
-
-    fn halt(emitter: &mut Emitter<'_>) {
-        Self::trap(emitter, 0);
+    fn accept_frame(&self, frame: &Frame) -> Result<(), String> {
+        match frame.bytes {
+            // The optimizer leaves a long copy to the library.
+            _ if frame.has_calls => Err(NO_LIBRARY.into()),
+            ..=MAX_FRAME_BYTES => Ok(()),
+            bytes => Err(format!(
+                "this function needs a frame of {bytes} bytes, and BPF allows {MAX_FRAME_BYTES}; \
+                 keep fewer values at once"
+            )),
+        }
     }
 
     fn prologue(_: &mut Emitter<'_>, _: Option<Label>) {}
@@ -201,21 +200,38 @@ impl Backend for Bpf {
         emitter.put(rows::EXIT, &[]);
     }
 
-    fn accept_frame(&self, frame: &Frame) -> Result<(), String> {
-        let refusal = || {
-            format!(
-                "this function needs a frame of {} bytes, and BPF allows {MAX_FRAME_BYTES}; keep fewer values at once",
-                frame.bytes
-            )
-        };
-        if frame.bytes <= MAX_FRAME_BYTES { Ok(()) } else { Err(refusal()) }
+    fn alloca(_: &mut Emitter<'_>, _: PReg) {
+        unreachable!("frames of varying size have been refused");
+    }
+
+    fn call(_: &mut Emitter<'_>, _: CallTarget, _: CallDetails) {
+        unreachable!("calls have been refused");
+    }
+
+    fn trap(emitter: &mut Emitter<'_>, _: u32) {
+        Self::halt(emitter);
+    }
+
+    fn halt(emitter: &mut Emitter<'_>) {
+        emitter.put(rows::MOV_IMM, &[Register(0), Number(TRAP_RESULT)]);
+        emitter.put(rows::EXIT, &[]);
+    }
+
+    fn entry_routine(&self, _: &mut Buffer<'_, Self>, _: Label) {}
+}
+
+impl Jumps for Bpf {
+    fn jump(emitter: &mut Emitter<'_>, to: Label) {
+        emitter.buffer.jump(None, to);
+    }
+
+    fn jump_through(_: &mut Emitter<'_>, _: Label, _: &[PReg]) {
+        unreachable!("the machine has no jump tables");
     }
 
     fn hop(&self) -> Option<(Self::Jump, u32)> {
         (!self.has_long_jumps).then_some((None, 8 * i16::MAX as u32))
     }
-
-    fn entry_routine(&self, _: &mut Buffer<'_, Self>, _: Label) {}
 
     fn jump_size(jump: Self::Jump, distance: i64) -> u8 {
         if jump.is_none() || fits(distance - 8, 19) { 8 } else { 16 }
@@ -238,11 +254,4 @@ impl Backend for Bpf {
             ),
         }
     }
-
-    /// An address is the only thing to link, and its addend is in the instruction.
-    fn put_addend(&self, field: &mut [u8], addend: i64) {
-        self.endian.write(&mut field[4..8], addend as u64);
-    }
-
-    fn pad(&self, _: &mut Vec<u8>, _: usize) {}
 }

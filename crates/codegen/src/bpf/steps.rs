@@ -1,16 +1,15 @@
 //! The instructions for each step. Those that version 4 added for signed values are not needed.
 
-use seaway_ir::{Op, Scalar, Symbol};
+use seaway_ir::{Kind, Op, Scalar, Symbol};
 use seaway_isa::Operand::{self, Number, Register};
 use seaway_isa::bpf::rows;
 use seaway_object::elf;
 
 use super::{Bpf, Emitter, FRAME, form};
-use crate::backend::Backend;
+use crate::backend::Frames;
 use crate::buffer::{Label, Reference};
-
 use crate::plain::table::operand;
-use crate::plain::{Address, Comparison, Plain, Reg, Source, fits};
+use crate::plain::{Address, Arms, Comparison, Operation, Plain, Reg, Source, StackPlace, fits};
 
 impl Plain for Bpf {
     /// Nothing uses either.
@@ -18,7 +17,7 @@ impl Plain for Bpf {
     const SCRATCH: Reg = FRAME;
 
     /// Not every virtual machine extends the sign of a constant that is compared or divides.
-    fn takes_immediate(op: Op, value: i64) -> bool {
+    fn takes_immediate(Operation { op, .. }: Operation, value: i64) -> bool {
         fits(value, 32) && (value > 0 || !op.divides() && (value == 0 || !op.compares_ints()))
     }
 
@@ -26,7 +25,17 @@ impl Plain for Bpf {
         true
     }
 
-    fn compute(emitter: &mut Emitter<'_>, op: Op, to: Reg, _: Reg, b: Source) {
+    fn keeps_in_loops(_: Op) -> bool {
+        false
+    }
+
+    fn compute(
+        emitter: &mut Emitter<'_>,
+        Operation { op, .. }: Operation,
+        to: Reg,
+        _: Reg,
+        b: Source,
+    ) {
         let forms = match op {
             Op::Extend(scalar) => return extend(emitter, scalar, to),
             Op::Add => [rows::ADD_RS, rows::ADD_IMM],
@@ -51,12 +60,13 @@ impl Plain for Bpf {
         );
     }
 
-    fn float_constant(_: &mut Emitter<'_>, _: Reg, _: u64) {
+    fn float_constant(_: &mut Emitter<'_>, _: Reg, _: Kind, _: u64) {
         unreachable!("floats have been refused");
     }
 
     fn address(emitter: &mut Emitter<'_>, to: Reg, symbol: Symbol) {
-        let (target, code) = (Reference::Symbol(symbol), &mut emitter.buffer);
+        let target = Reference::Symbol(symbol);
+        let code = &mut emitter.buffer;
         emitter.backend.write(
             &mut code.text,
             rows::LDDW,
@@ -64,6 +74,10 @@ impl Plain for Bpf {
             Some((1, code.names.of(target))),
         );
         code.relocate(16, elf::R_BPF_64_64, target, 0);
+    }
+
+    fn thread_address(_: &mut Emitter<'_>, _: Reg, _: Symbol) {
+        unreachable!("thread-local data has been refused");
     }
 
     fn copy_register(emitter: &mut Emitter<'_>, to: Reg, from: Reg, _: bool) {
@@ -77,7 +91,7 @@ impl Plain for Bpf {
         Address { base, offset, .. }: Address,
     ) {
         let row = [rows::LDXB, rows::LDXH, rows::LDXW, rows::LDXDW][usize::from(scalar.shift())];
-        emitter.put(row, &[Register(to), Operand::offset(base, offset)]);
+        emitter.put(row, &[Register(to), at(base, offset)]);
         if scalar.ty().range().lo < 0 {
             extend(emitter, scalar, to);
         }
@@ -90,27 +104,34 @@ impl Plain for Bpf {
         Address { base, offset, .. }: Address,
     ) {
         let row = [rows::STXB, rows::STXH, rows::STXW, rows::STXDW][usize::from(scalar.shift())];
-        emitter.put(row, &[Operand::offset(base, offset), Register(from)]);
+        emitter.put(row, &[at(base, offset), Register(from)]);
     }
 
-    fn slot(_: &Emitter<'_>, offset: u32, _: bool) -> Address {
-        Address::at(FRAME, -8 - offset as i32)
+    /// The frame lies below its register, and no argument is on the stack.
+    fn locate(emitter: &Emitter<'_>, place: StackPlace) -> Address {
+        let (StackPlace::Frame(offset)
+        | StackPlace::Outgoing(offset)
+        | StackPlace::Incoming(offset)) = place;
+        Address::at(FRAME, offset - emitter.frame.bytes as i32)
     }
 
-    fn choose(emitter: &mut Emitter<'_>, comparison: Comparison, to: Reg, arms: Option<[Reg; 2]>) {
-        emitter.backend.write_test(
-            &mut emitter.buffer.text,
-            comparison.negated(),
-            if arms.is_some() { 16 } else { 24 },
-            None,
-        );
-        if let Some([then, _]) = arms {
-            emitter.put(rows::MOV_RS, &[Register(to), Register(then)]);
-        } else {
-            emitter.put(rows::MOV_IMM, &[Register(to), Number(1)]);
-            emitter.put(rows::JA, &[Operand::Target(16)]);
-            emitter.put(rows::MOV_IMM, &[Register(to), Number(0)]);
+    fn point_at(emitter: &mut Emitter<'_>, to: Reg, base: Reg, offset: i32) {
+        if to != base {
+            emitter.put(rows::MOV_RS, &[Register(to), Register(base)]);
         }
+        emitter.put(rows::ADD_IMM, &[Register(to), Number(offset.into())]);
+    }
+
+    fn truth(emitter: &mut Emitter<'_>, comparison: Comparison, to: Reg) {
+        emitter.backend.write_test(&mut emitter.buffer.text, comparison.negated(), 24, None);
+        emitter.put(rows::MOV_IMM, &[Register(to), Number(1)]);
+        emitter.put(rows::JA, &[Operand::Target(16)]);
+        emitter.put(rows::MOV_IMM, &[Register(to), Number(0)]);
+    }
+
+    fn choose(emitter: &mut Emitter<'_>, comparison: Comparison, to: Reg, arms: Arms) {
+        emitter.backend.write_test(&mut emitter.buffer.text, comparison.negated(), 16, None);
+        emitter.put(rows::MOV_RS, &[Register(to), Register(arms.then)]);
     }
 
     fn branch_if(emitter: &mut Emitter<'_>, comparison: Comparison, to: Label) {
@@ -119,12 +140,18 @@ impl Plain for Bpf {
 
     fn check(emitter: &mut Emitter<'_>, comparison: Comparison) {
         emitter.backend.write_test(&mut emitter.buffer.text, comparison, 24, None);
-        Self::trap(emitter, 0);
+        Self::halt(emitter);
     }
 }
 
+/// An offset that does not fit lies far outside its slot, and stays outside the frame.
+fn at(base: Reg, offset: i32) -> Operand {
+    Operand::offset(base, offset.clamp(i16::MIN.into(), i16::MAX.into()))
+}
+
 fn extend(emitter: &mut Emitter<'_>, scalar: Scalar, register: Reg) {
-    let (register, spare) = (Register(register), Number(64 - 8 * i64::from(scalar.bytes())));
+    let register = Register(register);
+    let spare = Number(64 - 8 * i64::from(scalar.bytes()));
     match scalar {
         Scalar::I64 => {}
         Scalar::U8 | Scalar::U16 => {

@@ -13,7 +13,7 @@ use cranelift_entity::{EntityRef, entity_impl};
 use seaway_ir::{Position, Symbol, VectorBits};
 use seaway_object::dwarf::Cfi;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Instructions};
 use crate::names::Names;
 
 /// A place in a function.
@@ -83,7 +83,7 @@ pub(crate) struct Routine {
 }
 
 /// A function that is being written.
-pub(crate) struct Buffer<'a, B: Backend> {
+pub(crate) struct Buffer<'a, B: Instructions> {
     pub text: Text,
     pub names: &'a Names,
     pub lists_origins: bool,
@@ -95,14 +95,14 @@ pub(crate) struct Buffer<'a, B: Backend> {
     offer: Option<slots::Offer>,
 }
 
-struct Item<B: Backend> {
+struct Item<B: Instructions> {
     /// How many plain bytes, and how much of the listing, come before it.
     after: (u32, u32),
     size: u8,
     kind: ItemKind<B>,
 }
 
-enum ItemKind<B: Backend> {
+enum ItemKind<B: Instructions> {
     Label(Label),
     Jump(B::Jump, Label),
     /// The distance to a label from another, in 32 bits.
@@ -210,6 +210,11 @@ impl<'a, B: Backend> Buffer<'a, B> {
             Reference::Constant(at) => Names::constant(&self.constants[at as usize]),
             _ => self.names.of(reference).to_owned(),
         }
+    }
+
+    /// An operand that names something, if there is a listing to write it in.
+    pub fn spell(&self, reference: Reference, operand: impl FnOnce(String) -> String) -> String {
+        self.text.listing.as_ref().map_or_else(String::new, |_| operand(self.name(reference)))
     }
 
     #[inline]

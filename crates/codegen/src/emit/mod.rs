@@ -10,7 +10,7 @@ use seaway_ir::{Case, Convention, Graph, Kind, Position, SlotId, TrapCode};
 use seaway_opt::{Block, Cfg};
 
 use crate::allocate::{Allocation, Transfer};
-use crate::backend::{Backend, Location};
+use crate::backend::{Backend, Instructions, Location};
 use crate::buffer::{Buffer, Label};
 use crate::code::{Action, Code};
 
@@ -48,7 +48,9 @@ impl Frame {
         let mut end = allocation.frame_bytes;
         for (slot, layout) in by_size {
             slots[slot] = end.next_multiple_of(layout.align);
-            end = slots[slot].saturating_add(layout.size.max(1)).min(Self::MAX_BYTES + 1);
+            let size =
+                layout.size.max(1).saturating_add(layout.align.saturating_sub(B::STACK_ALIGN));
+            end = slots[slot].saturating_add(size).min(Self::MAX_BYTES + 1);
         }
         Self {
             bytes: end.next_multiple_of(16),
@@ -65,7 +67,7 @@ impl Frame {
 }
 
 /// The state of emission, and what a backend may ask of it.
-pub(crate) struct Emitter<'a, B: Backend> {
+pub(crate) struct Emitter<'a, B: Instructions> {
     pub backend: &'a B,
     pub buffer: Buffer<'a, B>,
     pub frame: Frame,
@@ -143,7 +145,7 @@ pub(crate) fn trap_code(code: TrapCode, line: u32) -> u32 {
 }
 
 impl<'a, B: Backend> Emitter<'a, B> {
-    /// A label at which [`Backend::emit_stub`] will be asked for the current instruction's stub.
+    /// A label at which [`emit_stub`](crate::backend::Encoding::emit_stub) will be asked for the current instruction's stub.
     pub fn stub(&mut self) -> Label {
         let label = self.buffer.label();
         self.stubs.push((label, self.current));

@@ -7,13 +7,12 @@ mod emit;
 mod select;
 pub(crate) mod table;
 
-pub(crate) use emit::{branch, copy, emit, emit_stub};
-pub(crate) use select::{is_extended, select, select_branch, select_literal};
+pub(crate) use emit::{MAX_UNPROBED_BYTES, probe};
 
 use regalloc2::{PReg, PRegSet, RegClass};
-use seaway_ir::{Kind, Lanes, Op, Scalar, Symbol, TrapCode};
+use seaway_ir::{Kind, Lanes, Op, Scalar, SlotId, Symbol, TrapCode};
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Location};
 use crate::buffer::Label;
 use crate::emit::{Emitter, Frame};
 
@@ -21,36 +20,46 @@ use crate::emit::{Emitter, Frame};
 pub(crate) type Reg = u8;
 
 pub(crate) trait Plain: Backend<Op = Step, Test = Test> {
-    /// The register that holds the context, which the allocator does not have.
+    /// The register that holds the context, in a function that has one.
     const CONTEXT: Reg;
-    /// Another such, which any step may change.
+    /// One that the allocator does not have, and that any step may change.
     const SCRATCH: Reg;
     /// Whether a sum or a bitwise operation can shift its second operand.
     const SHIFTS_OPERANDS: bool = false;
+    /// Whether each step with a 32-bit result leaves zeros above it. Else loads and extensions fill
+    /// the whole register.
+    const CLEARS_UPPER_HALVES: bool = false;
 
     /// Whether an operation or a comparison can have this constant as its second operand.
-    fn takes_immediate(op: Op, value: i64) -> bool;
+    fn takes_immediate(operation: Operation, value: i64) -> bool;
     /// Whether the result goes where the first operand is. For a choice that is the second arm.
     fn overwrites(op: Op, second: Source<()>) -> bool;
+    /// Whether a literal is worth a register of its own throughout a loop.
+    fn keeps_in_loops(literal: Op) -> bool;
 
     /// Does an operation. A unary one has its operand twice.
-    fn compute(emitter: &mut Emitter<'_, Self>, op: Op, to: Reg, a: Reg, b: Source);
+    fn compute(emitter: &mut Emitter<'_, Self>, operation: Operation, to: Reg, a: Reg, b: Source);
     fn constant(emitter: &mut Emitter<'_, Self>, to: Reg, value: i64);
-    fn float_constant(emitter: &mut Emitter<'_, Self>, to: Reg, bits: u64);
+    fn float_constant(emitter: &mut Emitter<'_, Self>, to: Reg, kind: Kind, bits: u64);
     fn address(emitter: &mut Emitter<'_, Self>, to: Reg, symbol: Symbol);
+    /// The address of this thread's copy, by the initial-exec model.
+    fn thread_address(emitter: &mut Emitter<'_, Self>, to: Reg, symbol: Symbol);
     fn copy_register(emitter: &mut Emitter<'_, Self>, to: Reg, from: Reg, is_float: bool);
     /// The address has a form that the [machine](seaway_opt::Machine) allows, or is in the frame.
     fn load(emitter: &mut Emitter<'_, Self>, scalar: Scalar, to: Reg, address: Address);
+    /// The same for a 32-bit integer.
+    fn load_word(emitter: &mut Emitter<'_, Self>, scalar: Scalar, to: Reg, address: Address) {
+        Self::load(emitter, scalar, to, address);
+    }
     fn store(emitter: &mut Emitter<'_, Self>, scalar: Scalar, from: Reg, address: Address);
-    /// The word at an offset in the frame, or among the arguments that the caller has stored.
-    fn slot(emitter: &Emitter<'_, Self>, offset: u32, is_incoming: bool) -> Address;
-    /// Sets a register to one of two others by a comparison, or without those to 1 or 0.
-    fn choose(
-        emitter: &mut Emitter<'_, Self>,
-        comparison: Comparison,
-        to: Reg,
-        arms: Option<[Reg; 2]>,
-    );
+    /// Where a place on the stack is.
+    fn locate(emitter: &Emitter<'_, Self>, place: StackPlace) -> Address;
+    /// Adds any offset to a register, which may be the stack pointer.
+    fn point_at(emitter: &mut Emitter<'_, Self>, to: Reg, base: Reg, offset: i32);
+    /// Sets a register to 1 if a comparison holds, else to 0.
+    fn truth(emitter: &mut Emitter<'_, Self>, comparison: Comparison, to: Reg);
+    /// Sets a register to one of two others by a comparison.
+    fn choose(emitter: &mut Emitter<'_, Self>, comparison: Comparison, to: Reg, arms: Arms);
     fn branch_if(emitter: &mut Emitter<'_, Self>, comparison: Comparison, to: Label);
 
     /// Does an operation that the [machine](seaway_opt::Machine) has. A unary one has its operand
@@ -69,79 +78,80 @@ pub(crate) trait Plain: Backend<Op = Step, Test = Test> {
     }
 }
 
-/// Fills in the part of [`Backend`] that is the same for every [`Plain`] machine.
-macro_rules! shared_methods {
-    () => {
-        type Op = $crate::plain::Step;
-        type Test = $crate::plain::Test;
-
-        fn is_extended(graph: &seaway_ir::Graph, value: Node, is_signed: bool) -> bool {
-            $crate::plain::is_extended(graph, value, is_signed)
-        }
-
-        fn select_literal(
-            selector: &mut $crate::select::Selector<'_, Self>,
-            node: Node,
-            to: regalloc2::VReg,
-        ) {
-            $crate::plain::select_literal(selector, node, to);
-        }
-
-        fn select_branch(selector: &mut $crate::select::Selector<'_, Self>, condition: Node) {
-            $crate::plain::select_branch(selector, condition);
-        }
-
-        fn emit(emitter: &mut Emitter<'_>, step: &Self::Op, registers: &[regalloc2::PReg]) {
-            $crate::plain::emit(emitter, *step, registers);
-        }
-
-        fn emit_stub(emitter: &mut Emitter<'_>, step: &Self::Op, registers: &[regalloc2::PReg]) {
-            $crate::plain::emit_stub(emitter, *step, registers);
-        }
-
-        fn branch(
-            emitter: &mut Emitter<'_>,
-            test: &Self::Test,
-            registers: &[regalloc2::PReg],
-            when: bool,
-            to: Label,
-        ) {
-            $crate::plain::branch(emitter, *test, registers, when, to);
-        }
-
-        fn copy(
-            emitter: &mut Emitter<'_>,
-            to: $crate::backend::Location,
-            from: $crate::backend::Location,
-            kind: seaway_ir::Kind,
-        ) {
-            $crate::plain::copy(emitter, to, from, kind);
-        }
-    };
-}
-pub(crate) use shared_methods;
-
 /// An instruction. Its registers are its result, if it has one, and then those in brackets.
 #[derive(Clone, Copy)]
 pub(crate) enum Step {
     /// `[a, b?]`
-    Compute(Op, Source<()>),
-    /// An [`Op::Int`], [`Op::Float`], [`Op::Address`] or [`Op::Context`].
+    Compute(Operation, Source<()>),
+    /// A [constant](Op::is_constant) other than a slot's address.
     Literal(Op),
+    /// The address of a slot, with the slot's alignment and an offset from there.
+    InSlot(SlotId, u32, i32),
     /// `[a, b?]`
     Lanes(Lanes, Source<()>),
     /// A literal vector, by its low and its high half.
     Vector([u64; 2]),
-    /// `[base, index?]` with the index's shift and the offset.
-    Load(Scalar, u8, i32),
-    /// `[value, base, index?]`
-    Store(Scalar, u8, i32),
+    /// `[base?, index?]`
+    Load(Scalar, Kind, Mode),
+    /// `[value, base?, index?]`
+    Store(Scalar, Mode),
     /// `[a, b?]`
     Check(TrapCode, Test),
     /// `[a, b?]`
     Truth(Test),
     /// `[otherwise, then, a, b?]`
-    Choose(Test),
+    Choose(Kind, Test),
+}
+
+/// An operation, with the kind of its first operand.
+#[derive(Clone, Copy)]
+pub(crate) struct Operation {
+    pub op: Op,
+    pub kind: Kind,
+}
+
+impl Operation {
+    /// The first of two things if its operand has 32 bits, and else the second.
+    pub fn by_width<T>(self, narrow: T, wide: T) -> T {
+        if self.kind.bits() == 32 { narrow } else { wide }
+    }
+}
+
+/// An address before its registers are known.
+#[derive(Clone, Copy)]
+pub(crate) enum Mode {
+    /// A base, perhaps an index with this shift, and an offset.
+    Registers(u8, i32),
+    /// An offset in a slot, which takes no register.
+    InSlot(SlotId, i32),
+}
+
+/// A [`Location`] that is not a register.
+#[derive(Clone, Copy)]
+pub(crate) enum StackPlace {
+    Frame(i32),
+    Outgoing(i32),
+    Incoming(i32),
+}
+
+impl StackPlace {
+    /// The place, or else the register.
+    fn of(location: Location) -> Result<Self, Reg> {
+        match location {
+            Location::Register(register) => Err(number(register)),
+            Location::Frame(offset) => Ok(Self::Frame(offset as i32)),
+            Location::Outgoing(offset) => Ok(Self::Outgoing(offset as i32)),
+            Location::Incoming(offset) => Ok(Self::Incoming(offset as i32)),
+        }
+    }
+}
+
+/// The values to choose from.
+#[derive(Clone, Copy)]
+pub(crate) struct Arms {
+    pub kind: Kind,
+    pub then: Reg,
+    pub otherwise: Reg,
 }
 
 /// A second operand.
@@ -165,20 +175,34 @@ impl Address {
     pub fn at(base: Reg, offset: i32) -> Self {
         Self { base, index: None, offset }
     }
+
+    fn plus(self, bytes: i32) -> Self {
+        Self { offset: self.offset.wrapping_add(bytes), ..self }
+    }
 }
 
 /// A comparison before its registers are known, with its constant if it has one.
 #[derive(Clone, Copy)]
-pub(crate) struct Test(Relation, Option<i64>);
+pub(crate) struct Test {
+    relation: Relation,
+    kind: Kind,
+    constant: Option<i64>,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Comparison {
     pub relation: Relation,
+    pub kind: Kind,
     pub a: Reg,
     pub b: Source,
 }
 
 impl Comparison {
+    /// One of 64-bit integers.
+    pub fn new(a: Reg, relation: Relation, b: Source) -> Self {
+        Self { relation, kind: Kind::I64, a, b }
+    }
+
     pub fn negated(self) -> Self {
         Self { relation: Relation::ALL[self.relation as usize ^ 1], ..self }
     }

@@ -1,75 +1,117 @@
 //! Nodes to steps.
 
 use regalloc2::{Operand, PReg, RegClass, VReg};
-use seaway_ir::{Graph, Kind, LaneOp, Lanes, Node, Op, Scalar};
+use seaway_ir::{Access, Graph, Kind, LaneOp, Lanes, Node, Op, Scalar};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Plain, Relation, Source, Step, Test};
+use super::{Mode, Operation, Plain, Relation, Source, Step, Test};
+use crate::backend::Selection;
 use crate::code::Action;
-use crate::select::{Selector, float_like};
+use crate::select::{Selector, float_like, has_zeros_above};
 
 type Operands = SmallVec<[Operand; 5]>;
 
-pub(crate) fn select<B: Plain>(selector: &mut Selector<'_, B>, node: Node) {
-    let (op, inputs) = (selector.graph.op(node), selector.graph.inputs(node));
-    let mut operands = Operands::new();
-    if !op.is_control() {
-        operands.push(Operand::reg_def(selector.register(node)));
+impl<B: Plain> Selection for B {
+    fn is_extended(graph: &Graph, value: Node, is_signed: bool) -> bool {
+        let is_natural = || graph.range(value).lo >= 0;
+        if B::CLEARS_UPPER_HALVES {
+            return (!is_signed || is_natural()) && has_zeros_above(graph, value);
+        }
+        match graph.op(value) {
+            Op::Load(Access { scalar, .. }) | Op::Extend(scalar) => {
+                scalar.is_signed() == is_signed || matches!(scalar, Scalar::U8 | Scalar::U16)
+            }
+            op => op.compares(),
+        }
     }
-    let step = match op {
+
+    fn select(selector: &mut Selector<'_, B>, node: Node) {
+        let mut operands = Operands::new();
+        if !selector.graph.op(node).is_control() {
+            operands.push(Operand::reg_def(selector.register(node)));
+        }
+        let step = step(selector, node, &mut operands);
+        selector.push(Action::Machine(step), &operands);
+    }
+
+    fn select_literal(selector: &mut Selector<'_, B>, node: Node, to: VReg) {
+        let step = match selector.graph.op(node) {
+            Op::Lanes(_) => {
+                let bytes = selector.literal_vector(node);
+                Step::Vector([0, 1].map(|half| u64::from_le_bytes(bytes.as_chunks().0[half])))
+            }
+            Op::Slot(slot) => Step::InSlot(slot, selector.graph.slots[slot].align, 0),
+            Op::Int(Kind::I32, value) if B::CLEARS_UPPER_HALVES => {
+                Step::Literal(Op::Int(Kind::I64, (value as u32).into()))
+            }
+            op => Step::Literal(op),
+        };
+        selector.push(Action::Machine(step), &[Operand::reg_def(to)]);
+    }
+
+    fn is_costly(graph: &Graph, literal: Node) -> bool {
+        graph.op(literal) != Op::Context && B::keeps_in_loops(graph.op(literal))
+    }
+
+    fn select_branch(selector: &mut Selector<'_, B>, condition: Node) {
+        let mut operands = smallvec![];
+        let test = test(selector, condition, &mut operands);
+        selector.push(Action::Branch(test), &operands);
+    }
+}
+
+fn step<B: Plain>(selector: &mut Selector<'_, B>, node: Node, operands: &mut Operands) -> Step {
+    let graph = selector.graph;
+    let inputs = graph.inputs(node);
+    match graph.op(node) {
         Op::Load(access) => {
-            add_address(selector, inputs, &mut operands);
-            Step::Load(access.scalar, access.shift, access.offset)
+            Step::Load(access.scalar, access.kind, address(selector, access, inputs, operands))
         }
         Op::Store(access) => {
             let direct = selector.first_lane(inputs[3], access.scalar);
             let (scalar, value) = direct.unwrap_or((access.scalar, inputs[3]));
             operands.push(used(selector, value));
-            add_address(selector, inputs, &mut operands);
-            Step::Store(scalar, access.shift, access.offset)
+            Step::Store(scalar, address(selector, access, inputs, operands))
         }
-        Op::Lanes(lanes) => on_lanes(selector, lanes, inputs, &mut operands),
-        Op::Check(kind) => Step::Check(
-            kind,
-            compare(selector, Op::Below, inputs[1], Some(inputs[2]), &mut operands),
-        ),
+        Op::Lanes(lanes) => on_lanes(selector, lanes, inputs, operands),
+        Op::Check(code) => {
+            Step::Check(code, compare(selector, Op::Below, inputs[1], Some(inputs[2]), operands))
+        }
         Op::Select => {
-            operands
-                .extend([inputs[2], inputs[1]].map(|arm| Operand::reg_use(selector.register(arm))));
-            overwrite_if(B::overwrites(op, Source::Register(())), &mut operands);
-            Step::Choose(test(selector, inputs[0], &mut operands))
+            let arms = [inputs[2], inputs[1]];
+            operands.extend(arms.map(|arm| Operand::reg_use(selector.register(arm))));
+            overwrite_if(B::overwrites(Op::Select, Source::Register(())), operands);
+            Step::Choose(graph.kind(node), test(selector, inputs[0], operands))
         }
-        _ if op.compares_ints() || op.compares_floats() => {
-            Step::Truth(test(selector, node, &mut operands))
-        }
-        Op::SignExtend => compute(selector, Op::Extend(Scalar::I32), inputs, &mut operands),
-        Op::ZeroExtend => compute(selector, Op::Extend(Scalar::U32), inputs, &mut operands),
-        _ => compute(selector, op, inputs, &mut operands),
-    };
-    selector.push(Action::Machine(step), &operands);
+        Op::SignExtend => extension(selector, Scalar::I32, inputs[0], operands),
+        Op::ZeroExtend => extension(selector, Scalar::U32, inputs[0], operands),
+        op if op.compares() => Step::Truth(test(selector, node, operands)),
+        op => match (op, graph.op(inputs[0]), inputs.last().and_then(|&it| graph.as_int(it))) {
+            (Op::Add, Op::Slot(slot), Some(offset @ 0..0x1000_0000)) => {
+                Step::InSlot(slot, graph.slots[slot].align, offset as i32)
+            }
+            _ => compute(selector, Operation { op, kind: graph.kind(inputs[0]) }, inputs, operands),
+        },
+    }
 }
 
-/// A load extends its scalar to the whole register.
-pub(crate) fn is_extended(graph: &Graph, value: Node, is_signed: bool) -> bool {
-    let Op::Load(access) = graph.op(value) else { return false };
-    access.scalar.is_signed() == is_signed || matches!(access.scalar, Scalar::U8 | Scalar::U16)
-}
-
-pub(crate) fn select_literal<B: Plain>(selector: &mut Selector<'_, B>, node: Node, to: VReg) {
-    let step = match selector.graph.op(node) {
-        Op::Lanes(_) => {
-            let bytes = selector.literal_vector(node);
-            Step::Vector([0, 1].map(|half| u64::from_le_bytes(bytes.as_chunks().0[half])))
-        }
-        op => Step::Literal(op),
-    };
-    selector.push(Action::Machine(step), &[Operand::reg_def(to)]);
-}
-
-pub(crate) fn select_branch<B: Plain>(selector: &mut Selector<'_, B>, condition: Node) {
-    let mut operands = smallvec![];
-    let test = test(selector, condition, &mut operands);
-    selector.push(Action::Branch(test), &operands);
+/// Widens a word. If that comes from memory, the load does it.
+fn extension<B: Plain>(
+    selector: &mut Selector<'_, B>,
+    wanted: Scalar,
+    word: Node,
+    operands: &mut Operands,
+) -> Step {
+    let graph = selector.graph;
+    if let Op::Load(access) = graph.op(word)
+        && selector.can_fold(word)
+        && (access.scalar.bytes() == 4 || wanted.is_signed())
+    {
+        let scalar = if access.scalar.bytes() == 4 { wanted } else { access.scalar };
+        let mode = address(selector, access, graph.inputs(word), operands);
+        return Step::Load(scalar, Kind::I64, mode);
+    }
+    compute(selector, Operation { op: Op::Extend(wanted), kind: Kind::I64 }, &[word], operands)
 }
 
 fn used<B: Plain>(selector: &mut Selector<'_, B>, node: Node) -> Operand {
@@ -79,11 +121,22 @@ fn used<B: Plain>(selector: &mut Selector<'_, B>, node: Node) -> Operand {
     }
 }
 
-fn add_address<B: Plain>(selector: &mut Selector<'_, B>, inputs: &[Node], operands: &mut Operands) {
-    operands.push(used(selector, inputs[1]));
-    if selector.graph.as_int(inputs[2]) != Some(0) {
-        operands.push(used(selector, inputs[2]));
+fn address<B: Plain>(
+    selector: &mut Selector<'_, B>,
+    access: Access,
+    inputs: &[Node],
+    operands: &mut Operands,
+) -> Mode {
+    let graph = selector.graph;
+    let index = Some(inputs[2]).filter(|&index| graph.as_int(index) != Some(0));
+    if let (Op::Slot(slot), None) = (graph.op(inputs[1]), index)
+        && graph.slots[slot].align <= B::STACK_ALIGN
+    {
+        return Mode::InSlot(slot, access.offset);
     }
+    operands.push(used(selector, inputs[1]));
+    operands.extend(index.map(|index| used(selector, index)));
+    Mode::Registers(access.shift, access.offset)
 }
 
 fn overwrite_if(overwrites: bool, operands: &mut Operands) {
@@ -94,15 +147,16 @@ fn overwrite_if(overwrites: bool, operands: &mut Operands) {
 
 fn compute<B: Plain>(
     selector: &mut Selector<'_, B>,
-    op: Op,
+    operation @ Operation { op, kind }: Operation,
     inputs: &[Node],
     operands: &mut Operands,
 ) -> Step {
     let graph = selector.graph;
     let is_shift = |op: Op| matches!(op, Op::Shl | Op::Shr | Op::Sar);
+    let counts = i64::from(kind.bits()) - 1;
     let immediate = |node: Node| {
-        let value = graph.as_int(node).map(|value| if is_shift(op) { value & 63 } else { value });
-        value.filter(|&value| B::takes_immediate(op, value))
+        let value = graph.as_int(node).map(|it| if op.shifts() { it & counts } else { it });
+        value.filter(|&value| B::takes_immediate(operation, value))
     };
     let shifted = |node: Node| {
         let takes_shift =
@@ -111,9 +165,10 @@ fn compute<B: Plain>(
             .filter(|&shift| takes_shift && is_shift(shift) && selector.can_fold(node))?;
         graph
             .as_binary_with_int(node, shift)
-            .map(|(value, count)| (value, shift, (count & 63) as u8))
+            .map(|(value, count)| (value, shift, (count & counts) as u8))
     };
-    let (mut a, mut b) = (inputs[0], inputs[inputs.len() - 1]);
+    let mut a = inputs[0];
+    let mut b = inputs[inputs.len() - 1];
     let is_better_second = immediate(a).is_some()
         || shifted(a).is_some()
         || selector.lives_on(a) && !selector.lives_on(b);
@@ -129,7 +184,7 @@ fn compute<B: Plain>(
     operands.push(Operand::reg_use(selector.register(a)));
     operands.extend(register.map(|node| used(selector, node)));
     overwrite_if(B::overwrites(op, second), operands);
-    Step::Compute(op, second)
+    Step::Compute(operation, second)
 }
 
 fn on_lanes<B: Plain>(
@@ -161,8 +216,8 @@ fn load_start<B: Plain>(selector: &mut Selector<'_, B>, vector: Node, bytes: u32
     let scalar = float_like(access.scalar).filter(|_| is_enough)?;
     let to = selector.temporary(Kind::Vector);
     let mut operands = smallvec![Operand::reg_def(to)];
-    add_address(selector, selector.graph.inputs(load), &mut operands);
-    selector.push(Action::Machine(Step::Load(scalar, access.shift, access.offset)), &operands);
+    let mode = address(selector, access, selector.graph.inputs(load), &mut operands);
+    selector.push(Action::Machine(Step::Load(scalar, scalar.kind(), mode)), &operands);
     Some(to)
 }
 
@@ -196,16 +251,18 @@ fn compare<B: Plain>(
         Op::FLt => (FloatLess, FloatLess),
         _ => (FloatLessEqual, FloatLessEqual),
     };
-    let immediate =
-        |node: Node| selector.graph.as_int(node).filter(|&value| B::takes_immediate(op, value));
-    let (test, first, second) = match (right, right.and_then(immediate), immediate(left)) {
-        (None, ..) => (Test(relation, Some(0)), left, None),
-        (_, Some(value), _) => (Test(relation, Some(value)), left, None),
-        (Some(right), _, Some(value)) => (Test(mirrored, Some(value)), right, None),
-        _ => (Test(relation, None), left, right),
-    };
+    let kind = selector.graph.kind(left);
+    let is_taken = |&value: &i64| B::takes_immediate(Operation { op, kind }, value);
+    let immediate = |node: Node| selector.graph.as_int(node).filter(is_taken);
+    let (relation, constant, first, second) =
+        match (right, right.and_then(immediate), immediate(left)) {
+            (None, ..) => (relation, Some(0), left, None),
+            (_, Some(value), _) => (relation, Some(value), left, None),
+            (Some(right), _, Some(value)) => (mirrored, Some(value), right, None),
+            _ => (relation, None, left, right),
+        };
     for node in [first].into_iter().chain(second) {
         operands.push(used(selector, node));
     }
-    test
+    Test { relation, kind, constant }
 }

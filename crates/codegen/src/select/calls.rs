@@ -61,19 +61,19 @@ impl<B: Backend> Selector<'_, B> {
                 CallTarget::Register(call_target)
             }
         };
-        let mut stack_bytes =
-            self.code.argument_bytes.unwrap_or(0).max(B::least_argument_bytes(arguments.len()));
+        let mut stack_bytes = self.code.argument_bytes.unwrap_or(B::LEAST_ARGUMENT_BYTES);
         let mut details = CallDetails {
             is_variadic: signature.arity != Arity::Fixed,
             is_c: signature.convention == Convention::C,
             ..CallDetails::default()
         };
         let places = self.places(signature);
-        for ((index, &argument), &place) in (0..).zip(arguments).zip(&places) {
+        for (&argument, &place) in arguments.iter().zip(&places) {
             let kind = graph.kind(argument);
             match place {
                 Place::Register(number) => {
-                    details.add(index, kind);
+                    details.add(kind, number);
+                    stack_bytes = stack_bytes.max(B::room_for(kind, number));
                     fixed.push((argument, PReg::new(number.into(), class_of(kind))));
                 }
                 Place::Stack(offset) | Place::StackAddress(offset) => {

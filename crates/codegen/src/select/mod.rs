@@ -13,7 +13,7 @@ use seaway_ir::{Graph, Kind, Node, Op, Scalar, Width};
 use seaway_opt::{Block, Schedule, is_literal};
 use smallvec::SmallVec;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Instructions};
 use crate::code::{Action, Code, CodeBlock, Instruction};
 use crate::names::Names;
 pub(crate) use vectors::float_like;
@@ -100,7 +100,7 @@ pub(crate) fn class_of(kind: Kind) -> RegClass {
 }
 
 /// The state of selection, and what a backend may ask of it.
-pub(crate) struct Selector<'a, B: Backend> {
+pub(crate) struct Selector<'a, B: Instructions> {
     pub backend: &'a B,
     pub graph: &'a Graph,
     pub names: &'a Names,

@@ -1,38 +1,37 @@
 //! SPARC V9, with Linux's 64-bit calling convention and a register window for each function.
 //!
-//! `%g4` holds the context, and `%l7` keeps it during calls of C. `%g1`, `%g5`, `%o7` and `%f62`
+//! `%g4` holds the context, and `%l7` keeps it during calls of C. `%g1`, `%o7` and `%f62`
 //! are scratch. A single lies in the even half of its pair of float registers.
 
 mod abi;
 mod frame;
 mod jumps;
 mod steps;
+mod symbols;
 
-use regalloc2::PReg;
-use seaway_ir::{Access, Graph, Kind, Node, Op};
-use seaway_isa::Operand::{self, Number, Register};
+use seaway_ir::{Access, Kind, Op};
+use seaway_isa::Operand::{self, Register};
 use seaway_isa::sparc::{self as isa, rows};
 use seaway_isa::table::Row;
-use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Format, elf};
 use seaway_opt::Machine;
 
-use crate::backend::{Backend, Registers};
-use crate::buffer::{Buffer, Label, Reference, Text};
-use crate::code::{CallDetails, CallTarget};
+use crate::backend::{Backend, Instructions, Registers};
+use crate::buffer::{Buffer, Text};
 use crate::plain::table::{Spelling, encode};
-use crate::plain::{self, Reg, fits, floats, ints, number, set_of};
-use crate::select::Selector;
+use crate::plain::{Reg, Step, Test, fits, floats, ints, set_of};
 use jumps::Jump;
 
 const ZERO: Reg = 0;
 const SCRATCH: Reg = 1;
 const CONTEXT: Reg = 4;
-const SECOND_SCRATCH: Reg = 5;
+const ENVIRONMENT: Reg = 5;
+const THREAD: Reg = 7;
 /// The first of the registers that a caller and a callee know the arguments by.
 const OUT: Reg = 8;
 const IN: Reg = 24;
 const STACK: Reg = 14;
+const LINK: Reg = 15;
 const FRAME: Reg = 30;
 const FLOAT_SCRATCH: Reg = 62;
 
@@ -42,7 +41,8 @@ pub(crate) struct Sparc(Registers);
 
 impl Sparc {
     pub fn new() -> Self {
-        let caller_saved = set_of(ints(OUT..OUT + 6), floats((0..32).step_by(2)));
+        let caller_saved =
+            set_of(ints((OUT..OUT + 6).chain([ENVIRONMENT])), floats((0..32).step_by(2)));
         let in_window = set_of(ints((16..23).chain(IN..IN + 6)), Vec::new());
         Self(Registers {
             allocatable: caller_saved | in_window,
@@ -72,27 +72,34 @@ impl Buffer<'_, Sparc> {
         self.offer(start, written);
     }
 
+    fn put_move(&mut self, from: Reg, to: Reg) {
+        self.put_movable(rows::MOV, &[Register(from), Register(to)], to);
+    }
+
     /// Writes `to = a op b`.
     fn put_operation(&mut self, row: &Row, a: Reg, b: Operand, to: Reg) {
         self.put_movable(row, &[Register(a), b, Register(to)], to);
     }
 }
 
-impl Backend for Sparc {
-    plain::shared_methods!();
+impl Instructions for Sparc {
+    type Op = Step;
+    type Test = Test;
     type Jump = Jump;
+}
 
-    const FRAMES: FrameConventions = isa::FRAMES;
+impl Backend for Sparc {
     const ALIGNMENTS: (u8, u8) = (2, 0);
-    const MAY_DELAY_FRAME: bool = false;
 
     fn machine(&self) -> Machine {
         let can_address = |Access { shift, offset, .. }, has_index| {
             if has_index { (shift, offset) == (0, 0) } else { fits(offset.into(), 13) }
         };
         Machine {
-            has: |op, kind| {
-                kind == Kind::I64 && matches!(op, Op::Div | Op::Rem | Op::TrailingZeros)
+            has: |op, kind| match op {
+                Op::Div | Op::Rem | Op::TrailingZeros | Op::CountOnes => kind == Kind::I64,
+                Op::Shl | Op::Shr | Op::Sar | Op::FAbs | Op::Select => true,
+                _ => op.compares(),
             },
             is_big_endian: true,
             has_unaligned_access: false,
@@ -109,57 +116,8 @@ impl Backend for Sparc {
         &self.0
     }
 
-    fn select(selector: &mut Selector<'_, Self>, node: Node) {
-        plain::select(selector, node);
-    }
-
-    fn is_costly(graph: &Graph, literal: Node) -> bool {
-        graph.op(literal) != Op::Context
-            && !graph.as_int(literal).is_some_and(|value| fits(value, 13))
-    }
-
-    fn jump(emitter: &mut Emitter<'_>, to: Label) {
-        emitter.buffer.jump(Jump::Always, to);
-    }
-
-    fn jump_through(emitter: &mut Emitter<'_>, table: Label, registers: &[PReg]) {
-        let ([index, base, target], code) =
-            ([0, 1, 2].map(|at| number(registers[at])), &mut emitter.buffer);
-        code.jump(Jump::Address(base), table);
-        code.put_operation(rows::SLLX, index, Number(2), target);
-        code.put(rows::LDSW, &[Operand::indexed(base, target, 0), Register(target)]);
-        code.put(rows::JMP, &[Operand::indexed(base, target, 0)]);
-        code.put(rows::NOP, &[]);
-    }
-
-    fn call(emitter: &mut Emitter<'_>, target: CallTarget, floats: CallDetails) {
-        emitter.emit_call(target, floats);
-    }
-
-    fn trap(emitter: &mut Emitter<'_>, code: u32) {
-        emitter.buffer.put_constant(OUT, code.into());
-        emitter.buffer.put_call(CallTarget::Named(Reference::Trap));
-    }
-
-    fn prologue(emitter: &mut Emitter<'_>, overflow: Option<Label>) {
-        emitter.emit_prologue(overflow);
-    }
-
-    fn epilogue(emitter: &mut Emitter<'_>) {
-        emitter.buffer.put(rows::RET, &[]);
-        emitter.buffer.put(rows::RESTORE, &[]);
-    }
-
-    fn entry_routine(&self, buffer: &mut Buffer<'_, Self>, trap: Label) {
-        frame::entry_routine(buffer, trap);
-    }
-
-    fn jump_size(jump: Jump, distance: i64) -> u8 {
-        jump.size(distance)
-    }
-
-    fn write_jump(&self, text: &mut Text, jump: Jump, size: u8, distance: i64, label: &str) {
-        jump.write(text, size, distance, label);
+    fn is_thread_local(kind: u32) -> bool {
+        (elf::R_SPARC_TLS_IE_HI22..=elf::R_SPARC_TLS_IE_ADD).contains(&kind)
     }
 
     fn resolve(kind: u32, field: &mut [u8], distance: i64) -> Option<()> {

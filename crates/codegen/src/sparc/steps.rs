@@ -1,19 +1,18 @@
 //! The instructions for each step.
 
-use seaway_ir::{Op, Scalar, Symbol};
+use seaway_ir::{Kind, Op, Scalar, Symbol};
 use seaway_isa::Operand::{self, Number, Register};
 use seaway_isa::sparc::rows;
 use seaway_isa::table::Row;
-use seaway_object::elf;
 
-use super::frame::ARGUMENTS;
-use super::jumps::{Condition, condition, read_program_counter};
-use super::{
-    CONTEXT, Emitter, FLOAT_SCRATCH, FRAME, SCRATCH, SECOND_SCRATCH, STACK, Sparc, ZERO, write,
-};
-use crate::buffer::{Buffer, Constant, Label, Reference};
+use super::frame::CROSSING;
+use super::jumps::{Condition, condition};
+use super::{CONTEXT, Emitter, FLOAT_SCRATCH, LINK, SCRATCH, Sparc, ZERO};
+use crate::buffer::{Buffer, Constant, Label};
 use crate::plain::table::operand;
-use crate::plain::{Address, Comparison, Plain, Reg, Source, fits, store_number};
+use crate::plain::{
+    Address, Arms, Comparison, Operation, Plain, Reg, Source, StackPlace, fits, store_number,
+};
 
 const LOADS: [&Row; 9] = [
     rows::LDSB,
@@ -28,14 +27,12 @@ const LOADS: [&Row; 9] = [
 ];
 const STORES: [&Row; 6] =
     [rows::STB, rows::STH, rows::ST_RD, rows::STX_RD, rows::ST_SRD, rows::STD_DRD];
-/// Values pass between the two sorts of register through the first argument's word of the stack.
-const CROSSING: Address = Address { base: FRAME, index: None, offset: ARGUMENTS };
 
 impl Plain for Sparc {
     const CONTEXT: Reg = CONTEXT;
-    const SCRATCH: Reg = SECOND_SCRATCH;
+    const SCRATCH: Reg = SCRATCH;
 
-    fn takes_immediate(_: Op, value: i64) -> bool {
+    fn takes_immediate(_: Operation, value: i64) -> bool {
         fits(value, 13)
     }
 
@@ -43,21 +40,29 @@ impl Plain for Sparc {
         op == Op::Select
     }
 
-    fn compute(emitter: &mut Emitter<'_>, op: Op, to: Reg, a: Reg, b: Source) {
-        let (code, b) = (&mut emitter.buffer, operand(b));
+    fn keeps_in_loops(literal: Op) -> bool {
+        !matches!(literal, Op::Int(_, value) if fits(value, 13))
+    }
+
+    fn compute(emitter: &mut Emitter<'_>, operation: Operation, to: Reg, a: Reg, b: Source) {
+        let op = operation.op;
+        let code = &mut emitter.buffer;
+        let b = operand(b);
         let row = match op {
             Op::Add => rows::ADD,
             Op::Sub => rows::SUB,
             Op::Mul => rows::MULX,
             Op::Div => rows::SDIVX,
+            Op::UDiv => rows::UDIVX,
             Op::And => rows::AND,
             Op::Or => rows::OR,
             Op::Xor => rows::XOR,
-            Op::Shl => rows::SLLX,
-            Op::Shr => rows::SRLX,
-            Op::Sar => rows::SRAX,
-            Op::Rem => {
-                code.put_operation(rows::SDIVX, a, b, SCRATCH);
+            Op::Shl => operation.by_width(rows::SLL, rows::SLLX),
+            Op::Shr => operation.by_width(rows::SRL, rows::SRLX),
+            Op::Sar => operation.by_width(rows::SRA, rows::SRAX),
+            Op::Rem | Op::URem => {
+                let division = if op == Op::Rem { rows::SDIVX } else { rows::UDIVX };
+                code.put_operation(division, a, b, SCRATCH);
                 code.put_operation(rows::MULX, SCRATCH, b, SCRATCH);
                 return code.put_operation(rows::SUB, a, Register(SCRATCH), to);
             }
@@ -66,8 +71,9 @@ impl Plain for Sparc {
                 code.put_operation(rows::ANDN, SCRATCH, Register(a), SCRATCH);
                 return code.put(rows::POPC, &[Register(SCRATCH), Register(to)]);
             }
+            Op::CountOnes => return code.put(rows::POPC, &[Register(a), Register(to)]),
             Op::Extend(scalar) => return extend(code, scalar, to, a),
-            _ => return float(code, op, to, a, b),
+            _ => return float(code, operation, to, a, b),
         };
         code.put_operation(row, a, b, to);
     }
@@ -76,32 +82,21 @@ impl Plain for Sparc {
         emitter.buffer.put_constant(to, value);
     }
 
-    fn float_constant(emitter: &mut Emitter<'_>, to: Reg, bits: u64) {
+    fn float_constant(emitter: &mut Emitter<'_>, to: Reg, kind: Kind, bits: u64) {
         let code = &mut emitter.buffer;
-        let constant = code.constant(Constant {
-            bytes: std::array::from_fn(|at| bits.to_be_bytes()[at % 8]),
-            size: 8,
-        });
-        code.put_distance(constant, SECOND_SCRATCH);
-        code.put(
-            LOADS[Scalar::F64 as usize],
-            &[Operand::indexed(SCRATCH, SECOND_SCRATCH, 0), Register(to)],
-        );
+        let pair = (bits << (64 - kind.bits())).to_be_bytes();
+        let constant =
+            code.constant(Constant { bytes: std::array::from_fn(|at| pair[at % 8]), size: 8 });
+        code.put_distance(constant, LINK);
+        code.put(rows::LDD_DRD, &[Operand::indexed(SCRATCH, LINK, 0), Register(to)]);
     }
 
     fn address(emitter: &mut Emitter<'_>, to: Reg, symbol: Symbol) {
-        let (code, target) = (&mut emitter.buffer, Reference::Symbol(symbol));
-        let is_import = matches!(symbol, Symbol::Import(_));
-        code.put_distance(if is_import { Reference::OffsetTable } else { target }, to);
-        code.put_operation(rows::ADD, to, Register(SCRATCH), to);
-        if is_import {
-            code.put_linked(
-                SCRATCH,
-                target,
-                [("%got22", elf::R_SPARC_GOT22, 0), ("%got10", elf::R_SPARC_GOT10, 0)],
-            );
-            code.put(rows::LDX_RD, &[Operand::indexed(to, SCRATCH, 0), Register(to)]);
-        }
+        emitter.buffer.put_address(to, symbol);
+    }
+
+    fn thread_address(emitter: &mut Emitter<'_>, to: Reg, symbol: Symbol) {
+        emitter.buffer.put_thread_address(to, symbol);
     }
 
     fn copy_register(emitter: &mut Emitter<'_>, to: Reg, from: Reg, is_float: bool) {
@@ -120,21 +115,28 @@ impl Plain for Sparc {
         emitter.buffer.put_store(scalar, from, address);
     }
 
-    fn slot(_: &Emitter<'_>, offset: u32, is_incoming: bool) -> Address {
-        Address::at(if is_incoming { FRAME } else { STACK }, ARGUMENTS + offset as i32)
+    fn locate(emitter: &Emitter<'_>, place: StackPlace) -> Address {
+        emitter.locate(place)
     }
 
-    fn choose(emitter: &mut Emitter<'_>, comparison: Comparison, to: Reg, arms: Option<[Reg; 2]>) {
+    fn point_at(emitter: &mut Emitter<'_>, to: Reg, base: Reg, offset: i32) {
+        let offset = emitter.buffer.second_operand(offset);
+        emitter.buffer.put_operation(rows::ADD, base, offset, to);
+    }
+
+    fn truth(emitter: &mut Emitter<'_>, comparison: Comparison, to: Reg) {
         let code = &mut emitter.buffer;
-        let Condition { choose, codes, .. } = condition(comparison.relation);
+        let Condition { choose, codes, .. } = condition(comparison);
         code.put_comparison(comparison);
-        if arms.is_none() {
-            code.put_constant(to, 0);
-        }
-        code.put(
-            choose,
-            &[codes, arms.map_or(Number(1), |[then, _]| Register(then)), Register(to)],
-        );
+        code.put_constant(to, 0);
+        code.put(choose, &[codes, Number(1), Register(to)]);
+    }
+
+    fn choose(emitter: &mut Emitter<'_>, comparison: Comparison, to: Reg, arms: Arms) {
+        let Condition { choose, choose_float, codes, .. } = condition(comparison);
+        let row = if arms.kind.is_float() { choose_float } else { choose };
+        emitter.buffer.put_comparison(comparison);
+        emitter.buffer.put(row, &[codes, Register(arms.then), Register(to)]);
     }
 
     fn branch_if(emitter: &mut Emitter<'_>, comparison: Comparison, to: Label) {
@@ -165,28 +167,37 @@ fn extend(code: &mut Buffer<'_, Sparc>, scalar: Scalar, to: Reg, from: Reg) {
     }
 }
 
-fn float(code: &mut Buffer<'_, Sparc>, op: Op, to: Reg, a: Reg, b: Operand) {
-    let (row, is_binary) = match op {
-        Op::FAdd => (rows::FADDD, true),
-        Op::FSub => (rows::FSUBD, true),
-        Op::FMul => (rows::FMULD, true),
-        Op::FDiv => (rows::FDIVD, true),
-        Op::FNeg => (rows::FNEGD, false),
-        Op::FSqrt => (rows::FSQRTD, false),
-        Op::Narrow => (rows::FDTOS, false),
-        Op::Widen => (rows::FSTOD, false),
-        Op::ToFloat(_) => {
-            code.put_store(Scalar::I64, a, CROSSING);
-            code.put_load(Scalar::F64, to, CROSSING);
-            return code.put(rows::FXTOD, &[Register(to), Register(to)]);
+fn float(
+    code: &mut Buffer<'_, Sparc>,
+    Operation { op, kind }: Operation,
+    to: Reg,
+    a: Reg,
+    b: Operand,
+) {
+    let sized = |single, double| if kind == Kind::F32 { single } else { double };
+    let row = match op {
+        Op::FAdd => sized(rows::FADDS, rows::FADDD),
+        Op::FSub => sized(rows::FSUBS, rows::FSUBD),
+        Op::FMul => sized(rows::FMULS, rows::FMULD),
+        Op::FDiv => sized(rows::FDIVS, rows::FDIVD),
+        Op::FNeg => sized(rows::FNEGS, rows::FNEGD),
+        Op::FAbs => sized(rows::FABSS, rows::FABSD),
+        Op::FSqrt => sized(rows::FSQRTS, rows::FSQRTD),
+        Op::Narrow => rows::FDTOS,
+        Op::Widen => rows::FSTOD,
+        Op::Bitcast(result) => return code.cross([kind, result], a, to),
+        Op::ToFloat(result) => {
+            code.cross([Kind::I64, Kind::F64], a, to);
+            let row = if result == Kind::F32 { rows::FXTOS } else { rows::FXTOD };
+            return code.put(row, &[Register(to), Register(to)]);
         }
-        _ => {
-            code.put(rows::FDTOX, &[Register(a), Register(FLOAT_SCRATCH)]);
-            code.put_store(Scalar::F64, FLOAT_SCRATCH, CROSSING);
-            return code.put_load(Scalar::I64, to, CROSSING);
+        Op::ToInt(_) => {
+            code.put(sized(rows::FSTOX, rows::FDTOX), &[Register(a), Register(FLOAT_SCRATCH)]);
+            return code.cross([Kind::F64, Kind::I64], FLOAT_SCRATCH, to);
         }
+        _ => unreachable!("the machine lacks {op:?}"),
     };
-    code.put(row, &[Register(a), b, Register(to)][usize::from(!is_binary)..]);
+    code.put(row, &[Register(a), b, Register(to)][2 - op.inputs().len()..]);
 }
 
 impl Buffer<'_, Sparc> {
@@ -239,35 +250,18 @@ impl Buffer<'_, Sparc> {
         }
     }
 
-    /// Puts an address of this code in `%g1`, and the distance from there to a target in `to`.
-    fn put_distance(&mut self, target: Reference, to: Reg) {
-        read_program_counter(&mut self.text, SCRATCH);
-        self.put_linked(
-            to,
-            target,
-            [("%pc22", elf::R_SPARC_PC22, 4), ("%pc10", elf::R_SPARC_PC10, 8)],
-        );
-        self.put_operation(rows::SRA, to, Number(0), to);
+    /// A constant as an instruction can take it, which may be in `%g1`.
+    pub(super) fn second_operand(&mut self, value: i32) -> Operand {
+        if fits(value.into(), 13) {
+            return Number(value.into());
+        }
+        self.put_constant(SCRATCH, value.into());
+        Register(SCRATCH)
     }
 
-    /// Builds 32 bits from two parts, each with its modifier, its relocation and its addend.
-    fn put_linked(&mut self, to: Reg, target: Reference, parts: [(&str, u32, i64); 2]) {
-        let (high, low) = ([Number(0), Register(to)], [Register(to), Number(0), Register(to)]);
-        for ((row, operands), (modifier, kind, addend)) in
-            [(rows::SETHI, &high[..]), (rows::OR, &low)].into_iter().zip(parts)
-        {
-            let spelling = self
-                .text
-                .listing
-                .is_some()
-                .then(|| format!("{modifier}({}+{addend})", self.name(target)));
-            write(
-                &mut self.text,
-                row,
-                operands,
-                Some((operands.len() - 2, &spelling.unwrap_or_default())),
-            );
-            self.relocate(4, kind, target, addend);
-        }
+    /// Moves bits from a register for the first kind to one for the second.
+    fn cross(&mut self, kinds: [Kind; 2], from: Reg, to: Reg) {
+        self.put_store(Scalar::of(kinds[0]), from, CROSSING);
+        self.put_load(Scalar::of(kinds[1]), to, CROSSING);
     }
 }

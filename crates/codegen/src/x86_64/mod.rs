@@ -16,7 +16,9 @@ use seaway_object::dwarf::{Cfi, FrameConventions};
 use seaway_object::{Datum, Endian, Format, elf};
 use seaway_opt::Machine;
 
-use crate::backend::{Backend, Location, Registers};
+use crate::backend::{
+    Backend, Encoding, Frames, Instructions, Jumps, Location, Registers, Selection,
+};
 use crate::buffer::{Buffer, Label, Text};
 use crate::code::{Action, CallDetails, CallTarget};
 
@@ -86,17 +88,13 @@ fn with_avx2(op: Op, kind: Kind) -> bool {
         || matches!(op, LeadingZeros | CountOnes | Floor | Ceil | FTrunc | Nearest)
 }
 
-impl Backend for X86 {
+impl Instructions for X86 {
     type Op = operands::Template;
     type Test = Cond;
     type Jump = emit::Jump;
+}
 
-    const FRAMES: FrameConventions = FrameConventions {
-        code_align: 1,
-        data_align: -8,
-        return_register: 16,
-        initial: &[Cfi::DefCfa(7, 8), Cfi::Offset(16, -8)],
-    };
+impl Backend for X86 {
     const ALIGNMENTS: (u8, u8) = (4, 5);
 
     fn machine(&self) -> Machine {
@@ -124,6 +122,21 @@ impl Backend for X86 {
         &self.registers
     }
 
+    fn is_thread_local(kind: u32) -> bool {
+        kind == elf::R_X86_64_GOTTPOFF
+    }
+
+    fn resolve(_: u32, field: &mut [u8], distance: i64) -> Option<()> {
+        *field.first_chunk_mut()? = i32::try_from(distance).ok()?.to_le_bytes();
+        Some(())
+    }
+
+    fn pad(&self, bytes: &mut Vec<u8>, count: usize) {
+        isa::push_nops(bytes, count);
+    }
+}
+
+impl Selection for X86 {
     fn is_extended(graph: &Graph, value: Node, is_signed: bool) -> bool {
         !is_signed && crate::select::has_zeros_above(graph, value)
     }
@@ -153,7 +166,9 @@ impl Backend for X86 {
         let cond = selector.set_flags(flags);
         selector.push(Action::Branch(cond), &[]);
     }
+}
 
+impl Encoding for X86 {
     fn emit(emitter: &mut Emitter<'_>, op: &Self::Op, registers: &[PReg]) {
         emitter.emit_template(op, registers);
     }
@@ -166,17 +181,23 @@ impl Backend for X86 {
         emitter.buffer.jump(emit::Jump::If(if when { *cond } else { cond.negated() }), to);
     }
 
-    fn jump(emitter: &mut Emitter<'_>, to: Label) {
-        emitter.buffer.jump(emit::Jump::Always, to);
-    }
-
-    fn jump_through(emitter: &mut Emitter<'_>, table: Label, registers: &[PReg]) {
-        emitter.emit_table_jump(table, registers);
-    }
-
     fn copy(emitter: &mut Emitter<'_>, to: Location, from: Location, kind: Kind) {
         emitter.emit_copy(to, from, kind);
     }
+
+    fn stack_address(emitter: &mut Emitter<'_>, to: PReg, of: Location) {
+        let operands = [Location::Register(to), of].map(|location| emitter.locate(location));
+        emitter.buffer.put(&isa::LEA, Size::Quad, operands);
+    }
+}
+
+impl Frames for X86 {
+    const FRAMES: FrameConventions = FrameConventions {
+        code_align: 1,
+        data_align: -8,
+        return_register: 16,
+        initial: &[Cfi::DefCfa(7, 8), Cfi::Offset(16, -8)],
+    };
 
     fn call(emitter: &mut Emitter<'_>, target: CallTarget, details: CallDetails) {
         emitter.emit_call(target, details);
@@ -186,17 +207,8 @@ impl Backend for X86 {
         emitter.buffer.put(&isa::UD2, Size::Quad, []);
     }
 
-    fn stack_address(emitter: &mut Emitter<'_>, to: PReg, of: Location) {
-        let operands = [Location::Register(to), of].map(|location| emitter.locate(location));
-        emitter.buffer.put(&isa::LEA, Size::Quad, operands);
-    }
-
     fn alloca(emitter: &mut Emitter<'_>, register: PReg) {
         emitter.emit_alloca(Reg(register.hw_enc() as u8));
-    }
-
-    fn is_thread_local(kind: u32) -> bool {
-        kind == elf::R_X86_64_GOTTPOFF
     }
 
     fn trap(emitter: &mut Emitter<'_>, code: u32) {
@@ -214,6 +226,16 @@ impl Backend for X86 {
     fn entry_routine(&self, buffer: &mut Buffer<'_, Self>, trap: Label) {
         frame::entry_routine(buffer, trap);
     }
+}
+
+impl Jumps for X86 {
+    fn jump(emitter: &mut Emitter<'_>, to: Label) {
+        emitter.buffer.jump(emit::Jump::Always, to);
+    }
+
+    fn jump_through(emitter: &mut Emitter<'_>, table: Label, registers: &[PReg]) {
+        emitter.emit_table_jump(table, registers);
+    }
 
     fn jump_size(jump: Self::Jump, distance: i64) -> u8 {
         jump.size(distance)
@@ -221,14 +243,5 @@ impl Backend for X86 {
 
     fn write_jump(&self, text: &mut Text, jump: Self::Jump, size: u8, distance: i64, label: &str) {
         jump.write(text, size, distance as i32, label);
-    }
-
-    fn resolve(_: u32, field: &mut [u8], distance: i64) -> Option<()> {
-        *field.first_chunk_mut()? = i32::try_from(distance).ok()?.to_le_bytes();
-        Some(())
-    }
-
-    fn pad(&self, bytes: &mut Vec<u8>, count: usize) {
-        isa::push_nops(bytes, count);
     }
 }

@@ -30,6 +30,8 @@ enum Field {
     Register(char, u8),
     /// A 64-bit register, where 31 is the stack pointer.
     Pointer(u8),
+    /// Its low half.
+    WordPointer(u8),
     /// A number of so many bits, which counts units of `1 << scale`.
     Unsigned {
         at: u8,
@@ -55,8 +57,10 @@ enum Field {
     Shift,
     /// A repeating run of ones.
     Pattern,
-    /// The count of a left shift, held as a rotation and a width.
-    LeftCount,
+    /// The same in 32 bits.
+    WordPattern,
+    /// The count of a left shift, of so many bits, held as a rotation and a width.
+    LeftCount(u8),
     /// So many bytes of a vector register, as lanes of `1 << size` bytes.
     Vector {
         at: u8,
@@ -74,6 +78,31 @@ const CONDITIONS: [&str; 14] =
     ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
 
 impl Row {
+    /// The same on 32-bit integers.
+    pub fn on_words(self) -> Self {
+        let narrow = |field| match field {
+            Field::Register('x', at) => Field::Register('w', at),
+            Field::Pointer(at) => Field::WordPointer(at),
+            Field::Pattern => Field::WordPattern,
+            // The count of a shift, in bits or in halves.
+            Field::Unsigned { at, width: width @ (2 | 6), scale } => {
+                Field::Unsigned { at, width: width - 1, scale }
+            }
+            _ => field,
+        };
+        Self { bits: self.bits & !(1 << 31), fields: self.fields.map(narrow), ..self }
+    }
+
+    /// The same on singles.
+    pub fn on_singles(self) -> Self {
+        let narrow = |field| match field {
+            Field::Register('d', at) => Field::Register('s', at),
+            Field::Vector { at, bytes, .. } => Field::Vector { at, size: 2, bytes },
+            _ => field,
+        };
+        Self { bits: self.bits & !(1 << 22), fields: self.fields.map(narrow), ..self }
+    }
+
     /// The instruction with these operands, in the order of its text, if they fit.
     pub fn encode(&self, operands: &[i64]) -> Option<u32> {
         self.fields
@@ -105,9 +134,10 @@ impl Field {
         };
         match self {
             Self::None | Self::Linked => Some(0),
-            Self::Register(_, at) | Self::Pointer(at) | Self::Vector { at, .. } => {
-                place(at, 5, 0, 0)
-            }
+            Self::Register(_, at)
+            | Self::Pointer(at)
+            | Self::WordPointer(at)
+            | Self::Vector { at, .. } => place(at, 5, 0, 0),
             Self::Unsigned { at, width, scale } => place(at, width, scale, 0),
             Self::Signed { at, width, scale } => place(at, width, scale, -1 << (width - 1)),
             Self::Label { at, width } => place(at, width, 2, -1 << (width - 1)),
@@ -115,8 +145,12 @@ impl Field {
             Self::Condition(at) => place(at, 4, 0, 0).filter(|_| value < 14),
             Self::Shift => place(22, 2, 0, 0).filter(|_| value < 3),
             Self::Pattern => pattern(value as u64),
-            Self::LeftCount => place(0, 6, 0, 0)
-                .map(|count| (count.wrapping_neg() & 63) << 16 | (63 - count) << 10),
+            Self::WordPattern => pattern(u64::from(value as u32) * 0x1_0000_0001),
+            Self::LeftCount(width) => {
+                let last = (1 << width) - 1;
+                let count = place(0, width, 0, 0)?;
+                Some((count.wrapping_neg() & last) << 16 | (last - count) << 10)
+            }
             Self::LanesLeft(size) => place(16, 3 + size, 0, 0).map(|count| count | 8 << size << 16),
             Self::LanesRight(size) => {
                 (1..=8 << size).contains(&value).then(|| (((16 << size) - value) << 16) as u32)
@@ -134,11 +168,14 @@ impl Field {
             }
             Self::Pointer(_) if value == 31 => "sp".into(),
             Self::Pointer(_) => format!("x{value}"),
+            Self::WordPointer(_) if value == 31 => "wsp".into(),
+            Self::WordPointer(_) => format!("w{value}"),
             Self::Label { .. } | Self::Split if name.is_empty() => format!(".{value:+}"),
             Self::Label { .. } | Self::Split | Self::Linked => name.into(),
             Self::Condition(_) => CONDITIONS[value as usize].into(),
             Self::Shift => ["lsl", "lsr", "asr"][value as usize].into(),
             Self::Pattern => format!("{value:#x}"),
+            Self::WordPattern => format!("{:#x}", value as u32),
             _ => value.to_string(),
         }
     }
@@ -184,15 +221,22 @@ mod tests {
     #[test]
     #[ignore = "needs llvm-mc-22"]
     fn encodings_agree_with_llvm() {
-        let (mut random, mut text, mut words) =
-            (fastrand::Rng::with_seed(1), String::new(), Vec::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text = String::new();
+        let mut words = Vec::new();
         let transfers = LOADS
             .iter()
+            .chain(&SIGNED_WORD_LOADS)
             .chain(&STORES)
             .flat_map(|forms| [forms.scaled, forms.unscaled, forms.indexed, forms.shifted]);
         let sized =
             vectors::ALL.iter().flat_map(|family| (0..4).filter_map(|size| family.row(size)));
-        let rows = ALL.iter().copied().chain(transfers).chain(sized);
+        let rows = ([INTEGERS, FLOATS, CONVERSIONS, CASTS, OTHERS].concat().into_iter())
+            .chain([INTEGERS, CONVERSIONS].concat().into_iter().map(Row::on_words))
+            .chain([FLOATS, CONVERSIONS].concat().into_iter().map(Row::on_singles))
+            .chain(CONVERSIONS.iter().chain(CASTS).map(|row| row.on_words().on_singles()))
+            .chain(transfers)
+            .chain(sized);
         for row in rows.filter(|row| !row.fields.contains(&Field::Linked)) {
             for _ in 0..50 {
                 let operands = row.fields.map(|field| operand(field, &mut random));

@@ -34,6 +34,8 @@ static DECODER: Decoder<SparcOperand> = Decoder::new(&TABLE);
 
 /// `%xcc`, the condition codes of 64 bits.
 pub const XCC: Operand = Operand::Register(2);
+/// The same for 32 bits.
+pub const ICC: Operand = Operand::Register(0);
 
 /// SPARC with addresses of 32 bits.
 pub static SPARC32: Architecture = Architecture {
