@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times Seaway beside its peers, in one run, and prints the ratios.
 
-    bench/run.py [AREA...] [--only NAME] [--repeat N]
+    bench/run.py [AREA...] [--only NAME] [--repeat N] [--data FOLDER]
 
 An area is a folder here with a `measure.py`. docs/performance.md gives the method.
 """
@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run the cases whose name holds this text")
     parser.add_argument("--repeat", type=int, default=5, help="keep the best of this many runs")
     parser.add_argument("--seaway", type=Path, help="time this binary, not a release build")
+    parser.add_argument("--data", type=Path, help="a folder with inputs that are not kept here")
     options = parser.parse_args()
     if unknown := set(options.areas) - set(areas):
         parser.error(f"no such area: {', '.join(sorted(unknown))}")
@@ -34,7 +35,8 @@ def main() -> None:
         seaway = HERE.parent / "target/release/seaway"
     for area in options.areas or areas:
         with tempfile.TemporaryDirectory() as scratch:
-            bench = Bench(seaway.resolve(), Path(scratch), options.repeat, options.only)
+            data = options.data and options.data.resolve()
+            bench = Bench(seaway.resolve(), Path(scratch), options.repeat, options.only, data)
             importlib.import_module(f"{area}.measure").measure(bench)
 
 

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from statistics import geometric_mean
 
 Command = Sequence[str | Path]
+Row = list[str | float]
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Bench:
     scratch: Path
     repeat: int
     only: str
+    data: Path | None
 
     def wants(self, case: str) -> bool:
         return self.only in case
@@ -68,6 +71,19 @@ def require(*programs: str) -> None:
     """Ends the benchmarks if a peer is not installed."""
     if missing := [program for program in programs if shutil.which(program) is None]:
         sys.exit(f"the benchmarks need {', '.join(missing)}; see docs/performance.md")
+
+
+def seconds(name: str, checksum: bytes, costs: list[Cost]) -> list[float]:
+    """The times of runs that must each have printed a checksum."""
+    if any(cost.output != checksum for cost in costs):
+        sys.exit(f"{name}: a wrong checksum among {[cost.output for cost in costs]}")
+    return [cost.seconds for cost in costs]
+
+
+def with_means(rows: list[Row], count: int) -> list[Row]:
+    """Adds a row with the geometric mean of each of the last columns."""
+    means = [geometric_mean(float(row[at]) for row in rows) for at in range(-count, 0)]
+    return [*rows, ["geometric mean", *[""] * (len(rows[0]) - count - 1), *means]]
 
 
 def table(title: str, head: Sequence[str], rows: Sequence[Sequence[str | float]]) -> None:

@@ -33,6 +33,7 @@ def of_repository() -> Seeds:
     for path in [*files("raku"), *files("rakumod")]:
         yield "grammar", "a=[1, 2]\n" + path.read_text()
         yield from (("pattern", f"a=1\n{body}") for body in re.findall("{(.*)}", path.read_text()))
+    yield from (("il", path.read_text()) for path in files("ssa"))
     for path in files("s"):
         yield from of_assembly([path.stem], path.read_text())
     for ending in ["ir", "ptx"]:

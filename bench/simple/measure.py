@@ -3,9 +3,8 @@
 import json
 import sys
 from pathlib import Path
-from statistics import geometric_mean
 
-from timing import Bench, Command, Cost, peak_megabytes, require, run, table
+from timing import Bench, Command, Row, peak_megabytes, require, run, seconds, table, with_means
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
@@ -13,8 +12,6 @@ PEERS = ("gcc", "clang-22")
 C_FLAGS = ("-O2", "-fwrapv", "-ffp-contract=off", "-w")
 # Seaway's name for each CPU, and that of its cross compiler and its emulator.
 FOREIGN = {"aarch64": "aarch64", "s390x": "s390x", "sparcv9": "sparc64"}
-
-Row = list[str | float]
 
 
 def cases(group: str) -> list[tuple[str, str, bytes]]:
@@ -27,24 +24,12 @@ def cases(group: str) -> list[tuple[str, str, bytes]]:
     ]
 
 
-def seconds(name: str, checksum: bytes, costs: list[Cost]) -> list[float]:
-    if any(cost.output != checksum for cost in costs):
-        sys.exit(f"{name}: a wrong checksum among {[cost.output for cost in costs]}")
-    return [cost.seconds for cost in costs]
-
-
-def with_means(rows: list[Row], count: int) -> list[Row]:
-    """Adds a row with the geometric mean of each of the last columns."""
-    means = [geometric_mean(float(row[at]) for row in rows) for at in range(-count, 0)]
-    return [*rows, ["geometric mean", *[""] * (len(rows[0]) - count - 1), *means]]
-
-
 def contestants(bench: Bench, name: str, arg: str) -> list[Command]:
     """Builds a program, and gives the commands that run it: the peers', then Seaway's two."""
     source, built = PROGRAMS / f"{name}.smp", bench.scratch / name
     run([bench.seaway, "build", source, "-o", built])
     for peer in PEERS:
-        run([peer, *C_FLAGS, source.with_suffix(".c"), "-o", f"{built}-{peer}"])
+        run([peer, *C_FLAGS, source.with_suffix(".c"), "-lm", "-o", f"{built}-{peer}"])
     peers: list[Command] = [[f"{built}-{peer}", arg] for peer in PEERS]
     return [*peers, [built, arg], [bench.seaway, "run", source, arg]]
 
@@ -98,7 +83,7 @@ def compile_time(bench: Bench, shape: str) -> Row:
 
 def measure(bench: Bench) -> None:
     require(*PEERS)
-    for group in ("main", "further"):
+    for group in ("main", "further", "everyday", "allocating"):
         run_time(bench, group)
     shapes = [shape for shape in ("top", "functions") if bench.wants(f"compile {shape}")]
     if shapes:

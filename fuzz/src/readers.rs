@@ -18,6 +18,17 @@ pub fn simple(input: &[u8]) {
     assert!(checked.is_some() || compiled.is_none(), "only the optimizer accepts this");
 }
 
+/// QBE's language, which is compiled but not run. What the reader accepts must be a sound graph.
+pub fn il(input: &[u8]) {
+    let compiler = seaway::il::Compiler::new();
+    if reported(compiler.check("a.ssa", input)).is_some() {
+        let build = seaway::build::Build::new(seaway::build::Emit::Assembly);
+        for is_on in [false, true] {
+            reported(compiler.optimize(is_on).build([("a.ssa", input)], &build));
+        }
+    }
+}
+
 /// The text form of a module, which must read back once it is printed.
 pub fn ir(input: &[u8]) {
     if let Ok(module) = seaway_ir::parse(&String::from_utf8_lossy(input)) {

@@ -78,6 +78,9 @@ macro_rules! operations {
 
         #[allow(unused_variables, reason = "few rows read their fields")]
         impl Op {
+            /// The name of each row.
+            pub const NAMES: &[&str] = &[$($name),*];
+
             /// The operations that have no fields.
             pub fn plain() -> impl Iterator<Item = Self> {
                 [$(operations!(@plain $op $($($field)*)?)),*].into_iter().flatten()

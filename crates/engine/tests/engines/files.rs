@@ -141,9 +141,3 @@ fn without_positions(module: &Module) -> String {
     let lines = text.lines().filter(|line| !line.starts_with("file "));
     lines.flat_map(|line| [line.split(" line ").next().unwrap(), "\n"]).collect()
 }
-
-#[test]
-fn the_manual_has_a_right_example() {
-    let manual = include_str!("../../../../docs/ir.md");
-    seaway_ir::parse(manual.split("```").nth(1).unwrap().trim_start_matches("ir")).unwrap();
-}

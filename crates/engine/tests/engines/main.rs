@@ -4,6 +4,7 @@
 
 mod files;
 mod graphs;
+mod manual;
 mod programs;
 
 use std::ops::Range;

@@ -57,7 +57,8 @@ fn a_feature_brings_in_no_other_tool() {
     for (feature, others) in [
         ("asm", &["ir", "opt", "codegen", "jit", "ptx"][..]),
         ("ptx", &["ir", "isa", "object"]),
-        ("simple", &["grammar", "asm", "ptx"]),
+        ("simple", &["il", "grammar", "asm", "ptx"]),
+        ("il", &["simple", "grammar", "asm", "ptx"]),
         ("grammar", &["simple", "asm", "ptx"]),
     ] {
         let packages = packages_of(feature);

@@ -15,6 +15,7 @@ fn inputs_that_once_failed() {
             "decoders" => readers::decoders,
             "elf" => readers::elf,
             "grammar" => readers::grammar,
+            "il" => readers::il,
             "ir" => readers::ir,
             "pattern" => readers::pattern,
             "ptx" => readers::ptx,

@@ -3,6 +3,7 @@
 #![cfg(all(
     feature = "cli",
     feature = "simple",
+    feature = "il",
     feature = "grammar",
     feature = "asm",
     feature = "ptx"

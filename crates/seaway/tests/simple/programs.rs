@@ -75,7 +75,7 @@ fn the_benchmarks_print_their_checksums() {
         let program = compiler.compile(&name, fs::read(folder.join(&name)).unwrap()).unwrap();
         assert_eq!(
             outcome(&program, case["small"]["arg"].as_i64().unwrap()),
-            case["small"]["checksum"].to_string(),
+            case["small"]["checksum"].to_string().trim_matches('"').replace("\\n", "\n"),
             "{name}"
         );
     }

@@ -1,0 +1,76 @@
+//! Wrong programs, and right ones as editors save them.
+
+use std::fs;
+
+use seaway::build::{Build, Emit};
+use seaway::il::Compiler;
+
+use crate::{ECHO, folder_with, seaway};
+
+#[test]
+fn each_error_has_its_place() {
+    let error = Compiler::new().check("wrong.ssa", include_str!("wrong.ssa")).unwrap_err();
+    insta::assert_snapshot!(error);
+}
+
+#[test]
+fn a_wrong_program_exits_2_and_leaves_the_output_alone() {
+    let folder = folder_with(&[("a.ssa", &ECHO.replace("ret %count", "ret %n")), ("out", "old")]);
+    for line in ["check a.ssa", "run a.ssa", "build a.ssa -o out", "qbe -o out a.ssa"] {
+        seaway(&folder, &format!("{line} --message-format short"))
+            .assert()
+            .code(2)
+            .stdout("")
+            .stderr("a.ssa:6:6: error: `%n` is never assigned\n");
+        assert_eq!(fs::read(folder.path().join("out")).unwrap(), b"old");
+    }
+}
+
+#[test]
+fn a_missing_function_is_named_at_its_call() {
+    let folder = folder_with(&[("a.ssa", &ECHO.replace("puts", "putz"))]);
+    for line in ["run a.ssa", "run a.ssa --engine interp", "build a.ssa"] {
+        seaway(&folder, &format!("{line} --message-format short"))
+            .assert()
+            .code(2)
+            .stderr("a.ssa:5:7: error: There is no C function 'putz'\n");
+    }
+}
+
+#[test]
+fn a_mark_and_any_line_ends_change_nothing() {
+    let object = |text: &str| {
+        let build = Build::new(Emit::Object).line_table(true);
+        Compiler::new().build([("a.ssa", text)], &build).map(|built| built.bytes().to_vec())
+    };
+    let wrong = ECHO.replace("export function w", "export function x");
+    for text in [ECHO, &wrong] {
+        let saved = [format!("\u{feff}{text}"), text.replace('\n', "\r\n"), text.trim().to_owned()];
+        let expected = object(text).map_err(|error| error.to_string());
+        assert_eq!(expected.is_ok(), text == ECHO);
+        for text in saved {
+            assert_eq!(object(&text).map_err(|error| error.to_string()), expected, "{text:?}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_anywhere_is_an_error_with_a_place() {
+    for end in 1..ECHO.trim().len() {
+        let error = Compiler::new().check("a.ssa", &ECHO[..end]).unwrap_err();
+        assert!(error.diagnostics().iter().all(|it| it.line().is_some()), "{error}");
+    }
+}
+
+#[test]
+fn the_interpreter_stops_at_a_division_that_would_fault() {
+    let text = "export function w $main(w %count) {\n@start\n%zero =w sub %count, 1\n\
+                %q =w div 7, %zero\nret %q\n}\n";
+    seaway(
+        folder_with(&[("a.ssa", text)]).path(),
+        "run a.ssa --engine interp --message-format short",
+    )
+    .assert()
+    .code(3)
+    .stderr("a.ssa:4:1: error: division by zero, or of the least integer by -1\n");
+}

@@ -1,0 +1,82 @@
+//! `run`, `build` and `qbe` on right programs.
+
+use std::fs;
+use std::process::Command;
+
+use object::{Object, ObjectSection};
+
+use crate::support::{blocks, replay};
+use crate::{ECHO, folder_with, printed, seaway};
+
+#[test]
+fn the_manual_shows_what_is_printed() {
+    let folder = folder_with(&[("hello.ssa", &blocks("docs/il.md", "ssa"))]);
+    replay(&blocks("docs/il.md", "console"), folder.path());
+}
+
+#[test]
+fn main_gets_the_arguments_and_gives_the_status() {
+    let folder = folder_with(&[("a.ssa", ECHO)]);
+    for options in ["-O0", "-O2", "--engine=interp"] {
+        seaway(&folder, &format!("run a.ssa {options} one two")).assert().code(3).stdout("one\n");
+    }
+}
+
+#[test]
+fn several_files_link_into_one_program() {
+    let other = "export function $show(l %text) {\n@start\ncall $puts(l %text)\nret\n}\n";
+    let folder = folder_with(&[("a.ssa", &ECHO.replace("puts", "show")), ("b.ssa", other)]);
+    seaway(&folder, "build a.ssa b.ssa -o both").assert().success();
+    assert_eq!(Command::new(folder.path().join("both")).arg("x").output().unwrap().stdout, b"x\n");
+    seaway(&folder, "build a.ssa b.ssa --emit obj").assert().code(2);
+}
+
+#[test]
+fn a_line_table_follows_the_text_or_its_dbgloc() {
+    let located = format!("dbgfile \"echo.c\"\n{}", ECHO.replace("\tcall", "\tdbgloc 77\n\tcall"));
+    let folder = folder_with(&[("a.ssa", ECHO), ("b.ssa", &located)]);
+    let lines = |line: &str| {
+        let bytes = seaway(&folder, line).assert().success().get_output().stdout.clone();
+        let file = object::File::parse(&bytes[..]).unwrap();
+        let table = file.section_by_name(".debug_line");
+        table.map(|it| String::from_utf8_lossy(it.data().unwrap()).into_owned())
+    };
+    assert_eq!(lines("build a.ssa --emit obj -o -"), None);
+    assert!(lines("build a.ssa -g --emit obj -o -").unwrap().contains("a.ssa"));
+    assert!(lines("build b.ssa --emit obj -o -").unwrap().contains("echo.c"));
+    assert!(printed(&mut seaway(&folder, "qbe b.ssa")).contains(" 77"));
+}
+
+#[test]
+fn the_page_has_the_source_its_passes_and_its_code() {
+    let folder = folder_with(&[("a.ssa", &format!("# </script>\n{ECHO}"))]);
+    let page = printed(&mut seaway(&folder, "build a.ssa --emit html -o -"));
+    let data = page.split_once("type=\"application/json\">").unwrap().1;
+    let data: serde_json::Value =
+        serde_json::from_str(data.split_once("</script>").unwrap().0).unwrap();
+    let main = &data["functions"][0];
+    assert_eq!(main["name"], "main");
+    assert!(main["passes"].as_array().unwrap().len() > 1);
+    assert!(main["code"].to_string().contains("puts"));
+    assert!(data.to_string().contains("%word =l loadl %at"));
+}
+
+#[test]
+fn qbe_takes_its_flags() {
+    let folder = folder_with(&[("a.ssa", ECHO), ("b.ssa", "export data $b = { w 1 }")]);
+    let plain = printed(&mut seaway(&folder, "qbe -t amd64_sysv a.ssa"));
+    assert!(plain.contains("puts") && plain.contains("%rdi"));
+    for line in ["qbe -t amd64_sysv", "qbe -tamd64_sysv -", "qbe -t arm64 -t amd64_sysv -o -"] {
+        let piped = printed(seaway(&folder, line).write_stdin(ECHO));
+        assert_eq!(piped.replace("<stdin>", "a.ssa"), plain, "{line}");
+    }
+    seaway(&folder, "qbe -t amd64_sysv -o a.s a.ssa").assert().success().stdout("");
+    assert_eq!(fs::read_to_string(folder.path().join("a.s")).unwrap(), plain);
+
+    let both = printed(&mut seaway(&folder, "qbe a.ssa b.ssa"));
+    assert!(both.contains("main:") && both.contains("b:"));
+    assert!(["amd64_sysv\n", "arm64\n"].contains(&&*printed(&mut seaway(&folder, "qbe -t ?"))));
+    for line in ["qbe -t amd64_apple a.ssa", "qbe -o a.ssa a.ssa", "qbe missing.ssa"] {
+        seaway(&folder, line).assert().code(2);
+    }
+}
