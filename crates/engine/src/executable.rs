@@ -101,7 +101,7 @@ impl Executable {
         level: OptLevel,
         libraries: &Libraries,
     ) -> Result<Self, Error> {
-        crate::thread_locals::emulate(&mut module);
+        crate::thread_locals::emulate(&mut module, libraries)?;
         let context_bytes = module.context_bytes();
         let entries = module.functions.iter().filter(|(_, f)| f.linkage == Linkage::Entry);
         let mut entries: Vec<_> =

@@ -4,14 +4,16 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use seaway_ir::{Callee, Graph, Kind, Module, Node, Op, Signature, Storage, Symbol, Type, Use};
 
-pub(crate) fn emulate(module: &mut Module) {
+use crate::{Error, Libraries};
+
+pub(crate) fn emulate(module: &mut Module, libraries: &Libraries) -> Result<(), Error> {
     static MODULES: AtomicI64 = AtomicI64::new(0);
     let serial = MODULES.fetch_add(1, Ordering::Relaxed);
     for id in module.functions.keys() {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
         for node in graph.nodes() {
             if let Op::ThreadAddress(symbol) = graph.op(node) {
-                let address = ask(module, &mut graph, symbol, serial);
+                let address = ask(module, &mut graph, symbol, serial, libraries)?;
                 graph.replace(node, address);
             }
         }
@@ -21,10 +23,17 @@ pub(crate) fn emulate(module: &mut Module) {
         data.storage = Storage::ReadOnly;
         data.section = None;
     }
+    Ok(())
 }
 
 /// Puts a call first in a function, and gives its result.
-fn ask(module: &mut Module, graph: &mut Graph, symbol: Symbol, serial: i64) -> Node {
+fn ask(
+    module: &mut Module,
+    graph: &mut Graph,
+    symbol: Symbol,
+    serial: i64,
+    libraries: &Libraries,
+) -> Result<Node, Error> {
     let (name, arguments) = match symbol {
         Symbol::Data(id) => {
             let data = &module.data[id];
@@ -34,10 +43,14 @@ fn ask(module: &mut Module, graph: &mut Graph, symbol: Symbol, serial: i64) -> N
         }
         // The system gives each thread its own address of a library's variable.
         _ => {
-            let name =
-                if let Symbol::Import(id) = symbol { module.imports()[id].as_bytes() } else { &[] };
-            let name = module.add_bytes([name, &[0]].concat());
-            ("dlsym", vec![graph.int(0), graph.make(Op::Address(Symbol::Data(name)), &[])])
+            let name = if let Symbol::Import(id) = symbol { &module.imports()[id] } else { "" };
+            let undefined = || seaway_jit::Error::Undefined(name.to_owned());
+            let handle = libraries.handle_for(name).ok_or_else(undefined)?;
+            let name = module.add_bytes([name, "\0"].concat());
+            (
+                "dlsym",
+                vec![graph.int(handle as i64), graph.make(Op::Address(Symbol::Data(name)), &[])],
+            )
         }
     };
     let signature =
@@ -49,5 +62,5 @@ fn ask(module: &mut Module, graph: &mut Graph, symbol: Symbol, serial: i64) -> N
     for Use { user, index } in later {
         graph.set_input(user, index, call);
     }
-    graph.add_typed(Op::Result(0), &[call], Type::NON_NULL)
+    Ok(graph.add_typed(Op::Result(0), &[call], Type::NON_NULL))
 }

@@ -19,11 +19,13 @@ mod instructions;
 mod lexer;
 mod literals;
 mod parse;
+mod places;
 mod start;
 mod syntax;
 
 use seaway_source::{Diagnostic, MAX_SOURCE_BYTES, SourceFile, Span};
 
+use places::Places;
 pub use start::{START, add_start};
 pub use syntax::Unit;
 
@@ -38,7 +40,8 @@ pub fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Unit<'a>, Vec<Diagnostic>
     // Strings are bytes in any encoding, so the text is not decoded.
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let mut problems = Vec::new();
-    let unit = parse::parse(name, text, &mut problems);
+    let mut unit = parse::parse(name, text, &mut problems);
+    unit.places = Places::new(text);
     check::check(&unit, &mut problems);
     if problems.is_empty() {
         return Ok(unit);
@@ -47,13 +50,10 @@ pub fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Unit<'a>, Vec<Diagnostic>
     problems.truncate(MAX_PROBLEMS);
     let shown = String::from_utf8_lossy(text);
     let source = SourceFile::new(name, &shown);
-    let in_shown = |offset: u32| match shown.len() == text.len() {
-        true => shown.floor_char_boundary(offset as usize),
-        false => shown.floor_char_boundary(String::from_utf8_lossy(&text[..offset as usize]).len()),
-    };
     let located = |Problem { at, message }| {
-        Diagnostic::error(message)
-            .at(source.locate(Span::new(in_shown(at.start), in_shown(at.end))))
+        let at = unit.places.in_text(at);
+        let [start, end] = [at.start, at.end].map(|it| shown.floor_char_boundary(it as usize));
+        Diagnostic::error(message).at(source.locate(Span::new(start, end)))
     };
     Err(problems.into_iter().map(located).collect())
 }

@@ -8,6 +8,7 @@ use seaway_ir::{Aggregate, AggregateId, Item, Kind, Position, Section, Signature
 use seaway_source::Span;
 
 use crate::instructions::Operation;
+use crate::places::Places;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct GlobalId(u32);
@@ -31,6 +32,7 @@ pub struct Unit<'a> {
     pub(crate) aggregates: PrimaryMap<AggregateId, Aggregate>,
     pub(crate) data: Vec<Data>,
     pub(crate) functions: Vec<Function<'a>>,
+    pub(crate) places: Places,
 }
 
 impl Unit<'_> {
@@ -39,10 +41,10 @@ impl Unit<'_> {
         self.files.len() > 1
     }
 
-    /// The symbols that it leaves to other files, each with its first use.
+    /// The symbols that it leaves to other files, each with its first use in the decoded text.
     pub fn imports(&self) -> impl Iterator<Item = (&str, Span)> {
         let undefined = self.globals.values().filter(|global| global.definition.is_none());
-        undefined.map(|global| (&*global.name, global.first_use))
+        undefined.map(|global| (&*global.name, self.places.in_text(global.first_use)))
     }
 }
 

@@ -49,6 +49,13 @@ impl Libraries {
         preloaded.or_else(|| first(&self.added, &name)).or(standard)
     }
 
+    /// The handle under which `dlsym` finds a symbol, for one whose address differs by thread.
+    pub fn handle_for(&self, name: &str) -> Option<u64> {
+        let name = CString::new(name).ok()?;
+        let mut handles = self.added.iter().chain(&self.standard);
+        handles.find(|&&handle| first(&[handle], &name).is_some()).map(|&handle| handle as u64)
+    }
+
     /// Whether the C library itself has a symbol.
     pub fn is_standard(&self, name: &str) -> bool {
         CString::new(name).is_ok_and(|name| first(&self.standard, &name).is_some())

@@ -69,7 +69,7 @@ impl Compiler {
         for (name, text) in &files {
             let unit = seaway_il::read(name, text.as_ref())?;
             let source = SourceFile::decode(*name, text.as_ref());
-            let imports = owned_imports(&unit, &source);
+            let imports = owned_imports(&unit);
             let has_lines = unit.has_debug_files() && !build.is_page();
             let build = if has_lines { &build.clone().line_table(true) } else { build };
             let module = unit.module(build.front_end_level(self.level), has_lines);
@@ -108,7 +108,7 @@ impl Compiler {
     ) -> Result<Program, Error> {
         let unit = seaway_il::read(name, text.as_ref())?;
         let source = SourceFile::decode(name, text.as_ref()).into_owned();
-        let imports = owned_imports(&unit, &source);
+        let imports = owned_imports(&unit);
         let mut module = unit.module(self.level, false);
         seaway_il::add_start(&mut module)
             .ok_or_else(|| plain(format!("{name} has no function `$main`")))?;
@@ -130,12 +130,8 @@ impl Compiler {
     }
 }
 
-/// A string that is not UTF-8 moves the places after it, so each is kept within the text.
-fn owned_imports(unit: &seaway_il::Unit<'_>, source: &SourceFile<'_>) -> Vec<(String, Span)> {
-    let within = |offset: u32| source.text().floor_char_boundary(offset as usize);
-    unit.imports()
-        .map(|(name, at)| (name.to_owned(), Span::new(within(at.start), within(at.end))))
-        .collect()
+fn owned_imports(unit: &seaway_il::Unit<'_>) -> Vec<(String, Span)> {
+    unit.imports().map(|(name, at)| (name.to_owned(), at)).collect()
 }
 
 /// A program in memory.

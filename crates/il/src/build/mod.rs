@@ -12,7 +12,7 @@ impl Unit<'_> {
     /// Builds the module. Positions are lines of this file, or else those that `dbgloc` states.
     pub fn module(self, level: OptLevel, follows_dbgloc: bool) -> Module {
         let follows_dbgloc = follows_dbgloc && self.has_debug_files();
-        let Self { files, globals, aggregates, data, functions } = self;
+        let Self { files, globals, aggregates, data, functions, .. } = self;
         let mut module = Module::default();
         module.files = files;
         module.aggregates = aggregates;

@@ -31,6 +31,7 @@ pub(crate) fn parse<'a>(name: &str, text: &'a [u8], problems: &mut Vec<Problem>)
         problems,
         globals: FxHashMap::default(),
         types: FxHashMap::default(),
+        files: FxHashMap::default(),
         file: 0,
     };
     while parser.skip_newlines().kind != Kind::End && parser.problems.len() < MAX_PROBLEMS {
@@ -50,6 +51,7 @@ struct Parser<'a, 'p> {
     problems: &'p mut Vec<Problem>,
     globals: FxHashMap<Cow<'a, str>, GlobalId>,
     types: FxHashMap<&'a [u8], AggregateId>,
+    files: FxHashMap<String, usize>,
     /// The one that `dbgfile` named last.
     file: u16,
 }
@@ -209,14 +211,10 @@ impl<'a> Parser<'a, '_> {
     fn debug_file(&mut self) -> Parsed<()> {
         let token = self.expect(Kind::String, "a file's name in quotes")?;
         let name = shown(&literals::string(token.text)).into_owned();
-        let files = &mut self.unit.files;
-        let number =
-            files.iter().rposition(|known| *known == name).filter(|&at| at > 0).unwrap_or_else(
-                || {
-                    files.push(name);
-                    files.len() - 1
-                },
-            );
+        let number = *self.files.entry(name).or_insert_with_key(|name| {
+            self.unit.files.push(name.clone());
+            self.unit.files.len() - 1
+        });
         self.file =
             number.try_into().map_err(|_| Problem::new(token.at, "there can be 65,535 files"))?;
         Ok(())

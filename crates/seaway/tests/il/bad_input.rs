@@ -74,3 +74,54 @@ fn the_interpreter_stops_at_a_division_that_would_fault() {
     .code(3)
     .stderr("a.ssa:4:1: error: division by zero, or of the least integer by -1\n");
 }
+
+#[test]
+fn a_string_keeps_its_bytes_and_moves_no_later_place() {
+    let folder = folder_with(&[]);
+    let save = |call: &str| {
+        let function =
+            format!("export function w $main() {{\n@start\n\tcall {call}\n\tret 0\n}}\n");
+        let text =
+            [&b"# \xe9\ndata $s = { b \"\xe0 d\xe9j\xe0 v\xfb\", b 0 }\n"[..], function.as_bytes()];
+        fs::write(folder.path().join("a.ssa"), text.concat()).unwrap();
+    };
+    save("$puts(l $s)");
+    seaway(&folder, "run a.ssa").assert().success().stdout(&b"\xe0 d\xe9j\xe0 v\xfb\n"[..]);
+    for (call, error) in [
+        ("$puts(l %s)", "a.ssa:5:15: error: `%s` is never assigned\n"),
+        ("$puts(l thread $t)", "a.ssa:5:22: error: There is no C function 't'\n"),
+        ("$putz(l $s)", "a.ssa:5:7: error: There is no C function 'putz'\n"),
+    ] {
+        save(call);
+        for command in ["run", "build"] {
+            seaway(&folder, &format!("{command} a.ssa --message-format short"))
+                .assert()
+                .code(2)
+                .stderr(error);
+        }
+    }
+}
+
+#[test]
+fn utf_16_is_named_as_the_cause() {
+    let bytes: Vec<u8> =
+        format!("\u{feff}{ECHO}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let error = Compiler::new().check("a.ssa", bytes).unwrap_err();
+    assert_eq!(error.diagnostics().len(), 1);
+    assert!(error.to_string().contains("UTF-16"), "{error}");
+}
+
+#[test]
+fn the_interpreter_reports_hlt_and_endless_recursion() {
+    for (body, error) in [
+        ("hlt", "a.ssa:3:1: error: the program has halted\n"),
+        ("%a =l alloc8 99999\n%n =w call $main(l %a)\n%m =w xor %n, 1\nret %m", "stack overflow\n"),
+    ] {
+        let folder =
+            folder_with(&[("a.ssa", &format!("export function w $main() {{\n@start\n{body}\n}}"))]);
+        let outcome = seaway(&folder, "run a.ssa -O0 --engine interp --message-format short")
+            .assert()
+            .code(3);
+        assert!(outcome.get_output().stderr.ends_with(error.as_bytes()), "{outcome}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use object::{Object, ObjectSection};
+use object::{Object, ObjectSection, ObjectSymbol};
 
 use crate::support::{blocks, replay};
 use crate::{ECHO, folder_with, printed, seaway};
@@ -49,14 +49,20 @@ fn a_line_table_follows_the_text_or_its_dbgloc() {
 
 #[test]
 fn the_page_has_the_source_its_passes_and_its_code() {
-    let folder = folder_with(&[("a.ssa", &format!("# </script>\n{ECHO}"))]);
+    let folder = folder_with(&[(
+        "a.ssa",
+        &format!(
+            "# </script>\n{}",
+            ECHO.replace("ret %count", "%less =w add %count, 0\nret %less")
+        ),
+    )]);
     let page = printed(&mut seaway(&folder, "build a.ssa --emit html -o -"));
     let data = page.split_once("type=\"application/json\">").unwrap().1;
     let data: serde_json::Value =
         serde_json::from_str(data.split_once("</script>").unwrap().0).unwrap();
     let main = &data["functions"][0];
     assert_eq!(main["name"], "main");
-    assert!(main["passes"].as_array().unwrap().len() > 1);
+    assert_ne!(main["passes"].as_array().unwrap().len(), 0);
     assert!(main["code"].to_string().contains("puts"));
     assert!(data.to_string().contains("%word =l loadl %at"));
 }
@@ -79,4 +85,57 @@ fn qbe_takes_its_flags() {
     for line in ["qbe -t amd64_apple a.ssa", "qbe -o a.ssa a.ssa", "qbe missing.ssa"] {
         seaway(&folder, line).assert().code(2);
     }
+}
+
+#[test]
+fn a_shared_library_serves_run_and_build() {
+    let library = "export thread data $calls = { w 5 }
+        export data $greeting = { b \"hello\", b 0 }
+        export function $show(l %text) {
+        @start
+            call $puts(l $greeting)
+            call $puts(l %text)
+            %calls =w loadw thread $calls
+            %calls =w add %calls, 1
+            storew %calls, thread $calls
+            ret
+        }";
+    let program = ECHO
+        .replace("call $puts", "storeb 106, extern $greeting\n\tcall $show")
+        .replace("ret %count", "%calls =w loadw extern thread $calls\n\tret %calls");
+    let folder = folder_with(&[("a.ssa", &program), ("show.ssa", library)]);
+    seaway(&folder, "build show.ssa -o libshow.so").assert().success();
+    for options in ["-O2", "--engine=interp"] {
+        seaway(&folder, &format!("run a.ssa -L . -l show {options} x"))
+            .assert()
+            .code(6)
+            .stdout("jello\nx\n");
+    }
+    seaway(&folder, "build a.ssa -L . -l show").assert().success();
+    let mut built = assert_cmd::Command::new(folder.path().join("a"));
+    built.env("LD_LIBRARY_PATH", folder.path()).arg("x").assert().code(6).stdout("jello\nx\n");
+}
+
+#[test]
+fn common_data_is_one_object_in_all_files() {
+    let set = "common data $n = { z 4 }\nexport function $set() {\n@start\nstorew 9, $n\nret\n}";
+    let main = "common data $n = { z 8 }\nexport function w $main() {\n@start\ncall $set()\n%n =w loadw $n\nret %n\n}";
+    let folder = folder_with(&[("a.ssa", main), ("b.ssa", set)]);
+    seaway(&folder, "build a.ssa b.ssa").assert().success();
+    assert_eq!(Command::new(folder.path().join("a")).status().unwrap().code(), Some(9));
+}
+
+#[test]
+fn symbols_are_in_the_sections_that_they_name() {
+    let folder = folder_with(&[("a.ssa", include_str!("programs/data.ssa"))]);
+    seaway(&folder, "build a.ssa -O0 --emit obj").assert().success();
+    let bytes = fs::read(folder.path().join("a.o")).unwrap();
+    let file = object::File::parse(&bytes[..]).unwrap();
+    let symbol = |name| file.symbol_by_name(name).unwrap();
+    let section = |name| file.section_by_index(symbol(name).section_index().unwrap()).unwrap();
+    assert_eq!(section("x+1 y").name(), Ok(".data.mine"));
+    assert_eq!(section("get_it").name(), Ok(".text.mine"));
+    assert!(
+        symbol("x+1 y").is_global() && symbol("get_it").is_local() && symbol("shared").is_common()
+    );
 }

@@ -3,6 +3,8 @@
 
 mod bad_input;
 mod commands;
+mod limits;
+mod programs;
 #[path = "../support/manual.rs"]
 mod support;
 
