@@ -49,7 +49,7 @@ mod types;
 mod typing;
 mod verify;
 
-pub use build::{Builder, Label, Moment, Reach, Timeline, Variable};
+pub use build::{BuildOptions, Builder, Label, BasicBlock, ReachingDefinition, BlockGraph, Variable};
 pub use context::{Trap, TrapCode};
 pub use data::{Data, Item, Section, Storage};
 pub use dot::dot;
@@ -81,7 +81,5 @@ pub enum OptLevel {
     /// All of them run.
     #[default]
     Full,
-    /// For front ends: as `Full`, and each graph [keeps a journal](Graph::keep_journal) from its
-    /// first node on.
-    Journaled,
+    
 }

@@ -17,10 +17,10 @@ use std::path::Path;
 
 use seaway_engine::{Engine, Executable, Libraries};
 use seaway_ir::{OptLevel, TrapCode};
-use seaway_source::{SourceFile, Span};
+use seaway_source::{Diagnostic, SourceFile, Span};
 
 use crate::Error;
-use crate::build::{Artifact, Build, at_line, missing_function, plain};
+use crate::build::{Artifact, Build, plain};
 
 /// The options for compiling. By default it optimizes, and runs machine code.
 #[derive(Clone, Copy, Debug, Default)]
@@ -72,7 +72,7 @@ impl Compiler {
             let imports = owned_imports(&unit);
             let has_lines = unit.has_debug_files() && !build.is_page();
             let build = if has_lines { &build.clone().line_table(true) } else { build };
-            let module = unit.module(build.front_end_level(self.level), has_lines);
+            let module = unit.module(build.front_end(self.level), has_lines);
             parts.push((build.compile(&target, module, self.level, &source)?, source, imports));
         }
         let missing = |name: &str| {
@@ -80,7 +80,7 @@ impl Compiler {
                 .iter()
                 .flat_map(|(_, source, imports)| imports.iter().map(move |it| (source, it)));
             let (source, (_, at)) = imports.find(|(_, import)| import.0 == name)?;
-            Some(missing_function(name, source, *at))
+            Some(Diagnostic::missing_function(name, source.locate(*at)))
         };
         let bytes = match build.is_linked() {
             true => build.link(
@@ -119,10 +119,10 @@ impl Compiler {
         }
         let located = |error: seaway_engine::Error| match (error.undefined(), error.line()) {
             (Some(symbol), _) => match imports.iter().find(|import| import.0 == symbol) {
-                Some(&(_, at)) => missing_function(symbol, &source, at).into(),
+                Some(&(_, at)) => Diagnostic::missing_function(symbol, source.locate(at)).into(),
                 None => plain(error),
             },
-            (_, line) => at_line(error.to_string(), &source, line).into(),
+            (_, line) => Diagnostic::error(error.to_string()).at_line(&source, line).into(),
         };
         let executable = Executable::with_libraries(module, self.engine, self.level, &loaded)
             .map_err(located)?;
@@ -178,7 +178,7 @@ impl Program {
             TrapCode::STACK_OVERFLOW => "stack overflow",
             _ => "the program has halted",
         };
-        Err(at_line(message.to_owned(), source, trap.line).into())
+        Err(Diagnostic::error(message).at_line(source, trap.line).into())
     }
 }
 

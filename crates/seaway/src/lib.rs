@@ -3,9 +3,8 @@
 //! Each tool is a module behind the cargo feature of its name. All report bad input as an
 //! [`Error`], which is a list of [`Diagnostic`]s.
 
-mod error;
-
-pub use error::{Diagnostic, Error, MessageFormat};
+#[doc(inline)]
+pub use seaway_source::public::{Diagnostic, Error, MessageFormat};
 
 #[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
 pub mod build;

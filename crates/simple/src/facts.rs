@@ -5,7 +5,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashSet;
-use seaway_ir::{Moment, Reach, Timeline};
+use seaway_ir::{BasicBlock, ReachingDefinition, BlockGraph};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -13,7 +13,7 @@ pub(crate) enum Fact {
     Proven,
     Unproven,
     /// What a track holds when a block is entered.
-    OnEntry(Track, Moment),
+    OnEntry(Track, BasicBlock),
     /// Both of a pair.
     Both(u32),
 }
@@ -23,11 +23,11 @@ pub(crate) enum Fact {
 pub(crate) struct Track(u32);
 entity_impl!(Track);
 
-/// The facts of one function. A moment of `None` is unreachable code, where everything holds.
+/// The facts of one function. A block of `None` is unreachable code, where everything holds.
 #[derive(Default)]
 pub(crate) struct Facts {
     /// The last fact written in each block, in order.
-    tracks: PrimaryMap<Track, SmallVec<[(Moment, Fact); 1]>>,
+    tracks: PrimaryMap<Track, SmallVec<[(BasicBlock, Fact); 1]>>,
     pairs: Vec<[Fact; 2]>,
     /// Found to hold, or being looked into.
     trusted: FxHashSet<Fact>,
@@ -39,7 +39,7 @@ impl Facts {
         self.tracks.push(SmallVec::new())
     }
 
-    pub fn write(&mut self, track: Track, now: Option<Moment>, fact: Fact) {
+    pub fn write(&mut self, track: Track, now: Option<BasicBlock>, fact: Fact) {
         let Some(now) = now else { return };
         let writes = &mut self.tracks[track];
         match writes.last_mut() {
@@ -49,7 +49,7 @@ impl Facts {
         }
     }
 
-    pub fn read(&self, track: Track, now: Option<Moment>) -> Fact {
+    pub fn read(&self, track: Track, now: Option<BasicBlock>) -> Fact {
         match (now, self.tracks[track].last()) {
             (None, _) => Fact::Proven,
             // The first round of any loop gets here with nothing written.
@@ -71,7 +71,7 @@ impl Facts {
     }
 
     /// Whether a fact holds. No loop around the place where it was read may still be open.
-    pub fn holds(&mut self, fact: Fact, timeline: &Timeline) -> bool {
+    pub fn holds(&mut self, fact: Fact, blocks: &BlockGraph) -> bool {
         // Each fact that is looked into, with the index of the one that led to it.
         let mut visited: SmallVec<[(Fact, usize); 8]> = SmallVec::new();
         let mut pending: SmallVec<[(Fact, usize); 8]> = SmallVec::from_slice(&[(fact, usize::MAX)]);
@@ -84,7 +84,7 @@ impl Facts {
                 return false;
             }
             if fact != Fact::Proven && self.trusted.insert(fact) {
-                self.grounds(fact, timeline, |ground| pending.push((ground, visited.len())));
+                self.grounds(fact, blocks, |ground| pending.push((ground, visited.len())));
                 visited.push((fact, from));
             }
         }
@@ -92,22 +92,22 @@ impl Facts {
     }
 
     /// Calls `visit` with each fact that one rests on.
-    fn grounds(&self, fact: Fact, timeline: &Timeline, mut visit: impl FnMut(Fact)) {
+    fn grounds(&self, fact: Fact, blocks: &BlockGraph, mut visit: impl FnMut(Fact)) {
         match fact {
             Fact::Both(pair) => self.pairs[pair as usize].into_iter().for_each(visit),
             Fact::OnEntry(track, block) => {
                 let writes = &self.tracks[track];
                 let at_end =
-                    |block: Moment| match writes.binary_search_by_key(&block, |write| write.0) {
+                    |block: BasicBlock| match writes.binary_search_by_key(&block, |write| write.0) {
                         Ok(at) => writes[at].1,
                         Err(_) => Fact::OnEntry(track, block),
                     };
-                match timeline.reach(block, writes, |write| write.0) {
-                    Reach::EndOf(earlier) => visit(at_end(earlier)),
-                    Reach::Join => {
-                        timeline.predecessors(block).iter().for_each(|&from| visit(at_end(from)))
+                match blocks.reaching_definition(block, writes, |write| write.0) {
+                    ReachingDefinition::EndOf(earlier) => visit(at_end(earlier)),
+                    ReachingDefinition::Join => {
+                        blocks.predecessors(block).iter().for_each(|&from| visit(at_end(from)))
                     }
-                    Reach::Nothing => visit(Fact::Unproven),
+                    ReachingDefinition::Nothing => visit(Fact::Unproven),
                 }
             }
             Fact::Proven | Fact::Unproven => {}

@@ -21,6 +21,7 @@
 //! ```
 
 mod callable;
+pub mod embed;
 mod facts;
 mod header;
 mod interface;
@@ -35,17 +36,17 @@ mod token;
 mod types;
 mod value;
 
-use seaway_ir::OptLevel;
+use seaway_ir::BuildOptions;
 use seaway_source::{Diagnostic, MAX_SOURCE_BYTES, SourceFile};
 
 pub use header::{header, own_names};
 pub use interface::{Compiled, Interface, Number, Passed, Prototype};
-pub use runtime::{TrapKind, entry, request, state};
+use runtime::{TrapKind, entry, request, state};
 
 /// Compiles a program, or gives its errors in the order of the text.
 pub fn compile(
     source: &SourceFile<'_>,
-    level: OptLevel,
+    options: impl Into<BuildOptions>,
     interface: &Interface,
 ) -> Result<Compiled, Vec<Diagnostic>> {
     if source.text().len() > MAX_SOURCE_BYTES {
@@ -54,5 +55,5 @@ pub fn compile(
             source.name()
         ))]);
     }
-    parser::Parser::new(source, level).compile(interface)
+    parser::Parser::new(source, options.into()).compile(interface)
 }

@@ -6,7 +6,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
-use seaway_ir::{AliasClass, Moment};
+use seaway_ir::{AliasClass, BasicBlock};
 
 use crate::facts::{Fact, Facts, Track};
 use crate::value::Value;
@@ -75,7 +75,7 @@ pub(crate) struct Places {
     members: FxHashMap<(Path, AliasClass, Step), Path>,
     by_class: FxHashMap<AliasClass, Vec<Path>>,
     /// The stores of one block.
-    stored: (Option<Moment>, FxHashMap<AliasClass, Vec<Stored>>),
+    stored: (Option<BasicBlock>, FxHashMap<AliasClass, Vec<Stored>>),
     identities: u32,
 }
 
@@ -98,19 +98,19 @@ impl Places {
         PathUse { path, changes: self.paths[path].changes }
     }
 
-    pub fn is_present(&self, path: Path, now: Option<Moment>) -> Fact {
+    pub fn is_present(&self, path: Path, now: Option<BasicBlock>) -> Fact {
         self.facts.read(self.paths[path].is_present, now)
     }
 
     /// Notes that a test has found what was read from a path not to be null.
-    pub fn prove(&mut self, read: PathUse, now: Option<Moment>) {
+    pub fn prove(&mut self, read: PathUse, now: Option<BasicBlock>) {
         if self.current(read.path) == read {
             self.facts.write(self.paths[read.path].is_present, now, Fact::Proven);
         }
     }
 
     /// Notes that a path holds something else now.
-    pub fn assign(&mut self, path: Path, now: Option<Moment>, is_present: Fact) {
+    pub fn assign(&mut self, path: Path, now: Option<BasicBlock>, is_present: Fact) {
         let state = &mut self.paths[path];
         state.changes += 1;
         self.facts.write(state.is_present, now, is_present);
@@ -124,7 +124,7 @@ impl Places {
     }
 
     /// Adds what is known to a value that has been loaded from a slot.
-    pub fn load(&mut self, slot: Slot<'_>, now: Option<Moment>, value: &mut Value) {
+    pub fn load(&mut self, slot: Slot<'_>, now: Option<BasicBlock>, value: &mut Value) {
         let path = self.member(slot);
         value.path = path.map(|path| self.current(path));
         let mut is_present = path.map_or(Fact::Unproven, |path| self.is_present(path, now));
@@ -148,7 +148,7 @@ impl Places {
     }
 
     /// Notes a store to a slot, which may be any other of its class too.
-    pub fn store(&mut self, slot: Slot<'_>, now: Option<Moment>, value: &Value) {
+    pub fn store(&mut self, slot: Slot<'_>, now: Option<BasicBlock>, value: &Value) {
         let own = self.member(slot);
         let chain = own.map(|path| self.paths[path].changes);
         let mut stores = std::mem::take(self.stores(slot.class, now));
@@ -173,7 +173,7 @@ impl Places {
     }
 
     /// Notes a store that can touch no other slot, because the object is new.
-    pub fn initialize(&mut self, slot: Slot<'_>, now: Option<Moment>, value: &Value) {
+    pub fn initialize(&mut self, slot: Slot<'_>, now: Option<BasicBlock>, value: &Value) {
         if let (Some(object), Step::At(at)) = (slot.object.identity, slot.step) {
             let stored =
                 Stored { object, at, is_present: value.is_present, identity: value.identity };
@@ -182,7 +182,7 @@ impl Places {
     }
 
     /// Notes that anything may have been stored in the classes that `is_written` picks.
-    pub fn forget(&mut self, now: Option<Moment>, is_written: impl Fn(AliasClass) -> bool) {
+    pub fn forget(&mut self, now: Option<BasicBlock>, is_written: impl Fn(AliasClass) -> bool) {
         self.stored.1.retain(|&class, _| !is_written(class));
         let classes: Vec<AliasClass> =
             self.by_class.keys().copied().filter(|&class| is_written(class)).collect();
@@ -190,7 +190,7 @@ impl Places {
     }
 
     /// Each path that ends in the class now holds what it did, or a value of which this is known.
-    fn weaken(&mut self, class: AliasClass, now: Option<Moment>, is_present: Fact) {
+    fn weaken(&mut self, class: AliasClass, now: Option<BasicBlock>, is_present: Fact) {
         let mut paths = self.by_class.remove(&class).unwrap_or_default();
         paths.retain(|&path| self.paths[self.paths[path].root].is_in_scope);
         for &path in &paths {
@@ -200,7 +200,7 @@ impl Places {
         self.by_class.insert(class, paths);
     }
 
-    fn stores(&mut self, class: AliasClass, now: Option<Moment>) -> &mut Vec<Stored> {
+    fn stores(&mut self, class: AliasClass, now: Option<BasicBlock>) -> &mut Vec<Stored> {
         if std::mem::replace(&mut self.stored.0, now) != now {
             self.stored.1.clear();
         }

@@ -6,7 +6,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
-use seaway_ir::{self as ir, Moment};
+use seaway_ir::{self as ir, BasicBlock};
 use smallvec::SmallVec;
 
 use crate::callable::{CallableId, Method};
@@ -80,7 +80,7 @@ pub(crate) struct Variable {
     pub may_be_truth: bool,
     pub is_read: bool,
     /// The object that it holds: for good if it is fixed, else in that one block.
-    pub identity: Option<(Identity, Option<Moment>)>,
+    pub identity: Option<(Identity, Option<BasicBlock>)>,
 }
 
 #[derive(Clone, Copy)]

@@ -184,7 +184,14 @@ pub(crate) struct Tokens<'a> {
 
 impl Default for Tokens<'_> {
     fn default() -> Self {
-        let (list, names, faults, strings, arrows, assignments) = Default::default();
-        Self { list, names, faults, numbers: vec![0, 1], strings, arrows, assignments }
+        Self {
+            list: Vec::new(),
+            names: PrimaryMap::new(),
+            faults: Vec::new(),
+            numbers: vec![0, 1],
+            strings: Vec::new(),
+            arrows: Vec::new(),
+            assignments: SecondaryMap::new(),
+        }
     }
 }

@@ -67,6 +67,23 @@ impl Diagnostic {
         Self { help: Some(help.into()), ..self }
     }
 
+    /// Points it at the text of a line, if the file has one of that number.
+    pub fn at_line(self, source: &crate::SourceFile<'_>, line: u32) -> Self {
+        let Some(&start) = source.line_starts().get((line as usize).wrapping_sub(1)) else {
+            return self;
+        };
+        let text = source.text()[start as usize..].lines().next().unwrap_or_default();
+        let end = start as usize + text.len();
+        self.at(source.locate(crate::Span::new(end - text.trim_start().len(), end)))
+    }
+
+    /// The error for a function that no library has.
+    pub fn missing_function(name: &str, location: Location) -> Self {
+        Self::error(format!("There is no C function '{name}'"))
+            .at(location)
+            .with_help("check the spelling, or name its library with `-l`")
+    }
+
     /// Adds a fact, with the place it is about or `None`.
     pub fn with_note(
         mut self,

@@ -12,6 +12,7 @@
 
 mod diagnostic;
 mod file;
+pub mod public;
 mod render;
 
 pub use diagnostic::{Diagnostic, Note, Severity, nearest_name, shared_ends};

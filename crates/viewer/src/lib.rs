@@ -8,7 +8,8 @@
 //! ```
 //! use seaway_ir::{Builder, Function, Linkage, Module, OptLevel, Type};
 //!
-//! let mut build = Builder::new(&[Type::INT], OptLevel::Journaled);
+//! let options = seaway_ir::BuildOptions { level: OptLevel::Full, keeps_journal: true };
+//! let mut build = Builder::new(&[Type::INT], options);
 //! build.set_line(1);
 //! let (x, four) = (build.param(0), build.int(4));
 //! let product = build.mul(x, four);

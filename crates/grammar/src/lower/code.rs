@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use seaway_ir::{
     Access, AliasClass, Builder, ByteSet, Callee, Data, DataId, FunctionId, Hint, Kind, Label,
-    Linkage, Module, Node, Op, OptLevel, Scalar, Symbol, Type, Variable,
+    Linkage, Module, Node, Op, BuildOptions, Scalar, Symbol, Type, Variable,
 };
 
 use crate::class::Class;
@@ -22,15 +22,15 @@ pub struct Unit {
     routines: RefCell<FxHashMap<&'static str, FunctionId>>,
     tables: RefCell<FxHashMap<Data, DataId>>,
     classes: RefCell<FxHashMap<Class, DataId>>,
-    level: OptLevel,
+    options: BuildOptions,
 }
 
 impl Unit {
-    pub fn new(source_name: &str, level: OptLevel) -> Rc<Self> {
+    pub fn new(source_name: &str, options: impl Into<BuildOptions>) -> Rc<Self> {
         let mut module = Module::new(source_name);
         module.state_bytes = state::BYTES;
         let (routines, tables, classes) = Default::default();
-        Rc::new(Self { module: module.into(), routines, tables, classes, level })
+        Rc::new(Self { module: module.into(), routines, tables, classes, options: options.into() })
     }
 
     pub fn finish(&self) -> Module {
@@ -50,7 +50,7 @@ impl Unit {
 
     /// Gives a declared function its body.
     pub fn define(self: &Rc<Self>, id: FunctionId, parameters: usize, body: impl FnOnce(&Code)) {
-        let build = Builder::new(&vec![Type::INT; parameters], self.level);
+        let build = Builder::new(&vec![Type::INT; parameters], self.options);
         let is_for_c = self.module.borrow().functions[id].linkage == Linkage::Export;
         let build = if is_for_c { build } else { build.with_context() }.into();
         let code = Code { unit: self.clone(), build };

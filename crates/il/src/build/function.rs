@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use seaway_ir::{
     AbiType, Access, AliasClass, Builder, Callee, Graph, Kind, Label, Layout, Module, Node, Op,
-    OptLevel, Scalar, Signature, Symbol, TrapCode, Variable,
+    BuildOptions, Scalar, Signature, Symbol, TrapCode, Variable,
 };
 use smallvec::SmallVec;
 
@@ -18,12 +18,12 @@ use crate::syntax::{
 pub(super) struct Context<'a> {
     pub module: &'a Module,
     pub symbols: &'a PrimaryMap<GlobalId, Symbol>,
-    pub level: OptLevel,
+    pub options: BuildOptions,
     pub follows_dbgloc: bool,
 }
 
 pub(super) fn build(function: &Function<'_>, context: Context<'_>) -> Graph {
-    let build = Builder::with_capacity(context.level, 32 + function.instructions.len());
+    let build = Builder::with_capacity(context.options, 32 + function.instructions.len());
     let mut build = build.with_signature(function.signature.clone());
     let holder = |temporary: &crate::syntax::Temporary<'_>| match (temporary.home, temporary.kind) {
         (None, Some(kind)) => Holder::Variable(build.variable(kind)),

@@ -4,13 +4,14 @@ mod function;
 mod order;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use seaway_ir::{Data, Item, Linkage, Module, OptLevel, Symbol};
+use seaway_ir::{Data, Item, Linkage, Module, BuildOptions, Symbol};
 
 use crate::syntax::{DataItem, GlobalId, Unit, Value};
 
 impl Unit<'_> {
     /// Builds the module. Positions are lines of this file, or else those that `dbgloc` states.
-    pub fn module(self, level: OptLevel, follows_dbgloc: bool) -> Module {
+    pub fn module(self, options: impl Into<BuildOptions>, follows_dbgloc: bool) -> Module {
+let options = options.into();
         let follows_dbgloc = follows_dbgloc && self.has_debug_files();
         let Self { files, globals, aggregates, data, functions, .. } = self;
         let mut module = Module::default();
@@ -52,7 +53,7 @@ impl Unit<'_> {
         }
         for (id, function) in module.functions.keys().zip(functions) {
             let context =
-                function::Context { module: &module, symbols: &symbols, level, follows_dbgloc };
+                function::Context { module: &module, symbols: &symbols, options, follows_dbgloc };
             module.functions[id].graph = function::build(&function, context);
         }
         module

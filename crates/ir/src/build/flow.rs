@@ -6,7 +6,7 @@ use cranelift_entity::entity_impl;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Builder, Cursor, Moment};
+use super::{Builder, Cursor, BasicBlock};
 use crate::{Case, Hint, Node, Op, TrapCode};
 
 /// A place to jump to. A label that is jumped to must be bound, once.
@@ -19,7 +19,7 @@ pub(super) struct LabelState {
     /// The jumps that are not yet inputs of the label's region.
     jumps: SmallVec<[Cursor; 2]>,
     /// The label's block, from when it is bound open until it is sealed.
-    open: Option<Moment>,
+    open: Option<BasicBlock>,
 }
 
 impl Builder {
@@ -44,7 +44,7 @@ impl Builder {
         self.goto(label);
         let jumps = std::mem::take(&mut self.labels[label].jumps);
         self.begin_region(&jumps, true);
-        self.labels[label].open = self.moment();
+        self.labels[label].open = self.current_block();
     }
 
     /// Says that no more jumps to an open label will come. Sealing a loop as soon as it ends
@@ -56,7 +56,7 @@ impl Builder {
         let mut inputs = SmallVec::<[Node; 4]>::from_slice(self.graph.inputs(region));
         inputs.extend(jumps.iter().map(|jump| jump.control));
         self.graph.set_inputs(region, &inputs);
-        self.timeline.close(block, jumps.iter().map(|jump| jump.block));
+        self.blocks.close(block, jumps.iter().map(|jump| jump.block));
         self.fill_lazy_phis(block);
     }
 
@@ -133,7 +133,7 @@ impl Builder {
     }
 
     fn begin_block(&mut self, jumps: &[Cursor], control: Node, is_open: bool) {
-        let block = self.timeline.begin(jumps.iter().map(|jump| jump.block).collect(), is_open);
+        let block = self.blocks.begin(jumps.iter().map(|jump| jump.block).collect(), is_open);
         self.heads.push(control);
         self.cursor = Some(Cursor { block, control });
     }

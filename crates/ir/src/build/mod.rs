@@ -5,19 +5,34 @@
 
 mod calls;
 mod flow;
-mod timeline;
+mod blocks;
 mod variables;
 
 use cranelift_entity::PrimaryMap;
 
 pub use flow::Label;
-pub use timeline::{Moment, Reach, Timeline};
+pub use blocks::{BasicBlock, ReachingDefinition, BlockGraph};
 pub use variables::Variable;
 
 use crate::{
     AbiType, Access, ByteSet, Convention, Graph, Kind, Layout, Node, Op, OptLevel, Position,
     Signature, Symbol, TrapCode, Type,
 };
+
+/// How a front end's graphs are built.
+#[derive(Clone, Copy, Debug)]
+pub struct BuildOptions {
+    /// Whether nodes are simplified as they are made.
+    pub level: OptLevel,
+    /// Whether each graph [keeps a journal](Graph::keep_journal) from its first node on.
+    pub keeps_journal: bool,
+}
+
+impl From<OptLevel> for BuildOptions {
+    fn from(level: OptLevel) -> Self {
+        Self { level, keeps_journal: false }
+    }
+}
 
 /// Builds one function.
 pub struct Builder {
@@ -26,8 +41,8 @@ pub struct Builder {
     params: Vec<Node>,
     /// Where the next effect goes, unless that is unreachable.
     cursor: Option<Cursor>,
-    timeline: Timeline,
-    /// The control node that begins each block of the timeline.
+    blocks: BlockGraph,
+    /// The control node that begins each block of the block graph.
     heads: Vec<Node>,
     labels: PrimaryMap<Label, flow::LabelState>,
     variables: variables::Variables,
@@ -35,7 +50,7 @@ pub struct Builder {
 
 #[derive(Clone, Copy)]
 struct Cursor {
-    block: Moment,
+    block: BasicBlock,
     control: Node,
 }
 
@@ -51,26 +66,26 @@ macro_rules! binary_methods {
 
 impl Builder {
     /// Begins a C function with parameters of these types.
-    pub fn new(params: &[Type], level: OptLevel) -> Self {
-        let mut builder = Self::with_capacity(level, 32);
+    pub fn new(params: &[Type], options: impl Into<BuildOptions>) -> Self { let mut builder = Self::with_capacity(options, 32);
         builder.add_params(params.iter().copied());
         builder
     }
 
     /// Begins a function that has no parameters yet, with room for about this many nodes.
-    pub fn with_capacity(level: OptLevel, count: usize) -> Self {
+    pub fn with_capacity(options: impl Into<BuildOptions>, count: usize) -> Self {
+let BuildOptions { level, keeps_journal } = options.into();
         let mut graph = Graph::with_capacity(count);
         let mut heads = Vec::with_capacity(1 + count / 8);
         heads.push(Graph::START);
-        if level == OptLevel::Journaled {
+        if keeps_journal {
             graph.keep_journal();
         }
         Self {
             params: Vec::new(),
             graph,
             level,
-            cursor: Some(Cursor { block: Timeline::FIRST, control: Graph::START }),
-            timeline: Timeline::with_capacity(count / 8),
+            cursor: Some(Cursor { block: BlockGraph::FIRST, control: Graph::START }),
+            blocks: BlockGraph::with_capacity(count / 8),
             heads,
             labels: PrimaryMap::with_capacity(count / 8),
             variables: variables::Variables::with_capacity(count / 16),
@@ -113,13 +128,13 @@ impl Builder {
     }
 
     /// The block that is being built, unless it is unreachable. It does not depend on the level.
-    pub fn moment(&self) -> Option<Moment> {
+    pub fn current_block(&self) -> Option<BasicBlock> {
         self.cursor.map(|cursor| cursor.block)
     }
 
     /// The blocks so far, for a front end with flow analyses of its own.
-    pub fn timeline(&self) -> &Timeline {
-        &self.timeline
+    pub fn blocks(&self) -> &BlockGraph {
+        &self.blocks
     }
 
     /// Sets the position of the nodes that follow. The first one set is the function's own.

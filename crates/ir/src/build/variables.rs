@@ -8,7 +8,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Builder, Moment, Reach};
+use super::{Builder, BasicBlock, ReachingDefinition};
 use crate::{Kind, Node, Op, Type};
 
 /// A value that can be assigned many times. It is zero until it is first set.
@@ -20,9 +20,9 @@ entity_impl!(Variable, "variable");
 pub(super) struct Variables {
     all: PrimaryMap<Variable, History>,
     /// Values on entry to blocks, as far as they have been asked for.
-    on_entry: FxHashMap<(Variable, Moment), Node>,
+    on_entry: FxHashMap<(Variable, BasicBlock), Node>,
     /// Phis that wait for their block to be sealed.
-    lazy: FxHashMap<Moment, Vec<EmptyPhi>>,
+    lazy: FxHashMap<BasicBlock, Vec<EmptyPhi>>,
     /// Phis whose inputs can be looked up now.
     ready: Vec<EmptyPhi>,
 }
@@ -37,16 +37,16 @@ impl Variables {
 struct History {
     kind: Kind,
     /// The last value set in each block, in order.
-    writes: SmallVec<[(Moment, Node); 2]>,
+    writes: SmallVec<[(BasicBlock, Node); 2]>,
     /// Its value when it was last set or read, with the block in which that was.
-    latest: Option<(Moment, Node)>,
+    latest: Option<(BasicBlock, Node)>,
 }
 
 #[derive(Clone, Copy)]
 struct EmptyPhi {
     phi: Node,
     variable: Variable,
-    block: Moment,
+    block: BasicBlock,
 }
 
 impl Builder {
@@ -57,7 +57,7 @@ impl Builder {
 
     /// Assigns a variable.
     pub fn set(&mut self, variable: Variable, value: Node) {
-        let Some(block) = self.moment() else { return };
+        let Some(block) = self.current_block() else { return };
         let History { writes, latest, .. } = &mut self.variables.all[variable];
         *latest = Some((block, value));
         match writes.last_mut() {
@@ -70,7 +70,7 @@ impl Builder {
     #[inline]
     pub fn get(&mut self, variable: Variable) -> Node {
         let History { kind, latest, .. } = self.variables.all[variable];
-        let value = match (self.moment(), latest) {
+        let value = match (self.current_block(), latest) {
             (Some(now), Some((block, value))) if block == now => value,
             (Some(now), _) => self.look_up(variable, now),
             (None, _) => self.graph.constant(kind, 0),
@@ -78,7 +78,7 @@ impl Builder {
         self.graph.resolve(value)
     }
 
-    fn look_up(&mut self, variable: Variable, now: Moment) -> Node {
+    fn look_up(&mut self, variable: Variable, now: BasicBlock) -> Node {
         let value = self.value_at_end(variable, now);
         if !self.variables.ready.is_empty() {
             self.fill_phis();
@@ -88,13 +88,13 @@ impl Builder {
     }
 
     /// Completes the phis of a block that has just got its last predecessor.
-    pub(super) fn fill_lazy_phis(&mut self, block: Moment) {
+    pub(super) fn fill_lazy_phis(&mut self, block: BasicBlock) {
         self.variables.ready.extend(self.variables.lazy.remove(&block).unwrap_or_default());
         self.fill_phis();
     }
 
-    fn value_at_end(&mut self, variable: Variable, mut block: Moment) -> Node {
-        let mut passed: SmallVec<[Moment; 8]> = SmallVec::new();
+    fn value_at_end(&mut self, variable: Variable, mut block: BasicBlock) -> Node {
+        let mut passed: SmallVec<[BasicBlock; 8]> = SmallVec::new();
         let value = loop {
             let History { kind, ref writes, .. } = self.variables.all[variable];
             let written = match writes.last() {
@@ -109,10 +109,10 @@ impl Builder {
             if let Some(&known) = self.variables.on_entry.get(&(variable, block)) {
                 break known;
             }
-            match self.timeline.reach(block, writes, |&(block, _)| block) {
-                Reach::EndOf(earlier) => passed.push(std::mem::replace(&mut block, earlier)),
-                Reach::Join => break self.empty_phi(variable, block),
-                Reach::Nothing => break self.graph.constant(kind, 0),
+            match self.blocks.reaching_definition(block, writes, |&(block, _)| block) {
+                ReachingDefinition::EndOf(earlier) => passed.push(std::mem::replace(&mut block, earlier)),
+                ReachingDefinition::Join => break self.empty_phi(variable, block),
+                ReachingDefinition::Nothing => break self.graph.constant(kind, 0),
             }
         };
         // A short search is quicker to repeat than to record.
@@ -122,11 +122,11 @@ impl Builder {
         self.graph.resolve(value)
     }
 
-    fn empty_phi(&mut self, variable: Variable, block: Moment) -> Node {
+    fn empty_phi(&mut self, variable: Variable, block: BasicBlock) -> Node {
         let ty = Type::any(self.variables.all[variable].kind);
         let phi = self.graph.add_typed(Op::Phi, &[self.heads[block.0 as usize]], ty);
         self.variables.on_entry.insert((variable, block), phi);
-        let queue = match self.timeline.is_open(block) {
+        let queue = match self.blocks.is_open(block) {
             true => self.variables.lazy.entry(block).or_default(),
             false => &mut self.variables.ready,
         };
@@ -139,8 +139,8 @@ impl Builder {
         let mut filled = 0;
         while let Some(&EmptyPhi { phi, variable, block }) = self.variables.ready.get(filled) {
             let mut inputs: SmallVec<[Node; 4]> = smallvec![self.graph.input(phi, 0)];
-            for edge in 0..self.timeline.predecessors(block).len() {
-                let from = self.timeline.predecessors(block)[edge];
+            for edge in 0..self.blocks.predecessors(block).len() {
+                let from = self.blocks.predecessors(block)[edge];
                 inputs.push(self.value_at_end(variable, from));
             }
             self.graph.set_inputs(phi, &inputs);
@@ -149,7 +149,7 @@ impl Builder {
         while let Some(EmptyPhi { phi, block, .. }) = self.variables.ready.pop() {
             // Code that is entered only from below may be a dead cycle, where a phi's one input
             // is computed from the phi.
-            if !self.timeline.is_entered_from_above(block) {
+            if !self.blocks.is_entered_from_above(block) {
                 continue;
             }
             match self.graph.sole_input(phi) {

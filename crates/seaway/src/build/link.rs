@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use seaway_codegen::Target;
-use seaway_source::{Diagnostic, SourceFile, Span};
+use seaway_source::Diagnostic;
 
 use super::{Build, Emit, plain};
 use crate::Error;
@@ -77,8 +77,4 @@ fn cannot_run(linker: &OsStr, triple: Option<&str>, error: &io::Error) -> Diagno
         .with_help(help)
 }
 
-pub(crate) fn missing_function(name: &str, source: &SourceFile<'_>, span: Span) -> Diagnostic {
-    Diagnostic::error(format!("There is no C function '{name}'"))
-        .at(source.locate(span))
-        .with_help("check the spelling, or name its library with `-l`")
-}
+

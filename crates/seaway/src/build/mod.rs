@@ -20,14 +20,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use seaway_codegen::{Options, Target};
-use seaway_ir::{Module, OptLevel};
-use seaway_source::{Diagnostic, SourceFile, Span};
+use seaway_ir::{BuildOptions, Module, OptLevel};
+use seaway_source::{Diagnostic, SourceFile};
 use seaway_viewer::Page;
 
 use crate::Error;
 pub(crate) use c_names::CNames;
-#[cfg(any(feature = "simple", feature = "il"))]
-pub(crate) use link::missing_function;
+
 
 /// What a build makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,9 +134,9 @@ impl Build {
         self.library.as_deref()
     }
 
-    /// The level for the front end, whose rewrites a page shows too.
-    pub(crate) fn front_end_level(&self, level: OptLevel) -> OptLevel {
-        if (self.emit, level) == (Emit::Html, OptLevel::Full) { OptLevel::Journaled } else { level }
+    /// How the front end builds its graphs. A page shows its rewrites too.
+    pub(crate) fn front_end(&self, level: OptLevel) -> BuildOptions {
+        BuildOptions { level, keeps_journal: self.is_page() }
     }
 
     pub(crate) fn is_linked(&self) -> bool {
@@ -165,7 +164,7 @@ impl Build {
         let bytes = self.compile(target, module, level, source)?;
         let missing = |name: &str| {
             let &(_, at) = c_functions.iter().find(|function| function.0 == name)?;
-            Some(link::missing_function(name, source, at))
+            Some(Diagnostic::missing_function(name, source.locate(at)))
         };
         if self.is_linked() { self.link(target, &[&bytes], &missing) } else { Ok(bytes) }
     }
@@ -183,7 +182,7 @@ impl Build {
         }
         let located = |error| match error {
             seaway_codegen::Error::Unsupported { line, message } => {
-                at_line(message, source, line).into()
+                Diagnostic::error(message).at_line(source, line).into()
             }
             other => plain(other),
         };
@@ -247,16 +246,5 @@ impl Artifact {
 
 /// An error without a place.
 pub(crate) fn plain(message: impl ToString) -> Error {
-    Diagnostic::error(message.to_string()).into()
-}
-
-/// An error that points at the text of a line, unless the line is zero.
-pub(crate) fn at_line(message: String, source: &SourceFile<'_>, line: u32) -> Diagnostic {
-    let diagnostic = Diagnostic::error(message);
-    let Some(&start) = source.line_starts().get((line as usize).wrapping_sub(1)) else {
-        return diagnostic;
-    };
-    let text = source.text()[start as usize..].lines().next().unwrap_or_default();
-    let end = start as usize + text.len();
-    diagnostic.at(source.locate(Span::new(end - text.trim_start().len(), end)))
+    Error::plain(message)
 }

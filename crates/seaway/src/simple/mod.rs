@@ -24,12 +24,7 @@
 //! ```
 
 mod compiler;
-mod host;
-mod instance;
-mod trap;
-mod value;
 
-pub use compiler::{Compiler, Program};
-pub use instance::Instance;
-pub use trap::{Cause, Trap};
-pub use value::Value;
+pub use compiler::Compiler;
+#[doc(inline)]
+pub use seaway_simple::embed::{Cause, Instance, Program, Trap, Value};

@@ -18,7 +18,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("interp", &["ir", "opt"]),
     ("codegen", &["ir", "isa", "object", "opt"]),
     ("engine", &["codegen", "interp", "ir", "jit", "opt"]),
-    ("simple", &["ir", "source"]),
+    ("simple", &["engine", "ir", "source"]),
     ("il", &["ir", "source"]),
     ("grammar", &["engine", "ir", "source"]),
     ("viewer", &["ir", "opt"]),

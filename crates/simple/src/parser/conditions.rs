@@ -169,12 +169,12 @@ impl Parser<'_> {
         build.branch(condition, then, other);
         if let Some((path, _)) = proven_away {
             build.bind(away);
-            self.body.places.prove(path, build.moment());
+            self.body.places.prove(path, build.current_block());
             build.goto(otherwise);
         }
         build.bind(onward);
         if let Some((path, _)) = guard.filter(|&(_, truth)| truth == outcome) {
-            self.body.places.prove(path, build.moment());
+            self.body.places.prove(path, build.current_block());
         }
     }
 

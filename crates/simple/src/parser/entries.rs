@@ -165,7 +165,7 @@ impl Parser<'_> {
         id: CallableId,
         fill: impl FnOnce(&mut Self),
     ) -> FunctionId {
-        let build = ir::Builder::new(params, self.level).with_context();
+        let build = ir::Builder::new(params, self.options).with_context();
         let body = self.new_body(Role::Function(id), build, self.body.scope);
         let ((), body) = self.within(body, self.callables[id].token, fill);
         self.module.functions.push(Function { linkage, ..Function::new(name, body.build.finish()) })

@@ -131,7 +131,7 @@ impl Parser<'_> {
         let (params, result, token) =
             (callable.params.clone(), callable.summary.result, callable.token);
         let types: Vec<ir::Type> = params.iter().map(|ty| ty.in_graph()).collect();
-        let build = ir::Builder::new(&types, self.level).with_context();
+        let build = ir::Builder::new(&types, self.options).with_context();
         let body = self.new_body(Role::Function(id), build, self.body.scope);
         self.within(body, token, |parser| {
             parser.mark(token);

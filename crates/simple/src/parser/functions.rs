@@ -134,7 +134,7 @@ impl Parser<'_> {
     /// A builder with room for a node to every two tokens, so that its graph is seldom moved.
     pub(super) fn builder_for(&self, tokens: Range<usize>) -> Builder {
         let count = 16 + self.own_token_count(tokens.start, tokens.end) / 2;
-        Builder::with_capacity(self.level, count.min(MAX_RESERVED)).with_context()
+        Builder::with_capacity(self.options, count.min(MAX_RESERVED)).with_context()
     }
 
     fn function_body(&mut self, id: CallableId, literal: Literal) -> Parsed<Type> {

@@ -27,7 +27,7 @@ mod warnings;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
-use seaway_ir::{self as ir, Builder, DataId, Label, Linkage, Module, Moment, OptLevel};
+use seaway_ir::{self as ir, Builder, DataId, Label, Linkage, Module, BasicBlock, BuildOptions};
 use seaway_source::{Diagnostic, Severity, SourceFile};
 
 use crate::callable::{Callable, CallableId, Method, Stores};
@@ -50,7 +50,7 @@ type Parsed<T> = Result<T, Stop>;
 
 pub(crate) struct Parser<'a> {
     source: &'a SourceFile<'a>,
-    level: OptLevel,
+    options: BuildOptions,
     tokens: Tokens<'a>,
     /// The next token.
     at: usize,
@@ -150,13 +150,13 @@ impl Body {
 
     /// Whether a fact holds. No loop may be open.
     fn holds(&mut self, fact: Fact) -> bool {
-        self.places.facts.holds(fact, self.build.timeline())
+        self.places.facts.holds(fact, self.build.blocks())
     }
 
     /// Whether a fact is sure to hold, which spares the wording of its problem. Outside loops that
     /// can be told, and what those loops have left is then forgotten too, as far as it is met.
     fn is_met_already(&mut self, fact: Fact) -> bool {
-        if !self.build.timeline().is_settled() {
+        if !self.build.blocks().is_settled() {
             return false;
         }
         while self.obligations.last().map(|last| last.0).is_some_and(|last| self.holds(last)) {
@@ -176,7 +176,7 @@ impl Body {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(source: &'a SourceFile<'a>, level: OptLevel) -> Self {
+    pub fn new(source: &'a SourceFile<'a>, options: BuildOptions) -> Self {
         let (mut vocabulary, mut tokens) = (Vocabulary::default(), Tokens::default());
         lex(source.text(), 1, &mut vocabulary, &mut tokens);
         let (mut scopes, mut types) = (Scopes::default(), Types::default());
@@ -187,12 +187,11 @@ impl<'a> Parser<'a> {
         let [var, val] = ["var", "val"].map(|word| {
             [&mut vocabulary, &mut runtime.vocabulary].map(|words| words.name(word, &mut tokens))
         });
-        let build = Builder::new(&[], level).with_context();
+        let build = Builder::new(&[], options).with_context();
         let around = scopes.open(None, None);
         let outermost = scopes.open(Some(around), None);
         Self {
-            source,
-            level,
+            source, options,
             tokens,
             at: 0,
             words: Words { arg, this, sys, var, val },
@@ -286,7 +285,7 @@ impl<'a> Parser<'a> {
     }
 
     fn new_preview(&mut self, scope: ScopeId) -> Body {
-        self.new_body(Role::Preview, Builder::new(&[], self.level), scope)
+        self.new_body(Role::Preview, Builder::new(&[], self.options), scope)
     }
 
     /// Sets the current body aside while another is compiled, and gives that one back.
@@ -306,8 +305,8 @@ impl<'a> Parser<'a> {
     }
 
     /// The block that is being built, unless the code is unreachable.
-    fn now(&self) -> Option<Moment> {
-        self.body.build.moment()
+    fn now(&self) -> Option<BasicBlock> {
+        self.body.build.current_block()
     }
 
     fn report(&mut self, problem: Problem) {

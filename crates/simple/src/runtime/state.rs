@@ -24,12 +24,12 @@ pub const ARGUMENT_COUNT: i32 = word(10);
 pub const ARGUMENTS: i32 = word(11);
 
 /// Room for the text of a number or of a trap.
-pub(crate) const TEXT: i32 = word(13);
-pub(crate) const TEXT_BYTES: i32 = 160;
-pub(crate) const END: i32 = TEXT + TEXT_BYTES;
+pub const TEXT: i32 = word(13);
+pub const TEXT_BYTES: i32 = 160;
+pub const END: i32 = TEXT + TEXT_BYTES;
 
 /// The names by which the runtime knows the words.
-pub(crate) const VARIABLES: [(&str, i32); 16] = [
+pub const VARIABLES: [(&str, i32); 16] = [
     ("trap_kind", context::TRAP_KIND),
     ("trap_line", context::TRAP_LINE),
     ("trap_value", context::TRAP_VALUE),

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use seaway_simple::TrapKind;
+use crate::TrapKind;
 
-use crate::Diagnostic;
+use seaway_source::public::{Diagnostic, Error};
 
 /// The number that Linux gives to writing to a pipe that nobody reads.
 const BROKEN_PIPE: i64 = 32;
@@ -87,7 +87,7 @@ impl Trap {
     }
 }
 
-impl From<Trap> for crate::Error {
+impl From<Trap> for Error {
     fn from(trap: Trap) -> Self {
         (*trap.diagnostic).into()
     }

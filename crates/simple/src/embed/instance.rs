@@ -8,13 +8,12 @@ use std::os::unix::ffi::OsStrExt;
 
 use seaway_engine::{Context, Entry};
 use seaway_ir::context::TRAP_LINE;
-use seaway_simple::{entry, state};
+use crate::{entry, state};
 
 use super::host::Host;
 use super::value::Encoded;
 use super::{Cause, Program, Trap, Value};
-use crate::Error;
-use crate::build::{at_line, plain};
+use seaway_source::public::Error;
 
 /// The bits of [`state::REDIRECTED`].
 const INPUT: u64 = 1;
@@ -35,7 +34,7 @@ pub struct Instance {
 
 impl Instance {
     pub(super) fn new(program: Program) -> Result<Self, Error> {
-        let mut context = Context::new(&program.0.executable).map_err(plain)?;
+        let mut context = Context::new(&program.0.executable).map_err(Error::plain)?;
         context.set(state::HOOK, (Host::hook as *const ()).expose_provenance() as u64);
         Ok(Self {
             host: Box::new(Host::new(program.clone())),
@@ -199,7 +198,7 @@ impl Instance {
             let message = self.host.failure.take().unwrap_or_else(|| self.describe(trap));
             Trap {
                 cause: Cause::of(trap),
-                diagnostic: Box::new(at_line(message, &self.program.0.source, trap.line)),
+                diagnostic: Box::new(seaway_source::Diagnostic::error(message).at_line(&self.program.0.source, trap.line)),
             }
         })
     }

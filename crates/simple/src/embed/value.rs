@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "arrays are read from and written to the program's heap")]
 
 use seaway_ir::Scalar;
-use seaway_simple::{Number, Passed};
+use crate::{Number, Passed};
 
 /// An argument or a result. Numbers are converted as stores convert them, and arrays are copied.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,8 +1,8 @@
-//! The one way in which every tool refuses its input.
+//! The one way in which every tool refuses its input, as the users of the crate `seaway` see it.
 
 use std::fmt;
 
-use seaway_source as source;
+use crate as source;
 
 /// Why an input was refused: one or more diagnostics, in the order of the text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +11,12 @@ pub struct Error {
 }
 
 impl Error {
+    /// An error without a place.
+    #[doc(hidden)]
+    pub fn plain(message: impl ToString) -> Self {
+        source::Diagnostic::error(message.to_string()).into()
+    }
+
     /// Everything that was found wrong.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics

@@ -7,12 +7,13 @@ use std::io::{Cursor, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use seaway_simple::request;
+use crate::request;
 
 use super::value::Encoded;
 use super::{Program, Value};
 
-pub(super) type HostFunction = Arc<dyn Fn(&[Value]) -> Result<Value, String> + Send + Sync>;
+/// A function that a host supplies.
+pub type HostFunction = Arc<dyn Fn(&[Value]) -> Result<Value, String> + Send + Sync>;
 
 pub(super) struct Host {
     pub program: Program,
@@ -29,8 +30,7 @@ pub(super) struct Host {
 
 impl Host {
     pub fn new(program: Program) -> Self {
-        let (input, output, errors, elements) = Default::default();
-        Self { program, input, output, errors, failure: None, panic: None, elements }
+        Self { program, input: Cursor::default(), output: Vec::new(), errors: Vec::new(), failure: None, panic: None, elements: Vec::new() }
     }
 
     /// Answers a [request].

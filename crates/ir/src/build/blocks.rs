@@ -10,15 +10,15 @@ use smallvec::SmallVec;
 
 use crate::Tree;
 
-/// A block of a [`Timeline`]. Later blocks have greater numbers.
+/// A block of a [`BlockGraph`]. Later blocks have greater numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Moment(pub(super) u32);
+pub struct BasicBlock(pub(super) u32);
 
 /// Where a variable's value on entry to a block comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum ReachingDefinition {
     /// It is the value at the end of this earlier block.
-    EndOf(Moment),
+    EndOf(BasicBlock),
     /// It may differ among the block's predecessors.
     Join,
     /// The block is the function's first.
@@ -27,22 +27,22 @@ pub enum Reach {
 
 /// The flow of control as its builder described it, whatever the optimizer makes of it.
 #[derive(Clone, Debug)]
-pub struct Timeline {
+pub struct BlockGraph {
     blocks: Vec<Block>,
     /// Dominators, as far as edges from earlier blocks decide them.
     tree: Tree,
     /// The blocks that may still get predecessors, oldest first.
-    open: Vec<Moment>,
+    open: Vec<BasicBlock>,
     /// Closed blocks that do not head a properly nested loop, in order.
-    irregular: Vec<Moment>,
+    irregular: Vec<BasicBlock>,
 }
 
 #[derive(Clone, Debug)]
 struct Block {
-    predecessors: SmallVec<[Moment; 2]>,
+    predecessors: SmallVec<[BasicBlock; 2]>,
     merges_earlier_blocks: bool,
     /// The newest block that was open when this one began.
-    enclosing: Moment,
+    enclosing: BasicBlock,
     late_edges: LateEdges,
 }
 
@@ -52,15 +52,15 @@ enum LateEdges {
     /// Not known yet, or from anywhere.
     Any,
     /// From the blocks of a loop that ends with this one.
-    Until(Moment),
+    Until(BasicBlock),
 }
 
-impl Timeline {
+impl BlockGraph {
     /// The block in which a function starts.
-    pub const FIRST: Moment = Moment(0);
+    pub const FIRST: BasicBlock = BasicBlock(0);
 
     /// The blocks that lead to `block`, one for each edge.
-    pub fn predecessors(&self, block: Moment) -> &[Moment] {
+    pub fn predecessors(&self, block: BasicBlock) -> &[BasicBlock] {
         &self.block(block).predecessors
     }
 
@@ -71,11 +71,11 @@ impl Timeline {
 
     /// Where a variable's value on entry to `block` comes from. The variable's `writes` are in
     /// order, and `block_of` tells where each is.
-    pub fn reach<W>(&self, block: Moment, writes: &[W], block_of: impl Fn(&W) -> Moment) -> Reach {
+    pub fn reaching_definition<W>(&self, block: BasicBlock, writes: &[W], block_of: impl Fn(&W) -> BasicBlock) -> ReachingDefinition {
         if block == Self::FIRST {
-            return Reach::Nothing;
+            return ReachingDefinition::Nothing;
         }
-        let last_change_until = |end: Moment| {
+        let last_change_until = |end: BasicBlock| {
             let write = writes[..writes.partition_point(|write| block_of(write) <= end)].last();
             let irregular =
                 self.irregular[..self.irregular.partition_point(|&at| at <= end)].last();
@@ -83,22 +83,22 @@ impl Timeline {
         };
         let info = self.block(block);
         match info.late_edges {
-            LateEdges::Any => return Reach::Join,
-            LateEdges::Until(end) if last_change_until(end) >= block => return Reach::Join,
+            LateEdges::Any => return ReachingDefinition::Join,
+            LateEdges::Until(end) if last_change_until(end) >= block => return ReachingDefinition::Join,
             _ => {}
         }
-        let floor = last_change_until(Moment(block.0 - 1)).max(info.enclosing).0;
+        let floor = last_change_until(BasicBlock(block.0 - 1)).max(info.enclosing).0;
         let dominator = self.tree.parent(block.0);
         if floor <= dominator {
-            Reach::EndOf(Moment(self.tree.highest_from(dominator, floor)))
+            ReachingDefinition::EndOf(BasicBlock(self.tree.highest_from(dominator, floor)))
         } else if info.merges_earlier_blocks {
-            Reach::Join
+            ReachingDefinition::Join
         } else {
-            Reach::EndOf(Moment(dominator))
+            ReachingDefinition::EndOf(BasicBlock(dominator))
         }
     }
 
-    /// A timeline of just the first block, with room for so many more.
+    /// A graph of just the first block, with room for so many more.
     pub(super) fn with_capacity(count: usize) -> Self {
         let mut blocks = Vec::with_capacity(1 + count);
         blocks.push(Block {
@@ -111,8 +111,8 @@ impl Timeline {
     }
 
     /// Begins a block. An open one may get more predecessors until it is closed.
-    pub(super) fn begin(&mut self, predecessors: SmallVec<[Moment; 2]>, is_open: bool) -> Moment {
-        let block = Moment(self.blocks.len() as u32);
+    pub(super) fn begin(&mut self, predecessors: SmallVec<[BasicBlock; 2]>, is_open: bool) -> BasicBlock {
+        let block = BasicBlock(self.blocks.len() as u32);
         let numbers = predecessors.iter().map(|block| block.0);
         let dominator = numbers.reduce(|a, b| self.tree.common_ancestor(a, b));
         self.tree.push(dominator.unwrap_or(0));
@@ -129,12 +129,12 @@ impl Timeline {
     }
 
     /// Gives an open block the rest of its predecessors.
-    pub(super) fn close(&mut self, block: Moment, late: impl Iterator<Item = Moment>) {
+    pub(super) fn close(&mut self, block: BasicBlock, late: impl Iterator<Item = BasicBlock>) {
         let mut is_loop = self.open.last() == Some(&block) && !self.predecessors(block).is_empty();
         if let Ok(at) = self.open.binary_search(&block) {
             self.open.remove(at);
         }
-        let newest = Moment(self.blocks.len() as u32 - 1);
+        let newest = BasicBlock(self.blocks.len() as u32 - 1);
         let info = &mut self.blocks[block.0 as usize];
         for from in late {
             is_loop &= self.tree.is_ancestor(block.0, from.0);
@@ -148,16 +148,16 @@ impl Timeline {
     }
 
     /// Whether a block may still get predecessors.
-    pub(super) fn is_open(&self, block: Moment) -> bool {
+    pub(super) fn is_open(&self, block: BasicBlock) -> bool {
         self.open.binary_search(&block).is_ok()
     }
 
     /// Whether some block that leads to this one was built before it.
-    pub(super) fn is_entered_from_above(&self, block: Moment) -> bool {
+    pub(super) fn is_entered_from_above(&self, block: BasicBlock) -> bool {
         self.predecessors(block).first().is_some_and(|&first| first < block)
     }
 
-    fn block(&self, block: Moment) -> &Block {
+    fn block(&self, block: BasicBlock) -> &Block {
         &self.blocks[block.0 as usize]
     }
 }

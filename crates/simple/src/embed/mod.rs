@@ -1,0 +1,12 @@
+//! Running a program in this process: loading it, its instances, and what passes in and out.
+
+mod host;
+mod instance;
+mod program;
+mod trap;
+mod value;
+
+pub use instance::Instance;
+pub use program::{Loader, Program};
+pub use trap::{Cause, Trap};
+pub use value::Value;
