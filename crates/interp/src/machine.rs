@@ -175,7 +175,8 @@ impl<'a> Machine<'a> {
                     }
                 }
                 &Step::Scan { ref set, to, from, end } => {
-                    let (from, end) = (self.get(from), self.get(end));
+                    let from = self.get(from);
+                    let end = self.get(end);
                     // SAFETY: as above.
                     let stops = |&at: &u64| !set.contains(unsafe { pointer(at).read() });
                     self.set(to, (from..end).find(stops).unwrap_or(end));

@@ -241,7 +241,8 @@ impl Writer<'_> {
     }
 
     fn call(&mut self, node: Node, callee: Callee, id: SignatureId, mut slots: Vec<Slot>) -> Call {
-        let (graph, module) = (self.graph, self.module);
+        let graph = self.graph;
+        let module = self.module;
         let signature = &graph.signatures[id];
         let target = match graph.op(node).symbol() {
             Some(symbol) => self.constant(&[(self.address)(symbol)]),
@@ -299,7 +300,8 @@ impl Writer<'_> {
     fn phi_moves(&mut self, region: Node, edge: usize) -> Box<[(Slot, Slot)]> {
         let mut moves = Vec::new();
         for phi in self.graph.phis(region) {
-            let (to, from) = (self.slot(phi), self.slot(self.graph.input(phi, edge + 1)));
+            let to = self.slot(phi);
+            let from = self.slot(self.graph.input(phi, edge + 1));
             moves.extend((0..self.width(phi)).map(|part| (to + part, from + part)));
         }
         moves.into()

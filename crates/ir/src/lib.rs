@@ -49,7 +49,9 @@ mod types;
 mod typing;
 mod verify;
 
-pub use build::{BuildOptions, Builder, Label, BasicBlock, ReachingDefinition, BlockGraph, Variable};
+pub use build::{
+    BasicBlock, BlockGraph, BuildOptions, Builder, Label, ReachingDefinition, Variable,
+};
 pub use context::{Trap, TrapCode};
 pub use data::{Data, Item, Section, Storage};
 pub use dot::dot;
@@ -81,5 +83,4 @@ pub enum OptLevel {
     /// All of them run.
     #[default]
     Full,
-    
 }

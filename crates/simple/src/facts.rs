@@ -5,7 +5,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashSet;
-use seaway_ir::{BasicBlock, ReachingDefinition, BlockGraph};
+use seaway_ir::{BasicBlock, BlockGraph, ReachingDefinition};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -97,11 +97,12 @@ impl Facts {
             Fact::Both(pair) => self.pairs[pair as usize].into_iter().for_each(visit),
             Fact::OnEntry(track, block) => {
                 let writes = &self.tracks[track];
-                let at_end =
-                    |block: BasicBlock| match writes.binary_search_by_key(&block, |write| write.0) {
-                        Ok(at) => writes[at].1,
-                        Err(_) => Fact::OnEntry(track, block),
-                    };
+                let at_end = |block: BasicBlock| match writes
+                    .binary_search_by_key(&block, |write| write.0)
+                {
+                    Ok(at) => writes[at].1,
+                    Err(_) => Fact::OnEntry(track, block),
+                };
                 match blocks.reaching_definition(block, writes, |write| write.0) {
                     ReachingDefinition::EndOf(earlier) => visit(at_end(earlier)),
                     ReachingDefinition::Join => {

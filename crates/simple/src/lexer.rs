@@ -40,7 +40,8 @@ pub(crate) fn lex<'a>(
     words: &mut Vocabulary<'a>,
     tokens: &mut Tokens<'a>,
 ) {
-    let (step, recent) = (first_line.min(1), [(0, Kind::End); 256]);
+    let step = first_line.min(1);
+    let recent = [(0, Kind::End); 256];
     let mut lexer = Lexer { text, at: 0, line: first_line, step, tokens, words, recent };
     let mut open: Vec<usize> = Vec::new();
     lexer.tokens.list.reserve(text.len().min(1 << 24) * 2 / 3);
@@ -111,7 +112,8 @@ impl<'a> Lexer<'a, '_> {
             // Most tokens follow one space or none, and which it is cannot be predicted.
             let Some(&next) = self.text.as_bytes().get(self.at) else { return Ok(()) };
             self.at += usize::from(next == b' ');
-            let (start, line) = (self.at, self.line);
+            let start = self.at;
+            let line = self.line;
             if let Some(kind) = self.token(open).map_err(|reason| Fault { reason, start, line })? {
                 let span = Span::new(start, self.at);
                 self.tokens.list.push(Token { kind, span, line });
@@ -155,7 +157,8 @@ impl<'a> Lexer<'a, '_> {
     #[inline]
     fn token(&mut self, open: &mut Vec<usize>) -> Lexed<Option<Kind>> {
         use Operator::*;
-        let (rest, list) = (self.rest(), &mut self.tokens.list);
+        let rest = self.rest();
+        let list = &mut self.tokens.list;
         let (kind, length) = match rest {
             [] => return Ok(None),
             [..=b' ', ..] | [b'/', b'/' | b'*', ..] => return self.skip_blank().map(|()| None),
@@ -310,7 +313,8 @@ impl<'a> Lexer<'a, '_> {
 
     #[cold]
     fn quoted(&mut self, quote: u8) -> Lexed<Kind> {
-        let (start, mut bytes) = (self.at, Vec::new());
+        let start = self.at;
+        let mut bytes = Vec::new();
         self.at += 1;
         loop {
             let (byte, length) = match *self.rest() {

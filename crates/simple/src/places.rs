@@ -158,8 +158,8 @@ impl Places {
                 .identity
                 .is_some_and(|id| id.is_new && store.object.is_new && id != store.object);
             if !is_other_object && !matches!(slot.step, Step::At(at) if at != store.at) {
-                (store.is_present, store.identity) =
-                    (self.facts.both(store.is_present, value.is_present), None);
+                store.is_present = self.facts.both(store.is_present, value.is_present);
+                store.identity = None;
             }
         }
         *self.stores(slot.class, now) = stores;

@@ -122,7 +122,8 @@ impl Scopes {
 
     /// Adds a binding, and gives the one of that name that its scope had before.
     pub fn bind(&mut self, binding: Binding) -> (BindingId, Option<BindingId>) {
-        let (scope, name) = (binding.scope, binding.name);
+        let scope = binding.scope;
+        let name = binding.name;
         let id = self.bindings.push(binding);
         self.scopes[scope].bindings.push(id);
         self.scopes[scope].filter |= bit(name);

@@ -215,7 +215,8 @@ impl Types {
             (Shape::Unknown, _) | (_, Shape::Unknown) => true,
             (Shape::Null, _) => to.is_reference(),
             (Shape::Function(from), Shape::Function(to)) => {
-                let (from, to) = (self.signature(from), self.signature(to));
+                let from = self.signature(from);
+                let to = self.signature(to);
                 from.params.len() == to.params.len()
                     && (to.params.iter().zip(&from.params))
                         .all(|(&given, &taken)| self.is_subtype(given, taken))

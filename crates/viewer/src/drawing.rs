@@ -38,7 +38,8 @@ pub(crate) fn draw(graph: &Graph, names: &Names<'_>, cache: &mut Cache) -> Value
 
     let mut layout = Layout::default();
     let mut frames: Vec<Item> = Vec::new();
-    let (mut boxes, mut places) = (Vec::new(), FxHashMap::default());
+    let mut boxes = Vec::new();
+    let mut places = FxHashMap::default();
     for (block, info) in &cfg.blocks {
         let frame_of = |frames: &[Item], id: Option<seaway_opt::Loop>| {
             id.map_or(Layout::ROOT, |id| frames[id.as_u32() as usize])
@@ -58,7 +59,8 @@ pub(crate) fn draw(graph: &Graph, names: &Names<'_>, cache: &mut Cache) -> Value
     for &(to, _) in &boxes {
         for (index, &from) in graph.inputs(to).iter().enumerate() {
             let Some(&(_, source)) = places.get(&from) else { continue };
-            let (op, target) = (graph.op(to), places[&to].1);
+            let op = graph.op(to);
+            let target = places[&to].1;
             let is_back = op == Op::Region && source >= target;
             let closed =
                 cfg.loop_headed_by(target).filter(|&id| is_back && cfg.loops[id].contains(source));
@@ -95,7 +97,8 @@ pub(crate) fn draw(graph: &Graph, names: &Names<'_>, cache: &mut Cache) -> Value
         [x, y, width, height]
     };
     let node = |(node, label): &(Node, Label)| {
-        let (kind, line) = (node_kind(graph.op(*node)), graph.line(*node));
+        let kind = node_kind(graph.op(*node));
+        let line = graph.line(*node);
         json!([
             node.as_u32(),
             kind,
@@ -142,26 +145,30 @@ fn edge_kind(from: Op, to: Op) -> &'static str {
 
 /// An edge as the `d` of an SVG path.
 fn path(layout: &Layout, edge: &Edge, from: Item, to: Item) -> String {
-    let (start, end) = (layout.rectangle(from).bottom(), layout.rectangle(to));
+    let start = layout.rectangle(from).bottom();
+    let end = layout.rectangle(to);
     let mut points = vec![start];
     let mut rest = String::new();
     if let Some(item) = edge.closes {
         // Down to the frame's floor, and up its left side.
         let frame = layout.rectangle(item);
         points.extend(layout.way(from, item));
-        let (left, floor) = (frame.x + 7, frame.y + frame.height - 7);
+        let left = frame.x + 7;
+        let floor = frame.y + frame.height - 7;
         rest = format!("V{floor}H{left}V{}H{}", end.y + end.height / 2, end.x);
     } else {
         points.extend(edge.is_routed.then(|| layout.way(from, to)).into_iter().flatten());
         // Edges from different sides end at different places.
-        let (before, top) = (points[points.len() - 1], end.top());
+        let before = points[points.len() - 1];
+        let top = end.top();
         let reach = end.width / 2 - 10;
         points.retain(|point| *point == start || point.y < top.y - 6);
         points.push(Point { x: top.x + ((before.x - top.x) / 2).clamp(-reach, reach), y: top.y });
     }
     let mut path = format!("M{} {}", start.x, start.y);
     for pair in points.windows(2) {
-        let (a, b) = (pair[0], pair[1]);
+        let a = pair[0];
+        let b = pair[1];
         let bend = if b.y > a.y { (b.y - a.y) / 2 } else { 50 };
         let _ = match a.x == b.x && b.y > a.y {
             true => write!(path, "V{}", b.y),

@@ -126,7 +126,8 @@ impl Layout {
     }
 
     fn push(&mut self, parent: Item, is_run: bool) -> Item {
-        let (item, number) = (self.items.len(), self.items[parent].members.len());
+        let item = self.items.len();
+        let number = self.items[parent].members.len();
         self.items[parent].members.push(item);
         let depth = self.items[parent].depth + 1;
         self.items.push(ItemData { parent, depth, number, is_run, ..ItemData::default() });
@@ -143,7 +144,8 @@ impl Layout {
     fn legs(&self, mut from: Item, mut to: Item) -> Vec<(Item, (usize, usize))> {
         let mut legs = Vec::new();
         while from != to {
-            let (source, target) = (&self.items[from], &self.items[to]);
+            let source = &self.items[from];
+            let target = &self.items[to];
             let is_last = source.parent == target.parent;
             if !is_last && target.depth >= source.depth {
                 to = target.parent;
@@ -174,7 +176,8 @@ impl Layout {
         for item in 1..self.items.len() {
             let Rectangle { x, y, .. } = self.rectangle(self.items[item].parent);
             let rectangle = &mut self.items[item].rectangle;
-            (rectangle.x, rectangle.y) = (rectangle.x + x, rectangle.y + y);
+            rectangle.x += x;
+            rectangle.y += y;
         }
     }
 
@@ -201,7 +204,8 @@ impl Layout {
             cache.0.entry(problem).or_insert_with_key(|problem| Rc::new(problem.solve())).clone();
         for (&item, corner) in members.iter().zip(&solution.corners) {
             let rectangle = &mut self.items[item].rectangle;
-            (rectangle.x, rectangle.y) = (corner.x, corner.y);
+            rectangle.x = corner.x;
+            rectangle.y = corner.y;
         }
         let data = &mut self.items[run];
         (data.rectangle.width, data.rectangle.height) = solution.size;
@@ -209,16 +213,19 @@ impl Layout {
     }
 
     fn stack_runs(&mut self, group: Item) {
-        let (runs, padding) = (self.items[group].members.clone(), self.items[group].padding);
+        let runs = self.items[group].members.clone();
+        let padding = self.items[group].padding;
         let width = runs.iter().map(|&run| self.rectangle(run).width).max().unwrap_or(0);
         let mut y = padding;
         for run in runs {
             let rectangle = &mut self.items[run].rectangle;
-            (rectangle.x, rectangle.y) = (padding + (width - rectangle.width) / 2, y);
+            rectangle.x = padding + (width - rectangle.width) / 2;
+            rectangle.y = y;
             y += rectangle.height + LAYER_GAP;
         }
         let rectangle = &mut self.items[group].rectangle;
-        (rectangle.width, rectangle.height) = (width + 2 * padding, y - LAYER_GAP + padding);
+        rectangle.width = width + 2 * padding;
+        rectangle.height = y - LAYER_GAP + padding;
     }
 }
 
@@ -277,7 +284,8 @@ impl Solution {
     /// The library leaves the ways that pass the members on either side out of its bounds.
     fn make_room_for_ways(&mut self) {
         let xs = || self.ways.values().flatten().map(|point| point.x);
-        let (left, right) = (xs().fold(0, i32::min), xs().fold(self.size.0, i32::max));
+        let left = xs().fold(0, i32::min);
+        let right = xs().fold(self.size.0, i32::max);
         self.size.0 = right - left;
         self.ways.values_mut().flatten().chain(&mut self.corners).for_each(|point| point.x -= left);
     }

@@ -51,7 +51,8 @@ pub struct Page<'a> {
 impl Page<'_> {
     /// The whole page.
     pub fn html(&self) -> String {
-        let (names, mut layouts) = (Names::new(self.module), layout::Cache::default());
+        let names = Names::new(self.module);
+        let mut layouts = layout::Cache::default();
         let mut code = assembly::split(self.listing);
         let shown = self.module.functions.iter().filter(|(_, f)| !f.graph.passes().is_empty());
         let functions = shown.map(|(id, function)| {
@@ -64,7 +65,8 @@ impl Page<'_> {
             "source": self.source.lines().collect::<Vec<_>>(),
             "functions": functions.collect::<Vec<_>>(),
         });
-        let (body, style) = (include_str!("../page/page.html"), include_str!("../page/page.css"));
+        let body = include_str!("../page/page.html");
+        let style = include_str!("../page/page.css");
         let script = concat!(include_str!("../page/graph.js"), include_str!("../page/page.js"));
         Document { body, style, script, data }.html()
     }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use seaway_ir::context::{self, HEADER_BYTES, STACK_BYTES, STACK_GUARD, STACK_RESERVE};
-use seaway_ir::{Callee, FunctionId, Linkage, Module, Op, BuildOptions, Scalar, Symbol};
+use seaway_ir::{BuildOptions, Callee, FunctionId, Linkage, Module, Op, Scalar, Symbol};
 
 use super::code::{Code, Unit, Value, Var};
 use super::plan::Entries;
@@ -46,7 +46,7 @@ pub fn header(prefix: &str) -> String {
 
 /// The module of a library whose functions begin with this prefix.
 pub fn library(program: &Program, prefix: &str, options: BuildOptions) -> Module {
-let level = options.level;
+    let level = options.level;
     let (unit, legend) = (Unit::new(program.source_name(), options), RefCell::default());
     let mut buffers: Vec<Buffer> = Vec::new();
     let mut compile = |mode| {

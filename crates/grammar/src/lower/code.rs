@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use seaway_ir::{
-    Access, AliasClass, Builder, ByteSet, Callee, Data, DataId, FunctionId, Hint, Kind, Label,
-    Linkage, Module, Node, Op, BuildOptions, Scalar, Symbol, Type, Variable,
+    Access, AliasClass, BuildOptions, Builder, ByteSet, Callee, Data, DataId, FunctionId, Hint,
+    Kind, Label, Linkage, Module, Node, Op, Scalar, Symbol, Type, Variable,
 };
 
 use crate::class::Class;

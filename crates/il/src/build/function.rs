@@ -3,8 +3,8 @@
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use seaway_ir::{
-    AbiType, Access, AliasClass, Builder, Callee, Graph, Kind, Label, Layout, Module, Node, Op,
-    BuildOptions, Scalar, Signature, Symbol, TrapCode, Variable,
+    AbiType, Access, AliasClass, BuildOptions, Builder, Callee, Graph, Kind, Label, Layout, Module,
+    Node, Op, Scalar, Signature, Symbol, TrapCode, Variable,
 };
 use smallvec::SmallVec;
 

@@ -4,14 +4,14 @@ mod function;
 mod order;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use seaway_ir::{Data, Item, Linkage, Module, BuildOptions, Symbol};
+use seaway_ir::{BuildOptions, Data, Item, Linkage, Module, Symbol};
 
 use crate::syntax::{DataItem, GlobalId, Unit, Value};
 
 impl Unit<'_> {
     /// Builds the module. Positions are lines of this file, or else those that `dbgloc` states.
     pub fn module(self, options: impl Into<BuildOptions>, follows_dbgloc: bool) -> Module {
-let options = options.into();
+        let options = options.into();
         let follows_dbgloc = follows_dbgloc && self.has_debug_files();
         let Self { files, globals, aggregates, data, functions, .. } = self;
         let mut module = Module::default();

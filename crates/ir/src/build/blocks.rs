@@ -71,7 +71,12 @@ impl BlockGraph {
 
     /// Where a variable's value on entry to `block` comes from. The variable's `writes` are in
     /// order, and `block_of` tells where each is.
-    pub fn reaching_definition<W>(&self, block: BasicBlock, writes: &[W], block_of: impl Fn(&W) -> BasicBlock) -> ReachingDefinition {
+    pub fn reaching_definition<W>(
+        &self,
+        block: BasicBlock,
+        writes: &[W],
+        block_of: impl Fn(&W) -> BasicBlock,
+    ) -> ReachingDefinition {
         if block == Self::FIRST {
             return ReachingDefinition::Nothing;
         }
@@ -84,7 +89,9 @@ impl BlockGraph {
         let info = self.block(block);
         match info.late_edges {
             LateEdges::Any => return ReachingDefinition::Join,
-            LateEdges::Until(end) if last_change_until(end) >= block => return ReachingDefinition::Join,
+            LateEdges::Until(end) if last_change_until(end) >= block => {
+                return ReachingDefinition::Join;
+            }
             _ => {}
         }
         let floor = last_change_until(BasicBlock(block.0 - 1)).max(info.enclosing).0;
@@ -111,7 +118,11 @@ impl BlockGraph {
     }
 
     /// Begins a block. An open one may get more predecessors until it is closed.
-    pub(super) fn begin(&mut self, predecessors: SmallVec<[BasicBlock; 2]>, is_open: bool) -> BasicBlock {
+    pub(super) fn begin(
+        &mut self,
+        predecessors: SmallVec<[BasicBlock; 2]>,
+        is_open: bool,
+    ) -> BasicBlock {
         let block = BasicBlock(self.blocks.len() as u32);
         let numbers = predecessors.iter().map(|block| block.0);
         let dominator = numbers.reduce(|a, b| self.tree.common_ancestor(a, b));

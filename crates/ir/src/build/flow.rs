@@ -6,7 +6,7 @@ use cranelift_entity::entity_impl;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Builder, Cursor, BasicBlock};
+use super::{BasicBlock, Builder, Cursor};
 use crate::{Case, Hint, Node, Op, TrapCode};
 
 /// A place to jump to. A label that is jumped to must be bound, once.

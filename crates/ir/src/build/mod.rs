@@ -3,15 +3,15 @@
 //! It threads control, so that its caller writes code in order, as for an assembler. After a
 //! jump, code is unreachable until the next label that something leads to, and is dropped.
 
+mod blocks;
 mod calls;
 mod flow;
-mod blocks;
 mod variables;
 
 use cranelift_entity::PrimaryMap;
 
+pub use blocks::{BasicBlock, BlockGraph, ReachingDefinition};
 pub use flow::Label;
-pub use blocks::{BasicBlock, ReachingDefinition, BlockGraph};
 pub use variables::Variable;
 
 use crate::{
@@ -66,14 +66,15 @@ macro_rules! binary_methods {
 
 impl Builder {
     /// Begins a C function with parameters of these types.
-    pub fn new(params: &[Type], options: impl Into<BuildOptions>) -> Self { let mut builder = Self::with_capacity(options, 32);
+    pub fn new(params: &[Type], options: impl Into<BuildOptions>) -> Self {
+        let mut builder = Self::with_capacity(options, 32);
         builder.add_params(params.iter().copied());
         builder
     }
 
     /// Begins a function that has no parameters yet, with room for about this many nodes.
     pub fn with_capacity(options: impl Into<BuildOptions>, count: usize) -> Self {
-let BuildOptions { level, keeps_journal } = options.into();
+        let BuildOptions { level, keeps_journal } = options.into();
         let mut graph = Graph::with_capacity(count);
         let mut heads = Vec::with_capacity(1 + count / 8);
         heads.push(Graph::START);

@@ -8,7 +8,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Builder, BasicBlock, ReachingDefinition};
+use super::{BasicBlock, Builder, ReachingDefinition};
 use crate::{Kind, Node, Op, Type};
 
 /// A value that can be assigned many times. It is zero until it is first set.
@@ -110,7 +110,9 @@ impl Builder {
                 break known;
             }
             match self.blocks.reaching_definition(block, writes, |&(block, _)| block) {
-                ReachingDefinition::EndOf(earlier) => passed.push(std::mem::replace(&mut block, earlier)),
+                ReachingDefinition::EndOf(earlier) => {
+                    passed.push(std::mem::replace(&mut block, earlier))
+                }
                 ReachingDefinition::Join => break self.empty_phi(variable, block),
                 ReachingDefinition::Nothing => break self.graph.constant(kind, 0),
             }

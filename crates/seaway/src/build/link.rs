@@ -76,5 +76,3 @@ fn cannot_run(linker: &OsStr, triple: Option<&str>, error: &io::Error) -> Diagno
     Diagnostic::error(format!("cannot run the linker `{}`: {error}", linker.display()))
         .with_help(help)
 }
-
-

@@ -27,7 +27,6 @@ use seaway_viewer::Page;
 use crate::Error;
 pub(crate) use c_names::CNames;
 
-
 /// What a build makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -1,6 +1,5 @@
 //! From source text to a program that is ready to run, or to a file's bytes.
 
-
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -101,14 +100,14 @@ impl Compiler {
         source: impl AsRef<[u8]>,
         build: &Build,
     ) -> Result<Artifact, Error> {
-        let (source, target) = (SourceFile::decode(name, source.as_ref()), build.checked_target()?);
+        let source = SourceFile::decode(name, source.as_ref());
+        let target = build.checked_target()?;
         let interface = match build.prefix() {
             _ if target.triple().is_none() => Interface::Bare,
             Some(prefix) => Interface::Library { prefix: prefix.to_owned() },
             None => Interface::Executable,
         };
-        let compiled =
-            seaway_simple::compile(&source, build.front_end(self.0.level), &interface)?;
+        let compiled = seaway_simple::compile(&source, build.front_end(self.0.level), &interface)?;
         let header = match &interface {
             Interface::Library { prefix } => {
                 refuse_taken_names(&compiled, prefix, &source)?;
@@ -161,4 +160,3 @@ impl fmt::Debug for Compiler {
             .finish_non_exhaustive()
     }
 }
-

@@ -30,7 +30,15 @@ pub(super) struct Host {
 
 impl Host {
     pub fn new(program: Program) -> Self {
-        Self { program, input: Cursor::default(), output: Vec::new(), errors: Vec::new(), failure: None, panic: None, elements: Vec::new() }
+        Self {
+            program,
+            input: Cursor::default(),
+            output: Vec::new(),
+            errors: Vec::new(),
+            failure: None,
+            panic: None,
+            elements: Vec::new(),
+        }
     }
 
     /// Answers a [request].

@@ -6,9 +6,9 @@ use std::ffi::{CStr, OsStr};
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 
+use crate::{entry, state};
 use seaway_engine::{Context, Entry};
 use seaway_ir::context::TRAP_LINE;
-use crate::{entry, state};
 
 use super::host::Host;
 use super::value::Encoded;
@@ -168,7 +168,8 @@ impl Instance {
         if let Some(value) = unsafe { Value::decode(self.context.get(state::RESULT), ty) } {
             return Ok(value);
         }
-        let (redirected, earlier) = (self.context.get(state::REDIRECTED), self.take_output());
+        let redirected = self.context.get(state::REDIRECTED);
+        let earlier = self.take_output();
         self.redirect(OUTPUT);
         let printed = self.enter_runtime(entry::PRINT_RESULT, &[]);
         self.context.set(state::REDIRECTED, redirected);
@@ -198,7 +199,10 @@ impl Instance {
             let message = self.host.failure.take().unwrap_or_else(|| self.describe(trap));
             Trap {
                 cause: Cause::of(trap),
-                diagnostic: Box::new(seaway_source::Diagnostic::error(message).at_line(&self.program.0.source, trap.line)),
+                diagnostic: Box::new(
+                    seaway_source::Diagnostic::error(message)
+                        .at_line(&self.program.0.source, trap.line),
+                ),
             }
         })
     }

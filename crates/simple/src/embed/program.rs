@@ -64,11 +64,7 @@ impl Loader {
     }
 
     /// An error for each function that the program binds and cannot have.
-    fn unbound(
-        &self,
-        compiled: &Compiled,
-        source: &SourceFile<'_>,
-    ) -> Vec<Diagnostic> {
+    fn unbound(&self, compiled: &Compiled, source: &SourceFile<'_>) -> Vec<Diagnostic> {
         let of_c =
             compiled.c_functions.iter().filter_map(|Prototype { name, span, .. }| {
                 match &self.c_libraries {

@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code, reason = "arrays are read from and written to the program's heap")]
 
-use seaway_ir::Scalar;
 use crate::{Number, Passed};
+use seaway_ir::Scalar;
 
 /// An argument or a result. Numbers are converted as stores convert them, and arrays are copied.
 #[derive(Clone, Debug, PartialEq)]
@@ -117,8 +117,8 @@ impl Value {
             Passed::Opaque { .. } => return None,
             Passed::Array { element, .. } => element,
         };
-        let (start, scalar) =
-            (std::ptr::with_exposed_provenance::<u8>(word as usize), element.scalar);
+        let start = std::ptr::with_exposed_provenance::<u8>(word as usize);
+        let scalar = element.scalar;
         // SAFETY: an array's length stands in the word before its elements.
         let bytes = unsafe {
             std::slice::from_raw_parts(start, start.cast::<usize>().sub(1).read() << scalar.shift())

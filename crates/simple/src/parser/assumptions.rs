@@ -204,6 +204,7 @@ impl Parser<'_> {
         if problems.is_empty() {
             self.module.functions[callable.function].graph = build.finish();
         }
-        (callable.problems, callable.uses) = (problems, uses);
+        callable.problems = problems;
+        callable.uses = uses;
     }
 }

@@ -81,7 +81,8 @@ impl Parser<'_> {
             if !arguments.is_empty() {
                 self.expect(Kind::Comma, "',' or ')'")?;
             }
-            let (start, value) = (self.at, self.value_expression()?);
+            let start = self.at;
+            let value = self.value_expression()?;
             let ty = params.and_then(|params| params.get(arguments.len())).copied();
             arguments.push(self.convert(value, ty.unwrap_or(Type::UNKNOWN), start..self.at));
         }

@@ -63,7 +63,8 @@ impl Parser<'_> {
         // An arm that ends the run suits any other.
         let survivor = if a_ends_run { Some(b.ty) } else { b_ends_run.then_some(a.ty) };
         let ty = self.types.join(a.ty, b.ty).or(survivor).unwrap_or_else(|| {
-            let (a, b) = (self.types.show(a.ty), self.types.show(b.ty));
+            let a = self.types.show(a.ty);
+            let b = self.types.show(b.ty);
             self.wrong(Problem::at(
                 token,
                 format!("The arms of '?:' have the unrelated types {a} and {b}"),
@@ -81,7 +82,8 @@ impl Parser<'_> {
         };
         chain.decided.reverse();
         self.keep_only_truth(&mut chain.decided);
-        (chain.last, chain.ty) = (self.has_truth(chain.last, false), Type::INT);
+        chain.last = self.has_truth(chain.last, false);
+        chain.ty = Type::INT;
         Operand::Chain(chain)
     }
 
@@ -163,8 +165,8 @@ impl Parser<'_> {
         let guard = value.guard();
         let proven_away = guard.filter(|&(_, truth)| truth != outcome);
         let build = &mut self.body.build;
-        let (onward, away) =
-            (build.label(), if proven_away.is_some() { build.label() } else { otherwise });
+        let onward = build.label();
+        let away = if proven_away.is_some() { build.label() } else { otherwise };
         let (then, other) = if outcome { (onward, away) } else { (away, onward) };
         build.branch(condition, then, other);
         if let Some((path, _)) = proven_away {
@@ -201,8 +203,11 @@ impl Parser<'_> {
 
     /// Joins waiting paths whose values have types that join to `ty`.
     fn merge(&mut self, paths: impl IntoIterator<Item = Waiting>, ty: Type) -> Value {
-        let (variable, join) = (self.body.build.variable(ty.kind()), self.body.build.label());
-        let (mut count, mut only, mut is_present) = (0, None, Fact::Proven);
+        let variable = self.body.build.variable(ty.kind());
+        let join = self.body.build.label();
+        let mut count = 0;
+        let mut only = None;
+        let mut is_present = Fact::Proven;
         let mut may_be_truth = true;
         for (label, mut value) in paths {
             self.body.build.bind(label);
@@ -213,7 +218,8 @@ impl Parser<'_> {
                 self.body.build.set(variable, value.node);
                 is_present = self.body.places.facts.both(is_present, value.is_present);
                 may_be_truth &= value.may_be_truth;
-                (count, only) = (count + 1, Some(value));
+                count += 1;
+                only = Some(value);
                 self.body.build.goto(join);
             }
         }

@@ -53,7 +53,8 @@ impl Parser<'_> {
     /// A number computed from one or two others, which is a constant if they are.
     #[inline(always)]
     pub(super) fn compute(&mut self, op: Op, operands: &[&Value], ty: Type) -> Value {
-        let (a, b) = (operands[0], operands[operands.len() - 1]);
+        let a = operands[0];
+        let b = operands[operands.len() - 1];
         let build = &mut self.body.build;
         let kind = build.kind(a.node);
         let constants = a.bits().zip(b.bits());
@@ -83,7 +84,8 @@ impl Parser<'_> {
             return self.convert_number(value, to);
         }
         let mismatch = |parser: &Self| {
-            let (from, to) = (parser.types.show(value.ty), parser.types.show(to));
+            let from = parser.types.show(value.ty);
+            let to = parser.types.show(to);
             Problem::new(tokens.clone(), format!("Type {from} is not of declared type {to}"))
         };
         if value.ty.is_reference() && to.is_reference() {

@@ -53,7 +53,8 @@ impl Parser<'_> {
             Declared::Type(ty) => ty.is_reference(),
             Declared::Inferred { is_val } => is_val,
         });
-        let (token, name) = (self.at, self.name()?);
+        let token = self.at;
+        let name = self.name()?;
         let (ty, value) = match (declared, self.eat(Kind::Assign)) {
             (Declared::Type(ty), true) => (ty, Some(self.initializer(name, token, ty)?)),
             (Declared::Type(ty), false) => {

@@ -83,7 +83,8 @@ impl Parser<'_> {
     pub(super) fn into_compiled(mut self, functions: Vec<Named>) -> Compiled {
         let prototype = |parser: &mut Self, name: String, id: CallableId| {
             let callable = &parser.callables[id];
-            let (params, result) = (callable.params.clone(), callable.summary.result);
+            let params = callable.params.clone();
+            let result = callable.summary.result;
             let span = parser.tokens.list[callable.token].span;
             let passed = params.iter().map(|&ty| Passed::of(ty, &parser.types)).collect();
             let ty = parser.types.function(Signature { params, result });
@@ -179,7 +180,8 @@ impl Parser<'_> {
             &[ir::Type::INT],
             *id,
             |parser| {
-                let (class, build) = (parser.runtime.raw_class, &mut parser.body.build);
+                let class = parser.runtime.raw_class;
+                let build = &mut parser.body.build;
                 let load = |(index, &ty)| {
                     Value::new(build.load(word(class, ty, index), build.param(0)), ty)
                 };
@@ -194,8 +196,8 @@ impl Parser<'_> {
     /// A function for C, which takes a context and passes its arguments on in words of that.
     fn add_c_function(&mut self, function @ (name, id): &Named, words: i32) {
         let entry = self.add_entry(function);
-        let (params, result) =
-            (self.callables[*id].params.clone(), self.callables[*id].summary.result);
+        let params = self.callables[*id].params.clone();
+        let result = self.callables[*id].summary.result;
         let types: Vec<ir::Type> =
             [Type::INT].iter().chain(&params).map(|&ty| c_type(ty)).collect();
         let exported = self.add_function(name.clone(), Linkage::Local, &types, *id, |parser| {
@@ -212,7 +214,8 @@ impl Parser<'_> {
             let [trap_kind, result_word] =
                 [context::TRAP_KIND, state::RESULT].map(|offset| parser.state_access(offset));
             let build = &mut parser.body.build;
-            let (zero, entry) = (build.int(0), build.address(Symbol::Function(entry)));
+            let zero = build.int(0);
+            let entry = build.address(Symbol::Function(entry));
             build.store(trap_kind, context, zero);
             build.store(result_word, context, zero);
             build.call(Callee::Enter, &[context, entry, words], &[]);

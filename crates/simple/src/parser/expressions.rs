@@ -166,7 +166,8 @@ impl Parser<'_> {
     }
 
     fn update(&mut self, place: &Place, operator: Operator) -> Parsed<Value> {
-        let (mut value, token) = (self.read(place), self.advance());
+        let mut value = self.read(place);
+        let token = self.advance();
         let operand = self.value_expression()?;
         self.operate(operator, &mut value, &operand, token);
         let stored = self.convert(value, self.place_type(place), token..self.at);
@@ -176,7 +177,8 @@ impl Parser<'_> {
 
     /// Adds or takes one, and gives the old and the new value.
     fn step(&mut self, place: &Place, operator: Operator, token: usize) -> (Value, Value) {
-        let (old, one) = (self.read(place), self.int(1));
+        let old = self.read(place);
+        let one = self.int(1);
         let mut new = old;
         self.operate(operator, &mut new, &one, token);
         let stored = self.convert(new, self.place_type(place), token..token + 2);

@@ -92,7 +92,8 @@ impl Parser<'_> {
         else {
             return None;
         };
-        let (from, wanted) = (self.signature_of(target)?, self.types.signature(to_id).clone());
+        let from = self.signature_of(target)?;
+        let wanted = self.types.signature(to_id).clone();
         let converts = |from: Type, to: Type| {
             from.is_int() && to.is_int()
                 || from.is_number() && to.is_float()
@@ -121,15 +122,16 @@ impl Parser<'_> {
         signature: Signature,
     ) -> CallableId {
         let id = self.new_callable(name, token, origin);
-        (self.callables[id].params, self.callables[id].summary.result) =
-            (signature.params, signature.result);
+        self.callables[id].params = signature.params;
+        self.callables[id].summary.result = signature.result;
         id
     }
 
     pub(super) fn compile_wrapper(&mut self, id: CallableId) -> (Type, Box<Body>) {
         let callable = &self.callables[id];
-        let (params, result, token) =
-            (callable.params.clone(), callable.summary.result, callable.token);
+        let params = callable.params.clone();
+        let result = callable.summary.result;
+        let token = callable.token;
         let types: Vec<ir::Type> = params.iter().map(|ty| ty.in_graph()).collect();
         let build = ir::Builder::new(&types, self.options).with_context();
         let body = self.new_body(Role::Function(id), build, self.body.scope);
@@ -160,7 +162,8 @@ impl Parser<'_> {
 
     pub(super) fn call_c(&mut self, id: CallableId, arguments: &[Value]) -> Value {
         let callable = &self.callables[id];
-        let (params, result) = (callable.params.clone(), callable.summary.result);
+        let params = callable.params.clone();
+        let result = callable.summary.result;
         let import = self.module.import(&self.module.functions[callable.function].name.clone());
         let nodes: Vec<Node> = arguments
             .iter()
@@ -186,7 +189,8 @@ impl Parser<'_> {
 
     /// The arguments go to the host in words of the context, and the result comes in the first.
     fn call_host(&mut self, number: usize, arguments: &[Value], result: Type) -> Value {
-        let (class, offset) = (self.runtime.raw_class, self.reserve_words(arguments.len().max(1)));
+        let class = self.runtime.raw_class;
+        let offset = self.reserve_words(arguments.len().max(1));
         let context = self.body.build.context();
         let words = self.body.build.op_int(Op::Add, context, offset.into());
         for (index, value) in arguments.iter().enumerate() {
@@ -199,7 +203,8 @@ impl Parser<'_> {
 
         // For an array the answer is its length, or -1 for null. The host then fills it in.
         let build = &mut self.body.build;
-        let (none, minus_one) = (build.label(), build.int(-1));
+        let none = build.label();
+        let minus_one = build.int(-1);
         if result.is_nullable {
             let is_null = build.eq(answer, minus_one);
             build.goto_if(is_null, ir::Hint::Even, none);

@@ -194,7 +194,8 @@ impl Parser<'_> {
             let Some(value) = exit.value else { continue };
             let ty = value.ty.nullable(value.ty.is_nullable && !self.body.holds(value.is_present));
             let Some(joined) = self.types.join(result, ty) else {
-                let (earlier, this) = (self.types.show(result), self.types.show(ty));
+                let earlier = self.types.show(result);
+                let this = self.types.show(ty);
                 let problem = Problem::at(
                     exit.token,
                     format!("The function returns {this} here, but {earlier} before"),

@@ -72,13 +72,15 @@ impl Parser<'_> {
             if open_ifs == 0 || self.kind(at) != Kind::Keyword(Keyword::Else) {
                 return at;
             }
-            (open_ifs, at) = (open_ifs - 1, at + 1);
+            open_ifs -= 1;
+            at += 1;
         }
     }
 
     /// How many tokens from `at` to `end` lie outside the functions among them.
     pub(super) fn own_token_count(&self, mut at: usize, end: usize) -> usize {
-        let (arrows, mut count) = (&self.tokens.arrows, 0);
+        let arrows = &self.tokens.arrows;
+        let mut count = 0;
         while let Some(arrow) = arrows.get(arrows.partition_point(|arrow| arrow.at < at))
             && arrow.at < end
         {

@@ -27,7 +27,7 @@ mod warnings;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
-use seaway_ir::{self as ir, Builder, DataId, Label, Linkage, Module, BasicBlock, BuildOptions};
+use seaway_ir::{self as ir, BasicBlock, BuildOptions, Builder, DataId, Label, Linkage, Module};
 use seaway_source::{Diagnostic, Severity, SourceFile};
 
 use crate::callable::{Callable, CallableId, Method, Stores};
@@ -177,9 +177,11 @@ impl Body {
 
 impl<'a> Parser<'a> {
     pub fn new(source: &'a SourceFile<'a>, options: BuildOptions) -> Self {
-        let (mut vocabulary, mut tokens) = (Vocabulary::default(), Tokens::default());
+        let mut vocabulary = Vocabulary::default();
+        let mut tokens = Tokens::default();
         lex(source.text(), 1, &mut vocabulary, &mut tokens);
-        let (mut scopes, mut types) = (Scopes::default(), Types::default());
+        let mut scopes = Scopes::default();
+        let mut types = Types::default();
         let mut module = Module::new(source.name());
         let mut runtime = Runtime::new(&mut tokens, &mut scopes, &mut types, &mut module);
         let [arg, this, sys] =
@@ -191,7 +193,8 @@ impl<'a> Parser<'a> {
         let around = scopes.open(None, None);
         let outermost = scopes.open(Some(around), None);
         Self {
-            source, options,
+            source,
+            options,
             tokens,
             at: 0,
             words: Words { arg, this, sys, var, val },

@@ -21,7 +21,8 @@ const TOO_LONG: i64 = 1 << 48;
 impl Parser<'_> {
     pub(super) fn struct_statement(&mut self) -> Parsed<()> {
         let keyword = self.advance();
-        let (token, name) = (self.at, self.name()?);
+        let token = self.at;
+        let name = self.name()?;
         let id = self.struct_named(name, token);
         if self.body.enclosures > 0 || matches!(self.body.role, Role::Function(_)) {
             return self.stop(Problem::at(
@@ -80,7 +81,8 @@ impl Parser<'_> {
             .any(is_kept)
             .then(|| self.reserve_state(Scalar::I64));
         let definition = &mut self.types.structs[id];
-        (definition.defined_at, definition.ready_flag) = (Some(token), ready_flag);
+        definition.defined_at = Some(token);
+        definition.ready_flag = ready_flag;
         definition.lay_out();
     }
 
@@ -126,7 +128,8 @@ impl Parser<'_> {
 
     /// Puts the defaults that are not constants where constructors find them.
     fn keep_defaults(&mut self, id: StructId, scope: ScopeId) {
-        let (context, zero) = (self.body.build.context(), self.body.build.int(0));
+        let context = self.body.build.context();
+        let zero = self.body.build.int(0);
         for field in self.types.structs[id].fields.clone() {
             let Some(binding) = self.scopes.local(scope, field.name) else { continue };
             if self.binding_type(binding) != field.ty {
@@ -234,7 +237,8 @@ impl Parser<'_> {
         // A function can be called before the struct's body has run.
         if let (Some(flag), Role::Function(_)) = (self.types.structs[id].ready_flag, self.body.role)
         {
-            let (context, zero) = (self.body.build.context(), self.body.build.int(0));
+            let context = self.body.build.context();
+            let zero = self.body.build.int(0);
             let is_ready = self.body.build.load(flag, context);
             self.body.build.check(TrapKind::Unset, zero, is_ready);
         }
@@ -259,7 +263,8 @@ impl Parser<'_> {
             FieldDefault::Unset => None,
             FieldDefault::Constant(constant) => Some(self.constant(constant, field.ty)),
             FieldDefault::Kept { access, is_never_null } => {
-                let (context, zero) = (self.body.build.context(), self.body.build.int(0));
+                let context = self.body.build.context();
+                let zero = self.body.build.int(0);
                 let ty = field.ty.nullable(field.ty.is_nullable && !is_never_null);
                 Some(self.load(access, context, zero, ty))
             }
@@ -274,10 +279,8 @@ impl Parser<'_> {
         self.oblige(
             if has_no_type { Fact::Unproven } else { self.is_assigned(&variable) },
             |parser| {
-                let (name, field) = (
-                    &parser.types.structs[of].name,
-                    parser.spelling(parser.scopes.bindings[binding].name),
-                );
+                let name = &parser.types.structs[of].name;
+                let field = parser.spelling(parser.scopes.bindings[binding].name);
                 let of_type = match has_no_type {
                     true => String::new(),
                     false => format!(" of type {}", parser.types.show(variable.ty)),

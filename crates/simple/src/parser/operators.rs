@@ -85,7 +85,8 @@ impl Parser<'_> {
             let proves = tested.map(|path| (path, int_op == Op::Ne));
             return Value { proves, ..self.compute(int_op, &operands, Type::INT) };
         }
-        let (a, b) = (self.types.show(a.ty), self.types.show(b.ty));
+        let a = self.types.show(a.ty);
+        let b = self.types.show(b.ty);
         self.wrong(Problem::at(token, format!("Cannot '{}' {a} and {b}", operator.text())))
     }
 

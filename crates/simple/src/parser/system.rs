@@ -59,7 +59,8 @@ impl Parser<'_> {
 
     /// `sys.a.b` is the runtime's `sys_a_b`. This parses from the first dot on.
     pub(super) fn system_function(&mut self) -> Parsed<Value> {
-        let (start, mut path) = (self.at - 1, "sys".to_owned());
+        let start = self.at - 1;
+        let mut path = "sys".to_owned();
         for _ in 0..2 {
             self.expect(Kind::Dot, "'.' and the name of a function of `sys`")?;
             let name = self.name()?;
@@ -94,7 +95,8 @@ impl Parser<'_> {
     /// Leaves a value where the printer and the host look for it.
     pub(super) fn set_result(&mut self, value: Value) {
         let descriptor = self.runtime.descriptors.number(self.types.read_only(value.ty).shape);
-        let (context, descriptor) = (self.body.build.context(), self.body.build.int(descriptor));
+        let context = self.body.build.context();
+        let descriptor = self.body.build.int(descriptor);
         self.body.build.store(
             Access::field(self.runtime.state_class, value.ty.scalar(), state::RESULT),
             context,
@@ -192,7 +194,8 @@ impl Parser<'_> {
 
     fn apply_intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Value {
         let nodes: Vec<Node> = arguments.iter().map(|value| value.node).collect();
-        let (class, build) = (self.runtime.raw_class, &mut self.body.build);
+        let class = self.runtime.raw_class;
+        let build = &mut self.body.build;
         let zero = build.int(0);
         let node = match (intrinsic, arguments) {
             (Intrinsic::Peek(scalar), &[at]) => {

@@ -107,7 +107,8 @@ impl Parser<'_> {
         if self.eat_open(Bracket::Curly) {
             return self.function_type(depth + 1);
         }
-        let (start, is_writable) = (self.at, self.peek() == Kind::Bang);
+        let start = self.at;
+        let is_writable = self.peek() == Kind::Bang;
         self.at = self.past_mark(start);
         let ty = match self.peek() {
             Kind::Name(name) => {
@@ -126,7 +127,8 @@ impl Parser<'_> {
     }
 
     fn function_type(&mut self, depth: usize) -> Parsed<Type> {
-        let (mut params, mut result) = (Vec::new(), self.type_within(depth)?);
+        let mut params = Vec::new();
+        let mut result = self.type_within(depth)?;
         if !self.eat(Kind::Close(Bracket::Curly)) {
             params.push(result);
             while !self.eat(Kind::Arrow) {

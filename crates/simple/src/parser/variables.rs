@@ -53,7 +53,8 @@ impl Parser<'_> {
         let own =
             u32::from(self.kind(token) == Kind::Name(name) && self.kind(token + 1) == Kind::Assign);
         let stays = is_fixed || ty.is_reference() && self.tokens.assignments[name] == own;
-        let (now, body) = (self.now(), &mut self.body);
+        let now = self.now();
+        let body = &mut self.body;
         let mut variable = Variable {
             ty,
             is_fixed,
@@ -84,7 +85,8 @@ impl Parser<'_> {
             }
             None => {
                 let facts = &mut body.places.facts;
-                let (is_assigned, is_untouched) = (facts.track(), facts.track());
+                let is_assigned = facts.track();
+                let is_untouched = facts.track();
                 facts.write(is_untouched, now, Fact::Proven);
                 variable.unset =
                     Some(Unset { is_assigned, is_untouched, loop_depth: body.loops.len() });
@@ -162,7 +164,8 @@ impl Parser<'_> {
         if variable.ty.is_reference() {
             let known = variable.identity.filter(|&(_, block)| block.is_none() || block == now);
             let identity = known.unwrap_or_else(|| (places.identity(false), now));
-            (variable.identity, value.identity) = (Some(identity), Some(identity.0));
+            variable.identity = Some(identity);
+            value.identity = Some(identity.0);
         }
         value
     }
@@ -178,7 +181,8 @@ impl Parser<'_> {
     /// Assigns a value that has been converted to the binding's type.
     pub(super) fn write_binding(&mut self, id: BindingId, token: usize, value: Value) {
         let binding = &self.scopes.bindings[id];
-        let (name, declared_at) = (self.spelling(binding.name), binding.declared_at);
+        let name = self.spelling(binding.name);
+        let declared_at = binding.declared_at;
         let is_final = |_: &Self| {
             Problem::at(token, format!("Cannot reassign final '{name}'"))
                 .note("it is declared here", declared_at)

@@ -26,7 +26,8 @@ impl Parser<'_> {
                 | (Equal | NotEqual, Less | LessEqual | Greater | GreaterEqual)
         );
         if is_tighter_in_c {
-            let (first, second) = (first.text(), second.text());
+            let first = first.text();
+            let second = second.text();
             let problem =
                 Problem::at(token, format!("'{first}' is applied before '{second}', unlike in C"));
             self.warn(problem.help(format!(

@@ -41,7 +41,9 @@ impl Descriptors {
     }
 
     pub fn table(&mut self, types: &Types, tokens: &Tokens<'_>) -> Data {
-        let (mut rows, mut fields, mut labels) = (Vec::<[i64; 3]>::new(), Vec::new(), Vec::new());
+        let mut rows = Vec::<[i64; 3]>::new();
+        let mut fields = Vec::new();
+        let mut labels = Vec::new();
         while let Some(&shape) = self.shapes.get(rows.len()) {
             rows.push(match shape {
                 Shape::Int(_) | Shape::Double | Shape::Single => {
@@ -55,8 +57,8 @@ impl Descriptors {
                     let first = fields.len() as i64;
                     for field in &types.structs[id].fields {
                         let label = format!("\"{}\":", tokens.names[field.name]);
-                        let (offset, ty) =
-                            (field.access.offset.into(), self.number(field.ty.shape));
+                        let offset = field.access.offset.into();
+                        let ty = self.number(field.ty.shape);
                         fields.push([labels.len() as i64, label.len() as i64, offset, ty]);
                         labels.extend(label.bytes());
                     }

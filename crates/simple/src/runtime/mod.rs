@@ -195,12 +195,14 @@ impl<'a> Runtime<'a> {
         types: &mut Types,
         module: &mut Module,
     ) -> Self {
-        let (first_token, scope) = (tokens.list.len(), scopes.open(None, None));
+        let first_token = tokens.list.len();
+        let scope = scopes.open(None, None);
         let mut vocabulary = Vocabulary::default();
         let variables =
             state::VARIABLES.iter().map(|&(name, offset)| (name, Intrinsic::State(offset)));
         for (name, intrinsic) in INTRINSICS.iter().copied().chain(variables) {
-            let (name, meaning) = (vocabulary.name(name, tokens), Meaning::Intrinsic(intrinsic));
+            let name = vocabulary.name(name, tokens);
+            let meaning = Meaning::Intrinsic(intrinsic);
             scopes.bind(Binding {
                 name,
                 declared_at: first_token,
