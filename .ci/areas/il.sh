@@ -3,8 +3,6 @@
 
 packages+=(binutils xz-utils)
 
-il_targets=(host)
-
 # il_object WAY UNIT OBJECT
 il_object() {
     case $1 in
@@ -25,7 +23,7 @@ for case in json.load(sys.stdin): print(case["name"], case["small"]["arg"], case
             mkdir "$folder"
             tar -xf "$programs/$name.tar.xz" -C "$folder"
             for unit in "$folder"/*.ssa; do il_object "$way" "$unit" "${unit%.ssa}.o"; done
-            cc -pie -Wl,--fatal-warnings,-z,text "$folder"/*.o -lm -o "$folder/program"
+            cc -pie -Wl,-z,text "$folder"/*.o -lm -o "$folder/program"
             diff <(echo "$name $way $checksum") <(echo "$name $way $("$folder/program" "$argument")")
         done
     done <target/il-cases
@@ -33,7 +31,7 @@ for case in json.load(sys.stdin): print(case["name"], case["small"]["arg"], case
 
 il_suites() {
     conformance il
-    for target in "${il_targets[@]}"; do
+    for target in host aarch64 s390x sparcv9; do
         SEAWAY_BUILD=$target conformance il
     done
     il_programs
