@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use seaway_ir::{Callee, Convention, FunctionId, Graph, Module, Op, OptLevel, Symbol};
 use seaway_object::Endian;
-use seaway_opt::{Schedule, map_in_parallel};
+use seaway_opt::map_in_parallel;
 
 use crate::abi::lower_signatures;
 use crate::allocate::allocate;
@@ -93,8 +93,7 @@ impl<B: Backend> Compiler<'_, B> {
     fn function(&self, id: FunctionId, mut graph: Graph) -> Result<Compiled, Error> {
         let backend = self.backend;
         let name = &self.module.functions[id].name;
-        seaway_opt::lower(&mut graph, name, self.options.level, &backend.machine());
-        let schedule = Schedule::new(&graph);
+        let schedule = seaway_opt::lower(&mut graph, name, self.options.level, &backend.machine());
         let code = select(backend, &graph, &schedule, self.names);
         if !self.options.origins {
             // The allocator can use the memory.

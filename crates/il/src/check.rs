@@ -7,7 +7,7 @@ use crate::Problem;
 use crate::instructions::letter;
 use crate::parse::shown;
 use crate::syntax::{
-    BlockId, DataItem, Definition, Function, Global, GlobalId, Jump, Operand, Unit, Value,
+    BlockId, DataItem, Definition, Function, Global, GlobalId, Operand, Unit, Value,
 };
 
 pub(crate) fn check(unit: &Unit<'_>, problems: &mut Vec<Problem>) {
@@ -20,7 +20,7 @@ pub(crate) fn check(unit: &Unit<'_>, problems: &mut Vec<Problem>) {
     for function in &unit.functions {
         check_labels(function, problems);
         let mut is_reported = SecondaryMap::<_, bool>::new();
-        for operand in operands(function) {
+        for operand in function.all_operands() {
             problems.extend(match operand.value {
                 Value::Temporary(id) => type_fault(function, operand)
                     .filter(|_| !std::mem::replace(&mut is_reported[id], true)),
@@ -28,16 +28,6 @@ pub(crate) fn check(unit: &Unit<'_>, problems: &mut Vec<Problem>) {
             });
         }
     }
-}
-
-fn operands<'a>(function: &'a Function<'_>) -> impl Iterator<Item = &'a Operand> {
-    let in_phis =
-        function.blocks.values().flat_map(|block| &block.phis).flat_map(|phi| &phi.inputs);
-    let in_jumps = function.blocks.values().filter_map(|block| match &block.jump {
-        Some((Jump::Branch(operand, ..) | Jump::Return(Some(operand)), _)) => Some(operand),
-        _ => None,
-    });
-    function.operands.iter().chain(in_phis.map(|(_, operand)| operand)).chain(in_jumps)
 }
 
 fn type_fault(function: &Function<'_>, operand: &Operand) -> Option<Problem> {

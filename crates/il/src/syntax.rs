@@ -94,6 +94,19 @@ pub(crate) struct Function<'a> {
     pub calls: Vec<Signature>,
 }
 
+impl Function<'_> {
+    /// Those of its instructions, its phis and its jumps.
+    pub fn all_operands(&self) -> impl Iterator<Item = &Operand> {
+        let in_phis =
+            self.blocks.values().flat_map(|block| &block.phis).flat_map(|phi| &phi.inputs);
+        let in_jumps = self.blocks.values().filter_map(|block| match &block.jump {
+            Some((Jump::Branch(operand, ..) | Jump::Return(Some(operand)), _)) => Some(operand),
+            _ => None,
+        });
+        self.operands.iter().chain(in_phis.map(|(_, operand)| operand)).chain(in_jumps)
+    }
+}
+
 pub(crate) struct Temporary<'a> {
     pub name: &'a [u8],
     /// It has none if nothing assigns it.

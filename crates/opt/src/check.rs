@@ -1,13 +1,18 @@
 //! Holds a graph to the verifier after each pass, in builds with debug assertions. It adds the
 //! rule that the verifier cannot check: every definition dominates its uses.
 
-use seaway_ir::{Graph, Module, Node, Op};
+use seaway_ir::{Function, Graph, Module, Node, Op};
 
 use crate::{Cfg, Values};
 
-/// Holds what a front end has built to the verifier.
+/// Holds the functions that a front end has built, and that are needed, to the verifier.
 pub fn check_module(module: &Module) {
-    debug_assert_eq!(seaway_ir::verify(module).map_err(|error| error.to_string()), Ok(()));
+    if cfg!(debug_assertions) {
+        for id in crate::reachable_functions(module) {
+            let Function { name, graph, .. } = &module.functions[id];
+            assert_eq!(seaway_ir::verify_graph(name, graph).map_err(|it| it.to_string()), Ok(()));
+        }
+    }
 }
 
 /// Notes the end of a pass, after which the graph can be scheduled.

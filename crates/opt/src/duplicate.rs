@@ -11,8 +11,8 @@ use crate::{Block, Cfg, Groups, Values};
 
 /// Where each node of a graph belongs: a value goes with the last control node that it needs.
 ///
-/// It stays good enough while pieces are copied in the order of their blocks.
-pub(crate) struct Outline<'a> {
+/// It stays good enough while subgraphs are copied in the order of their blocks.
+pub(crate) struct Placement<'a> {
     pub cfg: &'a Cfg,
     frontiers: Frontiers<'a>,
     values: Values,
@@ -21,7 +21,7 @@ pub(crate) struct Outline<'a> {
     nodes: Groups<Node>,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> Placement<'a> {
     pub fn new(graph: &Graph, cfg: &'a Cfg) -> Self {
         let mut values = Values::new(graph, cfg);
         let mut is_used = vec![false; graph.capacity()];
@@ -51,25 +51,25 @@ impl<'a> Outline<'a> {
     }
 
     /// Blocks that are entered only through the first, and have no cycle that avoids it.
-    pub fn piece(&self, blocks: RangeInclusive<Block>) -> Piece<'_> {
+    pub fn subgraph(&self, blocks: RangeInclusive<Block>) -> Subgraph<'_> {
         let (first, last) = (&self.cfg.blocks[*blocks.start()], &self.cfg.blocks[*blocks.end()]);
         let nodes = self.nodes.among(first.positions.start..last.positions.end);
-        Piece { outline: self, nodes, blocks }
+        Subgraph { placement: self, nodes, blocks }
     }
 }
 
-pub(crate) struct Piece<'a> {
-    pub outline: &'a Outline<'a>,
+pub(crate) struct Subgraph<'a> {
+    pub placement: &'a Placement<'a>,
     pub blocks: RangeInclusive<Block>,
     pub nodes: &'a [Node],
 }
 
-/// What stands for each node of a piece in one copy of it.
+/// What stands for each node of a subgraph in one copy of it.
 #[derive(Clone, Default)]
 pub(crate) struct Duplicate(FxHashMap<Node, Node>);
 
 impl Duplicate {
-    /// A node from outside the piece stands for itself.
+    /// A node from outside the subgraph stands for itself.
     pub fn of(&self, node: Node) -> Node {
         self.0.get(&node).copied().unwrap_or(node)
     }
@@ -118,14 +118,14 @@ pub(crate) struct Exit<'a> {
     pub copy: &'a Duplicate,
 }
 
-impl Piece<'_> {
+impl Subgraph<'_> {
     pub fn contains(&self, node: Node) -> bool {
-        self.outline.block_of(node).is_some_and(|block| self.blocks.contains(&block))
+        self.placement.block_of(node).is_some_and(|block| self.blocks.contains(&block))
     }
 
-    /// The arms that leave the piece.
+    /// The arms that leave the subgraph.
     pub fn exits(&self) -> Vec<Block> {
-        let cfg = self.outline.cfg;
+        let cfg = self.placement.cfg;
         let blocks =
             (self.blocks.start().as_u32()..=self.blocks.end().as_u32()).map(Block::from_u32);
         let successors = blocks.flat_map(|block| &cfg.blocks[block].successors);
@@ -137,7 +137,7 @@ impl Piece<'_> {
         if exits.is_empty() {
             return;
         }
-        let cfg = self.outline.cfg;
+        let cfg = self.placement.cfg;
         let joins: Vec<(Block, Node, Vec<&Exit<'_>>)> = (self.exits().into_iter())
             .map(|block| {
                 let (arm, arrivals): (_, Vec<_>) =
@@ -152,7 +152,8 @@ impl Piece<'_> {
             .collect();
 
         for &value in self.nodes {
-            let Some(home) = self.outline.block_of(value).filter(|_| !graph.op(value).is_control())
+            let Some(home) =
+                self.placement.block_of(value).filter(|_| !graph.op(value).is_control())
             else {
                 continue;
             };
@@ -166,7 +167,8 @@ impl Piece<'_> {
             let ty = graph.ty(value);
             let reached = || joins.iter().filter(|(block, ..)| cfg.dominates(home, *block));
             let defining = reached().map(|&(block, ..)| block);
-            let mut variable = Variable::new(&self.outline.frontiers, ty, (home, value), defining);
+            let mut variable =
+                Variable::new(&self.placement.frontiers, ty, (home, value), defining);
             for (block, region, arrivals) in reached() {
                 let inputs: Vec<Node> = [*region, value]
                     .into_iter()
@@ -182,12 +184,12 @@ impl Piece<'_> {
         }
     }
 
-    /// The block in which an edge needs its value, if that is not in the piece.
+    /// The block in which an edge needs its value, if that is not in the subgraph.
     fn block_outside(&self, graph: &Graph, edge: Use) -> Option<Block> {
-        let block = self.outline.block_of(edge.user)?;
+        let block = self.placement.block_of(edge.user)?;
         let is_phi = graph.op(edge.user) == Op::Phi;
         let block = if is_phi {
-            self.outline.cfg.blocks[block].predecessors[edge.index - 1]
+            self.placement.cfg.blocks[block].predecessors[edge.index - 1]
         } else {
             block
         };

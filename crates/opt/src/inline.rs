@@ -157,7 +157,7 @@ fn is_inlinable(graph: &Graph) -> bool {
 }
 
 /// How many bytes a function's slots take, unless it does more with its frame than have those.
-pub(crate) fn frame_bytes(graph: &Graph) -> Option<u64> {
+fn frame_bytes(graph: &Graph) -> Option<u64> {
     let bytes = |node: Node| match graph.op(node) {
         Op::Alloca => None,
         Op::Slot(slot) if graph.use_count(node) > 0 => {

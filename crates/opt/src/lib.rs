@@ -51,7 +51,7 @@ mod tail_calls;
 mod values;
 
 pub use calls::reachable_functions;
-pub use cfg::{Block, BlockInfo, Cfg, Loop, LoopInfo};
+pub use cfg::{Block, BlockInfo, Cfg, Frequencies, Loop, LoopInfo};
 pub use check::{check_module, end_pass};
 pub use groups::Groups;
 pub use inline::{splice, substitute};

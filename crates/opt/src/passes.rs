@@ -77,10 +77,15 @@ passes! { |work|
         work.has_found_objects = changes.found_objects;
         changes.decided_branches
     });
-    /// Two arms that store to one place become one store of a select.
-    MergeStores "merge-stores" => work.with_cfg(|work, cfg| branches::merge_stores(work.graph, cfg, work.machine));
+    /// Two arms that store to one place share a store after their join.
+    SinkStores "sink-stores" => work.with_cfg(|work, cfg| branches::sink_stores(work.graph, cfg));
     /// Small diamonds become selects.
     Selects "selects" => work.with_cfg(|work, cfg| branches::branches_to_selects(work.graph, cfg, work.machine));
+    /// The 32-bit induction variables of inner loops get 64 bits.
+    WidenCounters "widen-counters" => work.with_cfg(|work, cfg| {
+        loops::widen_counters(work.graph, cfg);
+        false
+    });
     /// Counted loops get faster copies.
     VersionLoops "version-loops" => work.with_cfg(|work, cfg| loops::speed_up_loops(work.graph, cfg, work.machine));
 }
@@ -126,6 +131,11 @@ impl<'a> Work<'a> {
         }
         end_pass(self.graph, &self.module.functions[self.id].name, Pass::NAMES[pass as usize].1);
         has_changed
+    }
+
+    /// Runs a pass until it changes nothing, or so many times.
+    pub fn repeat(&mut self, pass: Pass, most: usize) {
+        _ = (0..most).all(|_| self.run(pass));
     }
 
     /// Asks a question about the graph and its blocks.

@@ -12,6 +12,8 @@ use crate::{Machine, map_in_parallel, reachable_functions};
 
 /// An object that only another one refers to is free once that is gone, to this depth.
 const MAX_OBJECT_DEPTH: usize = 3;
+/// A path that is threaded past one join may settle the branch after the next, to this depth.
+const MAX_THREADING_DEPTH: usize = 4;
 
 /// Optimizes a module, and empties the functions that nothing needs. At any level, its graphs can
 /// be [scheduled](crate::Schedule) afterwards.
@@ -52,9 +54,9 @@ fn prepare(work: &mut Work<'_>) {
     work.run(Pass::Prune);
     work.run(Pass::ExpandCopies);
     if work.level != OptLevel::None {
-        split_objects(work);
+        work.repeat(Pass::Sroa, MAX_OBJECT_DEPTH);
         if work.run(Pass::LibraryCalls) {
-            split_objects(work);
+            work.repeat(Pass::Sroa, MAX_OBJECT_DEPTH);
         }
     }
     work.run(Pass::TailCalls);
@@ -71,29 +73,22 @@ fn simplify(work: &mut Work<'_>) -> bool {
     if work.module.functions[work.id].is_cold {
         return false;
     }
-    split_objects(work);
-    work.run(Pass::ThreadJumps);
+    work.repeat(Pass::Sroa, MAX_OBJECT_DEPTH);
     work.run(Pass::Switches);
+    work.repeat(Pass::ThreadJumps, MAX_THREADING_DEPTH);
     propagate(work);
     work.run(Pass::Sroa);
-    work.run(Pass::MergeStores);
+    work.run(Pass::SinkStores);
     let has_loop = work.machine.copies_loops && work.ask(has_promising_loop);
     work.run(Pass::Selects);
     has_loop
 }
 
 fn transform_loops(work: &mut Work<'_>) {
+    work.run(Pass::WidenCounters);
     if work.run(Pass::VersionLoops) {
         propagate(work);
         work.run(Pass::Sroa);
-    }
-}
-
-fn split_objects(work: &mut Work<'_>) {
-    for _ in 0..MAX_OBJECT_DEPTH {
-        if !work.run(Pass::Sroa) {
-            break;
-        }
     }
 }
 

@@ -6,12 +6,12 @@ use std::mem::replace;
 use seaway_ir::{Case, Graph, Node, Op, OptLevel, Rewriter};
 use smallvec::SmallVec;
 
-/// Each round can decide more branches. Those left after this many are simply kept.
-const MAX_ROUNDS: usize = 6;
+/// Each iteration can decide more branches. Those left after this many are simply kept.
+const MAX_ITERATIONS: usize = 6;
 
 /// Afterwards every control node is reachable and every value is used.
 pub fn prune(graph: &mut Graph, level: OptLevel) {
-    for _ in 0..MAX_ROUNDS {
+    for _ in 0..MAX_ITERATIONS {
         let mut rewriter = Rewriter::new(graph);
         let is_reached = reach(rewriter.graph, level);
         let is_head = |&node: &Node| {

@@ -3,7 +3,8 @@
 use seaway_ir::{Convention, FunctionId, Graph, Node, Op, OptLevel, Rewriter, TrapCode, Type, Use};
 use smallvec::SmallVec;
 
-use crate::inline::{calls_of_itself, frame_bytes};
+use crate::inline::calls_of_itself;
+use crate::memory::alias::exposes_frame;
 use crate::prune::retain_edges;
 
 /// Says whether the graph changed. With a limit this runs at every level, since it then decides
@@ -22,7 +23,7 @@ pub(crate) fn loop_tail_calls(
     let mut calls = calls_of_itself(id, graph);
     calls.retain(|&call| returns_results(graph, call));
     // An argument may point into the frame.
-    if calls.is_empty() || frame_bytes(graph) != Some(0) {
+    if calls.is_empty() || exposes_frame(graph) {
         return false;
     }
 

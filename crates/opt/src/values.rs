@@ -53,6 +53,11 @@ impl Values {
         Self { list, phis, places }
     }
 
+    /// Notes the newest node, which is a copy of another.
+    pub fn add_copy(&mut self, original: Node) {
+        self.places.push(self.place(original));
+    }
+
     /// The position of a control node, or of the last one that a value depends on.
     #[inline]
     pub fn place(&self, node: Node) -> u32 {

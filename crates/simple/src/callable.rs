@@ -1,7 +1,5 @@
 //! Whatever a program can call: function literals, methods, and functions of C or of the host.
 
-use std::collections::BTreeSet;
-
 use cranelift_entity::entity_impl;
 use seaway_ir::{AliasClass, FunctionId};
 
@@ -81,30 +79,36 @@ pub(crate) struct Summary {
 impl Summary {
     /// The guess before anything is known.
     pub const NONE: Self =
-        Self { result: Type::UNKNOWN, stores: Stores { is_any: false, classes: BTreeSet::new() } };
+        Self { result: Type::UNKNOWN, stores: Stores { is_any: false, classes: Vec::new() } };
 }
 
 /// The classes of memory in which some code may store references.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Stores {
     is_any: bool,
-    classes: BTreeSet<AliasClass>,
+    /// A bit for each. Every function of a cycle has those of all, so the set must be small.
+    classes: Vec<u64>,
 }
 
 impl Stores {
-    pub const ANY: Self = Self { is_any: true, classes: BTreeSet::new() };
+    pub const ANY: Self = Self { is_any: true, classes: Vec::new() };
 
-    pub fn insert(&mut self, class: AliasClass) {
-        self.classes.insert(class);
+    pub fn insert(&mut self, AliasClass(class): AliasClass) {
+        self.classes.resize(self.classes.len().max(class as usize / 64 + 1), 0);
+        self.classes[class as usize / 64] |= 1 << (class % 64);
     }
 
     pub fn extend(&mut self, other: &Self) {
         self.is_any |= other.is_any;
-        self.classes.extend(&other.classes);
+        self.classes.resize(self.classes.len().max(other.classes.len()), 0);
+        for (own, other) in self.classes.iter_mut().zip(&other.classes) {
+            *own |= other;
+        }
     }
 
-    pub fn contains(&self, class: AliasClass) -> bool {
-        self.is_any || self.classes.contains(&class)
+    pub fn contains(&self, AliasClass(class): AliasClass) -> bool {
+        let word = self.classes.get(class as usize / 64);
+        self.is_any || word.is_some_and(|word| word >> (class % 64) & 1 == 1)
     }
 
     pub fn is_empty(&self) -> bool {

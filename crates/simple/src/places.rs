@@ -58,6 +58,18 @@ struct PathState {
     is_in_scope: bool,
     /// The paths that change when this one does.
     dependents: Vec<Path>,
+    /// The class of memory that it ends in, unless it is a variable.
+    class: Option<AliasClass>,
+}
+
+/// The paths that end in one class of memory.
+#[derive(Default)]
+struct Members {
+    all: Vec<Path>,
+    /// Those that have dependents.
+    parents: Vec<Path>,
+    /// Each store to the class counts as a change of them all.
+    stores: u32,
 }
 
 struct Stored {
@@ -73,7 +85,8 @@ pub(crate) struct Places {
     pub facts: Facts,
     paths: PrimaryMap<Path, PathState>,
     members: FxHashMap<(Path, AliasClass, Step), Path>,
-    by_class: FxHashMap<AliasClass, Vec<Path>>,
+    by_class: FxHashMap<AliasClass, Members>,
+    pub variables_in_scope: usize,
     /// The stores of one block.
     stored: (Option<BasicBlock>, FxHashMap<AliasClass, Vec<Stored>>),
     identities: u32,
@@ -87,15 +100,18 @@ impl Places {
 
     /// The path of a new variable.
     pub fn variable(&mut self) -> Path {
-        self.add_path(self.paths.next_key())
+        self.variables_in_scope += 1;
+        self.add_path(self.paths.next_key(), None)
     }
 
     pub fn leave_scope(&mut self, variable: Path) {
-        self.paths[variable].is_in_scope = false;
+        let was_in_scope = std::mem::take(&mut self.paths[variable].is_in_scope);
+        self.variables_in_scope -= usize::from(was_in_scope);
     }
 
     pub fn current(&self, path: Path) -> PathUse {
-        PathUse { path, changes: self.paths[path].changes }
+        let PathState { changes, class, .. } = self.paths[path];
+        PathUse { path, changes: changes + class.map_or(0, |class| self.by_class[&class].stores) }
     }
 
     pub fn is_present(&self, path: Path, now: Option<BasicBlock>) -> Fact {
@@ -111,8 +127,13 @@ impl Places {
 
     /// Notes that a path holds something else now.
     pub fn assign(&mut self, path: Path, now: Option<BasicBlock>, is_present: Fact) {
-        let state = &mut self.paths[path];
-        state.changes += 1;
+        self.paths[path].changes += 1;
+        self.update(path, now, is_present);
+    }
+
+    /// Says what a path holds now, of whose members nothing is known then.
+    fn update(&mut self, path: Path, now: Option<BasicBlock>, is_present: Fact) {
+        let state = &self.paths[path];
         self.facts.write(state.is_present, now, is_present);
         let mut stale = state.dependents.clone();
         while let Some(path) = stale.pop() {
@@ -167,7 +188,7 @@ impl Places {
 
         self.weaken(slot.class, now, value.is_present);
         // In `p.next.next = q` the store may change `p.next` itself, and so what the path means.
-        if let Some(path) = own.filter(|&path| Some(self.paths[path].changes - 1) == chain) {
+        if let Some(path) = own.filter(|&path| Some(self.paths[path].changes) == chain) {
             self.facts.write(self.paths[path].is_present, now, value.is_present);
         }
     }
@@ -191,13 +212,17 @@ impl Places {
 
     /// Each path that ends in the class now holds what it did, or a value of which this is known.
     fn weaken(&mut self, class: AliasClass, now: Option<BasicBlock>, is_present: Fact) {
-        let mut paths = self.by_class.remove(&class).unwrap_or_default();
+        let Some(mut members) = self.by_class.remove(&class) else { return };
+        members.stores += 1;
+        // What is not null takes no proof away, so filling a long table takes linear time.
+        let paths =
+            if is_present == Fact::Proven { &mut members.parents } else { &mut members.all };
         paths.retain(|&path| self.paths[self.paths[path].root].is_in_scope);
-        for &path in &paths {
+        for &path in &*paths {
             let either = self.facts.both(self.is_present(path, now), is_present);
-            self.assign(path, now, either);
+            self.update(path, now, either);
         }
-        self.by_class.insert(class, paths);
+        self.by_class.insert(class, members);
     }
 
     fn stores(&mut self, class: AliasClass, now: Option<BasicBlock>) -> &mut Vec<Stored> {
@@ -221,14 +246,17 @@ impl Places {
         if let Some(&known) = self.members.get(&(parent, slot.class, step)) {
             return Some(known);
         }
-        let path = self.add_path(self.paths[parent].root);
+        let path = self.add_path(self.paths[parent].root, Some(slot.class));
+        if let (Some(class), []) = (self.paths[parent].class, &self.paths[parent].dependents[..]) {
+            self.by_class.entry(class).or_default().parents.push(parent);
+        }
         index.into_iter().chain([parent]).for_each(|part| self.paths[part].dependents.push(path));
         self.members.insert((parent, slot.class, step), path);
-        self.by_class.entry(slot.class).or_default().push(path);
+        self.by_class.entry(slot.class).or_default().all.push(path);
         Some(path)
     }
 
-    fn add_path(&mut self, root: Path) -> Path {
+    fn add_path(&mut self, root: Path, class: Option<AliasClass>) -> Path {
         let is_present = self.facts.track();
         self.paths.push(PathState {
             is_present,
@@ -236,6 +264,7 @@ impl Places {
             root,
             is_in_scope: true,
             dependents: Vec::new(),
+            class,
         })
     }
 }

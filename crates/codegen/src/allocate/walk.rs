@@ -21,9 +21,9 @@ pub(super) struct Held {
     pub is_saved: bool,
 }
 
-/// Where a value stands with the registers.
+/// Where a value is kept.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Standing {
+pub(super) struct Residence {
     /// The register that it is in, or was in last.
     pub register: Option<Reg>,
     /// A loop's header before which it has been stored.
@@ -46,7 +46,7 @@ pub(super) struct Walk<'a> {
     /// Those of the occupied registers whose values are in their slots too.
     pub saved: Set,
     pub holders: [VReg; REGISTERS],
-    pub standings: Vec<Standing>,
+    pub residences: Vec<Residence>,
     /// For each loop, the registers that its header has filled. Other values keep out of them.
     pub reserved: SecondaryMap<Loop, Set>,
 
@@ -77,7 +77,7 @@ impl<'a> Walk<'a> {
             occupied: Set::EMPTY,
             saved: Set::EMPTY,
             holders: [VReg::invalid(); REGISTERS],
-            standings: vec![Standing::default(); flow.value_count],
+            residences: vec![Residence::default(); flow.value_count],
             reserved: SecondaryMap::new(),
             entries: vec![0..0; flow.blocks.len()],
             exits: vec![0..0; flow.blocks.len()],
@@ -117,12 +117,12 @@ impl<'a> Walk<'a> {
     /// Lets [`lives_at`](Self::lives_at) answer for a block.
     pub fn mark_live_in(&mut self, block: Block) {
         for value in self.liveness.live_in(block) {
-            self.standings[value.vreg()].lives_at = Some(block);
+            self.residences[value.vreg()].lives_at = Some(block);
         }
     }
 
     pub fn lives_at(&self, value: VReg, block: Block) -> bool {
-        self.standings[value.vreg()].lives_at == Some(block)
+        self.residences[value.vreg()].lives_at == Some(block)
     }
 
     pub fn holder(&self, register: Reg) -> VReg {
@@ -131,7 +131,7 @@ impl<'a> Walk<'a> {
 
     #[inline]
     pub fn register_of(&self, value: VReg) -> Option<Reg> {
-        let last = self.standings[value.vreg()].register;
+        let last = self.residences[value.vreg()].register;
         last.filter(|&register| self.occupied.has(register) && self.holder(register) == value)
     }
 
@@ -145,7 +145,7 @@ impl<'a> Walk<'a> {
         (self.occupied, self.cheap) = (self.occupied | only, self.cheap | only);
         self.saved = if is_saved { self.saved | only } else { self.saved - only };
         self.holders[usize::from(register)] = value;
-        self.standings[value.vreg()].register = Some(register);
+        self.residences[value.vreg()].register = Some(register);
     }
 
     pub fn copy(&mut self, from: Place, to: Place) {
@@ -162,7 +162,7 @@ impl<'a> Walk<'a> {
     /// The best free register for a value among some.
     pub fn choose(&mut self, value: VReg, among: Set) -> Option<Reg> {
         let free = among.of_class(value.class()) - self.occupied;
-        let known = [self.standings[value.vreg()].register, self.liveness.family(value).favourite];
+        let known = [self.residences[value.vreg()].register, self.liveness.family(value).favourite];
         if let Some(register) = known.into_iter().flatten().find(|&register| free.has(register)) {
             return Some(register);
         }
@@ -214,7 +214,7 @@ impl<'a> Walk<'a> {
     }
 
     pub fn is_saved_before(&self, value: VReg, block: Block) -> bool {
-        let header = self.standings[value.vreg()].saved_at;
+        let header = self.residences[value.vreg()].saved_at;
         header.is_some_and(|header| self.flow.cfg.dominates(header, block))
     }
 
@@ -231,7 +231,7 @@ impl<'a> Walk<'a> {
         let Some(header) = headers.take_while(|&header| home < header).last() else { return false };
         let entry = &mut self.held[self.entries[header.index()].clone()];
         entry.iter_mut().for_each(|held| held.is_saved |= held.value == value);
-        self.standings[value.vreg()].saved_at = Some(header);
+        self.residences[value.vreg()].saved_at = Some(header);
         true
     }
 }

@@ -61,7 +61,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
         order
     }
 
-    /// Whether a loop's last block stands before its header, which saves a jump in each round.
+    /// Whether a loop's last block stands before its header, which saves a jump in each iteration.
     fn starts_at_latch(&self, info: &LoopInfo) -> bool {
         let latch = &self.cfg.blocks[info.last];
         info.is_innermost

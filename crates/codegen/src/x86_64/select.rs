@@ -224,12 +224,7 @@ impl Selector<'_> {
         };
         let address = if sum == node || (matches!(graph.op(sum), Op::Add) && self.can_fold(sum)) {
             let (base, index) = self.summands(sum);
-            if sum == node
-                && (self.hash_step(to, base, index).or_else(|| self.hash_step(to, index, base)))
-                    .is_some()
-            {
-                return;
-            }
+
             let is_loaded = [base, index].into_iter().any(|value| self.whole_load(value).is_some());
             if sum == node && self.scaled(index).is_none() && is_loaded {
                 return self.commuting(&isa::ADD, to, base, index);
@@ -241,24 +236,6 @@ impl Selector<'_> {
             self.memory(sum, None, 0, offset)
         };
         self.add(&isa::LEA, self.size(node), &[defined(to), address]);
-    }
-
-    /// `x * 31 + y` as `(x << 5) + (y - x)`, where `x` is waited for twice and not three times.
-    fn hash_step(&mut self, to: VReg, product: Node, y: Node) -> Option<()> {
-        let (x, factor) =
-            self.graph.as_binary_with_int(product, Op::Mul).filter(|_| self.can_fold(product))?;
-        let count = (7..=i32::MAX.into()).contains(&factor).then(|| (factor + 1).ilog2())?;
-        let row = [(-1, &isa::SUB), (1, &isa::ADD)]
-            .into_iter()
-            .find(|(rest, _)| (1 << count) + rest == factor && factor != 9)?
-            .1;
-        let [x, y, rest, shifted] =
-            [self.register(x), self.register(y), self.scratch(), self.scratch()];
-        let size = self.size(product);
-        self.add(row, size, &[tied(rest, y), used(x)]);
-        self.add(&isa::SHL, size, &[tied(shifted, x), Arg::Imm(count.into())]);
-        self.add(&isa::ADD, size, &[tied(to, shifted), used(rest)]);
-        Some(())
     }
 
     fn product(&mut self, to: VReg, a: Node, b: Node) {

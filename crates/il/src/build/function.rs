@@ -8,6 +8,7 @@ use seaway_ir::{
 };
 use smallvec::SmallVec;
 
+use super::locals::plain_variables;
 use super::order::reverse_postorder;
 use crate::instructions::Operation;
 use crate::syntax::{
@@ -23,7 +24,7 @@ pub(super) struct Context<'a> {
 }
 
 pub(super) fn build(function: &Function<'_>, context: Context<'_>) -> Graph {
-    let build = Builder::with_capacity(context.options, 32 + function.instructions.len());
+    let build = Builder::with_capacity(context.options, 32 + function.instructions.len() * 3 / 4);
     let mut build = build.with_signature(function.signature.clone());
     let holder = |temporary: &crate::syntax::Temporary<'_>| match (temporary.home, temporary.kind) {
         (None, Some(kind)) => Holder::Variable(build.variable(kind)),
@@ -40,6 +41,11 @@ pub(super) fn build(function: &Function<'_>, context: Context<'_>) -> Graph {
         edges: SecondaryMap::new(),
         phis: FxHashMap::default(),
     };
+    if function.instructions.iter().any(|instruction| writer.returns_twice(instruction)) {
+        writer.build.allow_second_returns();
+    } else if context.options.level != OptLevel::None {
+        writer.prepare_locals();
+    }
     writer.prepare_phis();
     writer.set_place(function.place);
     for (at, &param) in function.params.iter().enumerate() {
@@ -55,6 +61,8 @@ enum Holder {
     /// Its one value, once that is made.
     Node(Option<Node>),
     Variable(Variable),
+    /// It is the address of a slot, for whose contents a variable stands.
+    Local(Variable),
 }
 
 struct Writer<'a> {
@@ -69,6 +77,55 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    fn returns_twice(&self, instruction: &Instruction) -> bool {
+        let callee = self.function.operands[instruction.operands.start as usize].value;
+        let (Action::Call(_), Value::Address(id)) = (instruction.action, callee) else {
+            return false;
+        };
+        let Symbol::Import(import) = self.context.symbols[id] else { return false };
+        matches!(
+            self.context.module.imports()[import].trim_start_matches('_'),
+            "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext" | "swapcontext"
+        )
+    }
+
+    fn prepare_locals(&mut self) {
+        let held = plain_variables(self.function);
+        let locals = held.iter().filter_map(|(address, &scalar)| Some((address, scalar?)));
+        for (address, scalar) in locals.take(Builder::MAX_LIVE_VARIABLES) {
+            let is_narrow = scalar.kind() == Kind::I64 && scalar.bytes() <= 4;
+            let kind = if is_narrow { Kind::I32 } else { scalar.kind() };
+            self.holders[address] = Holder::Local(self.build.variable(kind));
+        }
+    }
+
+    /// Does a load or a store of a slot that is a variable. Says whether the instruction was one.
+    fn access_local(&mut self, instruction: &Instruction, operands: &[Operand]) -> bool {
+        let address =
+            match (instruction.action, instruction.result, operands[operands.len() - 1].value) {
+                (Action::Compute(Operation::Alloc(_)), Some((address, _)), _)
+                | (_, _, Value::Temporary(address)) => address,
+                _ => return false,
+            };
+        let Holder::Local(variable) = self.holders[address] else { return false };
+        match (instruction.action, instruction.result) {
+            (Action::Compute(Operation::Store(_)), _) => {
+                let value = self.value(operands[0]);
+                self.build.set(variable, value);
+            }
+            (Action::Compute(Operation::Load(scalar)), Some((result, kind))) => {
+                let mut value = self.build.get(variable);
+                if let Some(scalar) = scalar {
+                    value = compute(&mut self.build, Operation::Extend(scalar), kind, value, value)
+                        .unwrap_or(value);
+                }
+                self.assign(result, value);
+            }
+            _ => {}
+        }
+        true
+    }
+
     fn prepare_phis(&mut self) {
         for (id, block) in &self.function.blocks {
             for (number, phi) in block.phis.iter().enumerate() {
@@ -157,7 +214,9 @@ impl Writer<'_> {
         let value = self.build.reinterpret(value, kind);
         match &mut self.holders[temporary] {
             Holder::Node(node) => *node = Some(value),
-            &mut Holder::Variable(variable) => self.build.set(variable, value),
+            &mut (Holder::Variable(variable) | Holder::Local(variable)) => {
+                self.build.set(variable, value)
+            }
         }
     }
 
@@ -170,7 +229,7 @@ impl Writer<'_> {
             }
             Value::Temporary(id) => match self.holders[id] {
                 Holder::Node(node) => node.unwrap_or_else(|| self.build.constant(kind, 0)),
-                Holder::Variable(variable) => self.build.get(variable),
+                Holder::Variable(variable) | Holder::Local(variable) => self.build.get(variable),
             },
         };
         self.build.reinterpret(node, kind)
@@ -180,6 +239,9 @@ impl Writer<'_> {
         self.set_place(instruction.place);
         let range = instruction.operands.start as usize..instruction.operands.end as usize;
         let operands = &self.function.operands[range];
+        if self.access_local(instruction, operands) {
+            return;
+        }
         let kind = instruction.result.map_or(Kind::I64, |(_, kind)| kind);
         let result = match (instruction.action, operands[operands.len() - 1].value) {
             (Action::Call(number), _) => self.call(&self.function.calls[number as usize], operands),
@@ -214,10 +276,7 @@ impl Writer<'_> {
             Some(Symbol::Import(id)) => Callee::Import(id),
             _ => Callee::Indirect,
         };
-        if matches!(callee, Callee::Import(id) if returns_twice(&self.context.module.imports()[id]))
-        {
-            self.build.allow_second_returns();
-        }
+
         if callee != Callee::Indirect {
             operands = &operands[1..];
         }
@@ -225,13 +284,6 @@ impl Writer<'_> {
             operands.iter().map(|&operand| self.value(operand)).collect();
         self.build.call_with(callee, signature.clone(), &inputs).first().copied()
     }
-}
-
-fn returns_twice(name: &str) -> bool {
-    matches!(
-        name.trim_start_matches('_'),
-        "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext" | "swapcontext"
-    )
 }
 
 /// The value of an operation, if it has one. A unary one has its operand twice.

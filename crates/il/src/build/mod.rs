@@ -1,6 +1,7 @@
 //! A checked file as a module.
 
 mod function;
+mod locals;
 mod order;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};

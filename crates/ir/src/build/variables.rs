@@ -8,8 +8,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{BasicBlock, Builder, ReachingDefinition};
-use crate::{Kind, Node, Op, Type};
+use super::{Builder, BasicBlock, ReachingDefinition};
+use crate::{Access, AliasClass, Kind, Layout, Node, Op, Scalar, Type};
 
 /// A value that can be assigned many times. It is zero until it is first set.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,6 +36,8 @@ impl Variables {
 
 struct History {
     kind: Kind,
+    /// The stack slot that holds it instead, if it has one.
+    slot: Option<Node>,
     /// The last value set in each block, in order.
     writes: SmallVec<[(BasicBlock, Node); 2]>,
     /// Its value when it was last set or read, with the block in which that was.
@@ -52,13 +54,31 @@ struct EmptyPhi {
 impl Builder {
     /// Declares a variable.
     pub fn variable(&mut self, kind: Kind) -> Variable {
-        self.variables.all.push(History { kind, writes: SmallVec::new(), latest: None })
+        self.variables.all.push(History { kind, slot: None, writes: SmallVec::new(), latest: None })
     }
+
+    /// Declares a variable that is set before it is read, while so many others are in scope.
+    ///
+    /// The phis of thousands of variables would cost variables times blocks, so past a limit it gets
+    /// a stack slot. The optimizer still makes values of those that do not live long.
+    pub fn variable_among(&mut self, kind: Kind, others: usize) -> Variable {
+        let variable = self.variable(kind);
+        if others >= Self::MAX_LIVE_VARIABLES && kind != Kind::Ref && kind != Kind::Vector {
+            self.variables.all[variable].slot = Some(self.slot(Layout { size: 8, align: 8 }));
+        }
+        variable
+    }
+
+    /// How many variables in scope are worth keeping as values. It is several times any CPU's registers.
+    pub const MAX_LIVE_VARIABLES: usize = 128;
 
     /// Assigns a variable.
     pub fn set(&mut self, variable: Variable, value: Node) {
         let Some(block) = self.current_block() else { return };
-        let History { writes, latest, .. } = &mut self.variables.all[variable];
+        let History { kind, slot, ref mut writes, ref mut latest } = self.variables.all[variable];
+        if let Some(slot) = slot {
+            return self.store(whole(kind), slot, value);
+        }
         *latest = Some((block, value));
         match writes.last_mut() {
             Some(last) if last.0 == block => last.1 = value,
@@ -69,7 +89,10 @@ impl Builder {
     /// Reads a variable.
     #[inline]
     pub fn get(&mut self, variable: Variable) -> Node {
-        let History { kind, latest, .. } = self.variables.all[variable];
+        let History { kind, slot, latest, .. } = self.variables.all[variable];
+        if let Some(slot) = slot {
+            return self.load(whole(kind), slot);
+        }
         let value = match (self.current_block(), latest) {
             (Some(now), Some((block, value))) if block == now => value,
             (Some(now), _) => self.look_up(variable, now),
@@ -160,4 +183,8 @@ impl Builder {
             }
         }
     }
+}
+
+fn whole(kind: Kind) -> Access {
+    Access { kind, ..Access::raw(AliasClass::UNTYPED, Scalar::of(kind), 0) }
 }

@@ -6,7 +6,7 @@ mod switches;
 mod threading;
 
 pub(crate) use selects::branches_to_selects;
-pub(crate) use stores::merge_stores;
+pub(crate) use stores::sink_stores;
 pub(crate) use switches::trees_to_switches;
 pub(crate) use threading::thread_jumps;
 

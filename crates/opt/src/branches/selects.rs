@@ -1,15 +1,15 @@
 //! If-conversion: a branch whose arms only compute a little becomes a select of their values.
 
-use seaway_ir::{Graph, Hint, Node, Op, Rewriter};
+use seaway_ir::{Graph, Hint, Kind, Node, Op, Rewriter};
 use smallvec::SmallVec;
 
 use crate::prune::{retain_edges, straighten};
 use crate::{Cfg, Machine};
 
 /// The most operations that are done in vain, with the selects, to save a branch.
-pub(super) const MAX_COST: usize = 8;
+const MAX_COST: usize = 8;
 /// Regions with more ways in than this are not searched.
-pub(super) const MAX_EDGES: usize = 16;
+const MAX_EDGES: usize = 16;
 
 /// Says whether it did.
 pub(crate) fn branches_to_selects(graph: &mut Graph, cfg: &Cfg, machine: &Machine) -> bool {
@@ -43,10 +43,9 @@ fn empty_arms(graph: &Graph, region: Node, machine: &Machine) -> Option<(Node, [
         for phi in graph.phis(region) {
             let (a, b) = (graph.input(phi, then + 1), graph.input(phi, otherwise + 1));
             if a != b {
-                let can_choose = machine.has_select
-                    && graph.kind(phi).is_general()
-                    && graph.op(branch) == Op::If(Hint::Even);
-                cost += if can_choose {
+                let can_select = graph.op(branch) == Op::If(Hint::Even)
+                    && has_select(graph, graph.input(branch, 1), graph.kind(phi), machine);
+                cost += if can_select {
                     1 + own_cost(graph, a, 0) + own_cost(graph, b, 0)
                 } else {
                     MAX_COST + 1
@@ -60,8 +59,15 @@ fn empty_arms(graph: &Graph, region: Node, machine: &Machine) -> Option<(Node, [
     })
 }
 
+/// A select of floats is cheap only by a test of such floats, which stays in their registers.
+fn has_select(graph: &Graph, condition: Node, kind: Kind, machine: &Machine) -> bool {
+    let tests_alike =
+        || graph.op(condition).compares_floats() && graph.kind(graph.input(condition, 0)) == kind;
+    machine.has_select && (kind.is_general() || tests_alike() && machine.does(Op::Select, kind))
+}
+
 /// How much is computed only for one use of a value.
-pub(super) fn own_cost(graph: &Graph, value: Node, depth: usize) -> usize {
+fn own_cost(graph: &Graph, value: Node, depth: usize) -> usize {
     let own = match graph.op(value) {
         op if !op.is_floating() || op.is_constant() || graph.use_count(value) > 1 => return 0,
         op if op.is_slow() => return MAX_COST,
@@ -84,8 +90,8 @@ fn merge_edges(
     graph.place_at(branch);
     for phi in graph.phis(region).collect::<SmallVec<[Node; 8]>>() {
         let (a, b) = (graph.input(phi, then + 1), graph.input(phi, otherwise + 1));
-        let choice = if a == b { a } else { graph.make(Op::Select, &[condition, a, b]) };
-        graph.set_input(phi, then + 1, choice);
+        let select = if a == b { a } else { graph.make(Op::Select, &[condition, a, b]) };
+        graph.set_input(phi, then + 1, select);
     }
     let arms = [then, otherwise].map(|edge| graph.input(region, edge));
     graph.set_input(region, then, control);

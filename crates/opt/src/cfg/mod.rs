@@ -4,12 +4,15 @@
 //! numbered in a reverse postorder in which each natural loop is one unbroken run.
 
 mod analysis;
+mod frequency;
 
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, Keys, PrimaryMap, entity_impl};
 use seaway_ir::{Node, Tree};
 use smallvec::SmallVec;
+
+pub use frequency::Frequencies;
 
 /// Names a basic block. A block's dominators have smaller numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,27 +1,30 @@
-//! Loops whose number of rounds is known on entry, and the values that change evenly in them.
+//! Loops whose number of iterations is known on entry, and their induction variables.
 
-use seaway_ir::{Graph, Kind, Node, Op};
+use std::cell::RefCell;
 
-use super::MAX_UNROLLED_ROUNDS;
-use super::ends::Ends;
+use seaway_ir::{Graph, Kind, Node, Op, Range};
+
+use super::MAX_UNROLLED_ITERATIONS;
+use super::peel::Peeling;
 use crate::Loop;
-use crate::duplicate::{Duplicate, Piece};
+use crate::duplicate::{Duplicate, Subgraph};
 
-/// The guards keep rounds and steps below these, so that their products cannot wrap.
-const MAX_ROUNDS: i64 = 1 << 40;
+/// The guards keep iterations and steps below these, so that their products cannot wrap.
+const MAX_ITERATIONS: i64 = 1 << 40;
 const MAX_STEP: i64 = 1 << 22;
 /// How deep an expression is searched for counters.
-const MAX_DEPTH: usize = 6;
+const MAX_DEPTH: usize = 8;
 
-/// A value that is `first + round * step`, wrapping. Both are known before the loop.
-#[derive(Clone, Copy)]
+/// A value that is `first + iteration * step`, wrapping. Both are known before the loop, and have
+/// 64 bits. A 32-bit value is the low half of that.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Linear {
     pub first: Node,
     pub step: Node,
 }
 
 pub(super) struct Counted<'a> {
-    pub piece: Piece<'a>,
+    pub body: Subgraph<'a>,
     pub region: Node,
     pub entry_edge: usize,
     pub phis: Vec<Node>,
@@ -29,19 +32,24 @@ pub(super) struct Counted<'a> {
     pub stay: Node,
     /// A phi whose step is not zero.
     pub counter: Node,
-    /// How many rounds follow the first, unless the loop is left in another way.
-    pub later_rounds: Node,
-    /// That there is a first round; then all else that the count and the checks below rest on.
+    /// How many iterations follow the first, unless the loop is left in another way.
+    pub later_iterations: Node,
+    /// That there is a first iteration; then all else that the count and the checks below rest on.
     pub guards: Vec<Node>,
-    /// The checks that pass in each of those rounds.
+    /// How many of them the count alone rests on.
+    pub counting_guards: usize,
+    /// The checks that pass in each of those iterations.
     pub guarded_checks: Vec<Node>,
-    /// The rounds that all of the above leaves out.
-    pub ends: Ends,
+    /// The iterations that all of the above leaves out.
+    pub peeling: Peeling,
+    pub zero: Node,
+    /// The 32-bit values that were taken not to wrap, each with the range that it must stay in.
+    assumptions: RefCell<Vec<(Linear, Range)>>,
 }
 
 impl<'a> Counted<'a> {
-    pub fn new(graph: &mut Graph, piece: Piece<'a>, id: Loop) -> Option<Self> {
-        let cfg = piece.outline.cfg;
+    pub fn new(graph: &mut Graph, body: Subgraph<'a>, id: Loop) -> Option<Self> {
+        let cfg = body.placement.cfg;
         let (info, entry_edge) = (cfg.loops[id], cfg.entry_edge(id)?);
         let header = &cfg.blocks[info.header];
         let (&[then, otherwise], 2, Op::If(_)) =
@@ -52,33 +60,39 @@ impl<'a> Counted<'a> {
         let stay = (info.contains(then) != info.contains(otherwise))
             .then(|| cfg.head(if info.contains(then) { then } else { otherwise }))?;
         let region = cfg.head(info.header);
-        let phis: Vec<Node> = piece
+        let phis: Vec<Node> = body
             .nodes
             .iter()
             .copied()
             .filter(|&node| graph.op(node) == Op::Phi && graph.input(node, 0) == region)
             .collect();
         let mut counted = Self {
-            piece,
+            body,
             region,
             entry_edge,
             phis,
             stay,
             counter: region,
-            later_rounds: region,
+            later_iterations: region,
             guards: Vec::new(),
+            counting_guards: 0,
             guarded_checks: Vec::new(),
-            ends: Ends::default(),
+            peeling: Peeling::default(),
+            zero: graph.int(0),
+            assumptions: RefCell::default(),
         };
         graph.place_at(stay);
-        counted.count_rounds(graph)?;
-        if graph.range(counted.later_rounds).hi >= MAX_UNROLLED_ROUNDS + 2 {
-            counted.trim_ends(graph);
+        counted.count_iterations(graph)?;
+        let exactness = counted.take_assumptions(graph);
+        counted.guards.extend(exactness);
+        counted.counting_guards = counted.guards.len();
+        if graph.range(counted.later_iterations).hi >= MAX_UNROLLED_ITERATIONS + 2 {
+            counted.peel(graph);
         }
         let latch = header.predecessors[1 - entry_edge];
-        for &check in counted.piece.nodes {
+        for &check in counted.body.nodes {
             if let (Op::Check(_), Some(block)) =
-                (graph.op(check), counted.piece.outline.block_of(check))
+                (graph.op(check), counted.body.placement.block_of(check))
             {
                 counted.guard_check(graph, check, cfg.dominates(block, latch));
             }
@@ -94,27 +108,66 @@ impl<'a> Counted<'a> {
         graph.input(phi, 2 - self.entry_edge)
     }
 
-    /// The beginning of a copy of one round, whose phis have these values.
-    pub fn start_round(&self, control: Node, values: &[Node]) -> Duplicate {
+    /// The beginning of a copy of one iteration, whose phis have these values.
+    pub fn start_iteration(&self, control: Node, values: &[Node]) -> Duplicate {
         let mut copy = Duplicate::default();
         copy.set(self.region, control);
         self.phis.iter().zip(values).for_each(|(&phi, &value)| copy.set(phi, value));
         copy
     }
 
-    /// The same for a round of the fast copy.
-    pub fn start_inner_round(&self, control: Node, values: &[Node]) -> Duplicate {
-        let mut copy = self.start_round(control, values);
-        self.ends.settled.iter().for_each(|&(test, outcome)| copy.set(test, outcome));
+    /// The same for an iteration of the fast copy.
+    pub fn start_inner_iteration(&self, control: Node, values: &[Node]) -> Duplicate {
+        let mut copy = self.start_iteration(control, values);
+        for (test, outcome) in self.peeling.settled() {
+            copy.set(test, outcome);
+        }
         copy
     }
 
-    pub fn counter_after(&self, graph: &mut Graph, rounds: Node) -> Node {
-        self.linear(graph, self.counter).map_or(rounds, |counter| counter.after(graph, rounds))
+    pub fn counter_after(&self, graph: &mut Graph, iterations: Node) -> Node {
+        self.linear(graph, self.counter)
+            .map_or(iterations, |counter| counter.after(graph, iterations))
     }
 
     pub fn linear(&self, graph: &mut Graph, value: Node) -> Option<Linear> {
         self.linear_within(graph, value, 0)
+    }
+
+    /// The guards for all that [`linear`](Self::linear) has taken for granted so far.
+    pub fn take_assumptions(&self, graph: &mut Graph) -> Vec<Node> {
+        let assumptions = self.assumptions.take().into_iter();
+        assumptions.flat_map(|(value, range)| self.bounds(graph, value, range)).collect()
+    }
+
+    pub fn forget_assumptions(&self) {
+        self.assumptions.take();
+    }
+
+    /// Guards that keep a value in a range: it is so at both ends, and cannot wrap between them.
+    pub fn bounds(&self, graph: &mut Graph, value: Linear, range: Range) -> [Node; 3] {
+        let last = value.after(graph, self.later_iterations);
+        let steps = Range::new(-MAX_STEP, MAX_STEP);
+        [(value.first, range), (last, range), (value.step, steps)].map(|(value, range)| {
+            let above = graph.make_with_int(Op::Sub, value, range.lo);
+            graph.make_with_int(Op::BelowEq, above, range.hi - range.lo)
+        })
+    }
+
+    /// A 32-bit value with its sign or with zeros above it, provided that it does not wrap.
+    fn extended(&self, graph: &mut Graph, low: Linear, extension: Op) -> Linear {
+        let [first, step] = [(low.first, extension), (low.step, Op::SignExtend)].map(|(it, op)| {
+            let half = graph.make(Op::Truncate, &[it]);
+            graph.make(op, &[half])
+        });
+        let signed = Kind::I32.range();
+        let range =
+            if extension == Op::SignExtend { signed } else { Range::new(0, u32::MAX.into()) };
+        let assumption = (Linear { first, step }, range);
+        if step != self.zero && !self.assumptions.borrow().contains(&assumption) {
+            self.assumptions.borrow_mut().push(assumption);
+        }
+        assumption.0
     }
 
     /// A base for a load or store under which the counter is its index, if that saves a sum.
@@ -124,7 +177,7 @@ impl<'a> Counted<'a> {
         else {
             return None;
         };
-        if self.piece.contains(base) || !self.piece.contains(index) || graph.op(index) == Op::Phi {
+        if self.body.contains(base) || !self.body.contains(index) || graph.op(index) == Op::Phi {
             return None;
         }
         let (index, counter) = (self.linear(graph, index)?, self.linear(graph, self.counter)?);
@@ -137,26 +190,37 @@ impl<'a> Counted<'a> {
     }
 
     fn linear_within(&self, graph: &mut Graph, value: Node, depth: usize) -> Option<Linear> {
-        let zero = graph.int(0);
-        if graph.kind(value) != Kind::I64 {
+        let zero = self.zero;
+        if !graph.kind(value).is_int() {
             return None;
         }
-        if !self.piece.contains(value) {
-            return Some(Linear { first: value, step: zero });
+        if !self.body.contains(value) {
+            return Some(Linear { first: graph.resize(value, Kind::I64), step: zero });
         }
-        if let Some(settled) = self.settled(graph, value).filter(|_| depth < MAX_DEPTH) {
+        if depth == MAX_DEPTH {
+            return None;
+        }
+        if let Some(settled) = self.peeling.simplified(graph, value) {
             return self.linear_within(graph, settled, depth + 1);
         }
-        let (op, &[a, b, ..]) = (graph.op(value), graph.inputs(value)) else { return None };
-        let is_fixed = |node: Node| !self.piece.contains(node);
+        let (op, a, b) = match (graph.op(value), graph.inputs(value)) {
+            (Op::Truncate, &[wide]) => return self.linear_within(graph, wide, depth + 1),
+            (op @ (Op::SignExtend | Op::ZeroExtend), &[narrow]) => {
+                let low = self.linear_within(graph, narrow, depth + 1)?;
+                return Some(self.extended(graph, low, op));
+            }
+            (op, &[a, b, ..]) => (op, a, b),
+            _ => return None,
+        };
+        let is_fixed = |node: Node| !self.body.contains(node);
         let fixed_factor = match op {
-            _ if depth == MAX_DEPTH => return None,
             Op::Phi if a == self.region => {
                 let (first, step) = (self.first_value(graph, value), self.step(graph, value)?);
-                let skipped = if self.ends.skips_first { step } else { zero };
+                let skipped = if self.peeling.skips_first { step } else { zero };
                 return Some(Linear { first: graph.make(Op::Add, &[first, skipped]), step });
             }
             Op::Add | Op::Sub => None,
+            Op::Shl if graph.kind(value) == Kind::I32 && graph.as_int(b).is_none() => return None,
             Op::Mul | Op::Shl if is_fixed(b) => Some(1),
             Op::Mul if is_fixed(a) => Some(0),
             _ => return None,
@@ -178,13 +242,14 @@ impl<'a> Counted<'a> {
         };
         let amount = if a == phi { b } else { (b == phi && op == Op::Add).then_some(a)? };
         let zero = graph.int(0);
-        (graph.kind(phi) == Kind::I64 && !self.piece.contains(amount))
+        (graph.kind(phi) == Kind::I64 && !self.body.contains(amount))
             .then(|| graph.make(op, &[zero, amount]))
     }
 
     /// Reads the test as two values that close in on each other.
-    fn count_rounds(&mut self, graph: &mut Graph) -> Option<()> {
-        let (condition, zero) = (graph.input(graph.input(self.stay, 0), 1), graph.int(0));
+    fn count_iterations(&mut self, graph: &mut Graph) -> Option<()> {
+        let condition = graph.input(graph.input(self.stay, 0), 1);
+        let zero = self.zero;
         let (mut op, mut a, mut b) = match (graph.op(condition), graph.inputs(condition)) {
             (op, &[a, b]) if op.compares_ints() => (op, a, b),
             _ => (Op::Ne, condition, zero),
@@ -192,7 +257,14 @@ impl<'a> Counted<'a> {
         if graph.op(self.stay) == Op::Arm(1) {
             (op, a, b) = (op.opposite()?, b, a);
         }
-        let (mut low, mut high) = (self.linear(graph, a)?, self.linear(graph, b)?);
+        let is_unsigned = matches!(op, Op::Below | Op::BelowEq);
+        let extension = if is_unsigned { Op::ZeroExtend } else { Op::SignExtend };
+        let [low, high] = [a, b].map(|side| {
+            let linear = self.linear(graph, side)?;
+            let is_narrow = graph.kind(side) == Kind::I32;
+            Some(if is_narrow { self.extended(graph, linear, extension) } else { linear })
+        });
+        let (mut low, mut high) = (low?, high?);
         let mut pace = graph.make(Op::Sub, &[low.step, high.step]);
         if op == Op::Ne && graph.as_int(pace) == Some(-1) {
             (low, high, pace) = (high, low, graph.int(1));
@@ -201,9 +273,9 @@ impl<'a> Counted<'a> {
         let close_in = is_one_sided
             || graph.range(low.step).lo > 0
                 && graph.range(high.step).hi < 0
-                && [low, high].iter().all(|side| {
-                    graph.range(side.step).within(seaway_ir::Range::new(-MAX_STEP, MAX_STEP))
-                });
+                && [low, high]
+                    .iter()
+                    .all(|side| graph.range(side.step).within(Range::new(-MAX_STEP, MAX_STEP)));
         if op == Op::Eq || op == Op::Ne && graph.as_int(pace) != Some(1) || !close_in {
             return None;
         }
@@ -212,10 +284,10 @@ impl<'a> Counted<'a> {
             graph.make_with_int(Op::Add, distance, -i64::from(!matches!(op, Op::Le | Op::BelowEq)));
         let pace_less_one = graph.make_with_int(Op::Add, pace, -1);
         self.guards.push(graph.make(op, &[low.first, high.first]));
-        self.guards.push(graph.make_with_int(Op::Below, span, MAX_ROUNDS));
+        self.guards.push(graph.make_with_int(Op::Below, span, MAX_ITERATIONS));
         let is_pace_modest = graph.make_with_int(Op::Below, pace_less_one, MAX_STEP);
         self.guards.push(is_pace_modest);
-        self.later_rounds = match graph.as_int(pace) {
+        self.later_iterations = match graph.as_int(pace) {
             Some(pace @ 1..) if pace.count_ones() == 1 => {
                 graph.make_with_int(Op::Sar, span, pace.ilog2().into())
             }
@@ -241,16 +313,16 @@ impl<'a> Counted<'a> {
         Some(())
     }
 
-    /// Adds guards that make a check pass in the first and the last round, and so in all.
+    /// Adds guards that make a check pass in the first and the last iteration, and so in all.
     fn guard_check(&mut self, graph: &mut Graph, check: Node, runs_always: bool) -> Option<()> {
         let (value, limit) = (graph.input(check, 1), graph.input(check, 2));
         // A test in the loop is often there to keep an index in bounds, as in `if (i > 0) a[i - 1]`.
-        if self.piece.contains(limit) || !runs_always && value != self.counter {
+        if self.body.contains(limit) || !runs_always && value != self.counter {
             return None;
         }
         let index = self.linear(graph, value)?;
         let (last, raised_step) = (
-            index.after(graph, self.later_rounds),
+            index.after(graph, self.later_iterations),
             graph.make_with_int(Op::Add, index.step, MAX_STEP),
         );
         let zero = graph.int(0);
@@ -269,8 +341,8 @@ impl<'a> Counted<'a> {
 }
 
 impl Linear {
-    pub fn after(self, graph: &mut Graph, rounds: Node) -> Node {
-        let distance = graph.make(Op::Mul, &[rounds, self.step]);
+    pub fn after(self, graph: &mut Graph, iterations: Node) -> Node {
+        let distance = graph.make(Op::Mul, &[iterations, self.step]);
         graph.make(Op::Add, &[self.first, distance])
     }
 }

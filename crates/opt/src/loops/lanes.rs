@@ -2,7 +2,7 @@
 //!
 //! A lane holds the low bits of its integer. That is enough for sums, products and bitwise
 //! operations. Comparisons, right shifts and divisions need all of it, so they ask its range.
-//! Every method gives up with `None` when the lanes are too narrow or the machine lacks something.
+//! A float fills its lane. Every method gives up with `None` when the lanes are too narrow or the machine lacks something.
 
 use rustc_hash::FxHashMap;
 use seaway_ir::{Access, Graph, Kind, LaneOp, Lanes, Node, Op, Range, Scalar, Width};
@@ -24,23 +24,24 @@ pub(super) struct LaneBuilder<'a> {
     width: Width,
     counted: &'a Counted<'a>,
     machine: &'a Machine,
-    /// The values in the round of the first lane.
+    /// The values in the iteration of the first lane.
     first_lane: Duplicate,
     vectors: FxHashMap<Node, Node>,
 }
 
-/// A choice as the lesser or the greater of two values.
+/// A select as the lesser or the greater of two values.
 pub(super) fn extreme(graph: &Graph, node: Node) -> Option<(LaneOp, Node, Node)> {
     let (Op::Select, &[condition, then, otherwise]) = (graph.op(node), graph.inputs(node)) else {
         return None;
     };
-    let (low, high) = graph.as_binary(condition, Op::Lt).or(graph.as_binary(condition, Op::Le))?;
+    let orders = [Op::Lt, Op::Le, Op::FLt];
+    let (low, high) = orders.into_iter().find_map(|order| graph.as_binary(condition, order))?;
     let op = if (then, otherwise) == (low, high) {
         LaneOp::Min
     } else {
         ((then, otherwise) == (high, low)).then_some(LaneOp::Max)?
     };
-    Some((op, low, high))
+    Some((op, then, otherwise))
 }
 
 impl<'a> LaneBuilder<'a> {
@@ -61,7 +62,7 @@ impl<'a> LaneBuilder<'a> {
         (self.width.bytes() / self.signed.bytes()).into()
     }
 
-    pub fn begin_round(&mut self, first_lane: Duplicate) {
+    pub fn begin_iteration(&mut self, first_lane: Duplicate) {
         self.first_lane = first_lane;
         self.vectors.clear();
     }
@@ -72,6 +73,7 @@ impl<'a> LaneBuilder<'a> {
     }
 
     pub fn load(&mut self, control: Node, load: Node, access: Access, moves: bool) -> Option<()> {
+        self.suits(access)?;
         let (base, index) = self.address(load);
         let scalar = if moves { self.part(access.scalar) } else { access.scalar };
         self.graph.place_at(load);
@@ -90,8 +92,9 @@ impl<'a> LaneBuilder<'a> {
     }
 
     pub fn store(&mut self, control: Node, store: Node, access: Access) -> Option<Node> {
-        let (mut value, scalar) =
-            (self.vector(self.graph.input(store, 3))?, self.part(access.scalar));
+        self.suits(access)?;
+        let mut value = self.vector(self.graph.input(store, 3))?;
+        let scalar = self.part(access.scalar);
         if access.scalar.bytes() < self.signed.bytes() {
             value = self.make(LaneOp::Narrow(access.scalar), self.signed, &[value])?;
             if scalar.kind() == Kind::I64 {
@@ -101,6 +104,15 @@ impl<'a> LaneBuilder<'a> {
         let (base, index) = self.address(store);
         self.graph.place_at(store);
         Some(self.graph.make(Op::Store(access.with_scalar(scalar)), &[control, base, index, value]))
+    }
+
+    fn suits(&self, access: Access) -> Option<()> {
+        let is_exact = match access.kind {
+            Kind::F32 | Kind::F64 => access.scalar.bytes() == self.signed.bytes(),
+            Kind::I32 => access.scalar != Scalar::U32 || self.signed != Scalar::I64,
+            kind => kind == Kind::I64,
+        };
+        is_exact.then_some(())
     }
 
     /// Combines all lanes into one number.
@@ -132,10 +144,11 @@ impl<'a> LaneBuilder<'a> {
         if let Some(&known) = self.vectors.get(&value) {
             return Some(known);
         }
-        if matches!(self.graph.kind(value), Kind::I32 | Kind::F32 | Kind::Ref) {
+        let kind = self.graph.kind(value);
+        if kind == Kind::Ref || kind.is_float() && kind.bits() != self.bits() {
             return None;
         }
-        let vector = if self.counted.piece.contains(value) {
+        let vector = if self.counted.body.contains(value) {
             self.compute(value)?
         } else {
             self.splat(value)?
@@ -145,15 +158,28 @@ impl<'a> LaneBuilder<'a> {
     }
 
     fn compute(&mut self, value: Node) -> Option<Node> {
-        if let Some(settled) = self.counted.settled(self.graph, value) {
+        if let Some(settled) = self.counted.peeling.simplified(self.graph, value) {
             return self.vector(settled);
         }
         let (op, inputs) = (self.graph.op(value), self.graph.inputs(value));
         let (a, b) = (inputs[0], inputs[inputs.len().min(2) - 1]);
         let (lane, constant) = (self.signed, self.graph.as_int(b));
+        let kind = self.graph.kind(value);
+        let float = Scalar::of(kind);
+        // Arithmetic on 32 bits would not wrap in wider lanes.
+        let is_exact = op.compares() || matches!(op, Op::And | Op::Or | Op::Xor | Op::Select);
+        if kind == Kind::I32 && self.bits() == 64 && !is_exact {
+            return None;
+        }
         let (lane_op, scalar) = match (op, constant) {
             (Op::Phi, _) => return self.counter(value),
-            (Op::Select, _) => return self.choice(value),
+            (Op::Truncate | Op::SignExtend, _) => return self.vector(a),
+            (Op::ZeroExtend, _) => return self.extended(a, Scalar::U32),
+            (Op::Bitcast(_), _) if kind.bits() == self.bits() => return self.vector(a),
+            (Op::Rotate, Some(count @ 1..)) if kind.bits() == self.bits() => {
+                return self.rotated(a, count);
+            }
+            (Op::Select, _) => return self.select(value),
             (Op::Extend(scalar), _) => return self.extended(a, scalar),
             (Op::Shl, Some(count)) => {
                 return self.vector(a).and_then(|a| self.times(a, 1 << (count & 63)));
@@ -162,7 +188,7 @@ impl<'a> LaneBuilder<'a> {
             (Op::Shr | Op::Sar, Some(count)) => return self.shifted_right(op, a, count & 63),
             (Op::Div, Some(divisor @ 3..)) => return self.quotient(a, divisor),
             (Op::FSqrt, _) => {
-                return self.vector(a).and_then(|a| self.make(LaneOp::Sqrt, Scalar::F64, &[a]));
+                return self.vector(a).and_then(|a| self.make(LaneOp::Sqrt, float, &[a]));
             }
             _ if op.compares_ints() => {
                 let ((mask, is_inverse), one) = (self.mask(value)?, self.splat_int(1)?);
@@ -178,10 +204,10 @@ impl<'a> LaneBuilder<'a> {
             (Op::And, _) => (LaneOp::And, lane),
             (Op::Or, _) => (LaneOp::Or, lane),
             (Op::Xor, _) => (LaneOp::Xor, lane),
-            (Op::FAdd, _) => (LaneOp::Add, Scalar::F64),
-            (Op::FSub, _) => (LaneOp::Sub, Scalar::F64),
-            (Op::FMul, _) => (LaneOp::Mul, Scalar::F64),
-            (Op::FDiv, _) => (LaneOp::Div, Scalar::F64),
+            (Op::FAdd, _) => (LaneOp::Add, float),
+            (Op::FSub, _) => (LaneOp::Sub, float),
+            (Op::FMul, _) => (LaneOp::Mul, float),
+            (Op::FDiv, _) => (LaneOp::Div, float),
             _ => return None,
         };
         let operands = [self.vector(a)?, self.vector(b)?];
@@ -199,14 +225,14 @@ impl<'a> LaneBuilder<'a> {
         self.make(LaneOp::Add, self.signed, &operands)
     }
 
-    fn choice(&mut self, select: Node) -> Option<Node> {
+    fn select(&mut self, select: Node) -> Option<Node> {
         if let Some((op, a, b)) = extreme(self.graph, select) {
-            let (scalar, a, b) = (
-                self.holding(self.graph.range(a).union(self.graph.range(b)))?,
-                self.vector(a)?,
-                self.vector(b)?,
-            );
-            return self.combine(op, scalar, a, b);
+            let operands = [self.vector(a)?, self.vector(b)?];
+            if self.graph.kind(a).is_float() {
+                return self.make(op, Scalar::of(self.graph.kind(a)), &operands);
+            }
+            let scalar = self.holding(self.graph.range(a).union(self.graph.range(b)))?;
+            return self.combine(op, scalar, operands[0], operands[1]);
         }
         let [condition, then, otherwise] = [0, 1, 2].map(|at| self.graph.input(select, at));
         let ((mask, is_inverse), then, otherwise) =
@@ -226,10 +252,19 @@ impl<'a> LaneBuilder<'a> {
             _ => (Op::Ne, condition, zero),
         };
         let range = self.graph.range(a).union(self.graph.range(b));
-        let (scalar, a, b) = (self.holding(range)?, self.vector(a)?, self.vector(b)?);
+        let fills_lane = self.graph.kind(a).bits() == self.bits();
+        let scalar = self.holding(range)?;
+        let [a, b] = [self.vector(a)?, self.vector(b)?];
+        let scalar = match op {
+            Op::Below | Op::BelowEq if range.lo < 0 && fills_lane && self.bits() < 64 => {
+                self.unsigned
+            }
+            Op::Below | Op::BelowEq if range.lo < 0 => return None,
+            _ => scalar,
+        };
         match op {
             Op::Eq | Op::Ne => Some((self.make(LaneOp::Eq, scalar, &[a, b])?, op == Op::Ne)),
-            Op::Below | Op::BelowEq if range.lo < 0 => None,
+
             Op::Lt | Op::Below => Some((self.less(scalar, a, b)?, false)),
             _ => Some((self.less(scalar, b, a)?, true)),
         }
@@ -299,10 +334,27 @@ impl<'a> LaneBuilder<'a> {
     fn shifted_right(&mut self, op: Op, value: Node, count: i64) -> Option<Node> {
         let range = self.graph.range(value);
         let scalar = self.holding(range).filter(|scalar| count < 8 * i64::from(scalar.bytes()))?;
-        let vector = self
-            .vector(value)
-            .filter(|_| range.lo >= 0 || (op == Op::Shr) == (scalar == Scalar::I64))?;
+        let scalar = match op {
+            _ if range.lo >= 0 => scalar,
+            Op::Shr if self.graph.kind(value).bits() == self.bits() => self.unsigned,
+            Op::Sar if scalar != Scalar::I64 => scalar,
+            _ => return None,
+        };
+        let vector = self.vector(value)?;
         self.with_int(LaneOp::Shr, scalar, vector, count)
+    }
+
+    fn rotated(&mut self, value: Node, count: i64) -> Option<Node> {
+        let vector = self.vector(value)?;
+        let parts = [
+            self.with_int(LaneOp::Shl, self.unsigned, vector, count)?,
+            self.with_int(LaneOp::Shr, self.unsigned, vector, i64::from(self.bits()) - count)?,
+        ];
+        self.make(LaneOp::Or, self.unsigned, &parts)
+    }
+
+    fn bits(&self) -> u32 {
+        8 * self.signed.bytes()
     }
 
     fn quotient(&mut self, value: Node, divisor: i64) -> Option<Node> {
@@ -332,13 +384,13 @@ impl<'a> LaneBuilder<'a> {
     fn address(&mut self, node: Node) -> (Node, Node) {
         match self.counted.rebased(self.graph, node) {
             Some(base) => (base, self.first_lane.of(self.counted.counter)),
-            None => (self.graph.input(node, 1), self.scalar(self.graph.input(node, 2))),
+            None => [1, 2].map(|at| self.scalar(self.graph.input(node, at))).into(),
         }
     }
 
     /// A value that changes evenly, in the first lane.
     fn scalar(&mut self, value: Node) -> Node {
-        if self.counted.piece.contains(value) && !self.first_lane.has(value) {
+        if self.counted.body.contains(value) && !self.first_lane.has(value) {
             self.graph.inputs(value).to_vec().into_iter().for_each(|input| _ = self.scalar(input));
             self.first_lane.add(self.graph, value);
         }
@@ -352,10 +404,11 @@ impl<'a> LaneBuilder<'a> {
 
     fn splat(&mut self, value: Node) -> Option<Node> {
         match self.graph.kind(value) {
-            Kind::I64 => self.make(LaneOp::Splat, self.signed, &[value]),
-            Kind::F64 if self.signed == Scalar::I64 => {
-                self.make(LaneOp::Splat, Scalar::F64, &[value])
+            Kind::I32 | Kind::I64 => {
+                let wide = self.graph.resize(value, Kind::I64);
+                self.make(LaneOp::Splat, self.signed, &[wide])
             }
+            kind @ (Kind::F32 | Kind::F64) => self.make(LaneOp::Splat, Scalar::of(kind), &[value]),
             _ => None,
         }
     }

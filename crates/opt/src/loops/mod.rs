@@ -1,32 +1,34 @@
-//! Puts a faster loop in front of an innermost loop whose rounds can be counted.
+//! Puts a faster loop in front of an innermost loop whose iterations can be counted.
 //!
 //! Guards test once that the loop's indexes stay in bounds. If they hold, a copy without those
 //! checks runs: in vectors, fully unrolled, or as it was. Then the original loop takes over where
 //! the copy stopped. It does what is left, so a trap comes at the very moment that it always did.
 
 mod counted;
-mod ends;
 mod lanes;
+mod peel;
 mod vectorize;
+mod widen;
 
 use seaway_ir::{Callee, Graph, Hint, Node, Op, Range};
 
 use crate::branches::fork;
-use crate::duplicate::{Duplicate, Exit, Outline};
+use crate::duplicate::{Duplicate, Exit, Placement};
 use crate::{Cfg, Loop, Machine};
 use counted::Counted;
+pub(crate) use widen::widen_counters;
 
 /// No larger loop is copied, in nodes.
 const MAX_SIZE: usize = 250;
-/// A loop with a constant number of rounds is unrolled up to this many, and this size.
-const MAX_UNROLLED_ROUNDS: i64 = 8;
+/// A loop with a constant number of iterations is unrolled up to this many, and this size.
+const MAX_UNROLLED_ITERATIONS: i64 = 8;
 const MAX_UNROLLED_SIZE: usize = 130;
-/// A copy does two rounds at a time, up to this size. For a loop that stores, that alone pays.
+/// A copy does two iterations at a time, up to this size. For a loop that stores, that alone pays.
 const MAX_DOUBLED_SIZE: usize = 24;
-/// With fewer rounds than this, guards cost more than the checks that they replace.
-const MIN_ROUNDS: i64 = 6;
-/// A loop that has some number of rounds below this has, on average, fewer than that.
-const BRIEF: u64 = 2 * MIN_ROUNDS as u64;
+/// With fewer iterations than this, guards cost more than the checks that they replace.
+const MIN_ITERATIONS: i64 = 6;
+/// A loop that has some number of iterations below this has, on average, fewer than that.
+const BRIEF: u64 = 2 * MIN_ITERATIONS as u64;
 
 /// Whether [`speed_up_loops`] may find something to do.
 pub(crate) fn has_promising_loop(graph: &Graph, cfg: &Cfg) -> bool {
@@ -40,13 +42,13 @@ pub(crate) fn speed_up_loops(graph: &mut Graph, cfg: &Cfg, machine: &Machine) ->
     if candidates.is_empty() {
         return false;
     }
-    let outline = Outline::new(graph, cfg);
+    let placement = Placement::new(graph, cfg);
     let mut has_changed = false;
     for id in candidates {
-        let info = outline.cfg.loops[id];
-        let piece = outline.piece(info.header..=info.last);
-        if piece.nodes.len() <= MAX_SIZE
-            && let Some(counted) = Counted::new(graph, piece, id)
+        let info = placement.cfg.loops[id];
+        let body = placement.subgraph(info.header..=info.last);
+        if body.nodes.len() <= MAX_SIZE
+            && let Some(counted) = Counted::new(graph, body, id)
         {
             has_changed |= speed_up(graph, &counted, machine);
         }
@@ -71,7 +73,7 @@ fn is_candidate(graph: &Graph, cfg: &Cfg, id: Loop) -> bool {
 }
 
 /// Whether a loop counts from a constant to a bound that varies but is never far off. It cannot be
-/// unrolled, and its rounds would not pay for guards.
+/// unrolled, and its iterations would not pay for guards.
 fn is_brief(graph: &Graph, cfg: &Cfg, id: Loop) -> bool {
     let header = cfg.loops[id].header;
     let (Op::If(_), Some(edge)) = (graph.op(cfg.tail(header)), cfg.entry_edge(id)) else {
@@ -92,12 +94,12 @@ fn is_brief(graph: &Graph, cfg: &Cfg, id: Loop) -> bool {
 /// A loop that is being built. Nothing leads to it until it is [connected](connect).
 struct FastLoop {
     region: Node,
-    /// One for each of the original's phis, and their values for the next round.
+    /// One for each of the original's phis, and their values for the next iteration.
     phis: Vec<Node>,
     next: Vec<Node>,
-    /// The last control node of a round.
+    /// The last control node of an iteration.
     end: Node,
-    /// How many of the original's rounds each of its own does, a power of two.
+    /// How many of the original's iterations each of its own does, a power of two.
     stride: i64,
     /// What must hold, beyond the guards of the checks.
     guards: Vec<Node>,
@@ -116,39 +118,49 @@ impl FastLoop {
 }
 
 fn speed_up(graph: &mut Graph, counted: &Counted<'_>, machine: &Machine) -> bool {
-    let rounds = graph.range(counted.later_rounds);
+    let iterations = graph.range(counted.later_iterations);
     if counted.guards.iter().any(|&guard| graph.as_int(guard) == Some(0)) {
         return false;
     }
     let is_small = |later: &i64| {
-        (0..MAX_UNROLLED_ROUNDS).contains(later)
-            && (*later as usize + 1) * counted.piece.nodes.len() <= MAX_UNROLLED_SIZE
+        (0..MAX_UNROLLED_ITERATIONS).contains(later)
+            && (*later as usize + 1) * counted.body.nodes.len() <= MAX_UNROLLED_SIZE
     };
-    if let Some(later) = rounds.constant().filter(is_small) {
+    let is_exact = |&guard: &Node| graph.as_int(guard) == Some(1);
+    if let Some(later) = iterations.constant().filter(is_small)
+        && counted.guards[1..counted.counting_guards].iter().all(is_exact)
+        && !counted.peeling.skips_first
+        && !counted.peeling.skips_last
+    {
         unroll(graph, counted, later + 1);
         return true;
     }
-    if rounds.hi < MIN_ROUNDS {
+    if iterations.hi < MIN_ITERATIONS {
         return false;
     }
-    if let Some(fast) = vectorize::vectorize(graph, counted, machine) {
+    let assumed = counted.take_assumptions(graph);
+    if let Some(mut fast) = vectorize::vectorize(graph, counted, machine) {
+        fast.guards.extend(assumed);
         connect(graph, counted, &fast);
         return true;
     }
-    let nodes = counted.piece.nodes;
-    let is_doubled = nodes.len() <= MAX_DOUBLED_SIZE && counted.piece.exits().len() == 1;
+    // What only the vectors would have rested on needs no guard.
+    counted.forget_assumptions();
+    let nodes = counted.body.nodes;
+    let is_doubled = nodes.len() <= MAX_DOUBLED_SIZE && counted.body.exits().len() == 1;
     let stores = nodes.iter().any(|&node| matches!(graph.op(node), Op::Store(_)));
     if counted.guarded_checks.is_empty() && !(is_doubled && stores) {
         return false;
     }
     let mut fast = FastLoop::begin(graph, counted);
+    fast.guards = assumed;
     fast.stride = if is_doubled { 2 } else { 1 };
     let mut copies: Vec<Duplicate> = (0..fast.stride)
-        .map(|_| copy_round(graph, counted, &mut fast.end, &mut fast.next, true))
+        .map(|_| copy_iteration(graph, counted, &mut fast.end, &mut fast.next, true))
         .collect();
     copies.extend(connect(graph, counted, &fast));
     join_exits(graph, counted, &copies);
-    if is_doubled || counted.ends.skips_last {
+    if is_doubled || counted.peeling.skips_last {
         return true;
     }
     // The original now runs only when it is going to trap, or to leave early.
@@ -157,18 +169,18 @@ fn speed_up(graph: &mut Graph, counted: &Counted<'_>, machine: &Machine) -> bool
     true
 }
 
-/// Appends a copy of one round that is known to run, and moves `control` and `values` past it.
-fn copy_round(
+/// Appends a copy of one iteration that is known to run, and moves `control` and `values` past it.
+fn copy_iteration(
     graph: &mut Graph,
     counted: &Counted<'_>,
     control: &mut Node,
     values: &mut [Node],
     is_guarded: bool,
 ) -> Duplicate {
-    let start = if is_guarded { Counted::start_inner_round } else { Counted::start_round };
+    let start = if is_guarded { Counted::start_inner_iteration } else { Counted::start_iteration };
     let mut copy = start(counted, *control, values);
     let test = graph.input(counted.stay, 0);
-    for &node in counted.piece.nodes {
+    for &node in counted.body.nodes {
         match graph.op(node) {
             _ if copy.has(node) => {}
             _ if node == test
@@ -195,32 +207,38 @@ fn copy_round(
     copy
 }
 
-fn unroll(graph: &mut Graph, counted: &Counted<'_>, rounds: i64) {
+fn unroll(graph: &mut Graph, counted: &Counted<'_>, iterations: i64) {
     let mut control = graph.input(counted.region, counted.entry_edge);
     let mut values: Vec<Node> =
         counted.phis.iter().map(|&phi| counted.first_value(graph, phi)).collect();
     let enters = counted.guards[0];
     let skipped =
         (graph.as_int(enters) != Some(1)).then(|| fork(graph, &mut control, enters, Hint::Likely));
-    let copies: Vec<Duplicate> =
-        (0..rounds).map(|_| copy_round(graph, counted, &mut control, &mut values, false)).collect();
+    let copies: Vec<Duplicate> = (0..iterations)
+        .map(|_| copy_iteration(graph, counted, &mut control, &mut values, false))
+        .collect();
     hand_over(graph, counted, skipped.as_slice(), control, &values);
     join_exits(graph, counted, &copies);
 }
 
-/// Gives the copy of the first round, if that runs by itself.
+/// Gives the copy of the first iteration, if that runs by itself.
 fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) -> Option<Duplicate> {
     graph.place_at(counted.stay);
     let mut control = graph.input(counted.region, counted.entry_edge);
     let least = graph.int(fast.stride - 1);
     let is_long_enough =
-        (fast.stride > 1).then(|| graph.make(Op::BelowEq, &[least, counted.later_rounds]));
+        (fast.stride > 1).then(|| graph.make(Op::BelowEq, &[least, counted.later_iterations]));
+    let assumed = counted.take_assumptions(graph);
     let mut guards: Vec<(Node, Hint)> = Vec::new();
     let unsure =
         [counted.guards[0]].into_iter().chain(is_long_enough).map(|guard| (guard, Hint::Even));
-    for guard in unsure
-        .chain(counted.guards[1..].iter().chain(&fast.guards).map(|&guard| (guard, Hint::Likely)))
-    {
+    for guard in unsure.chain(
+        counted.guards[1..]
+            .iter()
+            .chain(&fast.guards)
+            .chain(&assumed)
+            .map(|&guard| (guard, Hint::Likely)),
+    ) {
         if graph.as_int(guard.0) != Some(1) && guards.iter().all(|known| known.0 != guard.0) {
             guards.push(guard);
         }
@@ -229,15 +247,15 @@ fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) -> Option<
         guards.into_iter().map(|(guard, hint)| fork(graph, &mut control, guard, hint)).collect();
     let mut values: Vec<Node> =
         counted.phis.iter().map(|&phi| counted.first_value(graph, phi)).collect();
-    let first_round = counted
-        .ends
+    let first_iteration = counted
+        .peeling
         .skips_first
-        .then(|| copy_round(graph, counted, &mut control, &mut values, false));
+        .then(|| copy_iteration(graph, counted, &mut control, &mut values, false));
 
     graph.place_at(counted.stay);
-    let rounds = graph.make_with_int(Op::Add, counted.later_rounds, 1);
-    let whole_rounds = graph.make_with_int(Op::And, rounds, -fast.stride);
-    let end = counted.counter_after(graph, whole_rounds);
+    let iterations = graph.make_with_int(Op::Add, counted.later_iterations, 1);
+    let whole_iterations = graph.make_with_int(Op::And, iterations, -fast.stride);
+    let end = counted.counter_after(graph, whole_iterations);
     let counter = counted.phis.iter().position(|&phi| phi == counted.counter).unwrap_or(0);
     let goes_on = graph.make(Op::Ne, &[fast.next[counter], end]);
     let mut again = fast.end;
@@ -249,7 +267,7 @@ fn connect(graph: &mut Graph, counted: &Counted<'_>, fast: &FastLoop) -> Option<
     let mut results = fast.next.clone();
     results[counter] = end;
     hand_over(graph, counted, &skipped, done, &results);
-    first_round
+    first_iteration
 }
 
 /// Enters the original loop from where the copy ended, and from the paths that skipped it.
@@ -276,9 +294,9 @@ fn hand_over(
 
 /// Gives the copies the exits that the original has besides its test.
 fn join_exits(graph: &mut Graph, counted: &Counted<'_>, copies: &[Duplicate]) {
-    let (cfg, test) = (counted.piece.outline.cfg, graph.input(counted.stay, 0));
+    let (cfg, test) = (counted.body.placement.cfg, graph.input(counted.stay, 0));
     let mut exits = Vec::new();
-    for block in counted.piece.exits() {
+    for block in counted.body.exits() {
         let (arm, branch) = (cfg.head(block), graph.input(cfg.head(block), 0));
         for copy in copies.iter().filter(|_| branch != test) {
             exits.push(Exit {
@@ -288,5 +306,5 @@ fn join_exits(graph: &mut Graph, counted: &Counted<'_>, copies: &[Duplicate]) {
             });
         }
     }
-    counted.piece.join(graph, &exits);
+    counted.body.join(graph, &exits);
 }

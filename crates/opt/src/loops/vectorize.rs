@@ -1,8 +1,8 @@
-//! Does several rounds of a straight loop at once, one in each lane of a vector.
+//! Does several iterations of a straight loop at once, one in each lane of a vector.
 //!
 //! All lanes of a loop have one size: the narrowest in which everything can be computed. Each load
-//! and store keeps its order, and guards test that no round needs what a neighbour stores. Integer
-//! sums and the like are folded to one number in each round. Float sums are never reordered.
+//! and store keeps its order, and guards test that no iteration needs what a neighbour stores. Integer
+//! sums and the like are folded to one number in each iteration. Float sums are never reordered.
 
 use seaway_ir::{Access, Graph, Kind, LaneOp, Node, Op, Range, Scalar};
 
@@ -20,7 +20,7 @@ pub(super) fn vectorize(
     counted: &Counted<'_>,
     machine: &Machine,
 ) -> Option<FastLoop> {
-    let (width, nodes) = (machine.vectors?, counted.piece.nodes);
+    let (width, nodes) = (machine.vectors?, counted.body.nodes);
     let test = graph.input(counted.stay, 0);
     let is_plain = |&node: &Node| match graph.op(node) {
         Op::Store(_) => true,
@@ -53,34 +53,40 @@ pub(super) fn vectorize(
 struct Stream {
     node: Node,
     access: Access,
-    base: Node,
-    first_index: Node,
+    /// Its address in the first iteration.
+    start: Node,
     is_store: bool,
-    /// Whether it goes to the next element in each round. Otherwise it stays.
+    /// Whether it goes to the next element in each iteration. Otherwise it stays.
     moves: bool,
 }
 
 fn streams(graph: &mut Graph, counted: &Counted<'_>) -> Option<Vec<Stream>> {
     let mut streams = Vec::new();
-    for &node in counted.piece.nodes {
+    for &node in counted.body.nodes {
         let (op @ (Op::Load(access) | Op::Store(access)), &[_, base, index, ..]) =
             (graph.op(node), graph.inputs(node))
         else {
             continue;
         };
-        let index = counted.linear(graph, index).filter(|_| !counted.piece.contains(base))?;
-        let (step, is_store) = (graph.as_int(index.step)?, op == Op::Store(access));
-        let moves = step == 1 && access.shift == access.scalar.shift();
-        (graph.kind(base) == Kind::I64
-            && matches!(access.kind, Kind::I64 | Kind::F64)
-            && (moves || step == 0 && !is_store))
-            .then_some(())?;
-        streams.push(Stream { node, access, base, first_index: index.first, is_store, moves });
+        let base = counted.linear(graph, base)?;
+        let index = counted.linear(graph, index)?;
+        let [start, step] =
+            [(base.first, index.first), (base.step, index.step)].map(|(base, index)| {
+                let bytes = graph.make_with_int(Op::Shl, index, access.shift.into());
+                graph.make(Op::Add, &[base, bytes])
+            });
+        let start = graph.make_with_int(Op::Add, start, access.offset.into());
+        let is_store = op.may_write();
+        let moves = graph.as_int(step) == Some(access.scalar.bytes().into());
+        if access.kind == Kind::Vector || !moves && (is_store || step != counted.zero) {
+            return None;
+        }
+        streams.push(Stream { node, access, start, is_store, moves });
     }
     Some(streams)
 }
 
-/// A phi that gathers one value from each round, in a way for which their order does not matter.
+/// A phi that gathers one value from each iteration, in a way for which their order does not matter.
 struct Reduction {
     /// Which of the loop's phis it is.
     index: usize,
@@ -95,6 +101,9 @@ impl Reduction {
     fn new(graph: &Graph, counted: &Counted<'_>, index: usize) -> Option<Self> {
         let phi = counted.phis[index];
         let next = counted.next_value(graph, phi);
+        if !graph.kind(phi).is_int() {
+            return None;
+        }
         if let Some((op, a, b)) = extreme(graph, next) {
             let term = if a == phi { b } else { (b == phi).then_some(a)? };
             return Some(Self { index, op, terms: vec![(term, false)], cut: Scalar::I64 });
@@ -102,7 +111,7 @@ impl Reduction {
         let (next, cut) = if let Op::Extend(scalar) = graph.op(next) {
             (graph.input(next, 0), scalar)
         } else {
-            (next, Scalar::I64)
+            (next, Scalar::of(graph.kind(phi)))
         };
         let op = lane_op(graph.op(next))?;
         let mut terms = Vec::new();
@@ -112,7 +121,7 @@ impl Reduction {
         Some(Self { index, op, terms, cut })
     }
 
-    /// A scalar that holds what `count` rounds gather, exactly or as far as it is kept.
+    /// A scalar that holds what `count` iterations gather, exactly or as far as it is kept.
     fn scalar(&self, lanes: &LaneBuilder<'_>, count: i64) -> Option<Scalar> {
         let ranges = self
             .terms
@@ -153,7 +162,7 @@ fn gather(
     terms: &mut Vec<(Node, bool)>,
 ) {
     if lane_op(graph.op(value)) != Some(op)
-        || !counted.piece.contains(value)
+        || !counted.body.contains(value)
         || graph.use_count(value) > 1 && !terms.is_empty()
         || terms.len() > 16
     {
@@ -178,16 +187,16 @@ struct Plan<'a> {
 impl Plan<'_> {
     fn build(&self, mut lanes: LaneBuilder<'_>) -> Option<FastLoop> {
         let (counted, count) = (self.counted, lanes.count());
-        let most_rounds = lanes.graph.range(counted.later_rounds).hi.saturating_add(1);
+        let most_iterations = lanes.graph.range(counted.later_iterations).hi.saturating_add(1);
         let wanted = if !self.reductions.is_empty() {
             4
-        } else if counted.piece.nodes.len() < 24 {
+        } else if counted.body.nodes.len() < 24 {
             2
         } else {
             1
         };
         let is_worthwhile =
-            |&copies: &i64| copies <= wanted && copies * count <= most_rounds.min(64);
+            |&copies: &i64| copies <= wanted && copies * count <= most_iterations.min(64);
         let copies = [4, 2, 1]
             .into_iter()
             .find(is_worthwhile)
@@ -203,7 +212,7 @@ impl Plan<'_> {
             FastLoop { stride: copies * count, guards, ..FastLoop::begin(lanes.graph, counted) };
         let mut totals: Vec<Option<Node>> = vec![None; self.reductions.len()];
         for _ in 0..copies {
-            lanes.begin_round(counted.start_inner_round(fast.end, &fast.next));
+            lanes.begin_iteration(counted.start_inner_iteration(fast.end, &fast.next));
             for stream in self.streams {
                 match stream.is_store {
                     true => fast.end = lanes.store(fast.end, stream.node, stream.access)?,
@@ -235,40 +244,23 @@ impl Plan<'_> {
         for ((reduction, total), scalar) in self.reductions.iter().zip(totals).zip(scalars) {
             let (folded, before) =
                 (lanes.fold(reduction.op, scalar, total?)?, fast.phis[reduction.index]);
+            let folded = lanes.graph.resize(folded, lanes.graph.kind(before));
             let gathered = combine_scalars(lanes.graph, reduction.op, before, folded);
             fast.next[reduction.index] = lanes.graph.make(Op::Extend(reduction.cut), &[gathered]);
         }
         Some(fast)
     }
 
-    /// Lanes go wrong if a later access is less than a vector ahead of an earlier one.
+    /// That no lane reads or overwrites what another should have stored.
     fn guards(&self, graph: &mut Graph, count: i64) -> Option<Vec<Node>> {
         let mut guards = Vec::new();
         for (at, later) in self.streams.iter().enumerate() {
             for earlier in &self.streams[..at] {
-                let [a, b] = [earlier, later].map(|it| Location {
-                    access: it.access,
-                    base: it.base,
-                    index: it.first_index,
-                });
-                let may_meet = a.may_share_object(b, graph);
-                if !may_meet || !(earlier.is_store || later.is_store) {
+                let [a, b] = [earlier, later].map(|it| Location::of(graph, it.node));
+                if !(earlier.is_store || later.is_store) || !a?.may_share_object(b?, graph) {
                     continue;
                 }
-                (earlier.moves && later.moves && earlier.access.scalar == later.access.scalar)
-                    .then_some(())?;
-                let elements = graph.make(Op::Sub, &[later.first_index, earlier.first_index]);
-                let parts = [
-                    graph.make(Op::Sub, &[later.base, earlier.base]),
-                    graph.make_with_int(Op::Shl, elements, later.access.shift.into()),
-                ];
-                let ahead = graph.make(Op::Add, &parts);
-                let offset = i64::from(later.access.offset) - i64::from(earlier.access.offset);
-                let (less_one, window) = (
-                    graph.make_with_int(Op::Add, ahead, offset - 1),
-                    graph.int((count << later.access.shift) - 1),
-                );
-                let guard = graph.make(Op::BelowEq, &[window, less_one]);
+                let guard = self.are_apart(graph, earlier, later, count);
                 match graph.as_int(guard) {
                     Some(0) => return None,
                     None if !guards.contains(&guard) => guards.push(guard),
@@ -277,6 +269,25 @@ impl Plan<'_> {
             }
         }
         (guards.len() <= MAX_GUARDS).then_some(guards)
+    }
+
+    fn are_apart(&self, graph: &mut Graph, earlier: &Stream, later: &Stream, count: i64) -> Node {
+        let ahead = graph.make(Op::Sub, &[later.start, earlier.start]);
+        let bytes = |stream: &Stream| i64::from(stream.access.scalar.bytes());
+        if earlier.moves && later.moves && bytes(earlier) == bytes(later) {
+            // In step, they meet only if the later is less than a vector ahead.
+            let window = graph.int(count * bytes(later) - 1);
+            let less_one = graph.make_with_int(Op::Add, ahead, -1);
+            return graph.make(Op::BelowEq, &[window, less_one]);
+        }
+        let behind = graph.make(Op::Sub, &[earlier.start, later.start]);
+        let iterations = graph.make_with_int(Op::Add, self.counted.later_iterations, 1);
+        let ends_first = [(earlier, ahead), (later, behind)].map(|(stream, gap)| {
+            let elements = if stream.moves { iterations } else { graph.int(1) };
+            let size = graph.make_with_int(Op::Mul, elements, bytes(stream));
+            graph.make(Op::BelowEq, &[size, gap])
+        });
+        graph.make(Op::And, &ends_first)
     }
 }
 

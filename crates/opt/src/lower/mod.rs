@@ -5,16 +5,19 @@ mod conditions;
 mod distant;
 mod division;
 mod legalize;
+mod narrow;
+mod reassociate;
 mod scan;
 mod switch;
+mod words;
 
-use seaway_ir::{Callee, FunctionId, Graph, Linkage, Module, Op, OptLevel, Rewriter};
+use seaway_ir::{Callee, FunctionId, Graph, Kind, Linkage, Module, Op, OptLevel, Rewriter};
 
 pub(crate) use division::reciprocal;
 
 use crate::inline::splice;
 use crate::pipeline::drop_unused_functions;
-use crate::{Cfg, Machine, end_pass, prune, reachable_functions};
+use crate::{Cfg, Machine, Schedule, Values, end_pass, prune, reachable_functions};
 
 /// The first step from an [optimized](crate::optimize) module to code: no scan is left, and the
 /// cases of a switch run from zero to its greatest value. At the full level allocation is inline.
@@ -53,22 +56,15 @@ pub fn expand(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fu
 }
 
 /// The second step, for each [expanded](expand) graph: each operation and each address is one that
-/// the machine has. At the full level division by a constant is a multiplication.
-pub fn lower(graph: &mut Graph, name: &str, level: OptLevel, machine: &Machine) {
+/// the machine has, and has its place in the schedule.
+pub fn lower(graph: &mut Graph, name: &str, level: OptLevel, machine: &Machine) -> Schedule {
     if level == OptLevel::Full {
-        let mut rewriter = Rewriter::new(graph);
-        for node in rewriter.graph.nodes() {
-            if rewriter.graph.op(node).divides()
-                && let Some(result) = division::by_constant(rewriter.graph, node, machine)
-            {
-                rewriter.replace(node, result);
-            }
-        }
-        rewriter.settle();
+        cheapen(graph, machine);
         for at in 0..graph.controls().len() {
             conditions::split(graph, graph.controls()[at]);
         }
     }
+    let cfg = Cfg::new(graph);
     for node in graph.nodes() {
         address::lower(graph, node, machine);
     }
@@ -76,7 +72,38 @@ pub fn lower(graph: &mut Graph, name: &str, level: OptLevel, machine: &Machine) 
     if level == OptLevel::Full {
         distant::recompute(graph);
     }
+    let mut values = Values::new(graph, &cfg);
+    if level == OptLevel::Full
+        && !cfg.loops.is_empty()
+        && reassociate::reassociate(graph, &cfg, &values)
+    {
+        values = Values::new(graph, &cfg);
+    }
+    let schedule = Schedule::sinking(graph, cfg, values);
     end_pass(graph, name, "lower");
+    schedule
+}
+
+/// Replaces expressions by others that the machine does sooner. Each is met before its parts.
+fn cheapen(graph: &mut Graph, machine: &Machine) {
+    let mut rewriter = Rewriter::new(graph);
+    for node in rewriter.graph.nodes().rev() {
+        let graph = &mut *rewriter.graph;
+        let cheaper = match graph.op(node) {
+            _ if graph.use_count(node) == 0 => continue,
+            op if op.divides() => division::by_constant(graph, node, machine),
+            Op::Or | Op::Add if machine.has_unaligned_access => {
+                words::combine_loads(graph, node, machine)
+            }
+            _ if machine.does(Op::Shr, Kind::I32) => narrow::narrow(graph, node),
+            _ => None,
+        };
+        if let Some(cheaper) = cheaper.filter(|&cheaper| cheaper != node) {
+            rewriter.replace(node, cheaper);
+            rewriter.settle_all_but_phis();
+        }
+    }
+    rewriter.settle();
 }
 
 fn inline_allocators(module: &Module, id: FunctionId, rewriter: &mut Rewriter<'_>) -> bool {

@@ -152,3 +152,12 @@ pub(crate) fn classify_slots(graph: &mut Graph) {
         }
     }
 }
+
+/// Whether the address of anything in a function's frame may be known elsewhere.
+pub(crate) fn exposes_frame(graph: &Graph) -> bool {
+    let is_exposed = |node: Node| match graph.op(node) {
+        Op::Slot(_) => accesses_if_private(graph, node).is_none(),
+        op => op == Op::Alloca,
+    };
+    graph.has_second_returns || graph.nodes().any(is_exposed)
+}

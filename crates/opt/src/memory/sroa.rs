@@ -11,6 +11,10 @@ use crate::{Block, Cfg, Machine};
 const MAX_ALLOCATION: i64 = 512;
 /// An object that lives across more blocks than this is not worth the registers.
 const MAX_SPAN: u32 = 256;
+/// If more objects than this live in the average block, those that live long stay in memory. As
+/// values they would be spilled anyway, and their phis would cost objects times blocks.
+const MAX_PRESSURE: u64 = 128;
+const SHORT_SPAN: u32 = 32;
 /// Nor is one with more cells than this.
 const MAX_CELLS: usize = 64;
 
@@ -25,11 +29,17 @@ struct Touch {
 
 /// Says whether it did.
 pub(crate) fn split_objects(graph: &mut Graph, machine: &Machine) -> bool {
-    let objects = candidates(graph);
+    let mut objects = candidates(graph);
     if objects.is_empty() {
         return false;
     }
     let cfg = Cfg::new(graph);
+    if objects.len() as u64 > MAX_PRESSURE {
+        let total: u64 = objects.iter().map(|&object| u64::from(span(graph, &cfg, object))).sum();
+        if total > MAX_PRESSURE * cfg.blocks.len().max(SHORT_SPAN as usize) as u64 {
+            objects.retain(|&object| span(graph, &cfg, object) <= SHORT_SPAN);
+        }
+    }
     let frontiers = Frontiers::new(&cfg);
     let mut rewriter = Rewriter::new(graph);
     let mut stores = Vec::new();
@@ -58,6 +68,12 @@ pub(crate) fn split_objects(graph: &mut Graph, machine: &Machine) -> bool {
     }
     rewriter.settle();
     has_changed
+}
+
+/// How many blocks lie between the first access of an object and its last.
+fn span(graph: &Graph, cfg: &Cfg, object: Node) -> u32 {
+    let blocks = || graph.users(object).map(|access| cfg.block_of(graph.input(access, 0)).as_u32());
+    blocks().max().unwrap_or(0) - blocks().min().unwrap_or(0)
 }
 
 fn is_small_allocation(graph: &Graph, call: Node) -> bool {

@@ -61,7 +61,9 @@ impl Parser<'_> {
             owner: body.number,
             storage: match value {
                 Some(value) if stays => Storage::Fixed(value.node),
-                _ => Storage::Changing(body.build.variable(ty.kind())),
+                _ => Storage::Changing(
+                    body.build.variable_among(ty.kind(), body.places.variables_in_scope),
+                ),
             },
             path: body.places.variable(),
             initial: None,

@@ -1,4 +1,4 @@
-//! Keeps in a register what one round of a loop stores and a later one loads.
+//! Keeps in a register what one iteration of a loop stores and a later one loads.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_ir::{Access, Node, Op};
@@ -86,7 +86,7 @@ impl Forwarder<'_> {
         Some(())
     }
 
-    /// Replaces a load of what the round before has stored, as in `a[i] = a[i - 1] + x`.
+    /// Replaces a load of what the iteration before has stored, as in `a[i] = a[i - 1] + x`.
     fn carry_element(&mut self, id: Loop, load: Node, location: Location) -> Option<()> {
         let (cfg, graph) = (self.cfg, &*self.rewriter.graph);
         let (header, edge) = (cfg.loops[id].header, cfg.entry_edge(id)?);
