@@ -63,6 +63,8 @@ pub struct Graph {
     pub cases: PrimaryMap<CasesId, Vec<Case>>,
     /// The sets of the scans.
     pub byte_sets: PrimaryMap<ByteSetId, ByteSet>,
+    /// Nodes whose inputs have changed since the rules last saw them, for the next pass to revisit.
+    pub stale: Vec<Node>,
     /// The position that new nodes get.
     pub current_position: Position,
     pub(crate) journal: Option<Box<Journal>>,

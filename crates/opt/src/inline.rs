@@ -1,21 +1,36 @@
-//! Inlining: which calls are worth it, and copying a graph into the place of a call.
+//! Inlining: which calls are worth it.
+//!
+//! A call is inlined if the code grows by less than its frequency allows. What the arguments will
+//! let the optimizer remove does not count as growth.
 
 use cranelift_entity::SecondaryMap;
 use seaway_ir::{
-    AbiType, Arity, Builder, Callee, FunctionId, Graph, Linkage, Module, Node, Op, OptLevel, Place,
-    Rewriter, Signature,
+    AbiType, Arity, Callee, Function, FunctionId, Graph, Linkage, Module, Node, Op, Place,
+    Rewriter, Signature, Use,
 };
 use smallvec::SmallVec;
 
 use crate::calls::{calls, mentions, roots};
-use crate::{Cfg, prune};
+use crate::memory::alias::accesses_if_private;
+use crate::splice::splice;
+use crate::{Cfg, Frequencies};
 
-/// The greatest sizes of callees that are inlined, in nodes, by how they are called.
-const ANYWHERE: usize = 12;
-const WARM: usize = 50;
-const IN_A_LOOP: usize = 150;
-const ONLY_CALL: usize = 300;
-const ONLY_CALL_IN_A_LOOP: usize = 1500;
+/// By how many nodes a call that runs once for each call of its function may grow. The allowance
+/// follows the square root of the frequency, up to a limit.
+const ALLOWANCE: f32 = 32.0;
+const MAX_ALLOWANCE: f32 = 160.0;
+/// A loop with many branches makes each seem rare, so a call in a loop counts as this frequent.
+const LEAST_IN_LOOP: f32 = 4.0;
+/// With a function that calls nothing inlined, its caller need save no registers there.
+const LEAF_FACTOR: f32 = 2.0;
+/// The last call of a function takes the function away, and only the caller's registers suffer.
+const LAST_CALL_FACTOR: f32 = 10.0;
+/// What a call takes besides its arguments, with the callee's return.
+const CALL: usize = 4;
+/// What a constant argument saves where it decides a branch, is divided by, or is passed on, and
+/// where it is the function that is called.
+const DECIDED: usize = 10;
+const DIRECT_CALL: usize = 30;
 /// A function no larger than this gets copies of itself in the place of its recursive calls.
 const SELF: usize = 60;
 /// What a scan counts as, since it will become two loops.
@@ -30,8 +45,55 @@ pub(crate) struct Inliner {
     uses: SecondaryMap<FunctionId, u32>,
     /// What each function adds to those counts.
     mentioned: SecondaryMap<FunctionId, Vec<FunctionId>>,
-    /// The size of each function that is finished, if it can be inlined.
-    sizes: SecondaryMap<FunctionId, Option<usize>>,
+    /// For each function that is finished, if it can be inlined.
+    costs: SecondaryMap<FunctionId, Option<Cost>>,
+}
+
+#[derive(Clone)]
+struct Cost {
+    size: usize,
+    is_leaf: bool,
+    /// For each parameter, what is saved if it is a constant, and if it is a slot of the caller.
+    savings: SmallVec<[[usize; 2]; 4]>,
+}
+
+impl Cost {
+    fn new(graph: &Graph) -> Self {
+        let mut savings = SmallVec::from_elem([0; 2], graph.signature.params.len());
+        for param in graph.users(Graph::START) {
+            if let Op::Param(number) = graph.op(param) {
+                // The slot can then become values.
+                let accesses = accesses_if_private(graph, param).map_or(0, |all| 2 * all.len());
+                savings[number as usize] = [saved_by_constant(graph, param, 2), accesses];
+            }
+        }
+        Self { size: size(graph), is_leaf: calls(graph, |_| true).is_empty(), savings }
+    }
+
+    fn growth(&self, graph: &Graph, call: Node) -> usize {
+        let saved = |(&argument, savings): (&Node, &[usize; 2])| match graph.op(argument) {
+            Op::Slot(_) => 1 + savings[1],
+            op if op.is_constant() => 1 + savings[0],
+            _ => 1,
+        };
+        let saved: usize = graph.inputs(call)[1..].iter().zip(&self.savings).map(saved).sum();
+        // The guesses of what is saved may overlap.
+        self.size.saturating_sub(CALL + saved.min(self.size * 3 / 4))
+    }
+}
+
+fn saved_by_constant(graph: &Graph, value: Node, depth: u32) -> usize {
+    let is_known = |&input: &Node| input == value || graph.op(input).is_constant();
+    let saved = |Use { user, index }| match graph.op(user) {
+        Op::Call(Callee::Indirect, _) if index == 1 => DIRECT_CALL,
+        Op::If(_) | Op::Switch(_) | Op::Pin => DECIDED,
+        Op::Call(Callee::Import(_), _) => DECIDED / 2,
+        op if op.is_floating() && depth > 0 && graph.inputs(user).iter().all(is_known) => {
+            1 + saved_by_constant(graph, user, depth - 1)
+        }
+        _ => 0,
+    };
+    graph.uses(value).map(saved).sum()
 }
 
 impl Inliner {
@@ -39,7 +101,7 @@ impl Inliner {
         let mut inliner = Self {
             uses: SecondaryMap::new(),
             mentioned: SecondaryMap::new(),
-            sizes: SecondaryMap::new(),
+            costs: SecondaryMap::new(),
         };
         for id in roots(module) {
             inliner.uses[id] += 1;
@@ -54,8 +116,15 @@ impl Inliner {
     pub(crate) fn finish(&mut self, module: &Module, id: FunctionId) {
         let graph = &module.functions[id].graph;
         self.recount(id, graph);
-        self.sizes[id] =
-            (!self.mentioned[id].contains(&id) && is_inlinable(graph)).then(|| size(graph));
+        let Function { is_cold, is_never_inlined, .. } = module.functions[id];
+        let may_inline = !is_cold && !is_never_inlined && !self.mentioned[id].contains(&id);
+        self.costs[id] = (may_inline && is_inlinable(graph)).then(|| Cost::new(graph));
+    }
+
+    pub(crate) fn has_candidate(&self, graph: &Graph) -> bool {
+        let is_known = |callee| self.costs[callee].is_some();
+        let mut ops = graph.controls().iter().map(|&node| graph.op(node));
+        ops.any(|op| matches!(op, Op::Call(Callee::Function(callee), _) if is_known(callee)))
     }
 
     fn recount(&mut self, id: FunctionId, graph: &Graph) {
@@ -80,10 +149,11 @@ impl Inliner {
         cfg: &Cfg,
     ) -> bool {
         let caller = &module.functions[id];
+        let frequencies = Frequencies::new(graph, cfg);
         let mut sites = Vec::new();
         for &call in graph.controls() {
             let Op::Call(Callee::Function(callee), signature) = graph.op(call) else { continue };
-            let Some(size) = self.sizes[callee] else { continue };
+            let Some(cost) = &self.costs[callee] else { continue };
             let body = &module.functions[callee].graph;
             if !suits(&graph.signatures[signature], body)
                 || body.signature.convention != graph.signature.convention
@@ -91,26 +161,29 @@ impl Inliner {
                 continue;
             }
             let block = cfg.block_of(call);
-            let limit = match (cfg.depth(block) > 0, self.uses[callee] == 1) {
-                _ if module.functions[callee].is_cold => continue,
-                _ if module.functions[callee].is_never_inlined => continue,
-                _ if caller.is_cold || cfg.blocks[block].is_cold => ANYWHERE,
-                (true, true) => ONLY_CALL_IN_A_LOOP,
-                (true, false) => IN_A_LOOP,
-                (false, true) => ONLY_CALL,
-                (false, false) if caller.linkage == Linkage::Entry => ANYWHERE,
-                (false, false) => WARM,
+            let is_last = self.uses[callee] == 1;
+            let runs_once = caller.linkage == Linkage::Entry && cfg.depth(block) == 0;
+            let frequency =
+                frequencies[block].max(if cfg.depth(block) > 0 { LEAST_IN_LOOP } else { 0.0 });
+            let allowance = (ALLOWANCE * frequency.sqrt()).min(MAX_ALLOWANCE);
+            let allowance = match is_last {
+                _ if caller.is_cold || cfg.blocks[block].is_cold => 0.0,
+                true => allowance * LAST_CALL_FACTOR,
+                false if runs_once => 0.0,
+                false if cost.is_leaf => allowance * LEAF_FACTOR,
+                false => allowance,
             };
-            if size <= limit {
-                sites.push((std::cmp::Reverse(cfg.depth(block)), size, call, callee));
+            let growth = cost.growth(graph, call);
+            if growth <= allowance as usize + CALL {
+                sites.push((growth as f32 / frequency, growth, call, callee));
             }
         }
-        sites.sort_unstable();
+        sites.sort_by(|a, b| a.0.total_cmp(&b.0));
 
         let mut budget = GROWTH + graph.capacity() / 2;
         let mut rewriter = Rewriter::new(graph);
-        for &(_, size, call, callee) in &sites {
-            let Some(rest) = budget.checked_sub(size.saturating_sub(ANYWHERE)) else { continue };
+        for &(_, growth, call, callee) in &sites {
+            let Some(rest) = budget.checked_sub(growth.saturating_sub(CALL)) else { continue };
             budget = rest;
             splice(&mut rewriter, call, &module.functions[callee].graph);
         }
@@ -186,74 +259,4 @@ pub(crate) fn size(graph: &Graph) -> usize {
     };
     let weight = |op| if let Op::Scan(_) = op { SCAN } else { usize::from(!is_free(op)) };
     graph.nodes().map(|node| weight(graph.op(node))).sum()
-}
-
-/// Puts what a builder has made in the place of a control node, whose operands are its parameters.
-/// The graph must be [pruned](prune) afterwards.
-pub fn substitute(rewriter: &mut Rewriter<'_>, node: Node, body: Builder) {
-    let mut body = body.finish();
-    prune(&mut body, OptLevel::None);
-    splice(rewriter, node, &body);
-}
-
-/// The same for a copy of a pruned graph.
-pub fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
-    let graph = &mut *rewriter.graph;
-    let call_inputs = SmallVec::<[Node; 8]>::from_slice(graph.inputs(call));
-    graph.has_second_returns |= body.has_second_returns;
-    let mut copies = vec![call_inputs[0]; body.capacity()];
-    let (mut copied, mut returns) = (Vec::with_capacity(body.capacity()), Vec::new());
-    for node in body.nodes().skip(1) {
-        let op = match body.op(node) {
-            Op::Return => {
-                returns.push(node);
-                continue;
-            }
-            op if op.is_dead() || (op.is_constant() && body.use_count(node) == 0) => continue,
-            Op::Slot(slot) => {
-                let slot = graph.slots.push(body.slots[slot]);
-                copies[node.number()] = graph.make(Op::Slot(slot), &[]);
-                continue;
-            }
-            op if op.is_constant() => {
-                copies[node.number()] = graph.make(op, &[]);
-                continue;
-            }
-            Op::Switch(cases) => Op::Switch(graph.cases.push(body.cases[cases].clone())),
-            Op::Scan(set) => Op::Scan(graph.byte_sets.push(body.byte_sets[set])),
-            Op::Call(callee, id) => {
-                Op::Call(callee, graph.add_signature(body.signatures[id].clone()))
-            }
-            op => op,
-        };
-        graph.current_position =
-            if body.line(node) == 0 { graph.position(call) } else { body.position(node) };
-        copies[node.number()] = graph.add_typed(op, &[], body.ty(node));
-        copied.push(node);
-    }
-    let copy_of = |node: &Node| copies[node.number()];
-    for &node in &copied {
-        let inputs: SmallVec<[Node; 4]> = body.inputs(node).iter().map(copy_of).collect();
-        graph.set_inputs(copy_of(&node), &inputs);
-    }
-
-    graph.place_at(call);
-    let returned = |index: usize| returns.iter().map(move |&at| copy_of(&body.input(at, index)));
-    let exit = graph.add_control(Op::Region, &returned(0).collect::<Vec<_>>());
-    for (number, result) in graph.results(call).collect::<SmallVec<[_; 2]>>() {
-        let inputs: Vec<Node> = [exit].into_iter().chain(returned(number + 1)).collect();
-        let phi = rewriter.graph.add_typed(Op::Phi, &inputs, rewriter.graph.ty(result));
-        rewriter.replace(result, phi);
-        rewriter.touch(phi);
-    }
-    rewriter.replace(call, exit);
-    for node in &copied {
-        match body.op(*node) {
-            Op::Param(index) => {
-                let argument = rewriter.graph.resolve(call_inputs[index as usize + 1]);
-                rewriter.replace(copy_of(node), argument);
-            }
-            _ => rewriter.touch(copy_of(node)),
-        }
-    }
 }

@@ -46,6 +46,8 @@ mod pipeline;
 mod prune;
 mod ranges;
 mod schedule;
+mod singles;
+mod splice;
 mod ssa;
 mod tail_calls;
 mod values;
@@ -54,7 +56,7 @@ pub use calls::reachable_functions;
 pub use cfg::{Block, BlockInfo, Cfg, Frequencies, Loop, LoopInfo};
 pub use check::{check_module, end_pass};
 pub use groups::Groups;
-pub use inline::{splice, substitute};
+
 pub use lower::{expand, lower};
 pub use machine::Machine;
 pub use parallel::map_in_parallel;
@@ -63,4 +65,5 @@ pub use pipeline::{optimize, run_passes};
 pub use prune::prune;
 pub use schedule::{Schedule, is_literal};
 
+pub use splice::{splice, substitute};
 use values::Values;

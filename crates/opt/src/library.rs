@@ -7,8 +7,8 @@ use seaway_ir::{
 
 use crate::Machine;
 use crate::calls::calls;
-use crate::inline::substitute;
 use crate::memory::{copy_body, fill_body};
+use crate::substitute;
 
 /// Up to so many bytes, loads and stores are quicker than a call, and not much longer.
 const MAX_INLINE_BYTES: u32 = 64;

@@ -6,7 +6,8 @@ use crate::calls::Effects;
 use crate::inline::Inliner;
 use crate::memory::alias;
 use crate::{
-    Cfg, Machine, branches, end_pass, inline, library, loops, memory, prune, ranges, tail_calls,
+    Cfg, Machine, branches, end_pass, inline, library, loops, memory, prune, ranges, singles,
+    tail_calls,
 };
 
 /// Declares [`Pass`] from rows of `Variant "name" => expression;`. The expression sees the
@@ -54,9 +55,10 @@ passes! { |work|
         false
     };
     /// Callees are copied into their callers.
-    Inline "inline" => work.with_knowledge(|work, cfg, known| {
-        known.inliner.run(work.module, work.id, work.graph, cfg)
-    });
+    Inline "inline" => {
+        work.knowledge.is_some_and(|known| known.inliner.has_candidate(work.graph))
+            && work.with_knowledge(|work, cfg, known| known.inliner.run(work.module, work.id, work.graph, cfg))
+    };
     /// A small recursive function is inlined into itself once.
     UnrollRecursion "unroll-recursion" => inline::unroll_recursion(work.id, work.graph);
     /// A path that settles the test after a join goes straight on.
@@ -77,6 +79,11 @@ passes! { |work|
         work.has_found_objects = changes.found_objects;
         changes.decided_branches
     });
+    /// Phis of doubles that hold singles become phis of singles.
+    NarrowPhis "narrow-phis" => {
+        singles::narrow_phis(work.graph);
+        false
+    };
     /// Two arms that store to one place share a store after their join.
     SinkStores "sink-stores" => work.with_cfg(|work, cfg| branches::sink_stores(work.graph, cfg));
     /// Small diamonds become selects.

@@ -78,6 +78,7 @@ fn simplify(work: &mut Work<'_>) -> bool {
     work.repeat(Pass::ThreadJumps, MAX_THREADING_DEPTH);
     propagate(work);
     work.run(Pass::Sroa);
+    work.run(Pass::NarrowPhis);
     work.run(Pass::SinkStores);
     let has_loop = work.machine.copies_loops && work.ask(has_promising_loop);
     work.run(Pass::Selects);

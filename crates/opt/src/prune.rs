@@ -25,8 +25,14 @@ pub fn prune(graph: &mut Graph, level: OptLevel) {
         }
         sweep(rewriter.graph, is_reached);
         heads.iter().for_each(|&head| straighten(&mut rewriter, head));
+        let stale = std::mem::take(&mut rewriter.graph.stale);
         if level == OptLevel::None {
             return;
+        }
+        for node in stale {
+            // Rules look two nodes deep.
+            rewriter.touch(node);
+            rewriter.touch_users(node);
         }
         rewriter.settle();
         if !has_decided_branch(&rewriter) {

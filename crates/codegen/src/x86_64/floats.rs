@@ -33,6 +33,9 @@ impl Selector<'_> {
                 let value = self.register(a);
                 return self.binary(row, size, to, value, Arg::Repeated(mask, 16));
             }
+            Op::Bitcast(float) if float.is_float() && self.is_float_logic(a, 2) => {
+                return self.float_logic(to, a);
+            }
             Op::Nearest | Op::Floor | Op::Ceil | Op::FTrunc => {
                 let mode =
                     [Op::Nearest, Op::Floor, Op::Ceil].iter().position(|&it| it == op).unwrap_or(3);
@@ -58,6 +61,44 @@ impl Selector<'_> {
             }
         };
         self.on_floats(row, to, a, b);
+    }
+
+    /// Whether an integer is made of the bits of floats and of masks alone, to some depth.
+    fn is_float_logic(&self, value: Node, depth: u32) -> bool {
+        let is_part = |part: Node| match (self.graph.op(part), self.graph.inputs(part)) {
+            (Op::Bitcast(_), &[float]) => self.graph.kind(float).is_float(),
+            _ => depth > 1 && self.is_float_logic(part, depth - 1),
+        };
+        let (Op::And | Op::Or | Op::Xor, &[a, b]) =
+            (self.graph.op(value), self.graph.inputs(value))
+        else {
+            return false;
+        };
+        self.can_fold(value) && is_part(a) && (self.graph.as_int(b).is_some() || is_part(b))
+    }
+
+    /// Computes such an integer without leaving the float registers.
+    fn float_logic(&mut self, to: VReg, value: Node) {
+        let graph = self.graph;
+        let mut part = |part: Node| match graph.op(part) {
+            Op::Bitcast(_) => self.register(graph.input(part, 0)),
+            _ => {
+                let inner = self.temporary(Kind::F64);
+                self.float_logic(inner, part);
+                inner
+            }
+        };
+        let left = part(graph.input(value, 0));
+        let right = match graph.as_int(graph.input(value, 1)) {
+            Some(mask) => Arg::Repeated(mask as u64, 16),
+            None => used(part(graph.input(value, 1))),
+        };
+        let row = match graph.op(value) {
+            Op::And => &isa::ANDPS,
+            Op::Or => &isa::ORPS,
+            _ => &isa::XORPS,
+        };
+        self.binary(row, self.backend.vector_size(16), to, left, right);
     }
 
     fn on_floats(&mut self, row: &'static Row, to: VReg, a: Node, b: Node) {
@@ -112,7 +153,10 @@ impl Selector<'_> {
         let parts = [(&isa::ANDPS, then), (&isa::ANDNPS, otherwise)];
         if let Some(zero) = parts.iter().position(|&(_, arm)| is_zero(arm)) {
             let (row, arm) = parts[1 - zero];
-            let value = self.reg(arm);
+            let value = match self.graph.op(arm) {
+                Op::Float(_, bits) => Arg::Repeated(bits, 16),
+                _ => self.reg(arm),
+            };
             return self.binary(row, size, to, mask, value);
         }
         let [first, second] = parts.map(|(row, arm)| {

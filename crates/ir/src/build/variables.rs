@@ -178,7 +178,12 @@ impl Builder {
                 continue;
             }
             match self.graph.sole_input(phi) {
-                Some(value) => self.graph.replace(phi, value),
+                Some(value) => {
+                    let mut stale = std::mem::take(&mut self.graph.stale);
+                    stale.extend(self.graph.users(phi));
+                    self.graph.stale = stale;
+                    self.graph.replace(phi, value);
+                }
                 None => self.graph.set_type(phi, self.graph.union_of_inputs(phi)),
             }
         }

@@ -27,6 +27,15 @@ rules! { |g, s|
         "x | x = x" => (s.op == Op::Or && s.a == s.b).then_some(s.a),
         "x ^ x = 0" => (s.op == Op::Xor && s.a == s.b).then(|| g.int_like(s.a, 0)),
         "(x | j) | k = x | (j | k), and so for ^" => merge_constants(g, s),
+        "x & y | x & z = x & (y | z), and so for ^" => {
+            let (p, q) = g.as_binary(s.a, Op::And)?;
+            let (r, t) = g.as_binary(s.b, Op::And)?;
+            either_way(p, q, |x, y| {
+                let z = either_way(r, t, |same, z| (same == x).then_some(z))?;
+                let rest = g.make(s.op, &[y, z]);
+                Some(g.make(Op::And, &[x, rest]))
+            })
+        },
         "x << n | x >> (width - n) = rotate(x, n)" => {
             either_way(s.a, s.b, |left, right| rotation(g, s, left, right))
         },

@@ -45,7 +45,9 @@ pub(super) fn vectorize(
         .max()?;
     (widest..=3).find_map(|shift| {
         let plan = Plan { counted, streams: &streams, reductions: &reductions };
-        plan.build(LaneBuilder::new(graph, counted, machine, width, shift))
+        let lanes = LaneBuilder::new(graph, counted, machine, width, shift);
+        // Two lanes do not pay for widening all that is loaded.
+        (shift == widest || lanes.count() > 2).then(|| plan.build(lanes))?
     })
 }
 

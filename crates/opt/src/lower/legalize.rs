@@ -265,30 +265,31 @@ impl Legalizer<'_> {
         }
     }
 
-    /// A sum with the least number that has no fraction rounds to the nearest whole one.
+    /// A sum with the least number that has no fraction rounds to the nearest whole one. What is
+    /// that large already gets zero instead.
     fn rounded(&mut self, op: Op, x: Node) -> Node {
         use Op::*;
         let kind = self.graph.kind(x);
         let whole = self.graph.float(kind, 2_f64.powi(if kind == Kind::F32 { 23 } else { 52 }));
         let magnitude = self.op(FAbs, &[x]);
-        let raised = self.op(FAdd, &[magnitude, whole]);
-        let nearest = self.op(FSub, &[raised, whole]);
+        let [one, zero] = [1.0, 0.0].map(|amount| self.graph.float(kind, amount));
+        let has_fraction = self.op(FLt, &[magnitude, whole]);
+        let bias = self.select(has_fraction, whole, zero);
+        let raised = self.op(FAdd, &[magnitude, bias]);
+        let nearest = self.op(FSub, &[raised, bias]);
         let signed = self.with_sign_of(nearest, x);
         let mut mended = |beyond: [Node; 2], value: Node, step: Op| {
             let is_beyond = self.op(FLt, &beyond);
-            let [one, zero] = [1.0, 0.0].map(|amount| self.graph.float(kind, amount));
             let amount = self.select(is_beyond, one, zero);
             let stepped = self.op(step, &[value, amount]);
             if op == Floor { stepped } else { self.with_sign_of(stepped, x) }
         };
-        let result = match op {
+        match op {
             Floor => mended([x, signed], signed, FSub),
             Ceil => mended([signed, x], signed, FAdd),
             FTrunc => mended([magnitude, nearest], nearest, FSub),
             _ => signed,
-        };
-        let has_fraction = self.op(FLt, &[magnitude, whole]);
-        self.select(has_fraction, result, x)
+        }
     }
 
     /// Gives a float the sign of another, if that is negative.

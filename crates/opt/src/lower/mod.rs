@@ -15,8 +15,8 @@ use seaway_ir::{Callee, FunctionId, Graph, Kind, Linkage, Module, Op, OptLevel, 
 
 pub(crate) use division::reciprocal;
 
-use crate::inline::splice;
 use crate::pipeline::drop_unused_functions;
+use crate::splice;
 use crate::{Cfg, Machine, Schedule, Values, end_pass, prune, reachable_functions};
 
 /// The first step from an [optimized](crate::optimize) module to code: no scan is left, and the

@@ -5,7 +5,7 @@
 use seaway_ir::{Graph, Kind, Node, Op, Scalar};
 
 /// How deep an expression is narrowed.
-const MAX_DEPTH: u32 = 8;
+const MAX_DEPTH: u32 = 32;
 
 /// The same value from narrower arithmetic, if the node cuts a value to 32 bits.
 pub(super) fn narrow(graph: &mut Graph, node: Node) -> Option<Node> {

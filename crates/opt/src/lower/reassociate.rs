@@ -129,7 +129,11 @@ fn near_power(graph: &Graph, value: Node) -> Option<(Node, u32, bool)> {
     let (other, factor) = graph.as_binary_with_int(value, Op::Mul)?;
     // An address sum does the smaller ones at once.
     let shift = (10..=i32::MAX.into()).contains(&factor).then(|| (factor + 1).ilog2())?;
-    (factor.abs_diff(1 << shift) == 1 && graph.kind(value) == Kind::I64).then_some((other, shift, factor < 1 << shift))
+    (factor.abs_diff(1 << shift) == 1 && graph.kind(value) == Kind::I64).then_some((
+        other,
+        shift,
+        factor < 1 << shift,
+    ))
 }
 
 /// Joins the two earliest terms until one is left.

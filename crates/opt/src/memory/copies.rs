@@ -5,7 +5,7 @@ use seaway_ir::{
 };
 
 use crate::Machine;
-use crate::inline::substitute;
+use crate::substitute;
 
 /// A copy in more pieces than this is a loop.
 const MAX_PIECES: u32 = 16;

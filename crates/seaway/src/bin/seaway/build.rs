@@ -187,8 +187,6 @@ impl Command {
             }
             #[cfg(feature = "simple")]
             Language::Simple => {
-                #[cfg(all(target_os = "linux", target_env = "gnu"))]
-                crate::heap::prepare();
                 let build = self.build(emit, self.lib || emit == Emit::SharedLibrary);
                 Ok(seaway::simple::Compiler::new()
                     .optimize(optimizes)

@@ -24,8 +24,6 @@ mod build;
 #[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
 mod options;
 
-#[cfg(all(feature = "simple", target_os = "linux", target_env = "gnu"))]
-mod heap;
 #[cfg(feature = "il")]
 mod qbe;
 #[cfg(any(feature = "simple", feature = "il"))]
