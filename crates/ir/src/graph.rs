@@ -388,7 +388,8 @@ impl Graph {
             self.links.resize(self.inputs.len(), unlinked);
         }
         let data = &mut self.nodes[node];
-        (data.first_input, data.input_count) = (first_input, inputs.len() as u32);
+        data.first_input = first_input;
+        data.input_count = inputs.len() as u32;
         for (slot, &input) in (first_input..).zip(inputs) {
             self.link(slot, input);
         }
@@ -424,7 +425,8 @@ impl Graph {
         self.inputs[slot as usize] = input;
         let next = self.lead_uses(slot, input);
         let link = &mut self.links[slot as usize];
-        (link.previous, link.next) = (NO_LINK, next);
+        link.previous = NO_LINK;
+        link.next = next;
     }
 
     /// Makes a slot the first use of a node, and gives the one that was.

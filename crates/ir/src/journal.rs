@@ -84,7 +84,8 @@ impl Graph {
         result: Node,
     ) {
         let inputs = inputs.iter().map(|&input| self.term(input, TERM_DEPTH - 1)).collect();
-        let (before, after) = (Term { node, op, inputs }, self.term(result, TERM_DEPTH));
+        let before = Term { node, op, inputs };
+        let after = self.term(result, TERM_DEPTH);
         if let Some(journal) = &mut self.journal {
             journal.rewrites.push(Rewrite {
                 rule,

@@ -170,7 +170,8 @@ impl Lanes {
                 }
             }
             _ => (0..self.count()).for_each(|lane| {
-                let (x, y) = (read(a, scalar, lane), read(b, scalar, lane));
+                let x = read(a, scalar, lane);
+                let y = read(b, scalar, lane);
                 let (written, value) = match op {
                     LaneOp::Splat => (scalar, whole_a),
                     LaneOp::Iota => (scalar, lane as i64),
@@ -218,7 +219,8 @@ impl Lanes {
 }
 
 fn read(bits: &VectorBits, scalar: Scalar, lane: usize) -> i64 {
-    let (size, mut word) = (scalar.bytes() as usize, [0; 8]);
+    let size = scalar.bytes() as usize;
+    let mut word = [0; 8];
     word[..size].copy_from_slice(&bits[lane * size..][..size]);
     scalar.wrap(i64::from_le_bytes(word))
 }

@@ -44,9 +44,11 @@ impl Graph {
 
     /// The same, where some branches are known to take only the arm of one number.
     pub fn runs_by(&self, only_arm: impl Fn(Node) -> Option<u32>) -> Runs {
-        let (controls, mut ranks) = (self.controls(), vec![0; self.capacity()]);
+        let controls = self.controls();
+        let mut ranks = vec![0; self.capacity()];
         (0..).zip(controls).for_each(|(rank, node)| ranks[node.number()] = rank);
-        let (count, mut successors) = (controls.len(), self.successors(&ranks, &only_arm));
+        let count = controls.len();
+        let mut successors = self.successors(&ranks, &only_arm);
         let mut runs = Runs { nodes: Vec::with_capacity(count), spans: Vec::with_capacity(count) };
         let mut stack = Vec::with_capacity(64);
         stack.push(Step::Enter(0));

@@ -219,7 +219,8 @@ impl<'a> Rewriter<'a> {
     /// the floating nodes computed from it must forget that at once, before any is reused.
     fn widen(&mut self, mut stale: Vec<Node>) {
         while let Some(node) = stale.pop() {
-            let (op, old) = (self.graph.op(node), self.graph.ty(node));
+            let op = self.graph.op(node);
+            let old = self.graph.ty(node);
             if op.is_floating() || op == Op::Pin {
                 let ty = self.graph.infer(op, self.graph.inputs(node));
                 if !old.includes(ty) {

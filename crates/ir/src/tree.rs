@@ -64,10 +64,12 @@ impl Tree {
             return a;
         }
         let depth = self.depth(a).min(self.depth(b));
-        (a, b) = (self.lift(a, depth), self.lift(b, depth));
+        a = self.lift(a, depth);
+        b = self.lift(b, depth);
         // Vertices of one depth jump equally far.
         while a != b {
-            let (x, y) = (self.at(a), self.at(b));
+            let x = self.at(a);
+            let y = self.at(b);
             (a, b) = if x.jump == y.jump { (x.parent, y.parent) } else { (x.jump, y.jump) };
         }
         a
@@ -78,7 +80,8 @@ impl Tree {
         let mut ranges = vec![0..1; self.vertices.len()];
         for (vertex, data) in self.vertices.iter().enumerate().skip(1).rev() {
             // For now a vertex has its place among the numbers of its parent.
-            let (size, parent) = (ranges[vertex].end, &mut ranges[data.parent as usize]);
+            let size = ranges[vertex].end;
+            let parent = &mut ranges[data.parent as usize];
             parent.end += size;
             ranges[vertex] = parent.end - size..parent.end;
         }
@@ -119,8 +122,10 @@ mod tests {
         };
         let subtrees = tree.subtrees();
         for _ in 0..2000 {
-            let (a, b) = (random.u32(..400), random.u32(..400));
-            let (above_a, above_b) = (path(a), path(b));
+            let a = random.u32(..400);
+            let b = random.u32(..400);
+            let above_a = path(a);
+            let above_b = path(b);
             let common = above_a.iter().find(|at| above_b.contains(at)).unwrap();
             assert_eq!(tree.common_ancestor(a, b), *common);
             assert_eq!(tree.is_ancestor(a, b), above_b.contains(&a));

@@ -42,7 +42,8 @@ fn arithmetic_type(op: Op, a: Type, b: Type) -> Type {
     if !kind.is_general() || !result.is_general() {
         return if op.compares() { Type::new(result, Range::BOOL) } else { Type::any(result) };
     }
-    let (a, b) = (a.range(), b.range());
+    let a = a.range();
+    let b = b.range();
     let exact = bounds(op, kind, a, b);
     let range = if exact.within(result.range()) { exact } else { result.range() };
     Type::new(result, range.aligned(low_zeros(op, kind, a, b)))
@@ -52,7 +53,8 @@ fn arithmetic_type(op: Op, a: Type, b: Type) -> Type {
 #[inline]
 fn bounds(op: Op, kind: Kind, a: Range, b: Range) -> Range {
     let wide = |range: Range| (i128::from(range.lo), i128::from(range.hi));
-    let ((a_lo, a_hi), (b_lo, b_hi)) = (wide(a), wide(b));
+    let (a_lo, a_hi) = wide(a);
+    let (b_lo, b_hi) = wide(b);
     let unsigned = |range: Range| {
         let (lo, hi) = range.unsigned();
         (i128::from(kind.unsigned(lo as i64)), i128::from(kind.unsigned(hi as i64)))
@@ -132,7 +134,8 @@ fn same_width(a: Range, b: Range) -> Range {
 
 /// The outcome of a comparison, if the ranges settle it. Extending the signs keeps either order.
 fn decide(op: Op, a: Range, b: Range) -> Option<bool> {
-    let ((a_lo, a_hi), (b_lo, b_hi)) = (a.unsigned(), b.unsigned());
+    let (a_lo, a_hi) = a.unsigned();
+    let (b_lo, b_hi) = b.unsigned();
     let (always, never) = match op {
         Op::Eq => (false, a.intersect(b).is_none()),
         Op::Ne => (a.intersect(b).is_none(), false),

@@ -52,7 +52,8 @@ impl<'a> Placement<'a> {
 
     /// Blocks that are entered only through the first, and have no cycle that avoids it.
     pub fn subgraph(&self, blocks: RangeInclusive<Block>) -> Subgraph<'_> {
-        let (first, last) = (&self.cfg.blocks[*blocks.start()], &self.cfg.blocks[*blocks.end()]);
+        let first = &self.cfg.blocks[*blocks.start()];
+        let last = &self.cfg.blocks[*blocks.end()];
         let nodes = self.nodes.among(first.positions.start..last.positions.end);
         Subgraph { placement: self, nodes, blocks }
     }

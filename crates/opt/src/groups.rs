@@ -17,7 +17,8 @@ impl<T> Default for Groups<T> {
 impl<T: Copy> Groups<T> {
     /// Sorts items whose keys are below `count`.
     pub fn new(count: usize, keyed: impl Iterator<Item = (u32, T)> + Clone) -> Self {
-        let (mut starts, mut filler) = (vec![0; count + 2], None);
+        let mut starts = vec![0; count + 2];
+        let mut filler = None;
         for (key, item) in keyed.clone() {
             starts[key as usize + 2] += 1;
             filler = Some(item);
@@ -45,7 +46,8 @@ impl<T: Copy> Groups<T> {
     /// The items of several keys.
     #[inline]
     pub fn among(&self, keys: Range<u32>) -> &[T] {
-        let (start, end) = (self.starts[keys.start as usize], self.starts[keys.end as usize]);
+        let start = self.starts[keys.start as usize];
+        let end = self.starts[keys.end as usize];
         &self.items[start as usize..end as usize]
     }
 }

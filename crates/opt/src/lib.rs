@@ -53,7 +53,8 @@ mod tail_calls;
 mod values;
 
 pub use calls::reachable_functions;
-pub use cfg::{Block, BlockInfo, Cfg, Frequencies, Loop, LoopInfo};
+use cfg::Frequencies;
+pub use cfg::{Block, BlockInfo, Cfg, Loop, LoopInfo};
 pub use check::{check_module, end_pass};
 pub use groups::Groups;
 

@@ -19,7 +19,8 @@ pub fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
     let call_inputs = SmallVec::<[Node; 8]>::from_slice(graph.inputs(call));
     graph.has_second_returns |= body.has_second_returns;
     let mut copies = vec![call_inputs[0]; body.capacity()];
-    let (mut copied, mut returns) = (Vec::with_capacity(body.capacity()), Vec::new());
+    let mut copied = Vec::with_capacity(body.capacity());
+    let mut returns = Vec::new();
     for node in body.nodes().skip(1) {
         let op = match body.op(node) {
             Op::Return => {

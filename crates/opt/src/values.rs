@@ -20,7 +20,8 @@ impl Values {
     pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
         let mut places = vec![UNKNOWN; graph.capacity()];
         graph.controls().iter().for_each(|&node| places[node.number()] = cfg.position(node));
-        let (mut list, mut waiting) = (Vec::with_capacity(graph.capacity()), Vec::new());
+        let mut list = Vec::with_capacity(graph.capacity());
+        let mut waiting = Vec::new();
         let mut phis = Vec::with_capacity(cfg.blocks.len());
         for first in graph.nodes() {
             let mut next = Some(first).filter(|first| places[first.number()] == UNKNOWN);

@@ -18,7 +18,8 @@ impl Walk<'_> {
     }
 
     fn mend_edge(&mut self, from: Block, join: Block, moves: &mut Vec<(Place, Place)>) {
-        let (exit, entry) = (self.exits[from.index()].clone(), self.entries[join.index()].clone());
+        let exit = self.exits[from.index()].clone();
+        let entry = self.entries[join.index()].clone();
         let phis = self.flow.block(join).params.iter().zip(&self.flow.block(from).arguments);
 
         self.restore(entry.clone());

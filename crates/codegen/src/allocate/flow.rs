@@ -60,13 +60,16 @@ impl<'a> Flow<'a> {
     pub fn new<B: Backend>(code: &'a Code<B>, cfg: &'a Cfg) -> Self {
         let count = code.operands.len();
         let blank = Operand { value: VReg::invalid(), number: 0, at: 0, need: Need::Any };
-        let (mut operands, mut fixed) =
-            (vec![blank; count + code.register_count], Vec::with_capacity(count / 8));
+        let mut operands = vec![blank; count + code.register_count];
+        let mut fixed = Vec::with_capacity(count / 8);
         // Each list fills its own part, so that no branch need tell an input from a result.
-        let (mut next_input, mut next_result) = (0, count as u32);
+        let mut next_input = 0;
+        let mut next_result = count as u32;
         let mut instructions = Vec::with_capacity(code.instructions.len() + 1);
         for (at, selected) in (0..).zip(&code.instructions) {
-            let (first_input, first_result, already_fixed) = (next_input, next_result, fixed.len());
+            let first_input = next_input;
+            let first_result = next_result;
+            let already_fixed = fixed.len();
             let start = selected.operands.start;
             for (number, &operand) in (start..).zip(selected.share(&code.operands)) {
                 let is_result = operand.kind() == OperandKind::Def;

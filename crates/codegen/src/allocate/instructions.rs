@@ -16,8 +16,8 @@ struct Touched {
 
 impl Walk<'_> {
     pub(super) fn allocate_instruction(&mut self) {
-        let (instruction, (inputs, results)) =
-            (&self.flow.instructions[self.now as usize], self.flow.operands_of(self.now));
+        let instruction = &self.flow.instructions[self.now as usize];
+        let (inputs, results) = self.flow.operands_of(self.now);
         let mut touched = Touched::default();
         if instruction.names_registers {
             let by_callee = if instruction.is_call { self.caller_saved } else { Set::EMPTY };
@@ -71,7 +71,8 @@ impl Walk<'_> {
     }
 
     fn fill_named_registers(&mut self, inputs: &[Operand], touched: Touched) {
-        let (mut moves, mut replaced) = (SmallVec::<[_; 8]>::new(), Set::EMPTY);
+        let mut moves = SmallVec::<[_; 8]>::new();
+        let mut replaced = Set::EMPTY;
         for input in inputs {
             let (Need::Named(register), from) = (input.need, self.place_of(input.value)) else {
                 continue;
@@ -88,7 +89,8 @@ impl Walk<'_> {
     }
 
     fn place_inputs(&mut self, inputs: &[Operand], touched: &mut Touched) {
-        let (mut is_any_missing, mut freed) = (false, touched.written);
+        let mut is_any_missing = false;
+        let mut freed = touched.written;
         for may_load in [false, true] {
             for input in inputs {
                 let register = match (self.register_of(input.value), input.need) {

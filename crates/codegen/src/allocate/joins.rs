@@ -25,7 +25,8 @@ struct Candidate {
 
 impl Walk<'_> {
     pub(super) fn enter_block(&mut self) {
-        let (block, cfg) = (self.block, self.flow.cfg);
+        let block = self.block;
+        let cfg = self.flow.cfg;
         let info = &cfg.blocks[block];
         self.mark_live_in(block);
         self.occupied = Set::EMPTY;
@@ -143,7 +144,8 @@ impl Walk<'_> {
         let span = self.flow.span(self.block, self.flow.cfg.loops[id].last);
         let candidate = |value: VReg, input: VReg| {
             let held = self.at_end(from, input);
-            let (is_phi, uses) = (value != input, self.liveness.use_count(value, &span));
+            let is_phi = value != input;
+            let uses = self.liveness.use_count(value, &span);
             let is_saved = !is_phi && held.is_none_or(|held| held.is_saved);
             Candidate { value, comes_in: held.map(|held| held.register), is_saved, is_phi, uses }
         };
@@ -175,7 +177,8 @@ impl Walk<'_> {
     /// those that must live across them.
     fn seat(&mut self, id: Loop, mut chosen: Vec<Candidate>) {
         let Some(class) = chosen.first().map(|first| first.value.class()) else { return };
-        let (all, destroyed) = (self.all.of_class(class), self.liveness.demands[id].destroyed);
+        let all = self.all.of_class(class);
+        let destroyed = self.liveness.demands[id].destroyed;
         let wanted = chosen
             .iter()
             .filter_map(|candidate| candidate.comes_in)

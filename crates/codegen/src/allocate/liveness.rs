@@ -116,7 +116,8 @@ impl Liveness {
     pub fn distance(&self, flow: &Flow<'_>, value: VReg, block: Block, now: u32) -> u32 {
         let uses = self.uses_of(value);
         let (past, future) = uses.split_at(uses.partition_point(|&at| at < now));
-        let (mut around, mut penalty) = (flow.cfg.blocks[block].in_loop, 0);
+        let mut around = flow.cfg.blocks[block].in_loop;
+        let mut penalty = 0;
         while let Some(info) = around.map(|id| flow.cfg.loops[id]) {
             let Range { start, end } = flow.span(info.header, info.last);
             if future.first().is_some_and(|&next| next < end) {
@@ -127,7 +128,8 @@ impl Liveness {
             {
                 return penalty + (end - now) + (first - start);
             }
-            (around, penalty) = (info.parent, penalty + FAR);
+            around = info.parent;
+            penalty = penalty + FAR;
         }
         future.first().map_or(u32::MAX / 4, |next| penalty + next - now)
     }
@@ -142,10 +144,13 @@ impl Liveness {
     fn find_definitions(&mut self, flow: &Flow<'_>) -> Vec<(u32, Block)> {
         let mut far_uses = Vec::with_capacity(flow.instructions.len());
         for (block, info) in &flow.cfg.blocks {
-            let (code, values) = (flow.block(block), &mut self.values[..]);
+            let code = flow.block(block);
+            let values = &mut self.values[..];
             let define = |values: &mut [Value], value: VReg, hull| {
                 let known = &mut values[value.vreg()];
-                (known.block, known.class, known.hull) = (block, value.class(), hull);
+                known.block = block;
+                known.class = value.class();
+                known.hull = hull;
             };
             let mut note_use = |values: &mut [Value], value: VReg, at: u32| {
                 let known = &mut values[value.vreg()];
@@ -189,12 +194,13 @@ impl Liveness {
 
     /// Follows the paths from each use back to the definition. Gives what lives into each block.
     fn find_live_blocks(&mut self, flow: &Flow<'_>, far_uses: &[(u32, Block)]) -> Groups<VReg> {
-        let (mut found, mut pending) =
-            (Vec::with_capacity(2 * far_uses.len()), Vec::with_capacity(16));
+        let mut found = Vec::with_capacity(2 * far_uses.len());
+        let mut pending = Vec::with_capacity(16);
         let mut last_found = vec![u32::MAX; flow.blocks.len()];
         let by_value = Groups::new(self.values.len(), far_uses.iter().map(|&far| (far.0, far)));
         for &(number, block) in by_value.among(0..self.values.len() as u32) {
-            let (value, mut next) = (&mut self.values[number as usize], Some(block));
+            let value = &mut self.values[number as usize];
+            let mut next = Some(block);
             while let Some(block) = next {
                 if block != value.block
                     && std::mem::replace(&mut last_found[block.index()], number) != number
@@ -230,7 +236,8 @@ impl Liveness {
         // A root has the least number in its tree.
         for at in 0..self.values.len() {
             let family = self.values[self.values[at].family as usize].family;
-            (self.values[at].family, self.values[at].owner) = (family, family);
+            self.values[at].family = family;
+            self.values[at].owner = family;
         }
     }
 }

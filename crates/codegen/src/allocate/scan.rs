@@ -65,7 +65,8 @@ struct Scan<'a> {
 
 impl Scan<'_> {
     fn block(&mut self, block: Block, live_in: &Groups<VReg>) {
-        let (info, code) = (&self.flow.cfg.blocks[block], self.flow.block(block));
+        let info = &self.flow.cfg.blocks[block];
+        let code = self.flow.block(block);
         self.demand = Demand::default();
         // What lives into the block after this one is still marked.
         let after = block.as_u32() + 1;

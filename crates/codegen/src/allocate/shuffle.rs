@@ -35,7 +35,8 @@ impl Shuffler {
             if from.as_register().or(to.as_register()).is_some() {
                 return push(from, to);
             }
-            let (class, kept) = (to.class(), Place::spare(0, to.class()));
+            let class = to.class();
+            let kept = Place::spare(0, to.class());
             let unused = free.of_class(class).first();
             let through = Place::register(unused.or(usable.of_class(class).first()).unwrap_or(0));
             let steps = [(through, kept), (from, through), (through, to), (kept, through)];

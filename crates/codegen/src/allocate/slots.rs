@@ -56,14 +56,13 @@ fn pack(walk: &Walk<'_>) -> (Vec<usize>, usize) {
     slots.sort_unstable();
     slots.dedup();
 
-    let (mut words, mut word_count) = (vec![0; last + 1], 0_usize);
+    let mut words = vec![0; last + 1];
+    let mut word_count = 0_usize;
     // For each class, the words by the last instruction that needs them.
     let mut taken = [(); 2].map(|()| BinaryHeap::<Reverse<(u32, usize)>>::new());
     for ((first, last), number, class) in slots {
-        let (size, taken) = (
-            if class == RegClass::Int { 1 } else { walk.flow.float_words },
-            &mut taken[class as usize],
-        );
+        let size = if class == RegClass::Int { 1 } else { walk.flow.float_words };
+        let taken = &mut taken[class as usize];
         words[number] = match taken.peek() {
             Some(&Reverse((end, word))) if end < first && walk.flow.shares_slots => {
                 taken.pop();

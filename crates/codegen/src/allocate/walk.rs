@@ -65,7 +65,8 @@ impl<'a> Walk<'a> {
     pub fn new(flow: &'a Flow<'a>, liveness: Liveness, registers: &Registers) -> Self {
         let mut operands = vec![PReg::invalid(); flow.operand_count];
         flow.fixed.iter().for_each(|&(number, register)| operands[number as usize] = register);
-        let (all, caller_saved) = (Set::of(registers.allocatable), Set::of(registers.caller_saved));
+        let all = Set::of(registers.allocatable);
+        let caller_saved = Set::of(registers.caller_saved);
         Self {
             flow,
             liveness,
@@ -90,7 +91,8 @@ impl<'a> Walk<'a> {
 
     pub fn visit(&mut self, block: Block) {
         let instructions = self.flow.span(block, block);
-        (self.block, self.now) = (block, instructions.start);
+        self.block = block;
+        self.now = instructions.start;
         self.enter_block();
         for now in instructions {
             self.now = now;
@@ -102,7 +104,8 @@ impl<'a> Walk<'a> {
     pub fn snapshot(&mut self) -> Range<usize> {
         let start = self.held.len();
         for register in self.occupied.iter() {
-            let (value, is_saved) = (self.holder(register), self.saved.has(register));
+            let value = self.holder(register);
+            let is_saved = self.saved.has(register);
             self.held.push(Held { value, register, is_saved });
         }
         start..self.held.len()
@@ -142,7 +145,8 @@ impl<'a> Walk<'a> {
     #[inline]
     pub fn hold(&mut self, Held { value, register, is_saved }: Held) {
         let only = Set::only(register);
-        (self.occupied, self.cheap) = (self.occupied | only, self.cheap | only);
+        self.occupied = self.occupied | only;
+        self.cheap = self.cheap | only;
         self.saved = if is_saved { self.saved | only } else { self.saved - only };
         self.holders[usize::from(register)] = value;
         self.residences[value.vreg()].register = Some(register);
@@ -224,7 +228,8 @@ impl<'a> Walk<'a> {
         if self.is_saved_before(value, block) {
             return true;
         }
-        let (cfg, home) = (self.flow.cfg, self.liveness.values[value.vreg()].block);
+        let cfg = self.flow.cfg;
+        let home = self.liveness.values[value.vreg()].block;
         let innermost = cfg.blocks[block].in_loop.filter(|_| !cfg.blocks[block].is_cold);
         let loops = std::iter::successors(innermost, |&id| cfg.loops[id].parent);
         let headers = loops.map(|id| cfg.loops[id].header);

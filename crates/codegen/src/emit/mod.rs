@@ -209,7 +209,8 @@ impl<'a, B: Backend> Emitter<'a, B> {
     fn emit_early_return(&mut self, arm: usize) -> Block {
         let frame = std::mem::take(&mut self.frame);
         self.frame.float_bytes = frame.float_bytes;
-        let (rest, successors) = (self.buffer.label(), &self.cfg.blocks[Cfg::ENTRY].successors);
+        let rest = self.buffer.label();
+        let successors = &self.cfg.blocks[Cfg::ENTRY].successors;
         for block in [Cfg::ENTRY].into_iter().chain(self.straight_from(successors[arm])) {
             for item in self.contents(block) {
                 let Item::Instruction(inst) = item else {

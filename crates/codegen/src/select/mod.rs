@@ -210,7 +210,8 @@ impl<B: Backend> Selector<'_, B> {
         if !op.compares() {
             return (Op::Ne, condition, None, true);
         }
-        let (left, right) = (self.graph.input(condition, 0), self.graph.input(condition, 1));
+        let left = self.graph.input(condition, 0);
+        let right = self.graph.input(condition, 1);
         let right = Some(right).filter(|&right| self.graph.as_int(right) != Some(0));
         (op, left, right, condition == self.node || self.can_fold(condition))
     }
@@ -264,8 +265,10 @@ impl<B: Backend> Selector<'_, B> {
 /// The walk.
 impl<'a, B: Backend> Selector<'a, B> {
     fn select_block(&mut self, block: Block) {
-        let (graph, schedule) = (self.graph, self.schedule);
-        let (info, nodes) = (&schedule.cfg.blocks[block], schedule.nodes(block));
+        let graph = self.graph;
+        let schedule = self.schedule;
+        let info = &schedule.cfg.blocks[block];
+        let nodes = schedule.nodes(block);
         let mut epoch = 0;
         for &node in nodes {
             self.epochs[node.number()] = epoch;

@@ -14,7 +14,8 @@ pub(crate) fn float_like(scalar: Scalar) -> Option<Scalar> {
 impl<B: Backend> Selector<'_, B> {
     /// The bytes of a vector that is a [literal](seaway_opt::is_literal).
     pub fn literal_vector(&self, node: Node) -> VectorBits {
-        let (mut input, graph) = (VectorBits::default(), self.graph);
+        let mut input = VectorBits::default();
+        let graph = self.graph;
         let bits = match graph.inputs(node).first().map(|&input| graph.op(input)) {
             Some(Op::Int(_, value)) => value as u64,
             Some(Op::Float(_, bits)) => bits,

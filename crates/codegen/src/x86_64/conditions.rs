@@ -105,7 +105,8 @@ impl Selector<'_> {
                 let zeros = [(); 2].map(|()| self.scratch());
                 zeros.into_iter().for_each(|zero| self.load_int(zero, 0));
                 self.add_draft(draft);
-                let (is_equal, is_ordered) = (self.scratch(), self.scratch());
+                let is_equal = self.scratch();
+                let is_ordered = self.scratch();
                 self.add_conditional(
                     &isa::SET,
                     Size::Byte,
@@ -137,7 +138,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn truth_value(&mut self, to: VReg, comparison: Node) {
-        let (flags, zero) = (self.prepare_flags(comparison), self.scratch());
+        let flags = self.prepare_flags(comparison);
+        let zero = self.scratch();
         self.load_int(zero, 0);
         let cond = self.set_flags(flags);
         self.add_conditional(&isa::SET, Size::Byte, cond, &[tied(to, zero)]);
@@ -180,7 +182,8 @@ impl Selector<'_> {
             }
         };
         let mut draft = Draft::new(&isa::CMP, Size::Quad, &args);
-        (draft.template.cond, draft.template.trap) = (cond, Some(kind));
+        draft.template.cond = cond;
+        draft.template.trap = Some(kind);
         self.add_draft(draft);
     }
 }

@@ -140,7 +140,9 @@ impl Selector<'_> {
 
     /// A float register that is all ones if a condition holds, and else zero.
     fn mask_of(&mut self, condition: Node) -> VReg {
-        let (truth, ones, mask) = (self.scratch(), self.scratch(), self.temporary(Kind::F64));
+        let truth = self.scratch();
+        let ones = self.scratch();
+        let mask = self.temporary(Kind::F64);
         self.truth_value(truth, condition);
         self.add(&isa::NEG, Size::Quad, &[tied(ones, truth)]);
         self.add(&isa::MOVQ_IN, self.backend.vector_size(16), &[defined(mask), used(ones)]);

@@ -45,7 +45,8 @@ impl Emitter<'_> {
     /// Moves `rsp` down to what a register holds.
     fn descend_to(&mut self, goal: Reg) {
         let rsp = Reg::RSP.into();
-        let (again, done) = (self.buffer.label(), self.buffer.label());
+        let again = self.buffer.label();
+        let done = self.buffer.label();
         self.buffer.bind(again);
         self.buffer.put(&isa::SUB, Size::Quad, [rsp, Operand::Imm(PAGE)]);
         self.buffer.put(&isa::CMP, Size::Quad, [rsp, goal.into()]);

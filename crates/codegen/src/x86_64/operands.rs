@@ -227,7 +227,9 @@ impl Selector<'_> {
         let mut index = Some(graph.input(node, 2)).filter(|&index| graph.as_int(index) != Some(0));
         if index.is_none() && graph.op(base) == Op::Add && self.is_only_an_address(base) {
             let (left, right) = self.summands(base);
-            (base, index, shift) = (left, Some(right), 0);
+            base = left;
+            index = Some(right);
+            shift = 0;
         }
         self.memory(base, index, shift, access.offset)
     }
@@ -253,7 +255,8 @@ impl Selector<'_> {
         if let Some((scaled, count)) =
             index.and_then(|it| self.scaled(it)).filter(|it| it.1 + shift <= 3)
         {
-            (index, shift) = (Some(scaled), shift + count);
+            index = Some(scaled);
+            shift = shift + count;
         }
         // A distance that is far outside its object might not fit.
         let is_near = offset.unsigned_abs() < 1 << 24;
@@ -269,7 +272,8 @@ impl Selector<'_> {
 
     /// The operands of a sum, as a base and an index.
     pub(super) fn summands(&self, sum: Node) -> (Node, Node) {
-        let (left, right) = (self.graph.input(sum, 0), self.graph.input(sum, 1));
+        let left = self.graph.input(sum, 0);
+        let right = self.graph.input(sum, 1);
         let is_swapped = self.scaled(left).is_some() || matches!(self.graph.op(right), Op::Slot(_));
         if is_swapped { (right, left) } else { (left, right) }
     }

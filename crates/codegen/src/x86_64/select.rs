@@ -9,14 +9,16 @@ use super::operands::{Arg, Draft, Want, defined, physical, size_of, tied, used};
 
 impl Selector<'_> {
     pub(super) fn select_operation(&mut self, node: Node) {
-        let (op, inputs) = (self.graph.op(node), self.graph.inputs(node));
+        let op = self.graph.op(node);
+        let inputs = self.graph.inputs(node);
         match op {
             Op::Store(access) => return self.store(node, access),
             Op::Check(kind) => return self.check(kind, inputs[1], inputs[2]),
             _ => {}
         }
         let to = self.register(node);
-        let (a, b) = (inputs[0], inputs[inputs.len().min(2) - 1]);
+        let a = inputs[0];
+        let b = inputs[inputs.len().min(2) - 1];
         match op {
             Op::Load(access) => {
                 let address = self.address(node, access);
@@ -140,7 +142,8 @@ impl Selector<'_> {
     }
 
     fn store(&mut self, node: Node, access: Access) {
-        let (scalar, stored) = (access.scalar, self.graph.input(node, 3));
+        let scalar = access.scalar;
+        let stored = self.graph.input(node, 3);
         let vector = self.backend.vector_size(scalar.bytes());
         let (row, size, value) = match scalar {
             _ if matches!(self.graph.op(stored), Op::Float(_, 0)) => {

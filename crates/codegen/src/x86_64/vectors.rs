@@ -115,7 +115,8 @@ impl Selector<'_> {
     }
 
     fn first(&mut self, to: VReg, scalar: Scalar, vector: Node) {
-        let (size, from) = (self.backend.vector_size(16), self.reg(vector));
+        let size = self.backend.vector_size(16);
+        let from = self.reg(vector);
         if scalar.kind() != Kind::I64 {
             return self.add(&isa::MOVAPS, size, &[defined(to), from]);
         }
@@ -150,7 +151,8 @@ impl Selector<'_> {
 
     fn splat(&mut self, to: VReg, lanes: Lanes, value: Node) {
         let size = self.backend.vector_size(lanes.width.bytes());
-        let (mut vector, first) = (self.in_vector(value), usize::from(lanes.scalar.shift()));
+        let mut vector = self.in_vector(value);
+        let first = usize::from(lanes.scalar.shift());
         if size != Size::Sse {
             let row =
                 [&isa::PBROADCASTB, &isa::PBROADCASTW, &isa::PBROADCASTD, &isa::PBROADCASTQ][first];
@@ -210,9 +212,11 @@ impl Selector<'_> {
     }
 
     fn narrow(&mut self, to: VReg, lanes: Lanes, narrow: Scalar, vector: Node) {
-        let (mut vector, mut bytes) = (self.register(vector), lanes.width.bytes());
+        let mut vector = self.register(vector);
+        let mut bytes = lanes.width.bytes();
         for step in (narrow.shift()..lanes.scalar.shift()).rev() {
-            let (size, is_last) = (self.backend.vector_size(bytes), step == narrow.shift());
+            let size = self.backend.vector_size(bytes);
+            let is_last = step == narrow.shift();
             let halved = self.step_result(to, is_last && bytes == 16);
             let [first, second] = [(); 2].map(|()| self.temporary(Kind::Vector));
             match step {

@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use seaway_ir::{
     AbiType, Access, AliasClass, BuildOptions, Builder, Callee, Graph, Kind, Label, Layout, Module,
-    Node, Op, Scalar, Signature, Symbol, TrapCode, Variable,
+    Node, Op, OptLevel, Scalar, Signature, Symbol, TrapCode, Variable,
 };
 use smallvec::SmallVec;
 

@@ -8,7 +8,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Builder, BasicBlock, ReachingDefinition};
+use super::{BasicBlock, Builder, ReachingDefinition};
 use crate::{Access, AliasClass, Kind, Layout, Node, Op, Scalar, Type};
 
 /// A value that can be assigned many times. It is zero until it is first set.

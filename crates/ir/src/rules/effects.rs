@@ -80,7 +80,8 @@ impl Graph {
 
 fn fold_offset(graph: &mut Graph, subject: &Subject<'_>) -> Option<Node> {
     let (Op::Load(access) | Op::Store(access)) = subject.op else { return None };
-    let (base, index) = (subject.inputs[1], subject.inputs[2]);
+    let base = subject.inputs[1];
+    let index = subject.inputs[2];
     // Whether a load can run early depends on its base being the object itself.
     let depth = if access.is_speculatable() { 0 } else { MAX_DEPTH };
     let bytes = constant_part(graph, base, depth);
@@ -113,7 +114,8 @@ fn variable_part(graph: &mut Graph, address: Node, depth: u32) -> Node {
     if constant_part(graph, address, depth) == 0 {
         return address;
     }
-    let (op, b) = (graph.op(address), graph.input(address, 1));
+    let op = graph.op(address);
+    let b = graph.input(address, 1);
     let a = variable_part(graph, graph.input(address, 0), depth - 1);
     if op == Op::Add && graph.as_int(b).is_some() {
         return a;

@@ -180,7 +180,8 @@ impl<'a> Parser<'a> {
         let node = self.nodes[words.next()?];
         words.next()?;
         let op = self.operation(graph, &mut words)?;
-        let (mut inputs, mut declared) = (Vec::new(), None);
+        let mut inputs = Vec::new();
+        let mut declared = None;
         while let Some(word) = words.0.next() {
             match word {
                 ":" => declared = Some(words::ty(words.next()?)?),

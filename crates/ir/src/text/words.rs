@@ -137,7 +137,8 @@ pub(super) fn constant(word: &str) -> Parsed<(Kind, u64)> {
 }
 
 pub(super) fn show_constant(kind: Kind, bits: u64) -> String {
-    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+    let single = f32::from_bits(bits as u32);
+    let double = f64::from_bits(bits);
     match kind {
         Kind::I64 => (bits as i64).to_string(),
         Kind::F64 if !double.is_nan() => format!("{double:?}"),

@@ -41,7 +41,8 @@ fn empty_arms(graph: &Graph, region: Node, machine: &Machine) -> Option<(Node, [
             inputs.iter().position(|&arm| is_bare(arm, 1) && graph.input(arm, 0) == branch)?;
         let mut cost = 0;
         for phi in graph.phis(region) {
-            let (a, b) = (graph.input(phi, then + 1), graph.input(phi, otherwise + 1));
+            let a = graph.input(phi, then + 1);
+            let b = graph.input(phi, otherwise + 1);
             if a != b {
                 let can_select = graph.op(branch) == Op::If(Hint::Even)
                     && has_select(graph, graph.input(branch, 1), graph.kind(phi), machine);
@@ -86,10 +87,12 @@ fn merge_edges(
     [then, otherwise]: [usize; 2],
 ) {
     let graph = &mut *rewriter.graph;
-    let (control, condition) = (graph.input(branch, 0), graph.input(branch, 1));
+    let control = graph.input(branch, 0);
+    let condition = graph.input(branch, 1);
     graph.place_at(branch);
     for phi in graph.phis(region).collect::<SmallVec<[Node; 8]>>() {
-        let (a, b) = (graph.input(phi, then + 1), graph.input(phi, otherwise + 1));
+        let a = graph.input(phi, then + 1);
+        let b = graph.input(phi, otherwise + 1);
         let select = if a == b { a } else { graph.make(Op::Select, &[condition, a, b]) };
         graph.set_input(phi, then + 1, select);
     }

@@ -142,7 +142,8 @@ impl Cfg {
             while from.successors.len() <= arm {
                 from.successors.push(block);
             }
-            (from.successors[arm], from.edge) = (block, edge);
+            from.successors[arm] = block;
+            from.edge = edge;
         }
     }
 
@@ -179,13 +180,15 @@ impl Cfg {
     fn find_loops(&mut self) -> Option<Vec<Block>> {
         let mut nests = self.find_nests()?;
         // Each block goes to the next free place in its loop.
-        let (mut next_outside, mut is_sorted) = (0, true);
+        let mut next_outside = 0;
+        let mut is_sorted = true;
         let mut sorted = vec![Self::ENTRY; nests.len()];
         for block in self.order() {
             let Nest { enclosing, size, is_header, .. } = nests[block.index()];
             let free = enclosing.map_or(&mut next_outside, |at| &mut nests[at.index()].next_free);
             let place: u32 = std::mem::replace(free, *free + size);
-            (nests[block.index()].next_free, sorted[place as usize]) = (place + 1, block);
+            nests[block.index()].next_free = place + 1;
+            sorted[place as usize] = block;
             is_sorted &= place == block.0;
 
             let parent = enclosing.and_then(|header| self.blocks[header].in_loop);
@@ -204,7 +207,8 @@ impl Cfg {
     /// Walks back from each back edge, if there is one. Inner loops come first, and a finished
     /// loop stands for all its blocks.
     fn find_nests(&mut self) -> Option<Vec<Nest>> {
-        let (mut nests, mut pending) = (Vec::new(), SmallVec::<[Block; 16]>::new());
+        let mut nests = Vec::new();
+        let mut pending = SmallVec::<[Block; 16]>::new();
         for header in self.order().rev() {
             let mut is_irregular = false;
             for &from in self.blocks[header].predecessors.iter().filter(|&&from| from >= header) {
@@ -224,11 +228,13 @@ impl Cfg {
             while let Some(mut block) = pending.pop() {
                 while nests[block.index()].outermost != block {
                     let above = nests[nests[block.index()].outermost.index()].outermost;
-                    (nests[block.index()].outermost, block) = (above, above);
+                    nests[block.index()].outermost = above;
+                    block = above;
                 }
                 if block != header {
                     let nest = &mut nests[block.index()];
-                    (nest.enclosing, nest.outermost) = (Some(header), header);
+                    nest.enclosing = Some(header);
+                    nest.outermost = header;
                     nests[header.index()].size += nest.size;
                     self.blocks[block].predecessors.iter().for_each(|&from| pending.push(from));
                 }

@@ -50,7 +50,8 @@ pub(super) struct Counted<'a> {
 impl<'a> Counted<'a> {
     pub fn new(graph: &mut Graph, body: Subgraph<'a>, id: Loop) -> Option<Self> {
         let cfg = body.placement.cfg;
-        let (info, entry_edge) = (cfg.loops[id], cfg.entry_edge(id)?);
+        let info = cfg.loops[id];
+        let entry_edge = cfg.entry_edge(id)?;
         let header = &cfg.blocks[info.header];
         let (&[then, otherwise], 2, Op::If(_)) =
             (&header.successors[..], header.predecessors.len(), graph.op(cfg.tail(info.header)))
@@ -180,7 +181,8 @@ impl<'a> Counted<'a> {
         if self.body.contains(base) || !self.body.contains(index) || graph.op(index) == Op::Phi {
             return None;
         }
-        let (index, counter) = (self.linear(graph, index)?, self.linear(graph, self.counter)?);
+        let index = self.linear(graph, index)?;
+        let counter = self.linear(graph, self.counter)?;
         (index.step == counter.step).then(|| {
             let elements = graph.make(Op::Sub, &[index.first, counter.first]);
             let bytes = graph.make_with_int(Op::Shl, elements, access.shift.into());
@@ -215,7 +217,8 @@ impl<'a> Counted<'a> {
         let is_fixed = |node: Node| !self.body.contains(node);
         let fixed_factor = match op {
             Op::Phi if a == self.region => {
-                let (first, step) = (self.first_value(graph, value), self.step(graph, value)?);
+                let first = self.first_value(graph, value);
+                let step = self.step(graph, value)?;
                 let skipped = if self.peeling.skips_first { step } else { zero };
                 return Some(Linear { first: graph.make(Op::Add, &[first, skipped]), step });
             }
@@ -264,7 +267,8 @@ impl<'a> Counted<'a> {
             let is_narrow = graph.kind(side) == Kind::I32;
             Some(if is_narrow { self.extended(graph, linear, extension) } else { linear })
         });
-        let (mut low, mut high) = (low?, high?);
+        let mut low = low?;
+        let mut high = high?;
         let mut pace = graph.make(Op::Sub, &[low.step, high.step]);
         if op == Op::Ne && graph.as_int(pace) == Some(-1) {
             (low, high, pace) = (high, low, graph.int(1));
@@ -315,16 +319,15 @@ impl<'a> Counted<'a> {
 
     /// Adds guards that make a check pass in the first and the last iteration, and so in all.
     fn guard_check(&mut self, graph: &mut Graph, check: Node, runs_always: bool) -> Option<()> {
-        let (value, limit) = (graph.input(check, 1), graph.input(check, 2));
+        let value = graph.input(check, 1);
+        let limit = graph.input(check, 2);
         // A test in the loop is often there to keep an index in bounds, as in `if (i > 0) a[i - 1]`.
         if self.body.contains(limit) || !runs_always && value != self.counter {
             return None;
         }
         let index = self.linear(graph, value)?;
-        let (last, raised_step) = (
-            index.after(graph, self.later_iterations),
-            graph.make_with_int(Op::Add, index.step, MAX_STEP),
-        );
+        let last = index.after(graph, self.later_iterations);
+        let raised_step = graph.make_with_int(Op::Add, index.step, MAX_STEP);
         let zero = graph.int(0);
         // A limit of 2^63 or more would let the index wrap between the two.
         let guards = [

@@ -53,7 +53,8 @@ impl<'a> LaneBuilder<'a> {
         width: Width,
         shift: u8,
     ) -> Self {
-        let (signed, unsigned) = (SIGNED[usize::from(shift)], UNSIGNED[usize::from(shift)]);
+        let signed = SIGNED[usize::from(shift)];
+        let unsigned = UNSIGNED[usize::from(shift)];
         let (first_lane, vectors) = Default::default();
         Self { graph, signed, unsigned, width, counted, machine, first_lane, vectors }
     }
@@ -161,9 +162,12 @@ impl<'a> LaneBuilder<'a> {
         if let Some(settled) = self.counted.peeling.simplified(self.graph, value) {
             return self.vector(settled);
         }
-        let (op, inputs) = (self.graph.op(value), self.graph.inputs(value));
-        let (a, b) = (inputs[0], inputs[inputs.len().min(2) - 1]);
-        let (lane, constant) = (self.signed, self.graph.as_int(b));
+        let op = self.graph.op(value);
+        let inputs = self.graph.inputs(value);
+        let a = inputs[0];
+        let b = inputs[inputs.len().min(2) - 1];
+        let lane = self.signed;
+        let constant = self.graph.as_int(b);
         let kind = self.graph.kind(value);
         let float = Scalar::of(kind);
         // Arithmetic on 32 bits would not wrap in wider lanes.
@@ -191,7 +195,8 @@ impl<'a> LaneBuilder<'a> {
                 return self.vector(a).and_then(|a| self.make(LaneOp::Sqrt, float, &[a]));
             }
             _ if op.compares_ints() => {
-                let ((mask, is_inverse), one) = (self.mask(value)?, self.splat_int(1)?);
+                let (mask, is_inverse) = self.mask(value)?;
+                let one = self.splat_int(1)?;
                 return self.make(
                     if is_inverse { LaneOp::AndNot } else { LaneOp::And },
                     lane,
@@ -235,8 +240,9 @@ impl<'a> LaneBuilder<'a> {
             return self.combine(op, scalar, operands[0], operands[1]);
         }
         let [condition, then, otherwise] = [0, 1, 2].map(|at| self.graph.input(select, at));
-        let ((mask, is_inverse), then, otherwise) =
-            (self.mask(condition)?, self.vector(then)?, self.vector(otherwise)?);
+        let (mask, is_inverse) = self.mask(condition)?;
+        let then = self.vector(then)?;
+        let otherwise = self.vector(otherwise)?;
         if is_inverse {
             self.blend(mask, otherwise, then)
         } else {
@@ -284,7 +290,8 @@ impl<'a> LaneBuilder<'a> {
     }
 
     fn blend(&mut self, mask: Node, then: Node, otherwise: Node) -> Option<Node> {
-        let (lane, zero) = (self.signed, self.splat_int(0)?);
+        let lane = self.signed;
+        let zero = self.splat_int(0)?;
         let parts = [
             self.make(LaneOp::And, lane, &[mask, then])?,
             self.make(LaneOp::AndNot, lane, &[mask, otherwise])?,
@@ -297,7 +304,8 @@ impl<'a> LaneBuilder<'a> {
     }
 
     fn extended(&mut self, value: Node, scalar: Scalar) -> Option<Node> {
-        let (vector, range) = (self.vector(value)?, scalar.ty().range());
+        let vector = self.vector(value)?;
+        let range = scalar.ty().range();
         let spare = 8 * (i64::from(self.signed.bytes()) - i64::from(scalar.bytes()));
         if spare <= 0 {
             return Some(vector);
@@ -314,7 +322,8 @@ impl<'a> LaneBuilder<'a> {
 
     /// A product with a constant, by shifts where those are few or there is no other way.
     fn times(&mut self, vector: Node, factor: i64) -> Option<Node> {
-        let (lane, bits) = (self.signed, self.unsigned.wrap(factor));
+        let lane = self.signed;
+        let bits = self.unsigned.wrap(factor);
         if bits.count_ones() != 1 {
             let constant = self.splat_int(factor)?;
             if let Some(product) = self.make(LaneOp::Mul, lane, &[vector, constant]) {
@@ -358,8 +367,10 @@ impl<'a> LaneBuilder<'a> {
     }
 
     fn quotient(&mut self, value: Node, divisor: i64) -> Option<Node> {
-        let (range, lane) = (self.graph.range(value), self.unsigned);
-        let (bits, most) = (8 * lane.bytes(), lane.ty().range().hi);
+        let range = self.graph.range(value);
+        let lane = self.unsigned;
+        let bits = 8 * lane.bytes();
+        let most = lane.ty().range().hi;
         let vector = self
             .vector(value)
             .filter(|_| range.within(Range::new(0, most)) && divisor.count_ones() > 1)?;

@@ -193,7 +193,8 @@ fn copy_iteration(
                 let mut inputs: Vec<Node> =
                     graph.inputs(node).iter().map(|&input| copy.of(input)).collect();
                 if let Some(base) = counted.rebased(graph, node) {
-                    (inputs[1], inputs[2]) = (base, copy.of(counted.counter));
+                    inputs[1] = base;
+                    inputs[2] = copy.of(counted.counter);
                 }
                 copy.add_with(graph, node, &inputs);
             }
@@ -294,10 +295,12 @@ fn hand_over(
 
 /// Gives the copies the exits that the original has besides its test.
 fn join_exits(graph: &mut Graph, counted: &Counted<'_>, copies: &[Duplicate]) {
-    let (cfg, test) = (counted.body.placement.cfg, graph.input(counted.stay, 0));
+    let cfg = counted.body.placement.cfg;
+    let test = graph.input(counted.stay, 0);
     let mut exits = Vec::new();
     for block in counted.body.exits() {
-        let (arm, branch) = (cfg.head(block), graph.input(cfg.head(block), 0));
+        let arm = cfg.head(block);
+        let branch = graph.input(cfg.head(block), 0);
         for copy in copies.iter().filter(|_| branch != test) {
             exits.push(Exit {
                 block,

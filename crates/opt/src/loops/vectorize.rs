@@ -20,7 +20,8 @@ pub(super) fn vectorize(
     counted: &Counted<'_>,
     machine: &Machine,
 ) -> Option<FastLoop> {
-    let (width, nodes) = (machine.vectors?, counted.body.nodes);
+    let width = machine.vectors?;
+    let nodes = counted.body.nodes;
     let test = graph.input(counted.stay, 0);
     let is_plain = |&node: &Node| match graph.op(node) {
         Op::Store(_) => true,
@@ -133,7 +134,8 @@ impl Reduction {
             _ if self.cut.bytes() <= lanes.signed.bytes() => return Some(lanes.signed),
             LaneOp::Add => {
                 let bounds = |(range, is_subtracted): (Range, bool)| {
-                    let (lo, hi) = (i128::from(range.lo), i128::from(range.hi));
+                    let lo = i128::from(range.lo);
+                    let hi = i128::from(range.hi);
                     if is_subtracted { (-hi, -lo) } else { (lo, hi) }
                 };
                 let (lo, hi) =
@@ -188,7 +190,8 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     fn build(&self, mut lanes: LaneBuilder<'_>) -> Option<FastLoop> {
-        let (counted, count) = (self.counted, lanes.count());
+        let counted = self.counted;
+        let count = lanes.count();
         let most_iterations = lanes.graph.range(counted.later_iterations).hi.saturating_add(1);
         let wanted = if !self.reductions.is_empty() {
             4
@@ -244,8 +247,8 @@ impl Plan<'_> {
             }
         }
         for ((reduction, total), scalar) in self.reductions.iter().zip(totals).zip(scalars) {
-            let (folded, before) =
-                (lanes.fold(reduction.op, scalar, total?)?, fast.phis[reduction.index]);
+            let folded = lanes.fold(reduction.op, scalar, total?)?;
+            let before = fast.phis[reduction.index];
             let folded = lanes.graph.resize(folded, lanes.graph.kind(before));
             let gathered = combine_scalars(lanes.graph, reduction.op, before, folded);
             fast.next[reduction.index] = lanes.graph.make(Op::Extend(reduction.cut), &[gathered]);

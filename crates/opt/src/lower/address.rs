@@ -11,13 +11,16 @@ pub(super) fn lower(graph: &mut Graph, node: Node, machine: &Machine) {
     if (machine.can_address)(access, graph.as_int(graph.input(node, 2)) != Some(0)) {
         return;
     }
-    let (mut base, mut index, zero) = (graph.input(node, 1), graph.input(node, 2), graph.int(0));
+    let mut base = graph.input(node, 1);
+    let mut index = graph.input(node, 2);
+    let zero = graph.int(0);
     graph.place_at(node);
     base = graph.reinterpret(base, seaway_ir::Kind::I64);
     if index != zero {
         index = graph.make_with_int(Op::Shl, index, std::mem::take(&mut access.shift).into());
         if !(machine.can_address)(access, true) {
-            (base, index) = (graph.make(Op::Add, &[base, index]), zero);
+            base = graph.make(Op::Add, &[base, index]);
+            index = zero;
         }
     }
     if !(machine.can_address)(access, index != zero) {

@@ -21,7 +21,8 @@ pub(super) fn split(graph: &mut Graph, branch: Node) {
     graph.set_inputs(branch, &[open, b]);
     graph.remove(both);
 
-    let (arm, join) = (graph.arms(branch)[arm], graph.add_control(Op::Region, &[]));
+    let arm = graph.arms(branch)[arm];
+    let join = graph.add_control(Op::Region, &[]);
     graph.move_uses(arm, join);
     graph.set_inputs(join, &[decided, arm]);
 }

@@ -89,12 +89,14 @@ fn quotient(graph: &mut Graph, x: Node, divisor: u64, machine: &Machine) -> Opti
 /// `x / divisor` whenever `x` is at most `largest`. The divisor is no power of two.
 pub(crate) fn reciprocal(divisor: u64, largest: u64, least: u32) -> (u128, u32) {
     let divisor = u128::from(divisor);
-    let (mut count, mut factor) = (least, (1_u128 << least).div_ceil(divisor));
+    let mut count = least;
+    let mut factor = (1_u128 << least).div_ceil(divisor);
     loop {
         let excess = factor * divisor - (1 << count);
         if excess * u128::from(largest) < 1 << count {
             return (factor, count);
         }
-        (count, factor) = (count + 1, 2 * factor - u128::from(2 * excess >= divisor));
+        count = count + 1;
+        factor = 2 * factor - u128::from(2 * excess >= divisor);
     }
 }

@@ -66,7 +66,8 @@ impl Legalizer<'_> {
         if self.is_legal(op, inputs) {
             return self.graph.share(op, inputs);
         }
-        let (a, b) = (inputs[0], inputs[inputs.len() - 1]);
+        let a = inputs[0];
+        let b = inputs[inputs.len() - 1];
         match (op, self.graph.kind(a)) {
             (Op::Select, _) => self.select(a, inputs[1], b),
             (_, Kind::I32) => self.in_64_bits(op, a, b),

@@ -40,19 +40,23 @@ impl Scans {
 
 /// Returns the end of the run, or falls through when less than a vector is left.
 fn scan_vectors(build: &mut Builder, set: ByteSet, at: Variable) {
-    let (members, others) = (set.runs(), set.complement().runs());
+    let members = set.runs();
+    let others = set.complement().runs();
     let cost = |runs: &[RangeInclusive<u8>]| runs.iter().map(|run| run.len().min(2)).sum::<usize>();
     let tests_members = cost(&members) < cost(&others);
     let runs = if tests_members { members } else { others };
     if runs.is_empty() || runs.len() > MAX_VECTOR_RUNS {
         return;
     }
-    let (head, next, tail) = (build.label(), build.label(), build.label());
+    let head = build.label();
+    let next = build.label();
+    let tail = build.label();
     build.bind_open(head);
     let from = build.get(at);
     let after = build.op_int(Op::Add, from, 16);
     let is_short = build.below(build.param(1), after);
-    let (short, whole) = (build.label(), build.label());
+    let short = build.label();
+    let whole = build.label();
     build.branch_hinted(is_short, Hint::Unlikely, short, whole);
     build.bind(short);
     build.goto(tail);
@@ -102,7 +106,9 @@ fn byte_lanes(build: &mut Builder, op: LaneOp, inputs: &[Node]) -> Node {
 }
 
 fn scan_bytes(build: &mut Builder, set: ByteSet, at: Variable, module: &mut Module) {
-    let (head, member, done) = (build.label(), build.label(), build.label());
+    let head = build.label();
+    let member = build.label();
+    let done = build.label();
     build.bind_open(head);
     let from = build.get(at);
     let is_at_end = build.eq(from, build.param(1));

@@ -15,10 +15,12 @@ const MIN_CLASSIFIED_CASES: usize = 6;
 /// Replaces a switch. Each of its arms becomes a region where the new ways to it meet.
 pub(super) fn expand(graph: &mut Graph, switch: Node, module: &mut Module, machine: &Machine) {
     let Op::Switch(cases) = graph.op(switch) else { return };
-    let (arms, control, value) =
-        (graph.arms(switch), graph.input(switch, 0), graph.input(switch, 1));
+    let arms = graph.arms(switch);
+    let control = graph.input(switch, 0);
+    let value = graph.input(switch, 1);
     graph.place_at(switch);
-    let (cases, range) = (graph.cases[cases].clone(), graph.range(value));
+    let cases = graph.cases[cases].clone();
+    let range = graph.range(value);
     let mut expander = Expander { graph, module, machine, ways: vec![Vec::new(); arms.len()] };
     expander.dispatch(control, value, &cases, range);
 

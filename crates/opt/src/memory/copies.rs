@@ -28,7 +28,8 @@ pub(crate) fn expand_copies(graph: &mut Graph, machine: &Machine) -> bool {
 /// writes any, so the two may overlap.
 pub(crate) fn copy_body(layout: Layout, machine: &Machine) -> Builder {
     let mut build = Builder::new(&[Type::INT; 2], OptLevel::Full);
-    let (to, from) = (build.param(0), build.param(1));
+    let to = build.param(0);
+    let from = build.param(1);
     let step = widest(layout, machine);
     let mut done = 0;
     if layout.size / step > MAX_PIECES {

@@ -175,7 +175,8 @@ impl<'a> Facts<'a> {
             between(floor.saturating_add(gap), right.hi).filter(|new| new.lo > right.lo),
         );
         if left.constant().is_none() && right.constant().is_none() {
-            let ((x, j), (y, k)) = (self.split(a), self.split(b));
+            let (x, j) = self.split(a);
+            let (y, k) = self.split(b);
             self.add(x, Range::ALL, Some((y, k - j - gap)));
         }
     }
@@ -253,7 +254,8 @@ impl<'a> Facts<'a> {
 
     fn apply_facts(&self, value: Node, depth: u32) -> Option<Range> {
         let anywhere = self.graph.kind(value).is_general().then(|| self.ty(value).range())?;
-        let (mut range, mut operands) = (None, [None; 3]);
+        let mut range = None;
+        let mut operands = [None; 3];
         let inputs = self.operands(value, depth);
         for (operand, &input) in operands.iter_mut().zip(inputs) {
             *operand = self.narrowed(input, depth - 1);
@@ -285,7 +287,8 @@ impl<'a> Facts<'a> {
 
     /// Whether `a + gap` is surely at most `b`.
     fn is_less(&self, a: Node, b: Node, gap: i64) -> bool {
-        let ((x, j), (y, k)) = (self.split(a), self.split(b));
+        let (x, j) = self.split(a);
+        let (y, k) = self.split(b);
         self.is_at_most(x, y, k - j - gap, MAX_DEPTH)
     }
 

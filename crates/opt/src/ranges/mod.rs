@@ -113,14 +113,17 @@ struct Analysis<'a> {
 
 impl Analysis<'_> {
     fn settle_loop(&mut self, id: Loop) {
-        let (phis, info) = (self.phis, self.cfg.loops[id]);
+        let phis = self.phis;
+        let info = self.cfg.loops[id];
         let all = phis.among(info.header.as_u32()..info.last.as_u32() + 1);
         let of_header = phis.of(info.header.as_u32());
-        let (mark, decided) = (self.facts.mark(), self.decisions.len());
+        let mark = self.facts.mark();
+        let decided = self.decisions.len();
         let on_entry: Vec<Option<Type>> =
             of_header.iter().map(|&phi| self.incoming[number(self.phi_numbers, phi)]).collect();
         for sweep in 1.. {
-            (self.has_widened, self.is_giving_up) = (false, sweep == MAX_SWEEPS);
+            self.has_widened = false;
+            self.is_giving_up = sweep == MAX_SWEEPS;
             info.blocks().for_each(|block| self.sweep(block));
             if !self.has_widened {
                 break;
@@ -141,7 +144,8 @@ impl Analysis<'_> {
     }
 
     fn sweep(&mut self, block: Block) {
-        let (graph, cfg) = (self.graph, self.cfg);
+        let graph = self.graph;
+        let cfg = self.cfg;
         let info = &cfg.blocks[block];
         let is_reached = self.is_reached[block.as_u32() as usize] || info.is_irregular;
         self.facts.enter(block);
@@ -211,12 +215,14 @@ impl Analysis<'_> {
             .as_mut()
             .filter(|assumed| is_back_edge && !assumed.includes(ty))
         {
-            (*assumed, self.has_widened) = (widened(*assumed, ty), true);
+            *assumed = widened(*assumed, ty);
+            self.has_widened = true;
         }
     }
 
     fn visit(&mut self, control: Node, block: Block) {
-        let (graph, successors) = (self.graph, &self.cfg.blocks[block].successors);
+        let graph = self.graph;
+        let successors = &self.cfg.blocks[block].successors;
         let outcome = match (graph.op(control), graph.inputs(control)) {
             (Op::Arm(arm), &[branch]) if matches!(graph.op(branch), Op::If(_)) => {
                 return self.facts.assume(graph.input(branch, 1), arm == 0);
@@ -260,7 +266,9 @@ fn widened(old: Type, new: Type) -> Type {
     let Some(kind) = union.kind().filter(|kind| kind.is_general() && union != old) else {
         return union;
     };
-    let (old, both, all) = (old.range(), union.range(), kind.range());
+    let old = old.range();
+    let both = union.range();
+    let all = kind.range();
     let lo = [old.lo, 0, -MODEST].into_iter().find(|&bound| bound <= both.lo).unwrap_or(all.lo);
     let hi = [old.hi, MODEST].into_iter().find(|&bound| bound >= both.hi).unwrap_or(all.hi);
     let range = Range::new(lo.max(all.lo), hi.min(all.hi));

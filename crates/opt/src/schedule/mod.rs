@@ -15,8 +15,6 @@ use order::Sequencer;
 pub struct Schedule {
     /// The blocks.
     pub cfg: Cfg,
-    /// How often each runs.
-    pub frequencies: Frequencies,
     nodes: Vec<Node>,
     starts: Vec<u32>,
     homes: Vec<PackedOption<Block>>,
@@ -49,7 +47,7 @@ impl Schedule {
             placer.place(graph, &values, value);
         }
         let homes = placer.homes;
-        Self::with_homes(graph, cfg, frequencies, &values, homes)
+        Self::with_homes(graph, cfg, &values, homes)
     }
 
     /// The same, but a value that only some branches need is computed in each of those.
@@ -61,13 +59,12 @@ impl Schedule {
             placer.place(graph, &values, value);
         }
         let homes = placer.homes;
-        Self::with_homes(graph, cfg, frequencies, &values, homes)
+        Self::with_homes(graph, cfg, &values, homes)
     }
 
     fn with_homes(
         graph: &Graph,
         cfg: Cfg,
-        frequencies: Frequencies,
         values: &Values,
         homes: Vec<PackedOption<Block>>,
     ) -> Self {
@@ -84,7 +81,7 @@ impl Schedule {
             sequencer.add_block(block, by_block.of(block.as_u32()));
         }
         starts.push(sequencer.nodes.len() as u32);
-        Self { nodes: sequencer.nodes, cfg, frequencies, starts, homes }
+        Self { nodes: sequencer.nodes, cfg, starts, homes }
     }
 
     /// The nodes of a block: its head, its phis or parameters, then the rest. A branch or an exit

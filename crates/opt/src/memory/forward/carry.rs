@@ -42,7 +42,8 @@ impl Forwarder<'_> {
         loads: &[(u32, Node)],
         frontiers: &Frontiers<'_>,
     ) -> Option<()> {
-        let (cfg, info) = (self.cfg, self.cfg.loops[id]);
+        let cfg = self.cfg;
+        let info = self.cfg.loops[id];
         let positions =
             cfg.blocks[info.header].positions.start..cfg.blocks[info.last].positions.end;
         if positions.len() > MAX_PROMOTING_LOOP
@@ -54,7 +55,8 @@ impl Forwarder<'_> {
             loads[loads.partition_point(|load| load.0 < positions.start)..].iter().peekable();
         let mut accesses = SmallVec::<[(Block, Node); 8]>::new();
         for position in positions {
-            let (control, graph) = (self.control_at(position), &*self.rewriter.graph);
+            let control = self.control_at(position);
+            let graph = &*self.rewriter.graph;
             let writes = |&control: &Node| {
                 self.effects.of(graph.op(control)) >> bucket(location.access.class) & 1 == 1
             };
@@ -88,9 +90,12 @@ impl Forwarder<'_> {
 
     /// Replaces a load of what the iteration before has stored, as in `a[i] = a[i - 1] + x`.
     fn carry_element(&mut self, id: Loop, load: Node, location: Location) -> Option<()> {
-        let (cfg, graph) = (self.cfg, &*self.rewriter.graph);
-        let (header, edge) = (cfg.loops[id].header, cfg.entry_edge(id)?);
-        let (region, index) = (cfg.head(header), location.index);
+        let cfg = self.cfg;
+        let graph = &*self.rewriter.graph;
+        let header = cfg.loops[id].header;
+        let edge = cfg.entry_edge(id)?;
+        let region = cfg.head(header);
+        let index = location.index;
         if cfg.blocks[header].predecessors.len() != 2
             || !self.reads_on_entry(load, location, region)
         {

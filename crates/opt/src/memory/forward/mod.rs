@@ -211,7 +211,8 @@ impl Forwarder<'_> {
             let entry = self.rewriter.graph.input(cfg.head(header), edge);
             self.rewriter.graph.set_input(load, 0, entry);
             self.forget_promises(load, location);
-            (block, is_certain) = (cfg.blocks[header].predecessors[edge], false);
+            block = cfg.blocks[header].predecessors[edge];
+            is_certain = false;
         }
         block
     }

@@ -51,7 +51,9 @@ impl Versions {
     }
 
     pub fn enter(&mut self, cfg: &Cfg, block: Block) {
-        let (info, row, width) = (&cfg.blocks[block], self.row(block), self.width);
+        let info = &cfg.blocks[block];
+        let row = self.row(block);
+        let width = self.width;
         for (nth, &from) in info.predecessors.iter().filter(|&&from| from < block).enumerate() {
             let from = self.row(from);
             for at in 0..width {
