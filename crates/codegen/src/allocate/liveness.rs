@@ -129,7 +129,7 @@ impl Liveness {
                 return penalty + (end - now) + (first - start);
             }
             around = info.parent;
-            penalty = penalty + FAR;
+            penalty += FAR;
         }
         future.first().map_or(u32::MAX / 4, |next| penalty + next - now)
     }

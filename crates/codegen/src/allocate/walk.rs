@@ -145,8 +145,8 @@ impl<'a> Walk<'a> {
     #[inline]
     pub fn hold(&mut self, Held { value, register, is_saved }: Held) {
         let only = Set::only(register);
-        self.occupied = self.occupied | only;
-        self.cheap = self.cheap | only;
+        self.occupied |= only;
+        self.cheap |= only;
         self.saved = if is_saved { self.saved | only } else { self.saved - only };
         self.holders[usize::from(register)] = value;
         self.residences[value.vreg()].register = Some(register);

@@ -256,7 +256,7 @@ impl Selector<'_> {
             index.and_then(|it| self.scaled(it)).filter(|it| it.1 + shift <= 3)
         {
             index = Some(scaled);
-            shift = shift + count;
+            shift += count;
         }
         // A distance that is far outside its object might not fit.
         let is_near = offset.unsigned_abs() < 1 << 24;

@@ -96,7 +96,7 @@ pub(crate) fn reciprocal(divisor: u64, largest: u64, least: u32) -> (u128, u32) 
         if excess * u128::from(largest) < 1 << count {
             return (factor, count);
         }
-        count = count + 1;
+        count += 1;
         factor = 2 * factor - u128::from(2 * excess >= divisor);
     }
 }
