@@ -93,6 +93,8 @@ pub(crate) struct Code<B: Instructions> {
     pub argument_bytes: Option<u32>,
     /// Whether the frame's size varies.
     pub has_alloca: bool,
+    /// What some call needs the stack pointer to be a multiple of, if that is more than usual.
+    pub stack_align: Option<u32>,
     /// The stack slots that are used.
     pub slots: Vec<(SlotId, Layout)>,
     /// The position of the function's start, and the rest of what is needed once the graph is gone.

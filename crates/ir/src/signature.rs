@@ -26,6 +26,9 @@ pub struct Signature {
     pub arity: Arity,
     /// What the function may count on.
     pub convention: Convention,
+    /// Once its places are [assigned](AbiType::Placed): what the address of the arguments on the
+    /// stack must be a multiple of, if that is more than the stack's own alignment.
+    pub stack_align: Option<u32>,
 }
 
 impl Signature {

@@ -102,6 +102,7 @@ impl<A: Abi> Lowering<'_, A> {
         let lowered = Signature {
             params: arguments.types.into(),
             results: results.flat_map(places).collect(),
+            stack_align: assignment.used.stack_align,
             ..*signature
         };
         let mut returned = build.call_with(callee, lowered, &arguments.values).into_iter();
@@ -133,7 +134,8 @@ impl<A: Abi> Lowering<'_, A> {
         let results = assignment.results.iter().filter(|it| !matches!(it, Passing::Reference(_)));
         let returned_address = assignment.returned_address.map(|it| AbiType::Placed(Kind::I64, it));
         let results = results.flat_map(places).chain(returned_address).collect();
-        let lowered = Signature { params: params.collect(), results, ..signature };
+        let stack_align = assignment.used.stack_align;
+        let lowered = Signature { params: params.collect(), results, stack_align, ..signature };
 
         let count = lowered.params.len();
         let mut build = Builder::new(&[], OptLevel::Full).with_signature(lowered);

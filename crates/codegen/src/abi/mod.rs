@@ -71,6 +71,7 @@ impl Passing {
     /// An aggregate's own bytes, at the next place on the stack that is a multiple of its alignment.
     pub fn on_stack(Layout { size, align }: Layout, used: &mut Used) -> Self {
         let start = used.stack.next_multiple_of(align);
+        used.stack_align = used.stack_align.max(Some(align).filter(|&align| align > 16));
         used.stack = start + size.next_multiple_of(8);
         let part =
             |(offset, bytes)| Part::new(offset, bytes, Kind::I64, Place::Stack(start + offset));
@@ -113,6 +114,8 @@ pub(crate) struct Used {
     pub ints: usize,
     pub floats: usize,
     pub stack: u32,
+    /// The alignment of those bytes, if it is more than 16.
+    pub stack_align: Option<u32>,
 }
 
 /// The usual convention: integers and floats each fill their own registers, then the stack.

@@ -84,6 +84,8 @@ impl<B: Backend> Selector<'_, B> {
             }
         }
         self.code.argument_bytes = Some(stack_bytes);
+        self.code.stack_align = self.code.stack_align.max(signature.stack_align);
+        self.code.has_alloca |= signature.stack_align.is_some();
         let mut operands: SmallVec<[Operand; 8]> = (fixed.into_iter())
             .map(|(value, register)| Operand::reg_fixed_use(self.argument(value), register))
             .collect();

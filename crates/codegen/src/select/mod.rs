@@ -38,6 +38,7 @@ pub(crate) fn select<B: Backend>(
         float_bytes: 8,
         argument_bytes: None,
         has_alloca: false,
+        stack_align: None,
         slots: if graph.slots.is_empty() {
             Vec::new()
         } else {

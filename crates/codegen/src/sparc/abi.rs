@@ -65,7 +65,7 @@ impl Abi for Sparc {
             });
         }
         let ints = words.0.min(GENERAL_WORDS) as usize;
-        assignment.used = Used { ints, floats: 0, stack: 8 * words.0 };
+        assignment.used = Used { ints, stack: 8 * words.0, ..Used::default() };
         Ok(assignment)
     }
 

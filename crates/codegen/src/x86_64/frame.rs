@@ -42,8 +42,11 @@ impl Emitter<'_> {
         }
     }
 
-    /// Moves `rsp` down to what a register holds.
+    /// Moves `rsp` down to what a register holds, and on to where calls need it.
     fn descend_to(&mut self, goal: Reg) {
+        if let Some(align) = self.code.stack_align {
+            self.buffer.put(&isa::AND, Size::Quad, [goal.into(), Operand::Imm(-i64::from(align))]);
+        }
         let rsp = Reg::RSP.into();
         let again = self.buffer.label();
         let done = self.buffer.label();
@@ -96,7 +99,7 @@ impl Emitter<'_> {
             self.buffer.unwind(Cfi::Offset(dwarf(reg), -depth));
         }
         let size = i64::from(self.frame_size());
-        if size - depth >= PAGE && !self.has_context() {
+        if size - depth >= PAGE && !self.has_context() || self.code.stack_align.is_some() {
             let goal = Reg(11);
             let bottom = Mem::at(Reg::RSP, (depth - size) as i32);
             self.buffer.put(&isa::LEA, Size::Quad, [goal.into(), bottom.into()]);

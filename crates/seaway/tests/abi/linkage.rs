@@ -26,9 +26,7 @@ pub fn check(cpu: &'static str) {
         ("client.ssa", include_str!("client.ssa")),
     ];
     let bench = Bench::new(cpu, &files);
-    bench.printed(
-        "$CC -O1 -fno-omit-frame-pointer -fPIE -c driver.c && $BUILD client.ssa --emit obj",
-    );
+    bench.printed("$CC -O1 -funwind-tables -fPIE -c driver.c && $BUILD client.ssa --emit obj");
     let link = "$CC driver.o client.o -pthread -Wl,--fatal-warnings";
     for line in [
         format!("$BUILD library.ssa -O0 --emit obj && {link} -pie library.o"),

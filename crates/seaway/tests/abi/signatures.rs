@@ -2,6 +2,7 @@
 //! what it gets, and prints the numbers of the signature and of the value if that is wrong.
 
 use std::fmt::Write;
+use std::process::Output;
 
 use fastrand::Rng;
 
@@ -28,14 +29,16 @@ pub fn check(cpu: &'static str) {
         for line in
             [built("-O0"), built("-O2")].into_iter().chain(bench.is_host().then_some(interpreted))
         {
-            let wrong = bench.printed(&format!("export LD_LIBRARY_PATH=.; {line}"));
+            let Output { status, stdout, stderr } =
+                bench.run(&format!("export LD_LIBRARY_PATH=.; {line}"));
+            let [wrong, said] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
             let describe = |line: &str| {
                 let (seed, value) = line.split_once(' ').unwrap();
                 let description = &descriptions[(seed.parse::<u64>().unwrap() - first) as usize];
                 format!("value {value} of\n{description}\n")
             };
-            let first_few: String = wrong.lines().take(3).map(describe).collect();
-            assert!(wrong.is_empty(), "{line}: {} are wrong:\n{first_few}", wrong.lines().count());
+            let first = wrong.lines().next().map(describe).unwrap_or_default();
+            assert!(status.success() && wrong.is_empty(), "{line}: {status}\n{said}{first}");
         }
     }
 }
