@@ -38,17 +38,6 @@ pub(crate) trait Backend: Abi + Frames + Selection + Encoding + Jumps + Sync {
         Ok(())
     }
 
-    /// Does a relocation whose target is in the same section, if a distance is all that it needs.
-    fn resolve(_kind: u32, _field: &mut [u8], _distance: i64) -> Option<()> {
-        None
-    }
-    /// Whether a relocation is for a thread-local symbol.
-    fn is_thread_local(_kind: u32) -> bool {
-        false
-    }
-
-    /// Writes a relocation's addend into its field, if the format keeps it there.
-    fn put_addend(&self, _field: &mut [u8], _addend: i64) {}
     /// Appends instructions that do nothing.
     fn pad(&self, bytes: &mut Vec<u8>, count: usize);
 }

@@ -3,13 +3,16 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use seaway_ir::{DataId, FunctionId, Module, Position, Storage, Symbol};
+use seaway_isa::{Patch, Takes};
 use seaway_object::dwarf::{
     Frame, FrameTable, LineFile, LineRow, LineSequence, LineTable, Subprogram, Unit,
 };
-use seaway_object::{Binding, Endian, Object, Place, Relocation, SectionId, SymbolId, Target, elf};
+use seaway_object::{
+    Binding, Endian, Format, Object, Place, Relocation, SectionId, SymbolId, Target, elf,
+};
 
 use crate::backend::Backend;
-use crate::buffer::{Constant, Reference, Routine};
+use crate::buffer::{Constant, OpenField, Reference, Routine};
 use crate::names::Names;
 use crate::sections::{Datum, Home, needed_data};
 use crate::{Error, Options, Output};
@@ -219,25 +222,34 @@ impl<'a, B: Backend> Linker<'a, B> {
     }
 
     fn relocate_code(&mut self, &Placed { routine, section, start, .. }: &Placed<'_>) {
-        for fixup in &routine.fixups {
-            let offset = start + u64::from(fixup.offset);
-            let distance = self
-                .local_offset(fixup.target, section)
-                .map(|to| to + fixup.addend - offset as i64);
-            let field = &mut self.object[section].bytes[offset as usize..];
-            if distance.and_then(|distance| B::resolve(fixup.kind, field, distance)).is_some() {
-                continue;
+        let Format { endian, explicit_addends, .. } = self.object.format;
+        for &OpenField { offset, fixup, target, addend } in &routine.fixups {
+            let offset = start + u64::from(offset);
+            let is_distance = fixup.takes == Takes::Distance && !fixup.names_entry;
+            if let Some(to) = self.local_offset(target, section).filter(|_| is_distance) {
+                let bytes = &mut self.object[section].bytes[offset as usize..];
+                // What is out of reach is left to the linker, which has stubs for that.
+                if fixup
+                    .apply(Patch { bytes, endian }, offset, to.wrapping_add_signed(addend))
+                    .is_ok()
+                {
+                    continue;
+                }
             }
-            let (target, at) = match fixup.target {
+            let (target, at) = match target {
                 Reference::Constant(at) => {
                     self.in_section(Datum::Constant(routine.constants[at as usize]))
                 }
-                other => self.resolve(other, B::is_thread_local(fixup.kind)),
+                other => self.resolve(other, fixup.takes == Takes::ThreadLocal),
             };
-            let addend = at + fixup.addend;
+            let addend = at + addend;
             let section = &mut self.object[section];
-            self.backend.put_addend(&mut section.bytes[offset as usize..], addend);
-            section.relocations.push(Relocation { offset, kind: fixup.kind, target, addend });
+            if !explicit_addends {
+                let patch = Patch { bytes: &mut section.bytes[offset as usize..], endian };
+                (fixup.fill)(patch, addend)
+                    .unwrap_or_else(|_| unreachable!("it holds any address"));
+            }
+            section.relocations.push(Relocation { offset, kind: fixup.relocation, target, addend });
         }
     }
 
@@ -257,10 +269,10 @@ impl<'a, B: Backend> Linker<'a, B> {
     }
 
     /// Where a routine is in a section, if no other object can stand in for it.
-    fn local_offset(&self, reference: Reference, section: SectionId) -> Option<i64> {
+    fn local_offset(&self, reference: Reference, section: SectionId) -> Option<u64> {
         let symbol = &self.object[*self.symbols.get(&reference)?];
         (symbol.binding == Binding::Local && symbol.place == Place::Section(section))
-            .then_some(symbol.value as i64)
+            .then_some(symbol.value)
     }
 
     fn in_section(&self, datum: Datum) -> (Target, i64) {

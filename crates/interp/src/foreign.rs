@@ -7,16 +7,18 @@ use std::sync::Weak;
 
 use libffi::low::ffi_cif;
 use libffi::middle::{Cif, Closure, CodePtr, Type};
-use seaway_ir::{AbiType, Aggregate, FunctionId, Kind, Module, Scalar, Signature};
+use seaway_ir::{AbiType, Aggregate, Arity, FunctionId, Kind, Module, Scalar, Signature};
 
 use crate::Program;
 use crate::memory::{self, pointer};
+use crate::varargs::Incoming;
 
-/// A signature as libffi has it. C sees no environment.
+/// A signature as libffi has it. C sees no environment, and no empty aggregate.
 #[derive(Clone)]
 pub(crate) struct Interface {
     cif: Cif,
-    params: Vec<AbiType>,
+    /// Each parameter but the environment, and whether C sees it.
+    params: Vec<(AbiType, bool)>,
     result: Option<AbiType>,
     /// The size of the result, if that is an aggregate.
     result_size: Option<u32>,
@@ -29,14 +31,13 @@ unsafe impl Sync for Interface {}
 
 impl Interface {
     pub fn new(signature: &Signature, module: &Module) -> Self {
-        let mut params = signature.params.to_vec();
-        params.retain(|&param| param != AbiType::Environment);
+        let is_seen = |passed| !matches!(passed, AbiType::Aggregate(id) if module.aggregates[id].layout.size == 0);
+        let params = signature.params.iter().filter(|&&param| param != AbiType::Environment);
+        let params = Vec::from_iter(params.map(|&param| (param, is_seen(param))));
         let result = signature.results.first().copied();
-        let c_type = |passed| c_type(passed, module);
-        let cif = Cif::new(
-            params.iter().copied().map(c_type).collect::<Vec<_>>(),
-            result.map_or_else(Type::void, c_type),
-        );
+        let seen = params.iter().filter(|param| param.1).map(|param| c_type(param.0, module));
+        let returned = result.filter(|&result| is_seen(result)).map(|it| c_type(it, module));
+        let cif = Cif::new(Vec::from_iter(seen), returned.unwrap_or_else(Type::void));
         let result_size = match result {
             Some(AbiType::Aggregate(id)) => Some(module.aggregates[id].layout.size),
             _ => None,
@@ -53,7 +54,8 @@ impl Interface {
     pub unsafe fn call(&self, address: u64, arguments: &[u64], room: u64) -> u64 {
         let mut words = arguments.to_vec();
         let mut places = Vec::with_capacity(words.len());
-        for (word, &passed) in words.iter_mut().zip(&self.params) {
+        for (word, &(passed, _)) in words.iter_mut().zip(&self.params).filter(|(_, param)| param.1)
+        {
             let own = std::ptr::from_mut(word).expose_provenance() as u64;
             places.push(
                 pointer(if let AbiType::Aggregate(_) = passed { *word } else { own })
@@ -167,6 +169,7 @@ struct Target {
     program: Weak<Program>,
     function: FunctionId,
     interface: Interface,
+    is_variadic: bool,
 }
 
 impl Callback {
@@ -176,12 +179,14 @@ impl Callback {
         signature: &Signature,
         module: &Module,
     ) -> Self {
-        let cif = Interface::new(signature, module).cif;
-        let target = std::sync::Arc::new(Target {
-            program,
-            function,
-            interface: Interface::new(signature, module),
-        });
+        let mut signature = signature.clone();
+        let is_variadic = signature.arity != Arity::Fixed;
+        if is_variadic {
+            signature.params.extend(Incoming::probes().map(AbiType::Value));
+        }
+        let interface = Interface::new(&signature, module);
+        let cif = Interface::new(&signature, module).cif;
+        let target = std::sync::Arc::new(Target { program, function, interface, is_variadic });
         // SAFETY: the target stays where it is for as long as the closure exists.
         let lasting = unsafe { &*std::sync::Arc::as_ptr(&target) };
         Self { closure: Closure::new(cif, called, lasting), _target: target }
@@ -206,15 +211,21 @@ unsafe extern "C" fn called(
     let room = std::ptr::from_mut(result).expose_provenance() as u64;
     // SAFETY: libffi gives the address of each argument, and room for a word at least.
     unsafe {
-        let argument = |(at, &passed): (usize, &AbiType)| {
-            let address = arguments.add(at).read().expose_provenance() as u64;
+        let addresses =
+            std::slice::from_raw_parts(arguments, params.iter().filter(|it| it.1).count());
+        let mut addresses = addresses.iter().map(|address| address.expose_provenance() as u64);
+        let probes = if target.is_variadic { Incoming::probes().count() } else { 0 };
+        let argument = |&(passed, is_seen): &(AbiType, bool)| {
+            let address = if is_seen { addresses.next().unwrap_or(room) } else { room };
             match passed {
                 AbiType::Aggregate(_) => address,
                 _ => passed.kind().wrap(memory::read(address, bytes(passed)) as i64) as u64,
             }
         };
-        let words: Vec<u64> = params.iter().enumerate().map(argument).collect();
-        let word = program.call_back(target.function, &words, result_size.map(|size| (room, size)));
+        let words = Vec::from_iter(params[..params.len() - probes].iter().map(argument));
+        let incoming = target.is_variadic.then(|| Incoming::new(&Vec::from_iter(addresses)));
+        let result = result_size.map(|size| (room, size));
+        let word = program.call_back(target.function, &words, incoming.as_ref(), result);
         match (*returned, result_size) {
             (Some(AbiType::Narrow(scalar)), _) => {
                 memory::write(room, 8, scalar.wrap(word as i64) as u64)

@@ -8,12 +8,13 @@ use seaway_ir::{
 };
 use smallvec::SmallVec;
 
+use crate::Program;
 use crate::calls::Landing;
 use crate::memory::{self, Allocation, pointer};
 use crate::steps::{
     CONSTANT, Call, Code, Slot, Step, VARIABLE_ARGUMENTS, VECTOR_SLOTS, from_vector, to_vector,
 };
-use crate::{Program, varargs};
+use crate::varargs::{self, Incoming};
 
 /// A trap's code, and a failed check's value and limit.
 pub(crate) type Stop = (TrapCode, Option<[u64; 2]>);
@@ -41,6 +42,8 @@ pub(crate) struct Machine<'a> {
     pub landings: FxHashMap<u64, Landing<'a>>,
     /// A trap in a function that C had called.
     pub failure: Option<Trap>,
+    /// The variable arguments of the first function, if C has called it.
+    incoming: Option<&'a Incoming>,
 }
 
 impl Program {
@@ -69,9 +72,10 @@ impl Program {
         &self,
         function: FunctionId,
         arguments: &[u64],
+        incoming: Option<&Incoming>,
         room: Option<(u64, u32)>,
     ) -> u64 {
-        let mut machine = Machine::new(self, function);
+        let mut machine = Machine { incoming, ..Machine::new(self, function) };
         // SAFETY: the caller vouches for the code and for the room, and the machine's memory lives.
         let outcome = unsafe {
             machine.start(0, arguments).inspect(|&result| {
@@ -100,6 +104,7 @@ impl<'a> Machine<'a> {
             allocated: 0,
             landings: FxHashMap::default(),
             failure: None,
+            incoming: None,
         }
     }
 
@@ -163,7 +168,10 @@ impl<'a> Machine<'a> {
                 },
                 // SAFETY: as above.
                 &Step::VaStart(list) => unsafe {
-                    varargs::start(self.get(list), self.get(VARIABLE_ARGUMENTS))
+                    match self.incoming.filter(|_| self.callers.is_empty()) {
+                        Some(incoming) => incoming.start(self.get(list)),
+                        None => varargs::start(self.get(list), self.get(VARIABLE_ARGUMENTS)),
+                    }
                 },
                 // SAFETY: as above.
                 &Step::VaArg { kind, to, list } => unsafe {

@@ -1,8 +1,9 @@
-//! Fields that are filled in later: by the assembler once labels have places, or by a linker.
+//! Fields that are filled in later: by the assembler or the code generator once labels have places,
+//! by the loader, or by a linker.
 
 use seaway_object::Endian;
 
-use crate::syntax::{Problem, fit_either};
+use crate::fault::{Problem, fit_either};
 
 /// One kind of such a field.
 #[derive(Debug)]
@@ -11,6 +12,8 @@ pub struct Fixup {
     pub relocation: u32,
     /// What value it takes.
     pub takes: Takes,
+    /// Whether the target is the symbol's entry in the table of addresses, and not the symbol.
+    pub names_entry: bool,
     /// Puts that value into bytes that start at the fixup's place and hold zeros in the field.
     pub fill: fn(Patch<'_>, i64) -> Result<(), Problem>,
 }
@@ -29,12 +32,30 @@ pub enum Takes {
     NearDistance,
     /// A distance that an object always leaves to the linker, which may route it through a stub.
     LinkedDistance,
+    /// The distance from the start of the 4 KiB page of the fixup's place.
+    PageDistance,
     /// Something that only a linker knows, such as the place of the symbol's GOT slot.
     Slot,
     /// A number, or else as `Slot`.
     NumberOrSlot,
     /// As `Slot`, for a thread-local symbol.
     ThreadLocal,
+}
+
+const NEEDS_LINKER: Problem = Problem::Rule("this value needs a linker");
+
+impl Takes {
+    /// The address that the value counts from, for a field at `place`.
+    pub fn origin(self, place: u64) -> Result<u64, Problem> {
+        match self {
+            Self::Address => Ok(0),
+            Self::Distance | Self::OwnDistance | Self::NearDistance | Self::LinkedDistance => {
+                Ok(place)
+            }
+            Self::PageDistance => Ok(place & !0xfff),
+            Self::Slot | Self::NumberOrSlot | Self::ThreadLocal => Err(NEEDS_LINKER),
+        }
+    }
 }
 
 /// The bytes of a section from a fixup's place on.
@@ -63,7 +84,17 @@ impl Fixup {
         takes: Takes,
         fill: fn(Patch<'_>, i64) -> Result<(), Problem>,
     ) -> Self {
-        Self { relocation, takes, fill }
+        Self { relocation, takes, names_entry: false, fill }
+    }
+
+    /// The same for the symbol's entry in the table of addresses.
+    pub const fn of_entry(self) -> Self {
+        Self { names_entry: true, ..self }
+    }
+
+    /// Makes the field at the address `place` refer to the address `target`.
+    pub fn apply(&self, patch: Patch<'_>, place: u64, target: u64) -> Result<(), Problem> {
+        (self.fill)(patch, target.wrapping_sub(self.takes.origin(place)?) as i64)
     }
 
     /// A fixup that fills `SIZE` whole bytes.
@@ -75,7 +106,7 @@ impl Fixup {
 
     /// A fixup that only a linker can fill.
     pub const fn linked(relocation: u32, takes: Takes) -> Self {
-        Self::new(relocation, takes, |_, _| Err(Problem::Rule("this value needs a linker")))
+        Self::new(relocation, takes, |_, _| Err(NEEDS_LINKER))
     }
 }
 

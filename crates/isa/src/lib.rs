@@ -21,7 +21,7 @@ pub mod s390x;
 pub mod sparc;
 
 // What those share.
-#[cfg(feature = "assembler")]
+pub mod fault;
 mod fixup;
 #[cfg(feature = "assembler")]
 mod machine;
@@ -30,8 +30,9 @@ pub mod syntax;
 #[cfg(feature = "assembler")]
 pub mod table;
 
+pub use fixup::*;
 #[cfg(feature = "assembler")]
-pub use {fixup::*, machine::*};
+pub use machine::*;
 
 /// Every architecture that has an assembler in this build.
 #[cfg(feature = "assembler")]

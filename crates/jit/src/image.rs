@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use memmap2::{MmapMut, MmapRaw};
+use seaway_isa::{Fixup, Patch, aarch64, x86_64};
 use seaway_object::{Object, Place, Relocation, SymbolId, Target, elf};
 
 use crate::{Error, Libraries};
@@ -51,8 +52,9 @@ impl Image {
         for (section, &start) in object.sections.iter().zip(&layout.sections) {
             memory[start..][..section.bytes.len()].copy_from_slice(&section.bytes);
             for &Relocation { offset, kind, target, addend } in &section.relocations {
+                let fixup = fixup(object, kind).ok_or(Error::Relocation(kind))?;
                 let target = match target {
-                    Target::Symbol(symbol) if names_an_entry(kind) => {
+                    Target::Symbol(symbol) if fixup.names_entry => {
                         base + (layout.table + 8 * symbol.index()) as u64
                     }
                     Target::Symbol(symbol) => addresses[symbol.index()],
@@ -60,13 +62,10 @@ impl Image {
                     Target::Absolute => 0,
                 };
                 let at = start + offset as usize;
-                relocate(
-                    kind,
-                    &mut memory[at..],
-                    base + at as u64,
-                    target.wrapping_add_signed(addend),
-                )
-                .ok_or(Error::Relocation(kind))?;
+                let patch = Patch { bytes: &mut memory[at..], endian: object.format.endian };
+                let applied =
+                    fixup.apply(patch, base + at as u64, target.wrapping_add_signed(addend));
+                applied.map_err(|_| Error::Relocation(kind))?;
             }
         }
         let memory = MmapRaw::from(memory);
@@ -144,39 +143,11 @@ impl Layout {
     }
 }
 
-/// Whether a relocation refers to its symbol's entry in the table.
-fn names_an_entry(kind: u32) -> bool {
-    matches!(kind, elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX)
-        || matches!(kind, elf::R_AARCH64_ADR_GOT_PAGE | elf::R_AARCH64_LD64_GOT_LO12_NC)
-}
-
-fn relocate(kind: u32, field: &mut [u8], place: u64, target: u64) -> Option<()> {
-    if matches!(kind, elf::R_X86_64_64 | elf::R_AARCH64_ABS64) {
-        *field.first_chunk_mut()? = target.to_le_bytes();
-    } else {
-        let word = field.first_chunk_mut()?;
-        *word = relocated(kind, u32::from_le_bytes(*word), place, target)?.to_le_bytes();
-    }
-    Some(())
-}
-
-/// A word at `place` after a relocation has made it refer to `target`, if that is in its reach.
-fn relocated(kind: u32, word: u32, place: u64, target: u64) -> Option<u32> {
-    let distance = i32::try_from(target.wrapping_sub(place) as i64).ok()?;
-    let pages = (target >> 12).wrapping_sub(place >> 12) as u32;
-    let in_page = target as u32 & 0xfff;
-    match kind {
-        elf::R_X86_64_PC32
-        | elf::R_X86_64_PLT32
-        | elf::R_X86_64_GOTPCRELX
-        | elf::R_X86_64_REX_GOTPCRELX => Some(distance as u32),
-        elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26 => (distance.unsigned_abs() < 1 << 27)
-            .then_some(word | (distance as u32 >> 2) & 0x3ff_ffff),
-        elf::R_AARCH64_ADR_PREL_PG_HI21 | elf::R_AARCH64_ADR_GOT_PAGE => {
-            Some(word | (pages & 3) << 29 | (pages >> 2 & 0x7_ffff) << 5)
-        }
-        elf::R_AARCH64_ADD_ABS_LO12_NC => Some(word | in_page << 10),
-        elf::R_AARCH64_LD64_GOT_LO12_NC => Some(word | in_page >> 3 << 10),
-        _ => None,
-    }
+/// The fixup that a relocation stands for.
+fn fixup(object: &Object, kind: u32) -> Option<&'static Fixup> {
+    let known = match object.format.machine {
+        elf::EM_AARCH64 => aarch64::fixups::LOADABLE,
+        _ => x86_64::fixups::LOADABLE,
+    };
+    known.iter().copied().find(|fixup| fixup.relocation == kind)
 }

@@ -51,13 +51,7 @@ pub fn resolve(
                     machine.data_relocation(reference).map_or(Takes::Slot, |(_, takes)| takes)
                 }
             };
-            let origin = match takes {
-                Takes::Address => 0,
-                Takes::Slot | Takes::NumberOrSlot | Takes::ThreadLocal => {
-                    return Err(Problem::Rule("this value needs a linker"));
-                }
-                _ => addresses[section as usize].wrapping_add(offset),
-            };
+            let origin = takes.origin(addresses[section as usize].wrapping_add(offset))?;
             let value = number.wrapping_sub(origin as i64);
             // With addresses of 32 bits, a distance may go round the end of memory.
             let wraps = takes != Takes::Address

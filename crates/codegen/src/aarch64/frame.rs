@@ -5,9 +5,8 @@
 
 use regalloc2::{PReg, RegClass};
 use seaway_ir::{Kind, Scalar, Symbol, context};
-use seaway_isa::aarch64 as isa;
+use seaway_isa::aarch64::{self as isa, fixups};
 use seaway_object::dwarf::{Cfi, FrameConventions};
-use seaway_object::elf;
 
 use super::steps::{put_constant, transfer};
 use super::{AArch64, CONTEXT, Emitter, Jump, LINK, SCRATCH, SECOND_SCRATCH, STACK, ZERO, put};
@@ -77,14 +76,14 @@ impl Frames for AArch64 {
                 put!(code, isa::BLR, SCRATCH);
             }
             CallTarget::Named(routine) => {
-                code.put_linked(&isa::BL, &[0], elf::R_AARCH64_CALL26, routine);
+                code.put_linked(&isa::BL, &[0], &fixups::CALL26, routine);
             }
         }
     }
 
     fn trap(emitter: &mut Emitter<'_>, code: u32) {
         put_constant(&mut emitter.buffer.text, 0, code.into());
-        emitter.buffer.put_linked(&isa::B, &[0], elf::R_AARCH64_JUMP26, Reference::Trap);
+        emitter.buffer.put_linked(&isa::B, &[0], &fixups::JUMP26, Reference::Trap);
     }
 
     fn halt(emitter: &mut Emitter<'_>) {

@@ -8,8 +8,9 @@ mod steps;
 mod vectors;
 
 use seaway_ir::{Access, Kind, Op, Symbol, Width};
-use seaway_isa::aarch64::{self as isa, Row};
-use seaway_object::{Datum, Endian, Format, elf};
+use seaway_isa::Fixup;
+use seaway_isa::aarch64::{self as isa, Row, fixups};
+use seaway_object::Format;
 use seaway_opt::Machine;
 
 use crate::backend::{Backend, Instructions, Registers};
@@ -75,20 +76,26 @@ use put;
 
 impl Buffer<'_, AArch64> {
     /// Writes an instruction whose last operand a linker fills in.
-    fn put_linked(&mut self, row: &Row, operands: &[i64], kind: u32, target: Reference) {
+    fn put_linked(
+        &mut self,
+        row: &Row,
+        operands: &[i64],
+        fixup: &'static Fixup,
+        target: Reference,
+    ) {
         write(&mut self.text, row, operands, self.names.of(target));
-        self.relocate(4, kind, target, 0);
+        self.relocate(4, fixup, target, 0);
     }
 
     fn put_address(&mut self, to: Reg, symbol: Symbol) {
         let to = i64::from(to);
         let target = Reference::Symbol(symbol);
         if self.names.is_global(symbol) {
-            self.put_linked(&isa::ADRP_GOT, &[to, 0], elf::R_AARCH64_ADR_GOT_PAGE, target);
-            self.put_linked(&isa::LDR_GOT, &[to, to, 0], elf::R_AARCH64_LD64_GOT_LO12_NC, target);
+            self.put_linked(&isa::ADRP_GOT, &[to, 0], &fixups::GOT_PAGE, target);
+            self.put_linked(&isa::LDR_GOT, &[to, to, 0], &fixups::GOT_LO12, target);
         } else {
-            self.put_linked(&isa::ADRP, &[to, 0], elf::R_AARCH64_ADR_PREL_PG_HI21, target);
-            self.put_linked(&isa::ADD_LOW, &[to, to, 0], elf::R_AARCH64_ADD_ABS_LO12_NC, target);
+            self.put_linked(&isa::ADRP, &[to, 0], &fixups::PAGE, target);
+            self.put_linked(&isa::ADD_LOW, &[to, to, 0], &fixups::LO12, target);
         }
     }
 }
@@ -119,14 +126,7 @@ impl Backend for AArch64 {
     }
 
     fn format(&self) -> Format {
-        Format::new(elf::EM_AARCH64, 8, Endian::Little, |Datum { size, relative, .. }| {
-            match (size, relative) {
-                (4, false) => Some(elf::R_AARCH64_ABS32),
-                (4, true) => Some(elf::R_AARCH64_PREL32),
-                (8, false) => Some(elf::R_AARCH64_ABS64),
-                _ => None,
-            }
-        })
+        fixups::FORMAT
     }
 
     fn registers(&self) -> &Registers {
@@ -135,21 +135,6 @@ impl Backend for AArch64 {
 
     fn registers_with_vectors(&self) -> &Registers {
         &self.with_vectors
-    }
-
-    fn is_thread_local(kind: u32) -> bool {
-        matches!(
-            kind,
-            elf::R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21 | elf::R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC
-        )
-    }
-
-    fn resolve(kind: u32, field: &mut [u8], distance: i64) -> Option<()> {
-        let word = field
-            .first_chunk_mut()
-            .filter(|_| matches!(kind, elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26))?;
-        *word = (u32::from_le_bytes(*word) | isa::B.encode(&[distance])?).to_le_bytes();
-        Some(())
     }
 
     fn pad(&self, bytes: &mut Vec<u8>, count: usize) {

@@ -1,8 +1,7 @@
 //! The instructions for each step.
 
 use seaway_ir::{Kind, Lanes, Op, Scalar, Symbol};
-use seaway_isa::aarch64::{self as isa, Row, Transfer};
-use seaway_object::elf;
+use seaway_isa::aarch64::{self as isa, Row, Transfer, fixups};
 
 use super::{
     AArch64, CONTEXT, Emitter, Jump, SCRATCH, VECTOR_SCRATCH, ZERO, put, sized, vectors, write,
@@ -70,8 +69,8 @@ impl Plain for AArch64 {
     fn thread_address(emitter: &mut Emitter<'_>, to: Reg, symbol: Symbol) {
         let code = &mut emitter.buffer;
         let target = Reference::Symbol(symbol);
-        let page = elf::R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21;
-        let in_page = elf::R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC;
+        let page = &fixups::GOTTPREL_PAGE;
+        let in_page = &fixups::GOTTPREL_LO12;
         code.put_linked(&isa::ADRP_THREAD, &[to.into(), 0], page, target);
         code.put_linked(&isa::LDR_THREAD, &[to.into(), to.into(), 0], in_page, target);
         put!(code, isa::MRS_THREAD, SCRATCH);

@@ -169,11 +169,6 @@ impl Backend for Bpf {
         Ok(())
     }
 
-    /// An address is the only thing to link, and its addend is in the instruction.
-    fn put_addend(&self, field: &mut [u8], addend: i64) {
-        self.endian.write(&mut field[4..8], addend as u64);
-    }
-
     fn pad(&self, _: &mut Vec<u8>, _: usize) {}
 }
 

@@ -2,8 +2,7 @@
 
 use seaway_ir::{Kind, Op, Scalar, Symbol};
 use seaway_isa::Operand::{self, Number, Register};
-use seaway_isa::bpf::rows;
-use seaway_object::elf;
+use seaway_isa::bpf::{CONSTANT, rows};
 
 use super::{Bpf, Emitter, FRAME, form};
 use crate::backend::Frames;
@@ -73,7 +72,7 @@ impl Plain for Bpf {
             &[Register(to), Number(0)],
             Some((1, code.names.of(target))),
         );
-        code.relocate(16, elf::R_BPF_64_64, target, 0);
+        code.relocate(16, &CONSTANT, target, 0);
     }
 
     fn thread_address(_: &mut Emitter<'_>, _: Reg, _: Symbol) {

@@ -11,6 +11,7 @@ use std::fmt::{Display, Write};
 
 use cranelift_entity::{EntityRef, entity_impl};
 use seaway_ir::{Position, Symbol, VectorBits};
+use seaway_isa::Fixup;
 use seaway_object::dwarf::Cfi;
 
 use crate::backend::{Backend, Instructions};
@@ -44,10 +45,9 @@ pub(crate) struct Constant {
 
 /// A field that the linker fills in.
 #[derive(Clone, Copy)]
-pub(crate) struct Fixup {
+pub(crate) struct OpenField {
     pub offset: u32,
-    /// The ELF relocation type.
-    pub kind: u32,
+    pub fixup: &'static Fixup,
     pub target: Reference,
     pub addend: i64,
 }
@@ -71,7 +71,7 @@ impl Text {
 /// A finished function.
 pub(crate) struct Routine {
     pub text: Text,
-    pub fixups: Vec<Fixup>,
+    pub fixups: Vec<OpenField>,
     pub constants: Vec<Constant>,
     /// Each offset at which a source line begins.
     pub lines: Vec<(u32, Position)>,
@@ -114,7 +114,7 @@ enum ItemKind<B: Instructions> {
     /// Aligns a loop's first label, to twice the usual if that puts the loop in one such block.
     LoopTop(Label, u8),
     /// Its offset counts back from the item.
-    Fixup(Fixup),
+    Fixup(OpenField),
     Line(Position),
     Unwind(Cfi),
     /// Room for an island.
@@ -177,8 +177,8 @@ impl<'a, B: Backend> Buffer<'a, B> {
     }
 
     /// Asks for a relocation of the field that begins `back` bytes before the end so far.
-    pub fn relocate(&mut self, back: usize, kind: u32, target: Reference, addend: i64) {
-        self.add(0, ItemKind::Fixup(Fixup { offset: back as u32, kind, target, addend }));
+    pub fn relocate(&mut self, back: usize, fixup: &'static Fixup, target: Reference, addend: i64) {
+        self.add(0, ItemKind::Fixup(OpenField { offset: back as u32, fixup, target, addend }));
     }
 
     pub fn line(&mut self, line: Position) {
@@ -231,7 +231,8 @@ impl<'a, B: Backend> Buffer<'a, B> {
             listing: listing.as_ref().map(|_| String::new()),
         };
         let mut fixups = Vec::with_capacity(self.items.len() / 4);
-        let (mut lines, mut unwinding) = (Vec::new(), Vec::with_capacity(16));
+        let mut lines = Vec::new();
+        let mut unwinding = Vec::with_capacity(16);
         let name = |label: Label| match listing {
             Some(_) => format!(".L{}_{}", self.number, label.0),
             None => String::new(),
@@ -267,7 +268,7 @@ impl<'a, B: Backend> Buffer<'a, B> {
                     text.list(|| format!(".p2align\t{log2}"));
                 }
                 ItemKind::Fixup(fixup) => {
-                    fixups.push(Fixup { offset: offset - fixup.offset, ..fixup })
+                    fixups.push(OpenField { offset: offset - fixup.offset, ..fixup })
                 }
                 ItemKind::Gap => {}
                 ItemKind::Line(line) => {

@@ -8,9 +8,9 @@ mod steps;
 
 use seaway_ir::{Access, Kind, Module, Op};
 use seaway_isa::Operand::{self, Register, Target};
-use seaway_isa::s390x::{self as isa, modifier};
+use seaway_isa::s390x as isa;
 use seaway_isa::table::Row;
-use seaway_object::{Format, elf};
+use seaway_object::Format;
 use seaway_opt::Machine;
 
 use crate::Error;
@@ -60,15 +60,14 @@ impl Buffer<'_, SystemZ> {
 
     /// Writes an instruction whose second operand is the distance to something outside.
     fn put_linked(&mut self, row: &Row, first: Operand, target: Reference, modifier: u8) {
-        let (suffix, kind) = match modifier {
-            modifier::GOTENT => ("@GOTENT", elf::R_390_GOTENT),
-            modifier::INDNTPOFF => ("@INDNTPOFF", elf::R_390_TLS_IEENT),
-            modifier::PLT => ("@PLT", elf::R_390_PLT32DBL),
-            _ => ("", elf::R_390_PC32DBL),
-        };
-        let spelling = self.spell(target, |name| name + suffix);
+        let (suffix, fixup) = isa::relative_operand(modifier)
+            .unwrap_or_else(|| unreachable!("no distance has modifier {modifier}"));
+        let spelling = self.spell(target, |name| match suffix {
+            Some(suffix) => format!("{name}@{suffix}"),
+            None => name,
+        });
         write(&mut self.text, row, &[first, Target(0)], Some((1, &spelling)));
-        self.relocate(4, kind, target, 2);
+        self.relocate(4, fixup, target, 2);
     }
 }
 
@@ -104,15 +103,6 @@ impl Backend for SystemZ {
     fn prepare(&self, module: &mut Module) -> Result<(), Error> {
         module.data.values_mut().for_each(|data| data.align = data.align.max(2));
         Ok(())
-    }
-
-    fn is_thread_local(kind: u32) -> bool {
-        kind == elf::R_390_TLS_IEENT
-    }
-
-    fn resolve(_: u32, field: &mut [u8], distance: i64) -> Option<()> {
-        *field.first_chunk_mut()? = i32::try_from(distance / 2).ok()?.to_be_bytes();
-        Some(())
     }
 
     fn pad(&self, bytes: &mut Vec<u8>, count: usize) {

@@ -5,9 +5,8 @@
 use regalloc2::PReg;
 use seaway_ir::Kind;
 use seaway_isa::Operand::{self, Number, Register, Target};
-use seaway_isa::sparc::{ICC, XCC, rows};
+use seaway_isa::sparc::{ICC, XCC, call_fixup, rows};
 use seaway_isa::table::Row;
-use seaway_object::elf;
 
 use super::{Emitter, SCRATCH, Sparc, write};
 use crate::backend::Jumps;
@@ -168,9 +167,7 @@ impl Buffer<'_, Sparc> {
             CallTarget::Named(routine) => {
                 let name = self.names.of(routine);
                 write(&mut self.text, rows::CALL_LABEL30, &[Target(0)], Some((0, name)));
-                let is_outside = self.names.is_outside(routine);
-                let kind = if is_outside { elf::R_SPARC_WPLT30 } else { elf::R_SPARC_WDISP30 };
-                self.relocate(4, kind, routine, 0);
+                self.relocate(4, call_fixup(self.names.is_outside(routine)), routine, 0);
             }
         }
         self.fill_slot(moved);

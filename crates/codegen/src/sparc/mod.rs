@@ -13,7 +13,7 @@ use seaway_ir::{Access, Kind, Op};
 use seaway_isa::Operand::{self, Register};
 use seaway_isa::sparc::{self as isa, rows};
 use seaway_isa::table::Row;
-use seaway_object::{Format, elf};
+use seaway_object::Format;
 use seaway_opt::Machine;
 
 use crate::backend::{Backend, Instructions, Registers};
@@ -114,22 +114,6 @@ impl Backend for Sparc {
 
     fn registers(&self) -> &Registers {
         &self.0
-    }
-
-    fn is_thread_local(kind: u32) -> bool {
-        (elf::R_SPARC_TLS_IE_HI22..=elf::R_SPARC_TLS_IE_ADD).contains(&kind)
-    }
-
-    fn resolve(kind: u32, field: &mut [u8], distance: i64) -> Option<()> {
-        let distance = i32::try_from(distance).ok()? as u32;
-        let bits = match kind {
-            elf::R_SPARC_WDISP30 => distance >> 2,
-            elf::R_SPARC_PC22 => distance >> 10,
-            _ => distance & 0x3ff,
-        };
-        let word = field.first_chunk_mut()?;
-        *word = (u32::from_be_bytes(*word) | bits).to_be_bytes();
-        Some(())
     }
 
     /// All is aligned to an instruction already.

@@ -3,39 +3,35 @@
 
 use seaway_ir::Symbol;
 use seaway_isa::Operand::{self, Number, Register};
-use seaway_isa::sparc::rows;
+use seaway_isa::sparc::{Modifier, modifier, rows};
 use seaway_isa::table::Row;
-use seaway_object::elf;
 
 use super::jumps::read_program_counter;
 use super::{SCRATCH, Sparc, THREAD, write};
 use crate::buffer::{Buffer, Reference};
 use crate::plain::Reg;
 
-/// What stands for a symbol in an operand: its name in the text, its relocation and its addend.
-type Modifier = (&'static str, u32, i64);
+/// What stands for a symbol in an operand: a [`modifier`] and an addend.
+type Part = (u8, i64);
 
 /// How to load a symbol's entry of the offset table: the two parts of its offset, the instruction
 /// that joins them, and the mark of the load. A linker may rewrite all three.
 struct Entry {
-    parts: [Modifier; 2],
+    parts: [Part; 2],
     join: &'static Row,
-    load: Modifier,
+    load: Part,
 }
 
 const ADDRESS: Entry = Entry {
-    parts: [
-        ("%gdop_hix22", elf::R_SPARC_GOTDATA_OP_HIX22, 0),
-        ("%gdop_lox10", elf::R_SPARC_GOTDATA_OP_LOX10, 0),
-    ],
+    parts: [(modifier::GDOP_HIX22, 0), (modifier::GDOP_LOX10, 0)],
     join: rows::XOR,
-    load: ("%gdop", elf::R_SPARC_GOTDATA_OP, 0),
+    load: (modifier::GDOP, 0),
 };
 
 const THREAD_OFFSET: Entry = Entry {
-    parts: [("%tie_hi22", elf::R_SPARC_TLS_IE_HI22, 0), ("%tie_lo10", elf::R_SPARC_TLS_IE_LO10, 0)],
+    parts: [(modifier::TIE_HI22, 0), (modifier::TIE_LO10, 0)],
     join: rows::ADD,
-    load: ("%tie_ldx", elf::R_SPARC_TLS_IE_LDX, 0),
+    load: (modifier::TIE_LDX, 0),
 };
 
 impl Buffer<'_, Sparc> {
@@ -55,7 +51,7 @@ impl Buffer<'_, Sparc> {
     /// Puts an address of this code in `%g1`, and the distance from there to a target in `to`.
     pub(super) fn put_distance(&mut self, target: Reference, to: Reg) {
         read_program_counter(&mut self.text, SCRATCH);
-        let parts = [("%pc22", elf::R_SPARC_PC22, 4), ("%pc10", elf::R_SPARC_PC10, 8)];
+        let parts = [(modifier::PC22, 4), (modifier::PC10, 8)];
         self.put_parts(to, target, parts, rows::OR);
         self.put_operation(rows::SRA, to, Number(0), to);
     }
@@ -69,7 +65,7 @@ impl Buffer<'_, Sparc> {
         self.put_linked(rows::LDX_MARK, &operands, 2, target, entry.load);
     }
 
-    fn put_parts(&mut self, to: Reg, target: Reference, [high, low]: [Modifier; 2], join: &Row) {
+    fn put_parts(&mut self, to: Reg, target: Reference, [high, low]: [Part; 2], join: &Row) {
         self.put_linked(rows::SETHI, &[Number(0), Register(to)], 0, target, high);
         self.put_linked(join, &[Register(to), Number(0), Register(to)], 1, target, low);
     }
@@ -81,13 +77,14 @@ impl Buffer<'_, Sparc> {
         operands: &[Operand],
         open: usize,
         target: Reference,
-        (name, kind, addend): Modifier,
+        (modifier, addend): Part,
     ) {
+        let Modifier { name, fixup, .. } = Modifier::get(modifier);
         let spelling = self.spell(target, |symbol| match addend {
             0 => format!("{name}({symbol})"),
             _ => format!("{name}({symbol}+{addend})"),
         });
         write(&mut self.text, row, operands, Some((open, &spelling)));
-        self.relocate(4, kind, target, addend);
+        self.relocate(4, fixup, target, addend);
     }
 }

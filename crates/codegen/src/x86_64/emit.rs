@@ -2,8 +2,8 @@
 
 use regalloc2::PReg;
 use seaway_ir::{Kind, Symbol, context};
+use seaway_isa::x86_64::fixups;
 use seaway_isa::x86_64::{self as isa, Cond, Inst, Mem, Operand, Reg, Row, Size};
-use seaway_object::elf;
 
 use super::operands::{Arg, Slot, Template};
 use super::{CONTEXT, Emitter, X86};
@@ -80,16 +80,13 @@ impl Buffer<'_, X86> {
             return self.text.list(|| inst.text(""));
         };
         // A linker that knows the address may rewrite the instruction to do without the entry.
-        let entry = if inst.row == &isa::CALL {
-            elf::R_X86_64_GOTPCRELX
-        } else {
-            elf::R_X86_64_REX_GOTPCRELX
-        };
+        let entry =
+            if inst.row == &isa::CALL { &fixups::GOTPCRELX } else { &fixups::REX_GOTPCRELX };
         let (target, offset, kind, suffix) = match relative {
-            Relative::At(target, offset) => (target, offset, elf::R_X86_64_PC32, ""),
+            Relative::At(target, offset) => (target, offset, &fixups::PC32, ""),
             Relative::AddressOf(symbol) => (Reference::Symbol(symbol), 0, entry, "@GOTPCREL"),
             Relative::ThreadOffsetOf(symbol) => {
-                (Reference::Symbol(symbol), 0, elf::R_X86_64_GOTTPOFF, "@GOTTPOFF")
+                (Reference::Symbol(symbol), 0, &fixups::GOTTPOFF, "@GOTTPOFF")
             }
         };
         if self.text.listing.is_some() {
@@ -105,7 +102,7 @@ impl Buffer<'_, X86> {
     fn transfer(&mut self, (opcode, name): (u8, &str), target: Reference) {
         self.text.bytes.extend([opcode, 0, 0, 0, 0]);
         self.text.list(|| format!("{name}\t{}", self.names.of(target)));
-        self.relocate(4, elf::R_X86_64_PLT32, target, -4);
+        self.relocate(4, &fixups::PLT32, target, -4);
     }
 }
 

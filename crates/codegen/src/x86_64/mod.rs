@@ -12,8 +12,8 @@ mod vectors;
 use regalloc2::{PReg, PRegSet, RegClass, VReg};
 use seaway_ir::{Graph, Kind, Node, Op, Width};
 use seaway_isa::x86_64::{self as isa, Cond, Reg, Size};
+use seaway_object::Format;
 use seaway_object::dwarf::{Cfi, FrameConventions};
-use seaway_object::{Datum, Endian, Format, elf};
 use seaway_opt::Machine;
 
 use crate::backend::{
@@ -108,27 +108,11 @@ impl Backend for X86 {
     }
 
     fn format(&self) -> Format {
-        Format::new(elf::EM_X86_64, 8, Endian::Little, |Datum { size, relative, .. }| {
-            match (size, relative) {
-                (4, false) => Some(elf::R_X86_64_32),
-                (4, true) => Some(elf::R_X86_64_PC32),
-                (8, false) => Some(elf::R_X86_64_64),
-                _ => None,
-            }
-        })
+        isa::fixups::FORMAT
     }
 
     fn registers(&self) -> &Registers {
         &self.registers
-    }
-
-    fn is_thread_local(kind: u32) -> bool {
-        kind == elf::R_X86_64_GOTTPOFF
-    }
-
-    fn resolve(_: u32, field: &mut [u8], distance: i64) -> Option<()> {
-        *field.first_chunk_mut()? = i32::try_from(distance).ok()?.to_le_bytes();
-        Some(())
     }
 
     fn pad(&self, bytes: &mut Vec<u8>, count: usize) {

@@ -7,6 +7,7 @@
 //! assert_eq!(ADD_IMMEDIATE.text(&[0, 31, 16], ""), "add\tx0, sp, #16");
 //! ```
 
+pub mod fixups;
 mod table;
 pub mod vectors;
 

@@ -6,7 +6,7 @@ use seaway_object::dwarf::FrameConventions;
 use seaway_object::elf::{self, R_BPF_64_32, R_BPF_64_64, R_BPF_NONE};
 use seaway_object::{Datum, Format, System};
 
-pub use operand::BpfOperand;
+pub use operand::{BpfOperand, CONSTANT};
 pub use seaway_object::Endian;
 
 use crate::syntax::{Cursor, Dialect, Host, Problem, Result};

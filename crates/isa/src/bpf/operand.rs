@@ -3,7 +3,7 @@
 use seaway_object::elf::{R_BPF_64_32, R_BPF_64_64};
 
 use crate::syntax::{Cursor, Expr, Problem, Result, fit_either, fit_signed, fit_unsigned, scaled};
-use crate::table::{Encoded, Hole, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
+use crate::table::{Encoded, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
 use crate::{Fixup, Operand, Takes};
 
 /// The kinds of operand that the table names.
@@ -30,12 +30,15 @@ pub enum BpfOperand {
 }
 
 const LAST_REGISTER: u8 = 11;
+/// The target whose bits are all zero.
+const OPEN_TARGET: Operand = Operand::Target(8);
 
 static OFFSET: Fixup =
     Fixup::new(0, Takes::Address, |mut patch, value| patch.set(2, 2, fit_signed(value, 16)?));
 static IMMEDIATE: Fixup =
     Fixup::new(0, Takes::Address, |mut patch, value| patch.set(4, 4, fit_either(value, 32)?));
-static CONSTANT: Fixup = Fixup::new(R_BPF_64_64, Takes::Address, |mut patch, value| {
+/// The fixup of a 64-bit constant.
+pub static CONSTANT: Fixup = Fixup::new(R_BPF_64_64, Takes::Address, |mut patch, value| {
     patch.set(4, 4, value as u64)?;
     patch.set(12, 4, value as u64 >> 32)
 });
@@ -99,7 +102,6 @@ fn number(reader: &mut Reader, fixup: &'static Fixup) -> Result<i64> {
 
 impl Kind for BpfOperand {
     const MNEMONICS: bool = false;
-    const OPEN_TARGET: Operand = Operand::Target(8);
 
     #[inline(always)]
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
@@ -135,7 +137,7 @@ impl Kind for BpfOperand {
                     (None, Self::Function) => reader.fix(&CALL, target, at),
                     (None, _) => reader.fix(if bits == 16 { &JUMP } else { &FAR_JUMP }, target, at),
                 }
-                Self::OPEN_TARGET
+                OPEN_TARGET
             }
         })
     }
@@ -173,18 +175,6 @@ impl Kind for BpfOperand {
             Self::Unsigned => Operand::Number(field.get(word) as i64),
             Self::Jump | Self::Function => Operand::Target(8 * (field.get_signed(word) + 1)),
         }
-    }
-
-    fn hole(slot: &Slot<Self>, _size: u8, _modifier: u8) -> Option<Hole> {
-        Some(Hole::at_start(match (slot.kind, slot.fields[0].width()) {
-            (Self::Memory, _) => &OFFSET,
-            (Self::Immediate, _) => &IMMEDIATE,
-            (Self::Constant, _) => &CONSTANT,
-            (Self::Jump, 16) => &JUMP,
-            (Self::Jump, _) => &FAR_JUMP,
-            (Self::Function, _) => &CALL,
-            _ => return None,
-        }))
     }
 
     fn print(slot: &Slot<Self>, operand: Operand, out: &mut String) {

@@ -10,7 +10,7 @@ use crate::{Fixup, Patch, relocation_name};
 
 use modifier::*;
 
-/// What may follow a symbol after `@`, for [`Table::hole`](crate::table::Table::hole).
+/// What may follow a symbol after `@`.
 #[allow(missing_docs, reason = "each is named as it is written")]
 pub mod modifier {
     pub const NONE: u8 = 0;
@@ -87,6 +87,12 @@ pub fn relative(bits: u32, modifier: u8) -> Option<&'static Fixup> {
         (32, INDNTPOFF) => &const { Fixup::linked(R_390_TLS_IEENT, ThreadLocal) },
         _ => return None,
     })
+}
+
+/// The text after `@`, if any, and the fixup of a 32-bit distance with a [`modifier`].
+pub fn relative_operand(modifier: u8) -> Option<(Option<&'static str>, &'static Fixup)> {
+    let suffix = SUFFIXES.iter().find(|suffix| suffix.1 == modifier);
+    Some((suffix.map(|suffix| suffix.0), relative(32, modifier)?))
 }
 
 /// The fixup of an immediate or of a displacement.

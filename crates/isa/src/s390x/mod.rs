@@ -6,7 +6,7 @@ mod operand;
 use seaway_object::dwarf::{Cfi, FrameConventions, push_uleb128};
 use seaway_object::{Datum, Endian, Format, Object, Section, System, elf};
 
-pub use fixups::modifier;
+pub use fixups::{modifier, relative_operand};
 pub use operand::SystemZOperand;
 
 use crate::syntax::{Cursor, Dialect, Fault, Host, Problem, Result};

@@ -5,7 +5,7 @@ use crate::syntax::{
     Cursor, Expr, NOT_KNOWN, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned,
     scaled,
 };
-use crate::table::{Encoded, Field, Hole, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
+use crate::table::{Encoded, Field, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
 use crate::{Address, Fixup, Operand};
 
 /// The kinds of operand that the table names.
@@ -326,17 +326,6 @@ impl Kind for SystemZOperand {
                 }
             }
         }
-    }
-
-    fn hole(slot: &Slot<Self>, size: u8, modifier: u8) -> Option<Hole> {
-        let field = slot.fields[0];
-        let fixup = match slot.kind {
-            Relative => fixups::relative(field.width(), modifier),
-            Signed | Unsigned => number_fixup(field, slot.kind == Signed, modifier),
-            Based | Indexed | Counted => number_fixup(field, field.width() == 20, modifier),
-            _ => None,
-        };
-        fixup.map(|fixup| Hole::at_field(field, size, slot.kind == Relative, fixup))
     }
 
     fn describe_feature(feature: u8) -> String {

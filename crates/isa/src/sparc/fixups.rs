@@ -10,18 +10,27 @@ use crate::{Fixup, Patch, relocation_name};
 
 /// What `%name(value)` stands for.
 pub struct Modifier {
+    /// With its `%`.
     pub name: &'static str,
     /// The narrowest field that holds it, or 0 for a mark, which fills none.
     pub width: u32,
     /// The part of a number that it takes, if it goes with numbers.
     pub part: Option<fn(i64) -> i64>,
+    /// What it leaves to be filled in.
     pub fixup: Fixup,
+}
+
+impl Modifier {
+    /// The one of a number in [`modifier`], other than that of a bare symbol.
+    pub fn get(number: u8) -> &'static Self {
+        &MODIFIERS[usize::from(number) - 1]
+    }
 }
 
 /// Lists the modifiers, and numbers them from 1 for [`Expr::modifier`](crate::syntax::Expr).
 macro_rules! modifiers {
     ($($constant:ident $name:literal $width:literal $relocation:ident $takes:ident $($part:expr)?,)*) => {
-        /// The modifiers of operands, for [`Table::hole`](crate::table::Table::hole).
+        /// The modifiers of operands.
         pub mod modifier {
             #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
             enum Order { None, $($constant,)* }
@@ -133,6 +142,11 @@ pub fn label(bits: u32) -> &'static Fixup {
     }
 }
 
+/// The fixup of a call, which may have to go through the linker's table.
+pub fn call_fixup(is_global: bool) -> &'static Fixup {
+    if is_global { position_independent(label(30), false) } else { label(30) }
+}
+
 /// The fixup of a number in the low bits of an instruction.
 pub fn number(bits: u32, is_signed: bool, modifier: u8) -> Option<&'static Fixup> {
     if let Some(index) = usize::from(modifier).checked_sub(1) {
@@ -162,8 +176,8 @@ pub fn position_independent(fixup: &'static Fixup, is_got: bool) -> &'static Fix
     static LOW: Fixup = through_got(R_SPARC_GOT10, modifier::LO);
     match (fixup.relocation, is_got) {
         (R_SPARC_WDISP30, _) => &const { Fixup::new(R_SPARC_WPLT30, Distance, words::<30>) },
-        (R_SPARC_HI22, true) => &MODIFIERS[usize::from(modifier::PC22) - 1].fixup,
-        (R_SPARC_LO10, true) => &MODIFIERS[usize::from(modifier::PC10) - 1].fixup,
+        (R_SPARC_HI22, true) => &Modifier::get(modifier::PC22).fixup,
+        (R_SPARC_LO10, true) => &Modifier::get(modifier::PC10).fixup,
         (R_SPARC_HI22, false) => &HIGH,
         (R_SPARC_LO10, false) => &LOW,
         (R_SPARC_13, _) => &const { Fixup::new(R_SPARC_GOT13, NumberOrSlot, signed::<13>) },

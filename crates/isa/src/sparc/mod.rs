@@ -12,7 +12,7 @@ use seaway_object::{Endian, Format, Object, System, elf};
 
 use cpus::{GNU, PIC, V9, VIS, VIS2, WIDE, has};
 pub use cpus::{features, printed};
-pub use fixups::modifier;
+pub use fixups::{Modifier, call_fixup, modifier};
 pub use operand::SparcOperand;
 
 use crate::syntax::{Cursor, Dialect, Expr, Host, Product, Result};

@@ -4,9 +4,9 @@ use super::cpus::{self, WIDE, has};
 use super::names::{
     self, Names, integer_register, name_of, named, numbered_register, print_integer_register,
 };
-use super::{fixups, value};
+use super::value;
 use crate::syntax::{Problem, Result, fit_either, fit_signed, fit_unsigned, scaled};
-use crate::table::{Encoded, Hole, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
+use crate::table::{Encoded, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
 use crate::{Address, Operand};
 
 /// The kinds of operand that the table names.
@@ -332,19 +332,6 @@ impl Kind for SparcOperand {
             Operand::Target(distance) => append!(out, ".{distance:+}"),
             Operand::Address(address) => print_address(slot.kind, address, out),
         }
-    }
-
-    fn hole(slot: &Slot<Self>, _size: u8, modifier: u8) -> Option<Hole> {
-        let bits = slot.fields[0].width();
-        let fixup = match slot.kind {
-            Label => fixups::label(bits),
-            Signed | SignedSource | AnyAddress | OffsetAddress => {
-                fixups::number(bits, true, modifier)?
-            }
-            Unsigned | UnsignedSource => fixups::number(bits, false, modifier)?,
-            _ => return None,
-        };
-        Some(Hole::at_start(fixup))
     }
 
     fn describe_feature(feature: u8) -> String {

@@ -6,15 +6,14 @@
 mod cursor;
 mod dialect;
 mod expression;
-mod fault;
 mod host;
 mod literal;
 
+pub use crate::fault::{
+    Fault, NOT_KNOWN, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned, scaled,
+};
 pub use cursor::Cursor;
 pub(crate) use cursor::quoted;
 pub use dialect::{Dialect, Function};
 pub use expression::{Expr, Operator, Term};
-pub use fault::{
-    Fault, NOT_KNOWN, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned, scaled,
-};
 pub use host::{Attributes, Host, Product};

@@ -8,36 +8,28 @@
 //!
 //! ```
 //! # #[cfg(feature = "s390x")] {
-//! use seaway_isa::Operand::{self, Register, Target};
-//! use seaway_isa::s390x::{FORMAT, TABLE, emit, modifier, rows};
+//! use seaway_isa::Operand::{self, Register};
+//! use seaway_isa::s390x::{TABLE, emit, rows};
 //!
-//! let load = rows::LG;
-//! let call = rows::BRASL;
-//! let callee = TABLE.hole(call, 1, modifier::NONE).unwrap();
-//!
-//! let (mut code, mut text) = (Vec::new(), String::new());
 //! let operands = [Register(1), Operand::offset(15, 8)];
-//! emit(load, TABLE.encode(load, &operands).unwrap(), &mut code);
-//! TABLE.print(load, &operands, &mut text);
-//! assert_eq!(text, "lg %r1, 8(%r15)");
+//! let mut code = Vec::new();
+//! emit(rows::LG, TABLE.encode(rows::LG, &operands).unwrap(), &mut code);
+//! assert_eq!(code, [0xe3, 0x10, 0xf0, 8, 0, 4]);
 //!
-//! // The callee turns out to lie 6 bytes before the call. `Hole::relocate` would ask a linker.
-//! emit(call, TABLE.encode(call, &[Register(14), Target(0)]).unwrap(), &mut code);
-//! callee.fill(&mut code[6..], FORMAT.endian, -6).unwrap();
-//! assert_eq!(code, [0xe3, 0x10, 0xf0, 8, 0, 4, 0xc0, 0xe5, 0xff, 0xff, 0xff, 0xfd]);
+//! let mut text = String::new();
+//! TABLE.print(rows::LG, &operands, &mut text);
+//! assert_eq!(text, "lg %r1, 8(%r15)");
 //! # }
 //! ```
 
 mod decoder;
 mod explain;
 mod hash;
-mod hole;
 mod matcher;
 
 use std::fmt::Debug;
 
 pub use decoder::Decoder;
-pub use hole::Hole;
 pub use matcher::{Matched, Pending, Reader};
 
 use crate::syntax::{Problem, Result};
@@ -53,8 +45,6 @@ pub type Encoded<T = Word> = std::result::Result<T, Problem>;
 pub trait Kind: Copy + Debug + Sized + 'static {
     /// Whether an instruction's text starts with its mnemonic.
     const MNEMONICS: bool = true;
-    /// The target whose bits are all zero, to encode in place of one that is not known yet.
-    const OPEN_TARGET: Operand = Operand::Target(0);
 
     /// Takes the operand from the text.
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand>;
@@ -64,10 +54,6 @@ pub trait Kind: Copy + Debug + Sized + 'static {
     fn decode(slot: &Slot<Self>, word: Word) -> Operand;
     /// Appends the operand's text.
     fn print(slot: &Slot<Self>, operand: Operand, out: &mut String);
-    /// How the operand is filled in later, in an instruction of `size` bytes.
-    fn hole(_slot: &Slot<Self>, _size: u8, _modifier: u8) -> Option<Hole> {
-        None
-    }
     /// Says which CPUs have a feature, to end "`lg` needs ...".
     fn describe_feature(_feature: u8) -> String {
         "another CPU".to_owned()

@@ -11,6 +11,7 @@
 //! ```
 
 mod encode;
+pub mod fixups;
 mod print;
 mod table;
 

@@ -16,6 +16,9 @@ pub fn check(cpu: &'static str) {
     let count = std::env::var("SEAWAY_SIGNATURES").map_or(100, |count| count.parse().unwrap());
     for first in (0..count).step_by(PER_PROGRAM as usize) {
         let mut program = Program::default();
+        // There gcc counts an empty struct among the registers and not on the stack, which its own
+        // `va_arg` does not follow.
+        program.types.allows_empty = cpu != "sparc64";
         (first..count.min(first + PER_PROGRAM)).for_each(|seed| program.add(seed));
         let Program { types, c, il, main, descriptions } = program;
         let c = [include_str!("signatures.c"), &types.c, &c].concat();

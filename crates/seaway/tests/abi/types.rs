@@ -50,6 +50,7 @@ pub struct Types {
     pub c: String,
     pub il: String,
     count: usize,
+    pub allows_empty: bool,
 }
 
 impl Types {
@@ -61,7 +62,7 @@ impl Types {
     }
 
     fn nested(&mut self, random: &mut Rng, scalars: &[Scalar], depth: u32) -> Shape {
-        let is_empty = depth == 0 && random.u32(..40) == 0;
+        let is_empty = depth == 0 && random.u32(..40) == 0 && self.allows_empty;
         let count = if is_empty { 0 } else { random.choice([1, 1, 2, 2, 2, 3, 4]).unwrap() };
         let is_union = !is_empty && random.u32(..5) == 0;
         let members = Vec::from_iter((0..count).map(|_| self.member(random, scalars, depth)));

@@ -112,32 +112,6 @@ impl<K: Kind> Subject<K> {
         assert!(faults.is_empty(), "{}: {:#?}", self.target, &faults[..faults.len().min(20)]);
     }
 
-    /// An operand that is left open and then filled gives the bytes of one that was known.
-    fn holes_fill_their_operands(&self, endian: Endian) {
-        let (mut rng, mut holes) = (Rng::with_seed(3), 0);
-        for row in self.rows().repeat(4) {
-            let (operands, word) = self.instance(row, &mut rng);
-            for (index, &operand) in operands.iter().enumerate() {
-                let (blank, value) = match operand {
-                    Operand::Number(value) => (Operand::Number(0), value),
-                    Operand::Target(distance) => (K::OPEN_TARGET, distance),
-                    Operand::Address(address) if address.offset != 0 => {
-                        (Operand::Address(Address { offset: 0, ..address }), address.offset.into())
-                    }
-                    _ => continue,
-                };
-                let Some(hole) = self.table.hole(row, index, 0) else { continue };
-                let mut open = operands.clone();
-                open[index] = blank;
-                let mut bytes = self.bytes(row, self.table.encode(row, &open).unwrap());
-                hole.fill(&mut bytes, endian, value).unwrap();
-                assert_eq!(bytes, self.bytes(row, word), "{} {operands:?}", self.name(row));
-                holes += 1;
-            }
-        }
-        assert!(holes > 100);
-    }
-
     fn no_two_rows_own_an_encoding(&self) {
         let owners = self.rows().into_iter().filter(|row| row.status == Status::Primary);
         let owners: Vec<_> = owners.map(|row| (row, self.table.fixed_bits(row))).collect();
@@ -184,12 +158,4 @@ fn s390x_rows() {
 fn sparc_rows() {
     sparc("sparc/gr740").check();
     sparc("sparcv9/niagara7").check();
-}
-
-#[test]
-fn holes() {
-    bpf("bpfel").holes_fill_their_operands(Endian::Little);
-    bpf("bpfeb").holes_fill_their_operands(Endian::Big);
-    s390x("s390x/z17").holes_fill_their_operands(Endian::Big);
-    sparc("sparcv9/niagara7").holes_fill_their_operands(Endian::Big);
 }
