@@ -85,6 +85,9 @@ impl<'a> Machine<'a> {
             }
             (Role::LongJump, ..) => return self.long_jump(&arguments),
             (_, _, None) => return Err((TrapCode::UNREACHABLE, None)),
+            (_, _, Some(interface)) if !interface.is_supported => {
+                return Err((TrapCode::FOREIGN_CALL, None));
+            }
             (_, _, Some(interface)) => {
                 let room = call.result_room.map_or(0, |(slot, _)| self.get(slot));
                 // SAFETY: the caller vouches for the C functions and their types.

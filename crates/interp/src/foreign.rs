@@ -7,7 +7,9 @@ use std::sync::Weak;
 
 use libffi::low::ffi_cif;
 use libffi::middle::{Cif, Closure, CodePtr, Type};
-use seaway_ir::{AbiType, Aggregate, Arity, FunctionId, Kind, Module, Scalar, Signature};
+use seaway_ir::{
+    AbiType, Aggregate, Arity, FunctionId, Kind, Module, Scalar, Signature, Trap, TrapCode,
+};
 
 use crate::Program;
 use crate::memory::{self, pointer};
@@ -22,6 +24,8 @@ pub(crate) struct Interface {
     result: Option<AbiType>,
     /// The size of the result, if that is an aggregate.
     result_size: Option<u32>,
+    /// Whether libffi would pass all of it as C does.
+    pub is_supported: bool,
 }
 
 // SAFETY: libffi only reads a prepared interface.
@@ -42,7 +46,11 @@ impl Interface {
             Some(AbiType::Aggregate(id)) => Some(module.aggregates[id].layout.size),
             _ => None,
         };
-        Self { cif, params, result, result_size }
+        let is_supported = signature.params.iter().all(|&param| match param {
+            AbiType::Aggregate(id) => is_supported(&module.aggregates[id]),
+            _ => true,
+        });
+        Self { cif, params, result, result_size, is_supported }
     }
 
     /// Calls a C function. Arguments and the result are the bits of their values. An aggregate
@@ -83,6 +91,13 @@ impl Interface {
             }
         }
     }
+}
+
+/// On x86-64 libffi aligns the stack to no more than 16, and counts a register for a word of padding.
+fn is_supported(Aggregate { layout, fields }: &Aggregate) -> bool {
+    let is_half_empty = layout.size == 16
+        && fields.as_ref().is_some_and(|fields| fields.iter().all(|field| field.offset < 8));
+    !cfg!(target_arch = "x86_64") || layout.align <= 16 && !is_half_empty
 }
 
 /// The size of a scalar as libffi takes it.
@@ -207,6 +222,9 @@ unsafe extern "C" fn called(
     target: &Target,
 ) {
     let Some(program) = target.program.upgrade() else { return };
+    if !target.interface.is_supported {
+        return program.fail(Trap { code: TrapCode::FOREIGN_CALL, line: 0, value: 0, limit: 0 });
+    }
     let Interface { params, result: returned, result_size, .. } = &target.interface;
     let room = std::ptr::from_mut(result).expose_provenance() as u64;
     // SAFETY: libffi gives the address of each argument, and room for a word at least.

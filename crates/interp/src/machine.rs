@@ -82,10 +82,14 @@ impl Program {
                 room.inspect(|&(room, size)| memory::copy(room, result, size));
             })
         };
-        if let (Err(trap), Ok(mut failure)) = (outcome, self.failure.lock()) {
+        outcome.inspect_err(|&trap| self.fail(trap)).unwrap_or(0)
+    }
+
+    /// Keeps a trap until C returns to the interpreter.
+    pub(crate) fn fail(&self, trap: Trap) {
+        if let Ok(mut failure) = self.failure.lock() {
             failure.get_or_insert(trap);
         }
-        outcome.unwrap_or(0)
     }
 
     pub(crate) fn take_failure(&self) -> Option<Trap> {

@@ -41,6 +41,8 @@ impl TrapCode {
     pub const UNREACHABLE: Self = Self(15);
     /// The greatest code.
     pub const MAX: u8 = 15;
+    /// The interpreter cannot make or take a call of C. No graph has this code.
+    pub const FOREIGN_CALL: Self = Self(Self::MAX + 1);
 }
 
 /// The record of a trap.

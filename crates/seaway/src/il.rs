@@ -174,6 +174,9 @@ impl Program {
             Err(trap) => trap,
         };
         let message = match trap.code {
+            TrapCode::FOREIGN_CALL => {
+                "the interpreter cannot pass an aggregate of this alignment to or from C"
+            }
             TrapCode::DIVISION => "division by zero, or of the least integer by -1",
             TrapCode::STACK_OVERFLOW => "stack overflow",
             _ => "the program has halted",

@@ -84,7 +84,8 @@ fn length_of(
     array: Node,
     lengths: &mut FxHashMap<Node, Node>,
 ) -> Option<Node> {
-    let (mut pending, mut phis) = (vec![array], Vec::new());
+    let mut pending = vec![array];
+    let mut phis = Vec::new();
     while let Some(array) = pending.pop() {
         let length = match (graph.op(array), graph.op(graph.as_offset(array).0)) {
             _ if lengths.contains_key(&array) => continue,

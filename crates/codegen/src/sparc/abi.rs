@@ -87,6 +87,14 @@ fn float(word: u32) -> Option<Place> {
     (word < FLOAT_WORDS).then(|| Place::Register(2 * word as u8))
 }
 
+/// Whether an aggregate has an integer's size and alignment, and is not just one float. Past the
+/// general registers gcc passes that on the stack, whatever it holds.
+fn is_like_integer(Aggregate { layout, fields }: &Aggregate) -> bool {
+    let is_one_scalar =
+        matches!(fields.as_deref(), Some([only]) if only.scalar.bytes() == layout.size);
+    layout.align == layout.size && !is_one_scalar
+}
+
 /// How many words have been handed out.
 struct Words(u32);
 
@@ -101,6 +109,7 @@ impl Words {
     fn aggregate(&mut self, aggregate: &Aggregate, uses_floats: bool, is_twice: bool) -> Passing {
         let first = self.0.next_multiple_of(if aggregate.layout.align >= 16 { 2 } else { 1 });
         self.0 = first + aggregate.layout.size.div_ceil(8).max(1);
+        let uses_floats = uses_floats && (first < GENERAL_WORDS || !is_like_integer(aggregate));
         let mut parts = Vec::new();
         for (offset, bytes) in Part::words(aggregate.layout.size) {
             let word = first + offset / 8;

@@ -40,7 +40,8 @@ impl Family {
         let int = |at, is_whole| Register(if is_whole || size == 3 { 'x' } else { 'w' }, at);
         let size = Some(size).filter(|&size| size <= self.widest)?;
         let [to, a, b] = [0, 5, 16].map(|at| vector(at, size, 16));
-        let (in_size_field, one_hot) = (u32::from(size) << 22, 1 << (16 + size));
+        let in_size_field = u32::from(size) << 22;
+        let one_hot = 1 << (16 + size);
         let first_lane = ["%, %.b[0]", "%, %.h[0]", "%, %.s[0]", "%, %.d[0]"][usize::from(size)];
         let (syntax, bits, fields): (_, _, &[Field]) = match self.shape {
             Shape::Alike => ("%, %, %", in_size_field, &[to, a, b]),

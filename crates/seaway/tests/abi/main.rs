@@ -56,7 +56,7 @@ macro_rules! for_each_cpu {
             #[test]
             #[ignore = "needs gcc and qemu for the CPU"]
             fn random_signatures_agree_with_gcc() {
-                crate::signatures::check(stringify!($cpu));
+                crate::signatures::check(stringify!($cpu), false);
             }
 
             #[test]

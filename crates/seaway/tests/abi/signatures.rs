@@ -10,15 +10,17 @@ use crate::Bench;
 use crate::types::{SCALARS, Scalar, Shape, Types};
 
 const PER_PROGRAM: u64 = 250;
+const INTERPRET: &str = "$SEAWAY run cases.ssa -O0 --engine interp -L. -lcases";
 
 /// `SEAWAY_SIGNATURES` says how many.
-pub fn check(cpu: &'static str) {
+pub fn check(cpu: &'static str, is_interpreted: bool) {
     let count = std::env::var("SEAWAY_SIGNATURES").map_or(100, |count| count.parse().unwrap());
     for first in (0..count).step_by(PER_PROGRAM as usize) {
         let mut program = Program::default();
         // There gcc counts an empty struct among the registers and not on the stack, which its own
         // `va_arg` does not follow.
         program.types.allows_empty = cpu != "sparc64";
+        program.types.allows_wide = !is_interpreted;
         (first..count.min(first + PER_PROGRAM)).for_each(|seed| program.add(seed));
         let Program { types, c, il, main, descriptions } = program;
         let c = [include_str!("signatures.c"), &types.c, &c].concat();
@@ -28,10 +30,12 @@ pub fn check(cpu: &'static str) {
         // Only optimized code counts on its callers to extend narrow integers.
         bench.printed("$CC -O1 -fPIC -shared cases.c -o libcases.so");
         let built = |level| format!("$BUILD cases.ssa {level} -L. -lcases && $RUN ./cases");
-        let interpreted = "$SEAWAY run cases.ssa -O0 --engine interp -L. -lcases".to_owned();
-        for line in
-            [built("-O0"), built("-O2")].into_iter().chain(bench.is_host().then_some(interpreted))
-        {
+        let lines = if is_interpreted {
+            vec![INTERPRET.to_owned()]
+        } else {
+            vec![built("-O0"), built("-O2")]
+        };
+        for line in lines {
             let Output { status, stdout, stderr } =
                 bench.run(&format!("export LD_LIBRARY_PATH=.; {line}"));
             let [wrong, said] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
@@ -44,6 +48,22 @@ pub fn check(cpu: &'static str) {
             assert!(status.success() && wrong.is_empty(), "{line}: {status}\n{said}{first}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn the_interpreter_agrees_with_gcc() {
+    check(std::env::consts::ARCH, true);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_interpreter_refuses_what_it_would_pass_wrongly() {
+    let text = "type :t = align 32 { l }\ndata $t = align 32 { z 32 }\n\
+        export function w $main() {\n@start\ncall $getpid(:t $t)\nret 0\n}\n";
+    let bench = Bench::new("x86_64", &[("a.ssa", text)]);
+    let said = String::from_utf8(bench.run("$SEAWAY run a.ssa --engine interp").stderr).unwrap();
+    assert!(said.contains("a.ssa:5") && said.contains("of this alignment"), "{said}");
 }
 
 /// An argument or a result. Results have the number 0.

@@ -51,6 +51,8 @@ pub struct Types {
     pub il: String,
     count: usize,
     pub allows_empty: bool,
+    /// Whether alignments may be raised beyond a word.
+    pub allows_wide: bool,
 }
 
 impl Types {
@@ -67,8 +69,8 @@ impl Types {
         let is_union = !is_empty && random.u32(..5) == 0;
         let members = Vec::from_iter((0..count).map(|_| self.member(random, scalars, depth)));
         let natural = members.iter().map(|(shape, _)| shape.align).max().unwrap_or(1);
-        let raised =
-            (!is_empty && random.u32(..10) == 0).then(|| natural.max(4 << random.u32(..4)));
+        let raised = (!is_empty && random.u32(..10) == 0)
+            .then(|| natural.max(4 << random.u32(..if self.allows_wide { 4 } else { 2 })));
         let align = raised.unwrap_or(natural);
 
         let mut mask = Vec::new();

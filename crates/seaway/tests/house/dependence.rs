@@ -12,7 +12,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("object", &[]),
     ("isa", &["object", "source"]),
     ("asm", &["isa", "object", "source"]),
-    ("jit", &["object"]),
+    ("jit", &["isa", "object"]),
     ("ir", &[]),
     ("opt", &["ir"]),
     ("interp", &["ir", "opt"]),
