@@ -179,7 +179,7 @@ impl Program {
             }
             TrapCode::DIVISION => "division by zero, or of the least integer by -1",
             TrapCode::STACK_OVERFLOW => "stack overflow",
-            _ => "the program has halted",
+            _ => "`hlt`, or a call that the interpreter cannot make",
         };
         Err(Diagnostic::error(message).at_line(source, trap.line).into())
     }

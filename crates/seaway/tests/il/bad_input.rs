@@ -114,7 +114,7 @@ fn utf_16_is_named_as_the_cause() {
 #[test]
 fn the_interpreter_reports_hlt_and_endless_recursion() {
     for (body, error) in [
-        ("hlt", "a.ssa:3:1: error: the program has halted\n"),
+        ("hlt", "a.ssa:3:1: error: `hlt`, or a call that the interpreter cannot make\n"),
         ("%a =l alloc8 99999\n%n =w call $main(l %a)\n%m =w xor %n, 1\nret %m", "stack overflow\n"),
     ] {
         let folder =

@@ -45,6 +45,16 @@ fn a_line_table_follows_the_text_or_its_dbgloc() {
     assert!(lines("build a.ssa -g --emit obj -o -").unwrap().contains("a.ssa"));
     assert!(lines("build b.ssa --emit obj -o -").unwrap().contains("echo.c"));
     assert!(printed(&mut seaway(&folder, "qbe b.ssa")).contains(" 77"));
+
+    // The system's tools must find the line of the call.
+    for (line, place) in
+        [("build a.ssa -g -o p", ["a.ssa", "5"]), ("build b.ssa -o p", ["echo.c", "77"])]
+    {
+        seaway(&folder, line).assert().success();
+        let mut objdump = assert_cmd::Command::new("objdump");
+        let rows = printed(objdump.current_dir(&folder).args(["--dwarf=decodedline", "p"]));
+        assert!(rows.lines().any(|row| row.split_whitespace().take(2).eq(place)), "{rows}");
+    }
 }
 
 #[test]
