@@ -13,6 +13,7 @@
 //! # Ok::<(), seaway::Error>(())
 //! ```
 
+#[cfg(any(feature = "simple", feature = "grammar"))]
 mod c_names;
 mod link;
 
@@ -25,6 +26,7 @@ use seaway_source::{Diagnostic, SourceFile};
 use seaway_viewer::Page;
 
 use crate::Error;
+#[cfg(any(feature = "simple", feature = "grammar"))]
 pub(crate) use c_names::CNames;
 
 /// What a build makes.
@@ -129,6 +131,7 @@ impl Build {
         }
     }
 
+    #[cfg(any(feature = "simple", feature = "grammar"))]
     pub(crate) fn prefix(&self) -> Option<&str> {
         self.library.as_deref()
     }
