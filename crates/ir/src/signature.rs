@@ -136,9 +136,20 @@ pub struct Field {
     pub is_in_union: bool,
     /// Whether it lies in an array.
     pub is_in_array: bool,
+    /// Whether it lies in a member that has padding.
+    pub is_in_padded: bool,
+    /// Whether it lies in a member whose size is no power of two.
+    pub is_in_odd: bool,
 }
 
 impl Field {
+    /// Whether some fields leave no padding in so many bytes.
+    pub fn fill(fields: &[Self], size: u32) -> bool {
+        let holds =
+            |field: &Self, at| (field.offset..field.offset + field.scalar.bytes()).contains(&at);
+        (0..size).all(|at| fields.iter().any(|field| holds(field, at)))
+    }
+
     /// Whether it is a float that lies in nothing but structs.
     pub fn is_plain_float(&self) -> bool {
         self.scalar.kind().is_float() && !self.is_in_union && !self.is_in_array

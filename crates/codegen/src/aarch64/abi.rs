@@ -1,6 +1,6 @@
 //! The procedure call standard for AArch64. An environment goes in `x9`, as QBE has it.
 
-use seaway_ir::{AbiType, Aggregate, Kind, Layout, Place, Scalar, Signature};
+use seaway_ir::{AbiType, Aggregate, Field, Kind, Layout, Place, Scalar, Signature};
 
 use super::AArch64;
 use crate::abi::{
@@ -81,10 +81,9 @@ fn in_parts(aggregate: &Aggregate, used: &mut Used) -> Option<Passing> {
 fn homogeneous_float(Aggregate { layout, fields }: &Aggregate) -> Option<Scalar> {
     let fields = fields.as_ref()?;
     let scalar = fields.first()?.scalar;
-    let is_filled = |offset| fields.iter().any(|field| field.offset == offset);
     let is_homogeneous = scalar.kind().is_float()
         && layout.size <= 4 * scalar.bytes()
-        && fields.iter().all(|field| field.scalar == scalar)
-        && (0..layout.size).step_by(scalar.bytes() as usize).all(is_filled);
+        && fields.iter().all(|field| field.scalar == scalar && !field.is_in_padded)
+        && Field::fill(fields, layout.size);
     is_homogeneous.then_some(scalar)
 }

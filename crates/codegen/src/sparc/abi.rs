@@ -87,12 +87,14 @@ fn float(word: u32) -> Option<Place> {
     (word < FLOAT_WORDS).then(|| Place::Register(2 * word as u8))
 }
 
-/// Whether an aggregate has an integer's size and alignment, and is not just one float. Past the
-/// general registers gcc passes that on the stack, whatever it holds.
+/// Whether an aggregate has an integer's size and alignment, has only members of such sizes, and is
+/// not just one float. Past the general registers gcc
+/// passes that on the stack, whatever it holds.
 fn is_like_integer(Aggregate { layout, fields }: &Aggregate) -> bool {
     let is_one_scalar =
         matches!(fields.as_deref(), Some([only]) if only.scalar.bytes() == layout.size);
-    layout.align == layout.size && !is_one_scalar
+    let has_odd_member = fields.iter().flatten().any(|field| field.is_in_odd);
+    layout.align == layout.size && !is_one_scalar && !has_odd_member
 }
 
 /// How many words have been handed out.

@@ -70,12 +70,15 @@ impl Parser<'_, '_> {
             };
             match (&mut whole.fields, fields) {
                 (Some(all), Some(inner)) if end <= Aggregate::MAX_DESCRIBED.into() => {
+                    let is_padded = !Field::fill(&inner, layout.size);
                     for offset in (start as u32..end as u32).step_by(layout.size.max(1) as usize) {
                         for field in &inner {
                             let placed = Field {
                                 offset: offset + field.offset,
                                 is_in_union: field.is_in_union || is_in_union,
                                 is_in_array: field.is_in_array || count != 1,
+                                is_in_padded: field.is_in_padded || is_padded,
+                                is_in_odd: field.is_in_odd || !(end - start).is_power_of_two(),
                                 ..*field
                             };
                             // Unions of unions would else have ever more of the same.
@@ -101,7 +104,14 @@ impl Parser<'_, '_> {
         let scalar =
             extended_type(self.token.text).ok_or_else(|| self.expected("a member's type"))?;
         self.advance();
-        let field = Field { offset: 0, scalar, is_in_union: false, is_in_array: false };
+        let field = Field {
+            offset: 0,
+            scalar,
+            is_in_union: false,
+            is_in_array: false,
+            is_in_padded: false,
+            is_in_odd: false,
+        };
         Ok(Aggregate {
             layout: Layout { size: scalar.bytes(), align: scalar.bytes() },
             fields: Some(vec![field]),

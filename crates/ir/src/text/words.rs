@@ -177,7 +177,7 @@ impl fmt::Display for Access {
     }
 }
 
-/// `OFFSET:SCALAR`, and perhaps `:union` and `:array`.
+/// `OFFSET:SCALAR`, and perhaps `:union`, `:array`, `:padded` and `:odd`.
 pub(super) fn field(word: &str) -> Parsed<Field> {
     let mut parts = word.split(':');
     Ok(Field {
@@ -185,6 +185,8 @@ pub(super) fn field(word: &str) -> Parsed<Field> {
         scalar: named(&Scalar::NAMES[..9], parts.next().unwrap_or_default())?,
         is_in_union: word.contains(":union"),
         is_in_array: word.contains(":array"),
+        is_in_padded: word.contains(":padded"),
+        is_in_odd: word.contains(":odd"),
     })
 }
 
@@ -192,7 +194,9 @@ impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let union = if self.is_in_union { ":union" } else { "" };
         let array = if self.is_in_array { ":array" } else { "" };
-        write!(f, "{}:{}{union}{array}", self.offset, self.scalar.name())
+        let padded = if self.is_in_padded { ":padded" } else { "" };
+        let odd = if self.is_in_odd { ":odd" } else { "" };
+        write!(f, "{}:{}{union}{array}{padded}{odd}", self.offset, self.scalar.name())
     }
 }
 

@@ -50,6 +50,15 @@ impl Bench {
     }
 }
 
+impl Drop for Bench {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.folder.disable_cleanup(true);
+            eprintln!("The files are in {}", self.folder.path().display());
+        }
+    }
+}
+
 macro_rules! for_each_cpu {
     ($($cpu:ident)*) => {$(
         mod $cpu {

@@ -12,20 +12,22 @@ use crate::types::{SCALARS, Scalar, Shape, Types};
 const PER_PROGRAM: u64 = 250;
 const INTERPRET: &str = "$SEAWAY run cases.ssa -O0 --engine interp -L. -lcases";
 
-/// `SEAWAY_SIGNATURES` says how many.
+/// `SEAWAY_SIGNATURES` is a count, or seeds such as `17..18`.
 pub fn check(cpu: &'static str, is_interpreted: bool) {
-    let count = std::env::var("SEAWAY_SIGNATURES").map_or(100, |count| count.parse().unwrap());
-    for first in (0..count).step_by(PER_PROGRAM as usize) {
+    let wanted = std::env::var("SEAWAY_SIGNATURES").unwrap_or("100".into());
+    let (start, end) = wanted.split_once("..").unwrap_or(("0", &wanted));
+    let [start, end]: [u64; 2] = [start, end].map(|seed| seed.parse().unwrap());
+    for first in (start..end).step_by(PER_PROGRAM as usize) {
         let mut program = Program::default();
         // There gcc counts an empty struct among the registers and not on the stack, which its own
         // `va_arg` does not follow.
         program.types.allows_empty = cpu != "sparc64";
         program.types.allows_wide = !is_interpreted;
-        (first..count.min(first + PER_PROGRAM)).for_each(|seed| program.add(seed));
+        (first..end.min(first + PER_PROGRAM)).for_each(|seed| program.add(seed, cpu));
         let Program { types, c, il, main, descriptions } = program;
         let c = [include_str!("signatures.c"), &types.c, &c].concat();
-        let start = "export function w $main() {\n@start\ncall $begin()";
-        let il = format!("{}{il}{start}\n{main}ret 0\n}}\n", types.il);
+        let head = "export function w $main() {\n@start\ncall $begin()";
+        let il = format!("{}{il}{head}\n{main}ret 0\n}}\n", types.il);
         let bench = Bench::new(cpu, &[("cases.c", &c), ("cases.ssa", &il)]);
         // Only optimized code counts on its callers to extend narrow integers.
         bench.printed("$CC -O1 -fPIC -shared cases.c -o libcases.so");
@@ -89,7 +91,7 @@ struct Program {
 }
 
 impl Program {
-    fn add(&mut self, seed: u64) {
+    fn add(&mut self, seed: u64, cpu: &str) {
         let random = &mut Rng::with_seed(seed);
         let known_types = self.types.c.len();
         let named_count = random.usize(1..random.clone().choice([4, 10, 24]).unwrap());
@@ -99,7 +101,18 @@ impl Program {
         let scalars = random.choice([0..8, 0..8, 2..4]).unwrap();
         let values = Vec::from_iter((0..=count).map(|number| {
             let contents = if random.u32(..100) < aggregates {
-                Contents::Aggregate(self.types.aggregate(random), 64 * random.usize(..64))
+                let shape = self.types.aggregate(random);
+                let offset = 64 * random.usize(..64);
+                // There gcc's `va_arg` may read two saved registers as if they were aligned to 16.
+                let faults_in_gcc = cpu == "x86_64"
+                    && number > named_count
+                    && shape.align == 16
+                    && shape.mask.len() == 16;
+                if faults_in_gcc {
+                    Contents::Scalar(SCALARS[0], 0)
+                } else {
+                    Contents::Aggregate(shape, offset)
+                }
             } else {
                 let choices = if number > named_count { 0..3 } else { scalars.clone() };
                 Contents::Scalar(SCALARS[random.usize(choices)], random.i64(..))

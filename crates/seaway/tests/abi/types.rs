@@ -39,7 +39,7 @@ impl Scalar {
 pub struct Shape {
     pub c: String,
     pub il: String,
-    align: usize,
+    pub align: usize,
     /// For each byte, `x` if it is part of a scalar and `.` if it is padding.
     pub mask: Vec<u8>,
 }
