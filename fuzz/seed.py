@@ -52,7 +52,7 @@ def of_case(area: str, case: dict[str, Any]) -> Seeds:
     if area == "grammar":
         text = case.get("text", "").replace("\n", " ")[:12]
         kind, key = ("pattern", "pattern") if "pattern" in case else ("grammar", "source")
-        yield kind, f"{text}\n{case.get(key, '')}"
+        yield "perl" if case.get("perl") else kind, f"{text}\n{case.get(key, '')}"
     elif "hex" in case:
         line = " ".join(target) + "\n"
         yield "assembly", line + case.get("asm", "")

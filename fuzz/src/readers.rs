@@ -39,15 +39,25 @@ pub fn ir(input: &[u8]) {
 
 /// A line of text, and then a pattern to find in it.
 pub fn pattern(input: &[u8]) {
+    search(input, &Options::default());
+}
+
+/// The same, in Perl's notation.
+pub fn perl(input: &[u8]) {
+    search(input, &Options::default().perl(true));
+}
+
+fn search(input: &[u8], options: &Options) {
     let (text, pattern) = text_and_source(input);
     let pattern = String::from_utf8_lossy(pattern);
-    if let Some(regex) = reported(Regex::new(&pattern)) {
-        for tree in regex.find_iter(&text).map_while(Result::ok) {
-            tree.root().write_json(&mut Vec::new()).unwrap();
-        }
-        if let Some(regex) = reported(LineRegex::new(&pattern)) {
-            regex.find_iter(text.as_bytes()).map_while(Result::ok).for_each(drop);
-        }
+    let Some(regex) = reported(Regex::with_options(&pattern, options)) else { return };
+    for (tree, span) in regex.find_iter(&text).zip(regex.spans(&text)) {
+        let (Ok(tree), Ok(span)) = (tree, span) else { break };
+        assert_eq!(tree.root().range(), span);
+        tree.root().write_json(&mut Vec::new()).unwrap();
+    }
+    if let Some(regex) = reported(LineRegex::with_options(&pattern, options)) {
+        regex.find_iter(text.as_bytes()).map_while(Result::ok).for_each(drop);
     }
 }
 

@@ -81,6 +81,14 @@ impl Class {
         }
     }
 
+    /// The members, if there are at most so many and each matches just its own bytes.
+    pub fn spelled_out(&self, most: usize) -> Option<Vec<char>> {
+        let members: Vec<char> =
+            self.ranges().flat_map(|(lo, hi)| lo..=hi).take(most + 1).collect();
+        let is_plain = !self.contains('\r') && !self.contains(char::REPLACEMENT_CHARACTER);
+        (members.len() <= most && is_plain).then_some(members)
+    }
+
     pub fn union(&self, other: &Self) -> Self {
         Self::from_ranges(self.ranges().chain(other.ranges()))
     }

@@ -1,27 +1,29 @@
-//! Raku regexes and grammars, compiled to graphs.
+//! Regexes in Raku's and Perl's notations, and Raku's grammars.
 //!
 //! `syntax` reads the text, `resolve` makes a [`Program`] of the rules that the start can reach,
-//! `analysis` checks and rewrites that, and `lower` turns it into a module, runtime and all. A
-//! [`Matcher`] hands the module to an engine and reads back what its runs leave.
+//! `analysis` checks and rewrites that, and `lower` turns it into a module of graphs, runtime and
+//! all. A [`Matcher`] hands the module to an engine and reads back what its runs leave. A
+//! [`Searcher`] also has literals and `automata`, which need no compiler, and picks among them all.
 //!
 //! This crate is internal to Seaway and may change in any release; use the crate `seaway`.
 //!
 //! ```
-//! use seaway_grammar::{Goal, Matcher, Program};
+//! use seaway_grammar::{Goal, Program, Searcher};
 //!
 //! let program = Program::patterns(&[r"\d+"], Goal::Search, Default::default()).unwrap();
-//! let matcher = Matcher::new(program, Default::default(), Default::default());
-//! let mut search = matcher.search(b"route 66");
-//! assert_eq!(search.advance().unwrap().unwrap().range(), 6..8);
+//! let searcher = Searcher::new(program, Default::default(), Default::default());
+//! assert_eq!(searcher.span(b"route 66", 0), Ok(Some(6..8)));
 //! ```
 
 mod analysis;
+mod automata;
 mod class;
 mod diagram;
 mod lower;
 mod program;
 mod resolve;
 mod run;
+mod search;
 mod state;
 mod syntax;
 mod unicode;
@@ -32,7 +34,8 @@ pub use diagram::Diagram;
 pub use lower::{header, library};
 pub use program::{Goal, Program, Role, Tag};
 pub use resolve::{Loader, SOMETHING_ELSE};
-pub use run::{Counts, Detail, Explanation, Matcher, Record, Records, Search, Step, Stop};
+pub use run::{Counts, Detail, Explanation, Matcher, Record, Records, Step, Stop};
+pub use search::{GroupNames, Search, Searcher, Strategy};
 pub use state::Event;
 pub use syntax::{Dialect, Key, Shape};
 

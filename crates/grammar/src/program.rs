@@ -52,6 +52,11 @@ impl Program {
         self.tags.iter().any(|tag| is_flat(tag) || tag.role == Role::Start)
     }
 
+    /// Whether a run can end with an error, so that no attempt may be skipped.
+    pub(crate) fn may_die(&self) -> bool {
+        self.rules.values().flat_map(|rule| rule.body.descendants()).any(Expr::may_die)
+    }
+
     pub(crate) fn source_name(&self) -> &str {
         self.library.source(0).name()
     }

@@ -22,6 +22,13 @@ pub const NO_MEMORY: TrapCode = TrapCode(3);
 /// The run stopped because the grammar's code met a number that it cannot hold exactly.
 pub const INEXACT: TrapCode = TrapCode(5);
 
+/// What a search gives in place of a position when it has paused.
+pub const PAUSED: i64 = 1;
+/// What plain code gives in place of a position when it stops for the reason in [`TRAP`].
+pub const TRAPPED: i64 = 2;
+/// The [`ALLOWANCE`] of code that has nothing to give way to but code that remembers.
+pub const FULL_ALLOWANCE: i64 = 128;
+
 /// A word of the context, by its offset.
 #[derive(Clone, Copy)]
 pub struct Field(pub i32);
@@ -71,12 +78,24 @@ layout! { HEADER_BYTES;
     /// Where the attempt began that matched.
     START: Field,
     /// Where the search for this match began.
-    ORIGIN: Field,
+    SEARCH_START: Field,
+    /// A search that has tried all starts up to here may pause.
+    PAUSE: Field,
+    /// For a compiled automaton: the state that it starts in and then the one that it stopped in,
+    /// how far it read, and whether the first end of any match will do.
+    STATE: Field,
+    REACHED: Field,
+    TAKES_EARLIEST: Field,
+    /// Why plain code stopped, and the limit that it had met.
+    TRAP: Field,
+    TRAP_LIMIT: Field,
     /// The tree, as [records](record).
     RECORDS: Buffer,
     /// How much work backtracking has thrown away, and how much it may.
     WASTE: Field,
     BUDGET: Field,
+    /// How many bytes the budget grows by for each that the run has got past.
+    ALLOWANCE: Field,
     /// What backtracking needs to take up each choice again.
     MARKS: Buffer,
     /// Variables, computed texts and computed rankings.

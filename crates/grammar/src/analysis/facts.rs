@@ -30,7 +30,9 @@ impl Facts {
         for (id, rule) in &program.rules {
             rule.body.callees().for_each(|callee| callers[callee].push(id));
         }
-        let mut pending: std::collections::BTreeSet<RuleId> = program.rules.keys().collect();
+        // Nothing asks about a rule that is never called.
+        let mut pending: std::collections::BTreeSet<RuleId> =
+            program.rules.keys().filter(|&id| !callers[id].is_empty()).collect();
         while let Some(id) = pending.pop_last() {
             let body = &program.rules[id].body;
             let found = RuleFacts {
@@ -41,7 +43,7 @@ impl Facts {
                 always_matches: facts.always_matches(body),
             };
             if std::mem::replace(&mut facts.rules[id], found) != found {
-                pending.extend(&callers[id]);
+                pending.extend(callers[id].iter().filter(|&&caller| !callers[caller].is_empty()));
             }
         }
         facts

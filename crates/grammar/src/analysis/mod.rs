@@ -3,45 +3,53 @@
 //! [`check`] runs once: it refuses left recursion and ranks the alternations. [`prepare`] runs
 //! for each compilation: it inlines, simplifies, and takes out choice points that cannot matter.
 
-mod automaton;
-mod clue;
 mod commit;
 mod extent;
+mod factor;
 mod facts;
 mod frequency;
+mod literals;
 mod next;
-mod prefix;
+mod prefilter;
 mod rank;
 mod recursion;
 mod rework;
-mod sieve;
 mod simplify;
 mod words;
 
-pub use automaton::Dfa;
-pub use clue::{Clue, Probe};
-pub use extent::max_length;
+pub use extent::{Lead, is_anchored, max_length, min_length};
 pub use facts::Facts;
+pub use frequency::Frequencies;
+pub use literals::Literals;
 pub use next::{First, Next};
-pub use prefix::{Nfa, State};
+pub use prefilter::{Prefilter, Probe};
 pub use rank::Ranker;
 pub use rework::can_repeat_work;
-pub use sieve::Sieve;
+pub use simplify::{Keep, simplify, weight};
 
 use seaway_ir::OptLevel;
 use seaway_source::Diagnostic;
 
-use crate::program::Program;
+use crate::program::{Expr, Program};
 
 pub fn check(resolved: Program) -> Result<Program, Diagnostic> {
+    // The root only calls the first rule.
+    if !resolved.rules.values().skip(1).flat_map(|rule| rule.body.descendants()).any(needs_checking)
+    {
+        return Ok(resolved);
+    }
     let facts = Facts::of(&resolved);
     recursion::refuse_left_recursion(&resolved, &facts)?;
     rank::rank(&resolved, &facts)
 }
 
-/// The program as it is to be lowered. Names matter only to code that explains failures.
-pub fn prepare(program: &Program, keeps_names: bool, level: OptLevel) -> (Program, Facts) {
-    let mut program = simplify::simplify(program, keeps_names);
+fn needs_checking(expr: &Expr) -> bool {
+    matches!(expr, Expr::Call(..) | Expr::Longest(_))
+}
+
+/// The program as it is to be lowered.
+pub fn prepare(program: &Program, keep: Keep, level: OptLevel) -> (Program, Facts) {
+    let mut program = simplify(program, keep);
     if level != OptLevel::None {
         let facts = Facts::of(&program);
         commit::commit(&mut program, &facts);

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use cranelift_entity::EntitySet;
 use seaway_source::Diagnostic;
 
-use super::prefix::MAX_STATES;
-use super::{Dfa, Facts, Next, Nfa, words};
+use super::{Facts, Next, words};
+use crate::automata::{MAX_STATES, Nfa, RankingDfa};
 use crate::program::{Expr, Program, RuleId};
 
 /// What ranks an alternation at run time.
@@ -19,7 +19,7 @@ use crate::program::{Expr, Program, RuleId};
 pub struct Ranker {
     pub nfa: Nfa,
     /// The same automaton made deterministic, unless that would be too large.
-    pub dfa: Option<Dfa>,
+    pub dfa: Option<RankingDfa>,
 }
 
 struct Ranking<'a> {
@@ -115,17 +115,19 @@ impl Ranking<'_> {
     }
 
     fn rank_group(&self, mut branches: Vec<Expr>, owner: RuleId) -> Option<Expr> {
-        if let Some(words) = words::longest_first(&branches) {
+        if let Some(words) = words::longest_first(&branches, self.program.goal) {
             return Some(words);
         }
         let needs_automaton = branches.len() > 1 || self.is_doubtful(&branches[0]);
         let nfa = match needs_automaton {
-            true => Some(Nfa::build(self.program, owner, &branches.iter().collect::<Vec<_>>())?),
+            true => {
+                Some(Nfa::of_prefixes(self.program, owner, &branches.iter().collect::<Vec<_>>())?)
+            }
             false => None,
         };
         branches.iter_mut().try_for_each(|branch| self.rewrite(branch, owner))?;
         let Some(nfa) = nfa else { return branches.pop() };
-        let dfa = Dfa::build(&nfa);
+        let dfa = RankingDfa::build(&nfa);
         let is_exact = nfa.is_exact.iter().all(|&is_exact| is_exact);
         Some(
             match dfa.as_ref().filter(|_| is_exact).and_then(|dfa| fixed_order(dfa, branches.len()))
@@ -148,7 +150,7 @@ fn ends_prefix(expr: &Expr) -> bool {
 }
 
 /// An order of the branches that no ranking contradicts.
-fn fixed_order(dfa: &Dfa, count: usize) -> Option<Vec<usize>> {
+fn fixed_order(dfa: &RankingDfa, count: usize) -> Option<Vec<usize>> {
     let pairs = dfa.rankings.iter().flat_map(|ranking| ranking.windows(2));
     let before: BTreeSet<_> = pairs.map(|pair| (pair[0] as usize, pair[1] as usize)).collect();
     let mut waiting_for = vec![0; count];

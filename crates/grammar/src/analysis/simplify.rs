@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
+use super::factor::factor;
 use super::recursion::walk_calls;
 use crate::class::Class;
 use crate::program::{Expr, Goal, Program, RuleId};
@@ -11,6 +12,15 @@ use crate::syntax::Greed;
 const SMALL: usize = 8;
 /// No rule grows beyond this by inlining, which keeps the back end's work in proportion.
 const LARGE: usize = 400;
+
+/// What a compilation needs besides where matches lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keep {
+    Nothing,
+    Captures,
+    /// The names of rules and of literals, to explain a failure.
+    Names,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Standing {
@@ -26,45 +36,52 @@ struct Standing {
 struct Simplifier {
     program: Program,
     standings: SecondaryMap<RuleId, Standing>,
-    keeps_names: bool,
+    keep: Keep,
     /// How much more the current rule may take in.
     room: usize,
+    is_in_search_root: bool,
 }
 
-pub fn simplify(program: &Program, keeps_names: bool) -> Program {
-    let facts = super::Facts::of(program);
+pub fn simplify(program: &Program, keep: Keep) -> Program {
     let mut standings: SecondaryMap<RuleId, Standing> = SecondaryMap::new();
-    for (id, rule) in &program.rules {
-        rule.body.callees().for_each(|callee| standings[callee].calls += 1);
-        standings[id].is_resumable = facts.is_resumable(&rule.body);
+    for callee in program.rules.values().flat_map(|rule| rule.body.callees()) {
+        standings[callee].calls += 1;
+    }
+    if standings.values().any(|standing| standing.calls > 1) {
+        let facts = super::Facts::of(program);
+        for (id, rule) in &program.rules {
+            standings[id].is_resumable = facts.is_resumable(&rule.body);
+        }
     }
     let order = walk_calls(
         program,
         |body| body.callees().collect(),
         |_, rule| standings[rule].closes_cycle = true,
     );
-    let mut simplifier = Simplifier { program: program.clone(), standings, keeps_names, room: 0 };
+    let mut simplifier =
+        Simplifier { program: program.clone(), standings, keep, room: 0, is_in_search_root: false };
     for id in order {
-        // A search finds its clues in the root.
-        simplifier.room =
-            if id == Program::ROOT && program.goal != Goal::Parse { usize::MAX } else { LARGE };
+        // A search looks at the root alone.
+        simplifier.is_in_search_root = id == Program::ROOT && program.goal != Goal::Parse;
+        simplifier.room = if simplifier.is_in_search_root { usize::MAX } else { LARGE };
         let body = std::mem::take(&mut simplifier.program.rules[id].body);
         let body = simplifier.tidy(body);
-        simplifier.standings[id].weight = weight(&body);
-        simplifier.standings[id].has_state =
-            program.rules[id].cells > 0 || body.descendants().any(Expr::has_state);
+        if id != Program::ROOT {
+            simplifier.standings[id].weight = weight(&body);
+            simplifier.standings[id].has_state =
+                program.rules[id].cells > 0 || body.descendants().any(Expr::has_state);
+        }
         simplifier.program.rules[id].body = body;
     }
     simplifier.program
 }
 
 /// Roughly how much code an expression makes.
-fn weight(expr: &Expr) -> usize {
+pub fn weight(expr: &Expr) -> usize {
     let own = |expr: &Expr| match expr {
         Expr::Text(text) => 1 + text.len() / 4,
         Expr::Class(class) | Expr::ClassBehind(class) if !class.is_ascii() => 3,
         Expr::Repeat(_) => 4,
-
         _ => 1,
     };
     expr.descendants().map(own).sum()
@@ -72,8 +89,9 @@ fn weight(expr: &Expr) -> usize {
 
 impl Simplifier {
     fn tidy(&mut self, mut expr: Expr) -> Expr {
+        let keeps_names = self.keep == Keep::Names;
         if let Expr::Shortcut(pair) = &mut expr {
-            expr = std::mem::take(&mut pair[usize::from(self.keeps_names)]);
+            expr = std::mem::take(&mut pair[usize::from(keeps_names)]);
         }
         for child in expr.children_mut() {
             *child = crate::with_stack(|| self.tidy(std::mem::take(child)));
@@ -81,8 +99,14 @@ impl Simplifier {
         match expr {
             Expr::Text(text) if text.is_empty() => Expr::EMPTY,
             Expr::Class(class) => character(class),
-            Expr::Sequence(steps) => sequence(steps, !self.keeps_names),
-            Expr::Choice(branches) | Expr::Either(branches) => choice(branches, !self.keeps_names),
+            Expr::Sequence(steps) => sequence(steps, !keeps_names),
+            Expr::Choice(branches) | Expr::Either(branches) => match flattened(branches) {
+                branches if keeps_names => choice(branches),
+                branches if self.program.goal == Goal::Parse => joined_choice(branches),
+                branches => factor(branches),
+            },
+            Expr::Scope(_, body) | Expr::Span(_, body) if self.keep == Keep::Nothing => *body,
+            Expr::Marker(_) if self.keep == Keep::Nothing => Expr::EMPTY,
             Expr::Atomic(body) => atomic(*body),
             Expr::Repeat(repeat) => match (repeat.min, repeat.max, repeat.greed) {
                 (_, Some(0), _) => Expr::EMPTY,
@@ -90,14 +114,19 @@ impl Simplifier {
                 (1, Some(1), _) => repeat.body,
                 (0, Some(1), Greed::Greedy) => Expr::Choice(vec![repeat.body, Expr::EMPTY]),
                 (0, Some(1), Greed::Frugal) => Expr::Choice(vec![Expr::EMPTY, repeat.body]),
+                // An automaton can follow a possessive loop over a class.
+                (0, Some(1), _) if self.program.goal != Goal::Parse && repeat.class().is_some() => {
+                    Expr::Repeat(repeat)
+                }
                 (0, Some(1), _) => Expr::Choice(vec![repeat.body, Expr::EMPTY]).atomic(),
                 _ => Expr::Repeat(repeat),
             },
             Expr::Call(rule, _) if self.should_inline(rule) => {
                 self.room = self.room.saturating_sub(self.standings[rule].weight);
-                self.program.rules[rule].body.clone()
+                let body = &mut self.program.rules[rule].body;
+                if self.standings[rule].calls == 1 { std::mem::take(body) } else { body.clone() }
             }
-            Expr::Named(_, body) if !self.keeps_names => *body,
+            Expr::Named(_, body) if !keeps_names => *body,
             Expr::Literal(body) => *body,
             Expr::StandsFor(pair) => {
                 let [_, body] = *pair;
@@ -113,11 +142,13 @@ impl Simplifier {
             self.standings[rule];
         // Inside its caller, a rule's failures can be remembered along with the caller's.
         let is_worthwhile = weight <= SMALL || (calls == 1 || is_resumable) && weight <= self.room;
-        is_worthwhile && !closes_cycle && !has_state
+        // The root of a search has nothing of its own to remember.
+        let is_whole = self.is_in_search_root && self.program.rules[rule].cells == 0;
+        is_worthwhile && !closes_cycle && (!has_state || is_whole)
     }
 }
 
-fn character(class: Class) -> Expr {
+pub fn character(class: Class) -> Expr {
     match class.single() {
         _ if class.ranges().next().is_none() => Expr::FAIL,
         Some(only) if only != '\r' && only != char::REPLACEMENT_CHARACTER => {
@@ -134,7 +165,7 @@ fn atomic(body: Expr) -> Expr {
     }
 }
 
-fn sequence(steps: Vec<Expr>, joins_texts: bool) -> Expr {
+pub fn sequence(steps: Vec<Expr>, joins_texts: bool) -> Expr {
     let flattened = steps.into_iter().flat_map(|step| match step {
         Expr::Sequence(inner) => inner,
         other => vec![other],
@@ -149,11 +180,17 @@ fn sequence(steps: Vec<Expr>, joins_texts: bool) -> Expr {
     if steps.len() == 1 { steps.remove(0) } else { Expr::Sequence(steps) }
 }
 
-fn choice(branches: Vec<Expr>, joins_classes: bool) -> Expr {
-    let flattened = branches.into_iter().flat_map(|branch| match branch {
-        Expr::Choice(inner) => inner,
-        other => vec![other],
-    });
+fn flattened(branches: Vec<Expr>) -> Vec<Expr> {
+    let each = |branch| if let Expr::Choice(inner) = branch { inner } else { vec![branch] };
+    branches.into_iter().flat_map(each).collect()
+}
+
+fn choice(mut branches: Vec<Expr>) -> Expr {
+    if branches.len() == 1 { branches.remove(0) } else { Expr::Choice(branches) }
+}
+
+/// An alternation in which neighbours of one character each are one class.
+pub fn joined_choice(all: Vec<Expr>) -> Expr {
     let members = |expr: &Expr| match expr {
         Expr::Class(class) if !class.contains('\r') => Some(class.clone()),
         Expr::Text(text) => {
@@ -162,15 +199,11 @@ fn choice(branches: Vec<Expr>, joins_classes: bool) -> Expr {
         _ => None,
     };
     let mut branches: Vec<Expr> = Vec::new();
-    for branch in flattened {
-        match branches
-            .last_mut()
-            .filter(|_| joins_classes)
-            .and_then(|last| Some((members(last)?, members(&branch)?, last)))
-        {
+    for branch in all {
+        match branches.last_mut().and_then(|last| Some((members(last)?, members(&branch)?, last))) {
             Some((first, second, last)) => *last = character(first.union(&second)),
             None => branches.push(branch),
         }
     }
-    if branches.len() == 1 { branches.remove(0) } else { Expr::Choice(branches) }
+    choice(branches)
 }

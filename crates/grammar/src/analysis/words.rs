@@ -1,16 +1,18 @@
 //! Alternations of plain words, which become a trie and need no automaton.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
+use super::simplify::{character, sequence};
 use crate::class::Class;
-use crate::program::Expr;
+use crate::program::{Expr, Goal};
 
 /// A word that can be spelled in more ways than this, with ligatures, is left to an automaton.
 const MAX_SPELLINGS: usize = 256;
 
 /// Matches the longest of some branches first, if each is a word.
-pub fn longest_first(branches: &[Expr]) -> Option<Expr> {
+pub fn longest_first(branches: &[Expr], goal: Goal) -> Option<Expr> {
     let mut letters = Letters::default();
     let mut words = Vec::new();
     for branch in branches {
@@ -22,6 +24,10 @@ pub fn longest_first(branches: &[Expr]) -> Option<Expr> {
     words.sort_by(|a, b| a.0.cmp(&b.0));
     words.dedup_by(|a, b| a.0 == b.0);
     let trie = letters.trie(&words.iter().map(|word| &*word.0).collect::<Vec<_>>(), 0);
+    if goal != Goal::Parse {
+        // No failure of a search is explained.
+        return Some(trie);
+    }
     words.sort_by_key(|word| Reverse(word.0.chars().count()));
     let plain = Expr::Choice(words.into_iter().map(|word| word.1.clone()).collect());
     Some(Expr::Shortcut(Box::new([trie, plain])))
@@ -38,7 +44,7 @@ fn literal(branch: &Expr) -> Option<&Expr> {
 
 /// What each letter matches. Under `:i` that is a class, whose first member stands for it.
 #[derive(Default)]
-struct Letters(BTreeMap<char, Class>);
+struct Letters(FxHashMap<char, Class>);
 
 impl Letters {
     /// Adds a part of a literal to each spelling of what comes before it.
@@ -88,7 +94,8 @@ impl Letters {
             true => Expr::EMPTY,
             false => crate::with_stack(|| self.trie(group, known)),
         });
-        let steps = shared.chars().map(|letter| Expr::Class(self.0[&letter].clone()));
-        Expr::Sequence(steps.chain([Expr::Choice(tails.collect())]).collect())
+        let steps = shared.chars().map(|letter| character(self.0[&letter].clone()));
+        let rest = (words.len() > 1).then(|| Expr::Choice(tails.collect()));
+        sequence(steps.chain(rest).collect(), true)
     }
 }

@@ -91,23 +91,29 @@ impl<'c> Lowering<'c> {
             code.rarely_goto_if(self.pos.get().is(END), at_end);
         }
         routes.retain(|route| route.0 != Next::END);
-        let byte = self.pos.get().byte(0);
-        match routes[..] {
-            [(_, only)] => code.goto(only),
-            [(first, then), (_, other)] => {
-                code.goto_if(is_in(byte, first.bytes, known.bytes), then);
-                code.goto(other);
-            }
-            _ => {
-                let cases_of = |&(next, label): &(Next, Label)| {
-                    let runs = covering_runs(next, known.minus(next)).into_iter();
-                    runs.map(move |run| (i64::from(*run.start())..=i64::from(*run.end()), label))
-                };
-                let cases: Vec<_> = routes.iter().flat_map(cases_of).collect();
-                let widest = routes.iter().max_by_key(|route| route.0.members().count());
-                let byte = byte.node(code);
-                code.build().switch(byte, &cases, widest.map_or(otherwise, |route| route.1));
-            }
+        branch_on(self.pos.get().byte(0), &routes, known);
+    }
+}
+
+/// Jumps by a byte, which is known to be on one of the routes.
+pub fn branch_on(byte: Value<'_>, routes: &[(Next, Label)], known: Next) {
+    let code = byte.code();
+    match *routes {
+        [] => {}
+        [(_, only)] => code.goto(only),
+        [(first, then), (_, other)] => {
+            code.goto_if(is_in(byte, first.bytes, known.bytes), then);
+            code.goto(other);
+        }
+        [(_, first), ..] => {
+            let cases_of = |&(next, label): &(Next, Label)| {
+                let runs = covering_runs(next, known.minus(next)).into_iter();
+                runs.map(move |run| (i64::from(*run.start())..=i64::from(*run.end()), label))
+            };
+            let cases: Vec<_> = routes.iter().flat_map(cases_of).collect();
+            let widest = routes.iter().max_by_key(|route| route.0.members().count());
+            let byte = byte.node(code);
+            code.build().switch(byte, &cases, widest.map_or(first, |route| route.1));
         }
     }
 }

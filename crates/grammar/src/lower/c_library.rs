@@ -13,6 +13,7 @@ use super::records::Record;
 use super::runtime::characters::{self, LF};
 use super::values::count_characters;
 use super::{Detail, Mode, Plan, Settings};
+use crate::analysis::Frequencies;
 use crate::program::{Program, Tag};
 use crate::state::{self, Buffer, Field};
 
@@ -50,7 +51,17 @@ pub fn library(program: &Program, prefix: &str, options: BuildOptions) -> Module
     let (unit, legend) = (Unit::new(program.source_name(), options), RefCell::default());
     let mut buffers: Vec<Buffer> = Vec::new();
     let mut compile = |mode| {
-        let plan = Plan::new(program, mode, Settings { level, vectors: None }, &legend);
+        let plan = Plan::new(
+            program,
+            mode,
+            Settings {
+                level,
+                vectors: None,
+                keeps_captures: true,
+                frequencies: Frequencies::of(&[]),
+            },
+            &legend,
+        );
         let entries = plan.define_entries(&unit);
         buffers.extend(plan.buffers.borrow().iter().map(|need| need.buffer));
         (entries, plan.can_repeat_work)
@@ -104,6 +115,8 @@ impl Exports<'_> {
             // The text of an empty buffer may be NULL, but no position is.
             let text = length.select(text, result);
             result.set_state(ORIGIN.0, text);
+            result.set_state(state::SEARCH_START.0, text);
+            result.set_state(state::ALLOWANCE.0, state::FULL_ALLOWANCE);
 
             let (status, [failed, done]) = (code.var(LIMIT), code.labels());
             code.goto_if(open_stack(stack).is_not(0) | length.above(state::MAX_TEXT as i64), done);

@@ -1,6 +1,6 @@
 //! A notation for writing graph code, in which values have operators and flow has blocks.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::ops;
 use std::rc::Rc;
 
@@ -23,6 +23,8 @@ pub struct Unit {
     tables: RefCell<FxHashMap<Data, DataId>>,
     classes: RefCell<FxHashMap<Class, DataId>>,
     options: BuildOptions,
+    /// Whether the functions that are being defined are [plain](Self::plainly).
+    is_plain: Cell<bool>,
 }
 
 impl Unit {
@@ -30,7 +32,24 @@ impl Unit {
         let mut module = Module::new(source_name);
         module.state_bytes = state::BYTES;
         let (routines, tables, classes) = Default::default();
-        Rc::new(Self { module: module.into(), routines, tables, classes, options: options.into() })
+        Rc::new(Self {
+            module: module.into(),
+            routines,
+            tables,
+            classes,
+            options: options.into(),
+            is_plain: false.into(),
+        })
+    }
+
+    /// Defines plain C functions, which run on their caller's stack and so cost less to call. Each
+    /// takes the context as a first parameter. Only one with a single result may check anything, and
+    /// it returns [`TRAPPED`](state::TRAPPED) if that fails.
+    pub fn plainly<T>(&self, is_plain: bool, define: impl FnOnce() -> T) -> T {
+        let outer = self.is_plain.replace(is_plain);
+        let defined = define();
+        self.is_plain.set(outer);
+        defined
     }
 
     pub fn finish(&self) -> Module {
@@ -50,10 +69,12 @@ impl Unit {
 
     /// Gives a declared function its body.
     pub fn define(self: &Rc<Self>, id: FunctionId, parameters: usize, body: impl FnOnce(&Code)) {
-        let build = Builder::new(&vec![Type::INT; parameters], self.options);
+        let is_plain = self.is_plain.get();
+        let build =
+            Builder::new(&vec![Type::INT; usize::from(is_plain) + parameters], self.options);
         let is_for_c = self.module.borrow().functions[id].linkage == Linkage::Export;
-        let build = if is_for_c { build } else { build.with_context() }.into();
-        let code = Code { unit: self.clone(), build };
+        let build = if is_for_c || is_plain { build } else { build.with_context() }.into();
+        let code = Code { unit: self.clone(), build, is_plain };
         body(&code);
         self.module.borrow_mut().functions[id].graph = code.build.into_inner().finish();
     }
@@ -74,6 +95,7 @@ impl Unit {
 pub struct Code {
     unit: Rc<Unit>,
     build: RefCell<Builder>,
+    is_plain: bool,
 }
 
 /// A value of the function: an integer or an address, or now and then a vector.
@@ -124,11 +146,11 @@ impl Code {
     }
 
     pub fn parameter(&self, index: usize) -> Value<'_> {
-        Value(self, self.build().param(index))
+        Value(self, self.build().param(usize::from(self.is_plain) + index))
     }
 
     pub fn context(&self) -> Value<'_> {
-        Value(self, self.build().context())
+        Value(self, if self.is_plain { self.build().param(0) } else { self.build().context() })
     }
 
     pub fn get(&self, operand: impl Operand) -> Value<'_> {
@@ -177,8 +199,19 @@ impl Code {
 
     /// Ends the run for this reason, unless the value is below the limit.
     pub fn check(&self, reason: seaway_ir::TrapCode, value: impl Operand, limit: impl Operand) {
-        let (value, limit) = (value.node(self), limit.node(self));
-        self.build().check(reason, value, limit);
+        let (value, limit) = (self.get(value), self.get(limit));
+        if !self.is_plain {
+            self.build().check(reason, value.1, limit.1);
+            return;
+        }
+        let [failed, passed] = self.labels();
+        self.rarely_goto_if(value.at_least(limit), failed);
+        self.goto(passed);
+        self.bind(failed);
+        self.set(state::TRAP, i64::from(reason.0));
+        self.set(state::TRAP_LIMIT, limit);
+        self.ret(&[self.get(state::TRAPPED)]);
+        self.bind(passed);
     }
 
     /// Takes bytes from the top of a buffer, and gives their address.
@@ -204,7 +237,10 @@ impl Code {
     }
 
     pub fn call<const R: usize>(&self, callee: Callee, arguments: &[Value<'_>]) -> [Value<'_>; R] {
-        let arguments: Vec<Node> = arguments.iter().map(|argument| argument.1).collect();
+        let context =
+            (self.is_plain && matches!(callee, Callee::Function(_))).then(|| self.context());
+        let arguments: Vec<Node> =
+            context.iter().chain(arguments).map(|argument| argument.1).collect();
         let results = self.build().call(callee, &arguments, &[Type::INT; R]);
         std::array::from_fn(|at| Value(self, results[at]))
     }

@@ -15,9 +15,8 @@ use crate::state::{self, MARKS, PENDING};
 const MAX_HELD_CHOICES: usize = 12;
 /// What one retry counts as, in bytes of text that are read again.
 const RETRY_COST: i64 = 16;
-/// How many bytes backtracking may read again, and how many more for each that it has got past.
-const FIRST_BUDGET: i64 = 1 << 17;
-const BUDGET_A_BYTE: i64 = 128;
+/// A run starts with the budget of one that has got past this many bytes.
+const HEAD_START: i64 = 1 << 10;
 
 /// The state of the match at one moment.
 pub struct Snapshot<'c> {
@@ -70,7 +69,7 @@ impl<'c> Lowering<'c> {
             let distance = distance.less(0).select(start - self.pos, distance);
             let waste = code.get(state::WASTE) + distance + RETRY_COST;
             code.set(state::WASTE, waste);
-            let earned = (self.pos.get().max(start) - state::TEXT) * BUDGET_A_BYTE + FIRST_BUDGET;
+            let earned = (self.pos.get().max(start) - state::TEXT + HEAD_START) * state::ALLOWANCE;
             let budget = earned.max(state::BUDGET);
             code.set(state::BUDGET, budget);
             code.check(state::WASTEFUL, waste, budget);
@@ -80,7 +79,7 @@ impl<'c> Lowering<'c> {
     /// Gives up what earlier searches of the text have left of their budgets.
     pub fn forfeit_budget(&self) {
         if self.plan.counts_waste() {
-            let earned = (self.pos - state::TEXT) * BUDGET_A_BYTE;
+            let earned = (self.pos - state::TEXT) * state::ALLOWANCE;
             self.code.set(state::WASTE, earned.max(state::WASTE));
         }
     }

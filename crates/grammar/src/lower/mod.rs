@@ -3,7 +3,9 @@
 //!
 //! - `begin(text, end, full)` readies the context for a text. `full` is zero, or the limit of the
 //!   buffer that filled in the last run.
-//! - `run(from)` matches, and gives the position at which it stopped, or zero.
+//! - `run(from)` matches, and gives the position at which it stopped, or zero. A search may
+//!   also [pause](crate::state::PAUSED).
+//!   Where it can, it is `plain_run(context, from)`, which needs no stack of its own.
 //! - `release()` frees the buffers.
 //!
 //! docs/internals/grammar.md describes the code that each [`Mode`] makes.
@@ -13,10 +15,11 @@ mod c_library;
 mod captures;
 mod choice;
 mod code;
+mod dfa;
 mod explain;
-
 mod marks;
 mod plan;
+mod probes;
 mod ranking;
 mod records;
 mod remember;
@@ -34,7 +37,9 @@ use rustc_hash::FxHashMap;
 use seaway_ir::{Module, OptLevel, Width};
 
 pub use c_library::{header, library};
+pub use dfa::{DEAD, lower_dfa};
 
+use crate::analysis::Frequencies;
 use crate::program::Program;
 use code::Unit;
 use plan::Plan;
@@ -65,12 +70,16 @@ pub enum Detail {
 }
 
 /// What the code may count on.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     /// How hard the compiler works.
     pub level: OptLevel,
     /// The widest vectors that a search may use.
     pub vectors: Option<Width>,
+    /// Whether a match needs its tree, and not only its ends.
+    pub keeps_captures: bool,
+    /// What the texts are likely to hold.
+    pub frequencies: Frequencies,
 }
 
 /// The texts that generated code knows by number: expectations, names of rules, and messages.

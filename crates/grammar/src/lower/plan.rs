@@ -11,8 +11,8 @@ use super::code::{Code, Unit};
 use super::rule::{Lowering, Signature};
 use super::runtime::buffers::{self, Need};
 use super::{Detail, Legend, Mode, Settings};
-use crate::analysis::{self, Facts};
-use crate::program::{Expr, Goal, Program, RuleId};
+use crate::analysis::{self, Facts, Keep};
+use crate::program::{Expr, Goal, Program, RuleId, Term};
 use crate::state::{self, Buffer};
 
 /// A rule that is called from more places stays a function.
@@ -33,6 +33,8 @@ pub struct Plan<'a> {
     pub mode: Mode,
     pub settings: Settings,
     pub can_repeat_work: bool,
+    /// Whether characters of two bytes, and of three, are read inline.
+    pub common_widths: [bool; 2],
     legend: &'a RefCell<Legend>,
     functions: RefCell<FxHashMap<RuleId, FunctionId>>,
     /// From how many places each rule is called.
@@ -51,9 +53,15 @@ impl<'a> Plan<'a> {
         settings: Settings,
         legend: &'a RefCell<Legend>,
     ) -> Self {
-        let (program, facts) = analysis::prepare(program, mode.explains.is_some(), settings.level);
+        let keep = match (mode.explains, settings.keeps_captures) {
+            (Some(_), _) => Keep::Names,
+            (None, true) => Keep::Captures,
+            (None, false) => Keep::Nothing,
+        };
+        let (program, facts) = analysis::prepare(program, keep, settings.level);
         Self {
             can_repeat_work: analysis::can_repeat_work(&program, &facts),
+            common_widths: settings.frequencies.common_widths(),
             program,
             facts,
             mode,
@@ -73,7 +81,10 @@ impl<'a> Plan<'a> {
             self.needs(&[state::RESULTS, state::PENDING, state::EVENTS, state::MARKS]);
         }
         let attempt = unit.declare("match", Linkage::Local);
-        unit.define(attempt, 1, |code| Lowering::new(self, code, Program::ROOT).root());
+        let is_plain = self.is_plain();
+        unit.plainly(is_plain, || {
+            unit.define(attempt, 1, |code| Lowering::new(self, code, Program::ROOT).root());
+        });
         while let Some(rule) = { self.waiting.borrow_mut().pop() } {
             let function = self.functions.borrow()[&rule];
             let parameters = Signature::of(self, rule).count();
@@ -98,13 +109,36 @@ impl<'a> Plan<'a> {
         let begin = unit.function("begin", Linkage::Entry, |code, [text, end, full]| {
             buffers::begin(code, used, [text, end, full]);
         });
-        let run = unit.function("run", Linkage::Entry, |code, [from]| {
-            buffers::rewind(code, used);
-            code.ret(&code.call::<1>(Callee::Function(attempt), &[from]));
+        let run = unit.plainly(is_plain, || {
+            unit.function(
+                if is_plain { "plain_run" } else { "run" },
+                Linkage::Entry,
+                |code, [from]| {
+                    buffers::rewind(code, used);
+                    code.ret(&code.call::<1>(Callee::Function(attempt), &[from]));
+                },
+            )
         });
         let release =
             unit.function("release", Linkage::Entry, |code, []| buffers::release(code, used));
         Entries { begin, run, release }
+    }
+
+    /// Whether it is a search that cannot recurse, and calls no routine that can stop a run.
+    fn is_plain(&self) -> bool {
+        let is_simple = |part: &Expr| match part {
+            Expr::Interpolate(term, _) => matches!(term, Term::Capture(_)),
+            Expr::Repeat(repeat) => repeat.computed.is_none(),
+            Expr::Call(..)
+            | Expr::Ranked(..)
+            | Expr::Assert(_)
+            | Expr::Assign(..)
+            | Expr::Die(_) => false,
+            _ => true,
+        };
+        self.mode == Mode::FAST
+            && self.program.goal != Goal::Parse
+            && self.program.rules[Program::ROOT].body.descendants().all(is_simple)
     }
 
     pub fn function(&self, code: &Code, rule: RuleId) -> FunctionId {

@@ -8,7 +8,8 @@ use seaway_ir::{Callee, Linkage, Scalar};
 use super::code::{Code, Value};
 use super::rule::Lowering;
 use super::runtime::{characters, results, threads};
-use crate::analysis::{Dfa, Ranker};
+use crate::analysis::Ranker;
+use crate::automata::RankingDfa;
 use crate::state::{PENDING, TEXT, THREADS, VALUES};
 
 /// Code that remembers has a point in the automaton's loop every so many bytes.
@@ -45,7 +46,13 @@ impl<'c> Lowering<'c> {
 }
 
 /// Returns the ranking, and how far the automaton read.
-fn run(dfa: &Dfa, doomed: &[u32], first_point: Option<i64>, is_by_lines: bool, from: Value<'_>) {
+fn run(
+    dfa: &RankingDfa,
+    doomed: &[u32],
+    first_point: Option<i64>,
+    is_by_lines: bool,
+    from: Value<'_>,
+) {
     let code = from.code();
     let symbols = dfa.moves[0].len() as i64;
     let targets = dfa.moves.iter().flatten().map(|target| target.map_or(-1, i64::from));
@@ -91,11 +98,10 @@ fn run(dfa: &Dfa, doomed: &[u32], first_point: Option<i64>, is_by_lines: bool, f
 }
 
 /// The symbol of the character at an address, and the address after it.
-fn read_symbol<'c>(code: &'c Code, dfa: &Dfa, at: Value<'c>) -> [Value<'c>; 2] {
-    let symbol_of =
-        |point| dfa.alphabet[dfa.alphabet.partition_point(|&(start, _)| start <= point) - 1].1;
+fn read_symbol<'c>(code: &'c Code, dfa: &RankingDfa, at: Value<'c>) -> [Value<'c>; 2] {
     // Symbols are numbered in the order of their first code points, so these fit a byte.
-    let ascii = code.table(Vec::new(), (0..0x80).map(|point| symbol_of(point) as u8).collect());
+    let ascii =
+        code.table(Vec::new(), dfa.alphabet.symbols_below(0x80).iter().map(|&s| s as u8).collect());
     let (byte, done) = (at.byte(0), code.label());
     let (symbol, after) = (code.var(0), code.var(at + 1));
     code.when(byte.below(0x80), || {
@@ -104,7 +110,7 @@ fn read_symbol<'c>(code: &'c Code, dfa: &Dfa, at: Value<'c>) -> [Value<'c>; 2] {
     });
     let [point, end] = characters::decode(at);
     after.set(end);
-    symbol.set(characters::look_up(point, dfa.alphabet.iter().map(|&pair| pair.into()))[1]);
+    symbol.set(characters::look_up(point, dfa.alphabet.stretches.iter().copied())[1]);
     code.bind(done);
     [symbol.get(), after.get()]
 }

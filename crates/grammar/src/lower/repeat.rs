@@ -160,11 +160,14 @@ impl<'c> Lowering<'c> {
 
     fn frugal(&mut self, this: &Loop<'c, '_>, fail: Label) -> Label {
         let code = self.code;
-        let [head, more, done] = code.labels();
+        let [head, offer, more, done] = code.labels();
         let undo = if this.is_resumable { code.label() } else { fail };
         code.bind_open(head);
         self.loop_point(this, undo);
+        // After a round that took nothing, the loop only offers to stop.
+        let is_last = code.var(0);
         code.goto_if(this.needs_more(), more);
+        code.bind_open(offer);
         self.skip_to_follow(this.repeat);
         let offered = self.snapshot();
         self.require(self.follow(this.repeat), more);
@@ -172,26 +175,37 @@ impl<'c> Lowering<'c> {
 
         let declined = code.label();
         code.bind_open(declined);
+        if !this.can_be_empty {
+            is_last.set(0);
+        }
         self.charge(offered.pos);
         self.backtrack(&offered);
         code.bind(more);
         self.known = Next::ALL;
-        code.goto_if(this.is_full(), undo);
-        let (before, was_optional) = (self.snapshot(), code.var(this.needs_more().is(0)));
+        code.goto_if(this.is_full() | is_last, undo);
+        let before = self.snapshot();
         let resume = self.reentrant_round(this, &before, undo, undo);
-        let mark = [before.pos, was_optional];
+        let mark = [before.pos];
         if this.is_resumable {
             self.push_mark(&mark);
         }
         this.count.set(this.count + 1);
-        code.goto_if(this.is_stuck(before.pos, self.pos) & was_optional, undo);
+        is_last.set(this.is_stuck(before.pos, self.pos) & this.needs_more().is(0));
+        if !this.has_effects {
+            // That offer has been made already, unless this round was needed.
+            let was_optional = this.count.get().above(i64::from(this.repeat.min));
+            code.goto_if(is_last & was_optional & i64::from(this.computed.is_none()), undo);
+        }
+        code.goto_if(is_last.get(), offer);
         code.goto(head);
+        code.seal(offer);
         code.seal(head);
         if this.is_resumable {
             self.undo_round(this, &mark, [undo, resume, fail]);
         }
         code.bind(done);
-        self.suspend(this.variables().chain(offered.variables()), declined)
+        let held = this.variables().chain(offered.variables());
+        self.suspend(held.chain(this.can_be_empty.then_some(is_last)), declined)
     }
 
     /// Places the label `undo`, which asks the last round for another match.

@@ -4,7 +4,6 @@ use seaway_ir::Label;
 
 use super::bytes::is_in;
 use super::rule::Lowering;
-use super::runtime::characters;
 use crate::analysis::Next;
 use crate::class::Class;
 use crate::program::Repeat;
@@ -26,6 +25,7 @@ impl<'c> Lowering<'c> {
         }
         let code = self.code;
         let floor = code.var(0);
+        let mut is_floor_inside = false;
         let expected =
             || class.single().map_or_else(|| class.to_string(), |c| crate::quoted(&c.to_string()));
         self.expecting(expected, fail, |this, fail| {
@@ -33,6 +33,7 @@ impl<'c> Lowering<'c> {
             // An unbounded run finds its first member by itself, and shows it by having moved.
             let must_move = repeat.min > 0 && repeat.max.is_none() && !is_quick;
             this.exactly(&class, repeat.min - u32::from(must_move), fail);
+            is_floor_inside = must_move;
             floor.set(this.pos + i64::from(must_move));
             match repeat.max {
                 Some(max) => this.at_most(&class, max - repeat.min),
@@ -57,7 +58,12 @@ impl<'c> Lowering<'c> {
             code.repeat(|found| {
                 code.goto_unless(self.pos.get().above(floor), exhausted);
                 self.step_back(&class);
-                code.goto_if(self.pos.get().below(floor), exhausted);
+                if is_floor_inside {
+                    code.goto_if(self.pos.get().below(floor), exhausted);
+                } else if class.takes_crlf() {
+                    // The run may have begun between the two.
+                    self.pos.set(self.pos.get().max(floor));
+                }
                 let follows = self.follow(repeat).bytes;
                 code.goto_if(is_in(self.pos.get().byte(0), follows, class.first_bytes()), found);
             });
@@ -138,7 +144,12 @@ impl<'c> Lowering<'c> {
                 pos.set(code.scan(passed.bytes, pos, END));
                 self.known = Next::ALL.minus(passed);
                 self.require(slow, done);
-                self.slow_member(class, done);
+                // One member of another script is usually followed by more.
+                code.repeat(|plain| {
+                    self.slow_member(class, done);
+                    self.known = Next::ALL;
+                    self.require(slow, plain);
+                });
             });
         }
         code.bind(done);
@@ -150,7 +161,7 @@ impl<'c> Lowering<'c> {
         let inner = self.inner_bytes(class);
         if !inner.is_empty() {
             let is_inner = is_in(pos.get().byte(0), inner.bytes, Next::ALL.bytes);
-            code.when(is_inner, || pos.set(characters::start_of(pos.get())));
+            code.when(is_inner, || pos.set(self.start_of(pos.get())));
         }
     }
 }

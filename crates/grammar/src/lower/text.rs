@@ -1,7 +1,7 @@
 //! Literals, single characters and anchors.
 //!
-//! A member of a class that is one byte long is tested in place. The others go to a routine, and
-//! so does a CR that may be the first half of a newline.
+//! A member of a class that is one byte long is tested in place. So is a longer one of a width
+//! that the text is full of. A routine reads the others, and a CR that may be half of a newline.
 
 use seaway_ir::{Label, Scalar};
 
@@ -12,7 +12,7 @@ use super::runtime::characters::{self, LF};
 use crate::analysis::Next;
 use crate::class::Class;
 use crate::program::Anchor;
-use crate::state::{END, ORIGIN, TEXT};
+use crate::state::{END, SEARCH_START, TEXT};
 
 /// A longer literal is compared in a loop.
 const MAX_UNROLLED_BYTES: usize = 24;
@@ -86,9 +86,17 @@ impl<'c> Lowering<'c> {
     }
 
     pub fn slow_member(&self, class: &Class, fail: Label) {
-        let after = characters::take(self.pos.get(), class, self.plan.is_by_lines());
-        self.code.goto_unless(after, fail);
-        self.pos.set(after);
+        self.pos.set(self.after_member(class, fail));
+    }
+
+    /// The address after the member at the position, which is not a quick one.
+    fn after_member(&self, class: &Class, fail: Label) -> Value<'c> {
+        let common = self.plan.common_widths.map(|is_common| is_common && !class.is_ascii());
+        let [point, after] =
+            characters::decode_inline(self.pos.get(), common, self.plan.is_by_lines());
+        self.code
+            .goto_unless(characters::contains(characters::bitmap(self.code, class), point), fail);
+        after
     }
 
     pub fn class_behind(&mut self, class: &Class, fail: Label) {
@@ -98,13 +106,30 @@ impl<'c> Lowering<'c> {
         self.pos.set(at - 1);
         if !inner.is_empty() {
             code.when(is_in(byte, inner.bytes, Next::ALL.bytes), || {
-                self.pos.set(characters::start_of(at - 1));
-                let after = characters::take(self.pos.get(), class, self.plan.is_by_lines());
-                code.switch(after, &[fail, done]);
+                self.pos.set(self.start_of(at - 1));
+                self.after_member(class, fail);
+                code.goto(done);
             });
         }
         code.goto_unless(is_in(byte, class.ascii_bytes(), inner.bytes.complement()), fail);
         code.bind(done);
+    }
+
+    /// Where the character starts whose last byte, which is not plain ASCII, is at an address.
+    pub fn start_of(&self, last: Value<'c>) -> Value<'c> {
+        let (code, start) = (self.code, self.code.var(last - 1));
+        let [other, done] = code.labels();
+        if self.plan.common_widths[0] {
+            code.rarely_goto_if(last.is(TEXT), other);
+            code.goto_if(
+                last.byte(-1).within(0xc2..=0xdf) & last.byte(0).within(0x80..=0xbf),
+                done,
+            );
+        }
+        code.bind(other);
+        start.set(characters::start_of(last));
+        code.bind(done);
+        start.get()
     }
 
     pub fn anchor(&mut self, anchor: Anchor, fail: Label) {
@@ -120,7 +145,7 @@ impl<'c> Lowering<'c> {
             Anchor::LastLineEnd => code.when(at.is_not(END), || {
                 code.goto_if((at + 1).is_not(END) | at.byte(0).is_not(LF), fail);
             }),
-            Anchor::SearchStart => code.goto_if(at.is_not(ORIGIN), fail),
+            Anchor::SearchStart => code.goto_if(at.is_not(SEARCH_START), fail),
             Anchor::Same => {
                 code.goto_if(at.is(TEXT) | at.is(END), fail);
                 let [before, _] = characters::decode(characters::start_of(at - 1));

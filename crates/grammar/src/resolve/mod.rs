@@ -166,8 +166,8 @@ impl<'a> Resolver<'a> {
 
     fn run(mut self, grammar: Option<PackageId>) -> Parsed<Program> {
         let root = self.program.rules.push(Rule::default());
-        let is_capturing = self.program.goal != Goal::SearchLines;
-        let usage = Usage { grammar, keys: Some(Vec::new()), is_capturing, ..Usage::default() };
+        let usage =
+            Usage { grammar, keys: Some(Vec::new()), is_capturing: true, ..Usage::default() };
         let start = self.instance(self.current, usage, self.current.declaration.span)?;
         let mut steps = vec![Expr::Call(start, Vec::new())];
         if self.program.goal == Goal::Parse {

@@ -1,5 +1,7 @@
-//! Runs a program in this process. Each [`Mode`] of it is compiled when a text first needs it.
+//! Runs a program as compiled code in this process. Each [`Mode`] of it is compiled when a text
+//! first needs it.
 
+mod dfa;
 mod explanation;
 mod records;
 mod session;
@@ -9,25 +11,30 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use seaway_engine::Engine;
 use seaway_ir::OptLevel;
 
+pub use dfa::DfaCode;
 pub use explanation::{Counts, Explanation, Step};
-pub use records::{Record, Records};
+pub use records::{Record, Records, TreeWriter};
+pub use session::{Halt, Outcome, Session};
 
+use crate::analysis::Frequencies;
 pub use crate::lower::Detail;
-use crate::lower::Mode;
+use crate::lower::{Mode, Settings};
 use crate::program::{Program, Tag};
-use session::{Compiled, Halt, Session};
+use crate::state::MAX_TEXT;
+use session::Compiled;
 
 type Slot = OnceLock<Result<Arc<Compiled>, Stop>>;
 
-/// A program that many threads can match texts with.
+/// The backtracker of a program, which many threads can match texts with.
 pub struct Matcher {
-    program: Program,
+    program: Arc<Program>,
     tags: Arc<[Tag]>,
     engine: Engine,
     level: OptLevel,
+    keeps_captures: bool,
     /// To match and to explain in each detail: without remembering, and with.
     modes: [[Slot; 2]; 4],
-    /// Sessions of the fast code that no text is using.
+    /// Sessions of the fast code that no parse is using.
     idle: Mutex<Vec<Session>>,
     first_mode: Mode,
 }
@@ -41,12 +48,35 @@ pub enum Stop {
     Limit(String),
 }
 
+impl Stop {
+    #[inline]
+    pub(crate) fn unless_short(text: &[u8]) -> Result<(), Self> {
+        match text.len() {
+            ..=MAX_TEXT => Ok(()),
+            _ => Err(Self::Limit(format!("a text has at most {MAX_TEXT} bytes"))),
+        }
+    }
+}
+
 impl Matcher {
     /// A matcher that has compiled nothing yet.
-    pub fn new(program: Program, engine: Engine, level: OptLevel) -> Self {
-        let (tags, modes, idle) =
-            (program.tags.as_slice().into(), Default::default(), Mutex::default());
-        Self { program, tags, engine, level, modes, idle, first_mode: Mode::FAST }
+    pub fn new(program: impl Into<Arc<Program>>, engine: Engine, level: OptLevel) -> Self {
+        let program = program.into();
+        Self {
+            tags: program.tags.as_slice().into(),
+            program,
+            engine,
+            level,
+            keeps_captures: true,
+            modes: Default::default(),
+            idle: Mutex::default(),
+            first_mode: Mode::FAST,
+        }
+    }
+
+    /// A matcher of the same program that only finds where matches lie.
+    pub(crate) fn without_captures(&self) -> Self {
+        Self { keeps_captures: false, ..Self::new(self.program.clone(), self.engine, self.level) }
     }
 
     /// The same matcher, remembering results from the start. It is for tests of that code.
@@ -64,9 +94,27 @@ impl Matcher {
         &self.tags
     }
 
-    /// The matches in a text. A parse has at most one.
-    pub fn search<'a>(&'a self, text: &'a [u8]) -> Search<'a> {
-        Search { matcher: self, text, session: None, next: 0 }
+    /// The tree of the first match in a text, which for a grammar is all of it.
+    pub fn parse(&self, text: &[u8]) -> Result<Option<Records>, Stop> {
+        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let mut session = match idle {
+            Some(mut session) => session.begin(text, 0).map(|()| session)?,
+            None => self.open(self.first_mode, text)?,
+        };
+        let mut outcome = session.run(text, 0);
+        if let Err(Halt::Wasteful) = outcome {
+            session = self.open(Mode::CAREFUL, text)?;
+            outcome = session.run(text, 0);
+        }
+        let tree = match outcome {
+            Ok(Outcome::Found(_)) => Some(session.take_records()),
+            Err(Halt::Stop(stop)) => return Err(*stop),
+            _ => None,
+        };
+        if session.mode() == Mode::FAST {
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(session);
+        }
+        Ok(tree.map(|tree| self.tidied(tree, text)))
     }
 
     /// Matches a text again to find out why it fails, and if asked, what was tried.
@@ -76,79 +124,39 @@ impl Matcher {
             let mut session = self.open(mode, text)?;
             match session.run(text, 0) {
                 Err(Halt::Wasteful) => mode.is_careful = true,
-                Err(Halt::Stop(stop @ Stop::Limit(_))) => return Err(stop),
+                Err(Halt::Stop(stop)) if matches!(*stop, Stop::Limit(_)) => return Err(*stop),
                 _ => return Ok(Explanation::read(&session, text)),
             }
         }
     }
 
-    fn open(&self, mode: Mode, text: &[u8]) -> Result<Session, Stop> {
-        let idle = (mode == Mode::FAST)
-            .then(|| self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop());
-        let compile = || Compiled::new(&self.program, mode, self.engine, self.level).map(Arc::new);
+    /// A tree as its readers are to see it.
+    pub(crate) fn tidied(&self, tree: Records, text: &[u8]) -> Records {
+        match self.program.has_flat_captures() {
+            true => Records::tidied(tree.root(text), &self.tags),
+            false => tree,
+        }
+    }
+
+    pub(crate) fn is_compiled(&self) -> bool {
+        self.modes[0][0].get().is_some()
+    }
+
+    /// A session that is ready for a text. Code that is new is made for texts like it.
+    pub(crate) fn open(&self, mode: Mode, text: &[u8]) -> Result<Session, Stop> {
+        let compile = || Compiled::new(&self.program, mode, self.engine, self.settings(text));
         let modes = &self.modes[mode.explains.map_or(0, |detail| 1 + detail as usize)];
         let slot = &modes[usize::from(mode.is_careful)];
-        let mut session = match idle.flatten() {
-            Some(session) => session,
-            None => Session::new(slot.get_or_init(compile).clone()?)?,
-        };
+        let mut session = Session::new(slot.get_or_init(|| compile().map(Arc::new)).clone()?)?;
         session.begin(text, 0).map(|()| session)
     }
-}
 
-/// A text that is being matched from left to right.
-pub struct Search<'a> {
-    matcher: &'a Matcher,
-    text: &'a [u8],
-    session: Option<Session>,
-    /// The least offset at which the next match may start.
-    next: usize,
-}
-
-impl Search<'_> {
-    /// Finds the next match. After none, or a stop, there are no more.
-    pub fn advance(&mut self) -> Result<Option<Record<'_>>, Stop> {
-        let from = std::mem::replace(&mut self.next, usize::MAX);
-        if from > self.text.len() {
-            return Ok(None);
-        }
-        let session = match &mut self.session {
-            Some(session) => session,
-            none => none.insert(self.matcher.open(self.matcher.first_mode, self.text)?),
-        };
-        loop {
-            match session.run(self.text, from) {
-                Ok(None) => return Ok(None),
-                Ok(Some([start, end])) => {
-                    self.next = end + usize::from(start == end);
-                    return Ok(Some(Record::root(session.records(), self.text)));
-                }
-                Err(Halt::Wasteful) => *session = self.matcher.open(Mode::CAREFUL, self.text)?,
-                Err(Halt::Stop(stop)) => return Err(stop),
-            }
-        }
-    }
-
-    /// Finds the next match, and gives its tree to keep.
-    pub fn next_tree(&mut self) -> Result<Option<Records>, Stop> {
-        let program = &self.matcher.program;
-        if program.has_flat_captures() {
-            return Ok(self.advance()?.map(|root| Records::tidied(root, &program.tags)));
-        }
-        let is_found = self.advance()?.is_some();
-        Ok(self.session.as_mut().filter(|_| is_found).map(Session::take_records))
-    }
-
-    /// Lets no further match start before an offset.
-    pub fn skip_to(&mut self, offset: usize) {
-        self.next = self.next.max(offset);
-    }
-}
-
-impl Drop for Search<'_> {
-    fn drop(&mut self) {
-        if let Some(session) = self.session.take().filter(|session| session.mode() == Mode::FAST) {
-            self.matcher.idle.lock().unwrap_or_else(PoisonError::into_inner).push(session);
+    pub(crate) fn settings(&self, sample: &[u8]) -> Settings {
+        Settings {
+            level: self.level,
+            vectors: self.engine.vectors(),
+            keeps_captures: self.keeps_captures,
+            frequencies: Frequencies::of(sample),
         }
     }
 }

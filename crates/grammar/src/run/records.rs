@@ -97,6 +97,11 @@ impl TreeWriter {
         Self { words: Vec::new(), open: Vec::new(), origin }
     }
 
+    /// A writer of a tree of matches in a text.
+    pub fn of(text: &[u8]) -> Self {
+        Self::new(address_of(text) as u32)
+    }
+
     pub fn open(&mut self, tag: usize, range: Range<usize>) {
         let address = |offset: usize| u64::from(self.origin.wrapping_add(offset as u32));
         self.open.push((self.words.len(), address(range.start) << HALF | address(range.end)));
@@ -125,7 +130,7 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub(super) fn root(words: &'a [u64], text: &[u8]) -> Self {
+    pub(crate) fn root(words: &'a [u64], text: &[u8]) -> Self {
         Self { words, origin: address_of(text) as u32 }
     }
 

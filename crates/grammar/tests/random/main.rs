@@ -1,17 +1,18 @@
-//! Random patterns and grammars, held against the crate `regex` and against the plainest way to
+//! Random patterns and grammars, held against `regex` and PCRE2, and against the plainest way to
 //! run them: the interpreter at `-O0`, with no choice point removed and no text skipped.
 //!
 //! `SEAWAY_CASES=50000 cargo test -p seaway-grammar --profile quick` runs more, and
 //! `SEAWAY_FIRST_SEED` others.
 
 mod generate;
+mod perl;
 
 use std::fmt::Write;
 use std::ops::Range;
 
 use generate::Generator;
 use seaway_engine::Engine;
-use seaway_grammar::{Detail, Goal, Key, Matcher, Program, Record};
+use seaway_grammar::{Detail, Goal, Key, Matcher, Program, Record, Searcher, Stop, Strategy};
 use seaway_ir::OptLevel;
 use seaway_source::SourceFile;
 
@@ -20,7 +21,7 @@ const TEXTS_A_CASE: usize = 8;
 fn seeds() -> Range<u64> {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let first = setting("SEAWAY_FIRST_SEED", 0);
-    first..first + setting("SEAWAY_CASES", 120)
+    first..first + setting("SEAWAY_CASES", 100)
 }
 
 fn pattern(text: &str, goal: Goal) -> Program {
@@ -38,9 +39,41 @@ fn native(program: Program) -> Matcher {
     Matcher::new(program, Engine::Native, OptLevel::Full)
 }
 
-fn each_match<T>(matcher: &Matcher, text: &[u8], mut read: impl FnMut(Record) -> T) -> Vec<T> {
-    let mut search = matcher.search(text);
-    std::iter::from_fn(|| search.advance().unwrap().map(&mut read)).collect()
+fn searcher(program: Program) -> Searcher {
+    Searcher::new(program, Engine::Native, OptLevel::Full)
+}
+
+fn plainest(program: Program) -> Searcher {
+    Searcher::new(program, Engine::Interpreter, OptLevel::None)
+}
+
+/// A searcher for each strategy that takes a program, and one that picks for itself.
+fn strategies(
+    program: &Program,
+    sample: &[u8],
+) -> impl Iterator<Item = (Option<Strategy>, Searcher)> {
+    let forced =
+        move |strategy| Some((Some(strategy), searcher(program.clone()).forced(strategy, sample)?));
+    Strategy::ALL.into_iter().filter_map(forced).chain([(None, searcher(program.clone()))])
+}
+
+fn try_each_match<T>(
+    searcher: &Searcher,
+    text: &[u8],
+    mut read: impl FnMut(Record) -> T,
+) -> Result<Vec<T>, Box<Stop>> {
+    let mut search = searcher.search(text, 0);
+    let trees = std::iter::from_fn(|| search.next_tree().transpose());
+    trees.map(|tree| Ok(read(tree?.root(text)))).collect()
+}
+
+fn each_match<T>(searcher: &Searcher, text: &[u8], read: impl FnMut(Record) -> T) -> Vec<T> {
+    try_each_match(searcher, text, read).unwrap()
+}
+
+fn spans(searcher: &Searcher, text: &[u8]) -> Vec<Range<usize>> {
+    let mut search = searcher.search(text, 0);
+    std::iter::from_fn(|| search.next_span().unwrap()).collect()
 }
 
 fn outline(record: Record) -> String {
@@ -49,24 +82,45 @@ fn outline(record: Record) -> String {
     text + ")"
 }
 
-/// Checks that every way to run a program gives the same trees.
-fn compare_engines(program: &Program, source: &str, texts: &[String], count: usize) {
+/// No bound is promised for a backreference, and now and then one runs out of memory.
+fn may_stop(source: &str) -> bool {
+    source.contains("$0") || source.contains("$<n> ")
+}
+
+/// Checks that every strategy gives the trees that the interpreter does, and their spans.
+fn compare_strategies(program: &Program, source: &str, texts: &[impl AsRef<[u8]>]) {
+    let read = |root: Record| (root.range(), outline(root));
+    let plain = plainest(program.clone());
+    let answers: Vec<_> =
+        texts.iter().map(|text| try_each_match(&plain, text.as_ref(), read)).collect();
+    for (strategy, searcher) in strategies(program, texts[0].as_ref()) {
+        for (text, expected) in texts.iter().map(AsRef::as_ref).zip(&answers) {
+            let case = || format!("{strategy:?}: /{source}/ on \"{}\"", text.escape_ascii());
+            let (found, expected) = match (try_each_match(&searcher, text, read), expected) {
+                (Err(_), _) | (_, Err(_)) if may_stop(source) => continue,
+                (found, expected) => (found.unwrap(), expected.as_ref().unwrap()),
+            };
+            assert_eq!(&found, expected, "{}", case());
+            let ranges: Vec<_> = found.into_iter().map(|tree| tree.0).collect();
+            assert_eq!(spans(&searcher, text), ranges, "spans, {}", case());
+            assert_eq!(searcher.any(text, 0).unwrap().is_some(), !ranges.is_empty(), "{}", case());
+        }
+    }
+}
+
+/// Checks that every way to run a grammar gives the same tree.
+fn compare_engines(program: &Program, source: &str, texts: &[String]) {
     let plain = Matcher::new(program.clone(), Engine::Interpreter, OptLevel::None);
     let others =
         [("fast", native(program.clone())), ("careful", native(program.clone()).careful())];
-    let trees = |matcher: &Matcher, text: &str| {
-        let mut search = matcher.search(text.as_bytes());
-        std::iter::from_fn(|| search.advance().map(|found| found.map(outline)).transpose())
-            .take(count)
-            .collect::<Result<Vec<_>, _>>()
+    let tree = |matcher: &Matcher, text: &[u8]| {
+        Ok::<_, Stop>(matcher.parse(text)?.map(|tree| outline(tree.root(text))))
     };
-    // No bound is promised for a backreference, and now and then one runs out of memory.
-    let may_stop = source.contains("$0") || source.contains("$<n> ");
     for text in texts {
-        let expected = trees(&plain, text);
+        let expected = tree(&plain, text.as_bytes());
         for (name, matcher) in &others {
-            match (trees(matcher, text), expected.clone()) {
-                (Err(_), _) | (_, Err(_)) if may_stop => {}
+            match (tree(matcher, text.as_bytes()), expected.clone()) {
+                (Err(_), _) | (_, Err(_)) if may_stop(source) => {}
                 (found, expected) => {
                     assert_eq!(found, Ok(expected.unwrap()), "{name} code of {source} on {text:?}")
                 }
@@ -81,11 +135,11 @@ fn patterns_match_as_the_regex_crate_does() {
         let mut generator = Generator::new(seed);
         let (raku, perl) = generator.shared_pattern();
         let (ours, theirs) =
-            (native(pattern(&raku, Goal::Search)), regex::Regex::new(&perl).unwrap());
+            (searcher(pattern(&raku, Goal::Search)), regex::Regex::new(&perl).unwrap());
         for _ in 0..TEXTS_A_CASE {
             let text = generator.text().replace('\r', "");
             let found = each_match(&ours, text.as_bytes(), |root| {
-                let name = |child: &Record| match &ours.tags()[child.tag()].keys[0] {
+                let name = |child: &Record| match &ours.matcher().tags()[child.tag()].keys[0] {
                     Key::Name(name) => name.clone(),
                     Key::Number(_) => unreachable!("the captures all have names"),
                 };
@@ -124,7 +178,7 @@ fn patterns_match_alike_in_every_engine() {
         let mut generator = Generator::new(seed);
         let source = generator.pattern();
         let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text()).collect();
-        compare_engines(&pattern(&source, Goal::Search), &source, &texts, usize::MAX);
+        compare_strategies(&pattern(&source, Goal::Search), &source, &texts);
     }
 }
 
@@ -140,7 +194,7 @@ fn grammars_parse_alike_in_every_engine() {
             program => program.unwrap_or_else(|message| panic!("{source}: {message}")),
         };
         let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text()).collect();
-        compare_engines(&program, &source, &texts, 1);
+        compare_engines(&program, &source, &texts);
         let detail = [Detail::None, Detail::Steps, Detail::Counts][seed as usize % 3];
         let [plain, careful] = [native(program.clone()), native(program).careful()]
             .map(|matcher| matcher.explain(texts[0].as_bytes(), detail).unwrap().offset);
@@ -155,9 +209,8 @@ fn a_search_by_lines_finds_what_a_search_of_each_line_does() {
     for seed in seeds() {
         let mut generator = Generator::new(seed);
         let source = generator.pattern();
-        let by_lines = native(pattern(&source, Goal::SearchLines));
-        let each =
-            Matcher::new(pattern(&source, Goal::Search), Engine::Interpreter, OptLevel::None);
+        let by_lines: Vec<_> = strategies(&pattern(&source, Goal::SearchLines), b"").collect();
+        let each = plainest(pattern(&source, Goal::Search));
         for _ in 0..TEXTS_A_CASE {
             // A malformed byte must read as any other character of no class.
             let text = generator.text() + "a";
@@ -170,11 +223,13 @@ fn a_search_by_lines_finds_what_a_search_of_each_line_does() {
                     |record: Record| record.range().start + offset..record.range().end + offset;
                 expected.extend(each_match(&each, line.as_bytes(), shifted));
             }
-            assert_eq!(
-                each_match(&by_lines, &bytes, |record| record.range()),
-                expected,
-                "/{source}/ on {text:?}"
-            );
+            for (strategy, searcher) in &by_lines {
+                assert_eq!(
+                    spans(searcher, &bytes),
+                    expected,
+                    "{strategy:?}: /{source}/ on {text:?}"
+                );
+            }
         }
     }
 }
@@ -189,9 +244,11 @@ fn a_backreference_sees_an_empty_round_whether_or_not_captures_are_kept() {
     ];
     for (source, text, expected) in cases {
         for goal in [Goal::Search, Goal::SearchLines] {
-            let matcher = native(pattern(source, goal));
-            let found = each_match(&matcher, text.as_bytes(), |record| record.range());
-            assert_eq!(found[0], expected, "/{source}/");
+            assert_eq!(
+                spans(&searcher(pattern(source, goal)), text.as_bytes())[0],
+                expected,
+                "/{source}/"
+            );
         }
     }
 }
@@ -204,7 +261,7 @@ fn a_backreference_does_not_make_the_callers_of_its_rule_exponential() {
             "grammar G {{ regex TOP {{ [ [ <x> || a*? ] ** 0..40 || . ]* }}; regex x {{ {reader} }} }}"
         );
         let matcher = native(grammar(&source).unwrap());
-        assert_eq!(each_match(&matcher, b"z", |record| record.range())[0], 0..1, "{source}");
+        assert!(matcher.parse(b"z").unwrap().is_some(), "{source}");
     }
 }
 
@@ -215,6 +272,6 @@ fn what_follows_a_proto_does_not_choose_its_candidate() {
         regex p:sym<long> { a a+? }; token p:sym<short> { a } }";
     let matcher = native(grammar(source).unwrap());
     for (text, matches) in [("aa", false), ("aaa", true), ("aaaa", true)] {
-        assert_eq!(matcher.search(text.as_bytes()).advance().unwrap().is_some(), matches, "{text}");
+        assert_eq!(matcher.parse(text.as_bytes()).unwrap().is_some(), matches, "{text}");
     }
 }

@@ -1,4 +1,4 @@
-//! Raku regexes and grammars, compiled to machine code.
+//! Regexes in Raku's and Perl's notations, and Raku's grammars, compiled to machine code.
 //!
 //! A [`Grammar`] parses whole texts, a [`Regex`] finds matches in them, and a [`LineRegex`]
 //! searches bytes line by line. Each is compiled once, and can then be shared among threads.
@@ -28,10 +28,13 @@
 //! ```
 
 mod failure;
+mod groups;
+mod lines;
 mod options;
 mod page;
 mod print;
-mod search;
+mod regex;
+mod replace;
 mod trace;
 mod tree;
 
@@ -42,8 +45,11 @@ use seaway_grammar::{Detail, Matcher, Program};
 use seaway_source::{Diagnostic, SourceFile};
 
 pub use failure::{Failure, MatchError};
+pub use groups::{Captures, Groups};
+pub use lines::{LineMatches, LineRegex};
 pub use options::Options;
-pub use search::{LineMatches, LineRegex, Matches, Regex};
+pub use regex::{Matches, Regex, Spans};
+pub use replace::{Replacer, Split};
 pub use trace::{Event, Step, Trace};
 pub use tree::{Key, Match, Tree};
 
@@ -102,19 +108,19 @@ impl Grammar {
             header.split(|next: char| !next.is_alphanumeric() && next != '_'),
         )?;
         let bytes = build.finish(&target, module, options.level, &source, &[])?;
-        Ok(Artifact { bytes, header: Some(header), files_read, warnings: Vec::new() })
+        Ok(Artifact { bytes, header: Some(header), files_read, warnings: warnings(&program) })
     }
 
     /// What is allowed in it, but may not do what its writer expects.
     pub fn warnings(&self) -> Vec<crate::Diagnostic> {
-        warnings(&self.matcher)
+        warnings(self.matcher.program())
     }
 
     /// Matches the whole of a text, apart from its byte-order mark.
     pub fn parse<'t>(&self, text: &'t str) -> Result<Tree<'t>, MatchError> {
         let body = without_mark(text).as_bytes();
         let stopped = |stop| MatchError::stopped(stop, text);
-        match self.matcher.search(body).next_tree().map_err(stopped)? {
+        match self.matcher.parse(body).map_err(stopped)? {
             Some(records) => Ok(Tree::new(text, records, &self.matcher, Default::default())),
             None => {
                 let explanation = self.matcher.explain(body, Detail::None).map_err(stopped)?;
@@ -150,8 +156,8 @@ fn read_grammar(
     Ok((program, modules))
 }
 
-fn warnings(matcher: &Matcher) -> Vec<crate::Diagnostic> {
-    matcher.program().warnings.iter().cloned().map(Into::into).collect()
+fn warnings(program: &Program) -> Vec<crate::Diagnostic> {
+    program.warnings.iter().cloned().map(Into::into).collect()
 }
 
 fn without_mark(text: &str) -> &str {
@@ -174,4 +180,4 @@ macro_rules! opaque {
     )*};
 }
 
-opaque!(Grammar, Regex, Matches<'_, '_>, LineRegex, LineMatches<'_>);
+opaque!(Grammar, Regex, Matches<'_, '_>, LineRegex, Spans<'_>);

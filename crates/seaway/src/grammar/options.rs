@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use seaway_engine::Engine;
-use seaway_grammar::{Dialect, Matcher, Program};
+use seaway_grammar::{Dialect, Matcher, Program, Searcher};
 use seaway_ir::OptLevel;
 use seaway_source::SourceFile;
 
@@ -92,6 +92,10 @@ impl Options {
 
     pub(super) fn matcher(&self, program: Program) -> Matcher {
         Matcher::new(program, self.engine, self.level)
+    }
+
+    pub(super) fn searcher(&self, program: Program) -> Searcher {
+        Searcher::new(program, self.engine, self.level)
     }
 
     /// The file of a module that the file `user` names.

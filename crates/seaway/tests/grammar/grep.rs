@@ -24,10 +24,35 @@ fn options_select_and_count_as_in_grep() {
         ("-l two", "<stdin>\n"),
         ("-L two", ""),
         ("-q two", ""),
-        ("--color=always hr", "t\x1b[1;31mhr\x1b[0mee\n"),
+        ("--color=always hr", "t\x1b[0m\x1b[1m\x1b[31mhr\x1b[0mee\n"),
+        ("--color six", "six\n"),
+        ("-n -n -N -n six", "6:six\n"),
+        ("-F t.o", ""),
+        ("-wc e", "0\n"),
+        ("-Px t.*e", "three\n"),
+        ("-e one -e six", "one\nsix\n"),
+        ("-Sc TWO", "0\n"),
+        ("-Sc -P \\Sne", "1\n"),
+        ("-UP e\\nf", "three\nfour\n"),
+        ("-bo six", "29:six\n"),
+        ("-l0 six", "<stdin>\0"),
+        ("-P s(i)x -r <$1>", "<i>\n"),
+        ("--column ix", "6:2:six\n"),
+        ("--vimgrep -m1 two", "<stdin>:2:1:two two\r\n<stdin>:2:5:two two\r\n"),
     ] {
         assert_eq!(grep(arguments, LINES), expected, "{arguments}");
     }
+}
+
+#[test]
+fn patterns_come_from_a_file_and_matches_go_out_as_json() {
+    let folder = folder(&[("patterns", "\u{feff}si+x\r\nten".as_bytes())]);
+    let output = seaway(&folder, &["grep", "-Pf", "patterns", "--json"], LINES).1;
+    let events: Vec<serde_json::Value> =
+        output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let kinds: Vec<_> = events.iter().map(|event| &event["type"]).collect();
+    assert_eq!(kinds, ["begin", "match", "end", "summary"]);
+    assert_eq!(events[1]["data"]["submatches"][0]["match"]["text"], "six");
 }
 
 #[test]
@@ -71,7 +96,7 @@ fn any_saved_text_is_searched() {
     assert_eq!(grep("^né$", wide), "né\n");
     assert_eq!(grep("^a", "\u{feff}a\n"), "a\n");
     assert_eq!(grep("-c ^caf.$", *b"caf\xe9\n"), "1\n");
-    assert_eq!(grep("a", "a\0\n"), "<stdin>: binary file matches\n");
+    assert!(grep("a", "a\0\n").starts_with("binary file matches"));
     assert_eq!(grep("-a a", "a\0\n"), "a\0\n");
 }
 
@@ -94,6 +119,9 @@ fn folders_are_walked_past_what_is_ignored() {
     assert_eq!(listed(&["-n"]), "a.txt:1:needle sub/b.rs:1:needle");
     assert_eq!(listed(&["-c", "--sort"]), "a.txt:1 sub/b.rs:1");
     assert_eq!(listed(&["-l", "-g", "*.rs"]), "sub/b.rs");
+    assert_eq!(listed(&["-l", "-t", "rust"]), "sub/b.rs");
+    assert_eq!(listed(&["-lu", "-T", "rust", "-T", "txt"]), "sub/c.log target/d");
+    assert_eq!(seaway(&folder, &["grep", "--files", "--sort"], "").1, "a.txt\nbinary\nsub/b.rs\n");
     assert_eq!(
         listed(&["-l", "--hidden", "--no-ignore"]),
         ".hidden a.txt sub/b.rs sub/c.log target/d"

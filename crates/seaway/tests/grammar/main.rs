@@ -12,6 +12,7 @@ mod limits;
 mod manual;
 mod modules;
 mod page;
+mod regex;
 #[path = "../support/manual.rs"]
 mod support;
 

@@ -18,6 +18,7 @@ fn inputs_that_once_failed() {
             "il" => readers::il,
             "ir" => readers::ir,
             "pattern" => readers::pattern,
+            "perl" => readers::perl,
             "ptx" => readers::ptx,
             "simple" => readers::simple,
             other => panic!("{other} is no target"),

@@ -46,6 +46,32 @@ pub fn decode(at: Value<'_>) -> [Value<'_>; 2] {
     })
 }
 
+/// Like [`decode_joining`], with no call for a character of two bytes, or of three, if those are `common`.
+pub fn decode_inline(at: Value<'_>, common: [bool; 2], is_by_lines: bool) -> [Value<'_>; 2] {
+    let code = at.code();
+    let (point, after, done) = (code.var(0), code.var(0), code.label());
+    let forms = [(2, 0xc2..=0xdf), (3, 0xe1..=0xec)];
+    for ((length, leads), _) in forms.into_iter().zip(common).filter(|form| form.1) {
+        let other = code.label();
+        code.rarely_goto_if((at + length).above(END), other);
+        code.rarely_goto_if(at.byte(0).within(leads).is(0), other);
+        let rest = (1..length).map(|index| at.byte(index) ^ 0x80);
+        code.rarely_goto_if(
+            rest.clone().fold(code.get(0), |all, bits| all | bits).above(0x3f),
+            other,
+        );
+        point.set(rest.fold(at.byte(0) & (0x7f >> length), |high, bits| high << 6 | bits));
+        after.set(at + length);
+        code.goto(done);
+        code.bind(other);
+    }
+    let [other, end] = decode_joining(at, is_by_lines);
+    point.set(other);
+    after.set(end);
+    code.bind(done);
+    [point.get(), after.get()]
+}
+
 /// Where the character starts that holds the byte at an address. CR LF counts as one.
 pub fn start_of(at: Value<'_>) -> Value<'_> {
     let [start] = at.code().routine("start_of", [at], |code, [at]| {
@@ -65,21 +91,16 @@ pub fn start_of(at: Value<'_>) -> Value<'_> {
     start
 }
 
-/// The address after the member of a class that is at an address before the end, or zero.
-pub fn take<'c>(at: Value<'c>, class: &Class, is_by_lines: bool) -> Value<'c> {
-    let code = at.code();
-    let [after] = code.routine("take", [at, bitmap(code, class)], |code, [at, class]| {
-        let [point, after] = decode(at);
-        let after = code.var(after);
-        code.when(point.is(CR) & after.get().is_not(END), || {
-            code.when(at.byte(1).is(LF), || match is_by_lines {
-                true => after.set(0),
-                false => after.set(at + 2),
-            });
+/// The code point at an address before the end, and the address after it. CR LF is one character,
+/// which reads as CR; or in a search by lines as LF, which is in no class.
+pub fn decode_joining(at: Value<'_>, is_by_lines: bool) -> [Value<'_>; 2] {
+    at.code().routine("decode_joining", [at], |code, [at]| {
+        code.when(at.byte(0).is(CR) & (at + 1).is_not(END), || {
+            let point = code.get(if is_by_lines { LF } else { CR });
+            code.when(at.byte(1).is(LF), || code.ret(&[point, at + 2]));
         });
-        code.ret(&[contains(class, point).select(after, 0)]);
-    });
-    after
+        code.ret(&decode(at));
+    })
 }
 
 pub fn contains<'c>(bitmap: Value<'c>, point: Value<'c>) -> Value<'c> {

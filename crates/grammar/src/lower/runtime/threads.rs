@@ -4,7 +4,7 @@
 //! position, as in Earley's parser, so the work grows with the rules and not with their paths.
 
 use super::characters;
-use crate::analysis::{Nfa, State};
+use crate::automata::{Nfa, State};
 use crate::lower::code::{Code, Value, Var};
 use crate::state::{self, SERIAL, THREADS, VALUES};
 
@@ -47,7 +47,7 @@ pub fn rank<'c>(nfa: &Nfa, is_by_lines: bool, at: Value<'c>) -> [Value<'c>; 2] {
         State::Accept(branch) => [ACCEPT, branch.into(), 0],
         State::Call { first, next } => [CALL, first.into(), next.into()],
         State::Return => [RETURN, 0, 0],
-        State::Dead => [DEAD, 0, 0],
+        _ => [DEAD, 0, 0],
     };
     let counts = [nfa.states.len() as i64, nfa.starts.len() as i64];
     let starts = nfa.starts.iter().map(|&start| i64::from(start));

@@ -91,13 +91,13 @@ enum Command {
     #[cfg(feature = "il")]
     Qbe(qbe::Qbe),
 
-    /// Find a Raku regex in a text, and print the match with its captures
+    /// Find a regex in a text, and print the match with its captures
     #[cfg(feature = "grammar")]
     Match(grammar::Match),
     /// Parse files with a Raku grammar, and print their trees
     #[cfg(feature = "grammar")]
     Parse(grammar::Parse),
-    /// Print the lines of files that match a Raku regex
+    /// Print the lines of files that match a regex, in Raku's notation or Perl's
     #[cfg(feature = "grammar")]
     Grep(grep::Grep),
 
@@ -158,6 +158,8 @@ fn main() -> ExitCode {
     let arguments = assemble::translate_gnu_arguments(arguments);
     #[cfg(feature = "il")]
     let arguments = qbe::translate_arguments(arguments);
+    #[cfg(feature = "grammar")]
+    let arguments = grep::join_optional_values(arguments);
     let Cli { command, reporter } = Cli::parse_from(arguments);
     reporter.conclude(command.execute(&reporter))
 }

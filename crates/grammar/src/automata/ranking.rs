@@ -5,16 +5,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Nfa, State};
+use super::closure::{Closure, Thread};
+use super::{Alphabet, Nfa, State};
 
 /// Beyond these, the nondeterministic automaton is run as it is.
 const MAX_STATES: usize = 8192;
 const MAX_STEPS: usize = 4 << 20;
 
 #[derive(Debug, Default)]
-pub struct Dfa {
-    /// Where each stretch of code points begins, and the symbol that they all count as.
-    pub alphabet: Vec<(u32, u32)>,
+pub struct RankingDfa {
+    pub alphabet: Alphabet,
     /// For each state, the next for each symbol. There is none where the ranking is settled.
     pub moves: Vec<Vec<Option<u32>>>,
     /// For each state, the branches to try, in order.
@@ -32,18 +32,19 @@ struct Progress {
 
 struct Builder<'a> {
     nfa: &'a Nfa,
-    /// When each state was last reached.
-    reached: Vec<usize>,
-    steps: usize,
+    closure: Closure,
 }
 
-impl Dfa {
+impl RankingDfa {
     pub fn build(nfa: &Nfa) -> Option<Self> {
         if nfa.states.iter().any(|state| matches!(state, State::Call { .. })) {
             return None;
         }
-        let (alphabet, symbols_of, symbol_count) = partition(nfa);
-        let mut builder = Builder { nfa, reached: vec![0; nfa.states.len()], steps: 0 };
+        let alphabet = Alphabet::of(&nfa.classes);
+        let symbols_of: Vec<_> =
+            nfa.classes.iter().map(|class| alphabet.symbols_in(class)).collect();
+        let symbol_count = alphabet.members.len();
+        let mut builder = Builder { nfa, closure: Closure::new(nfa) };
         let mut states = vec![builder.advance(&Progress::default(), nfa.starts.clone())];
         let mut numbers = FxHashMap::from_iter([(states[0].clone(), 0)]);
         let mut moves = Vec::new();
@@ -56,7 +57,7 @@ impl Dfa {
                         .for_each(|&symbol| targets[symbol].push(next));
                 }
             }
-            builder.steps += symbol_count;
+            builder.closure.steps += symbol_count;
             let mut known: FxHashMap<Vec<u32>, u32> = FxHashMap::default();
             let mut step = |entered: &Vec<u32>| {
                 *numbers.entry(builder.advance(&from, entered.clone())).or_insert_with_key(|new| {
@@ -68,7 +69,7 @@ impl Dfa {
                 (!entered.is_empty()).then(|| *known.entry(entered).or_insert_with_key(&mut step))
             });
             moves.push(row.collect());
-            if states.len() > MAX_STATES || builder.steps > MAX_STEPS {
+            if states.len() > MAX_STATES || builder.closure.steps > MAX_STEPS {
                 return None;
             }
         }
@@ -77,24 +78,22 @@ impl Dfa {
 }
 
 impl Builder<'_> {
-    /// The progress after one more code point, which has led to the states in `pending`.
-    fn advance(&mut self, before: &Progress, mut pending: Vec<u32>) -> Progress {
-        self.steps += 1 + before.ranking.len();
-        let now = self.steps;
+    /// The progress after one more code point, which has led to the states `entered`.
+    fn advance(&mut self, before: &Progress, entered: Vec<u32>) -> Progress {
+        self.closure.steps += 1 + before.ranking.len();
+        self.closure.begin();
         let (mut threads, mut ended, mut accepted) = (Vec::new(), Vec::new(), Vec::new());
-        while let Some(state) = pending.pop() {
-            self.steps += 1;
-            match self.nfa.states[state as usize] {
-                _ if std::mem::replace(&mut self.reached[state as usize], now) == now => {}
-                State::Take { .. } => threads.push(state),
-                State::Fork(first, second) => pending.extend([first, second]),
-                State::Literal { branch, next } => {
-                    ended.push(branch);
-                    pending.push(next);
-                }
-                State::Accept(branch) => accepted.push(branch),
-                State::Call { .. } | State::Return | State::Dead => {}
-            }
+        for first in entered {
+            self.closure.follow(
+                self.nfa,
+                (Thread(first), ()),
+                None,
+                |thread, state, ()| match state {
+                    State::Literal { branch, .. } => ended.push(branch),
+                    State::Accept(branch) => accepted.push(branch),
+                    _ => threads.push(thread.state()),
+                },
+            );
         }
         for list in [&mut threads, &mut ended, &mut accepted] {
             list.sort_unstable();
@@ -130,32 +129,4 @@ impl Builder<'_> {
 
 fn has(sorted: &[u32], member: &u32) -> bool {
     sorted.binary_search(member).is_ok()
-}
-
-/// Splits the code points into symbols that no class tells apart. Gives the alphabet, the
-/// symbols of each class, and how many symbols there are.
-fn partition(nfa: &Nfa) -> (Vec<(u32, u32)>, Vec<Vec<usize>>, usize) {
-    let mut edges = vec![(0, None)];
-    for (number, class) in nfa.classes.iter().enumerate() {
-        let ends = class.ranges().flat_map(|(lo, hi)| [u32::from(lo), u32::from(hi) + 1]);
-        edges.extend(ends.map(|at| (at, Some(number))));
-    }
-    edges.sort();
-    let (mut alphabet, mut symbols_of) = (Vec::new(), vec![Vec::new(); nfa.classes.len()]);
-    let mut symbols: FxHashMap<Vec<usize>, usize> = FxHashMap::default();
-    let mut inside: Vec<usize> = Vec::new();
-    for same_place in edges.chunk_by(|a, b| a.0 == b.0) {
-        for class in same_place.iter().filter_map(|edge| edge.1) {
-            match inside.binary_search(&class) {
-                Ok(at) => _ = inside.remove(at),
-                Err(at) => inside.insert(at, class),
-            }
-        }
-        if !symbols.contains_key(&inside) {
-            inside.iter().for_each(|&class| symbols_of[class].push(symbols.len()));
-            symbols.insert(inside.clone(), symbols.len());
-        }
-        alphabet.push((same_place[0].0, symbols[&inside] as u32));
-    }
-    (alphabet, symbols_of, symbols.len())
 }

@@ -1,4 +1,4 @@
-//! What a search looks for before it tries to match.
+//! What compiled code looks for before it tries to match.
 //!
 //! Every match goes through each step of the pattern's outermost sequence. From one such step on,
 //! the next few bytes each come from a known set; the rarest of these are the probes, which
@@ -7,16 +7,14 @@
 use seaway_ir::ByteSet;
 
 use super::extent::{Extent, Step};
-use super::frequency::frequency;
-use super::{Facts, Next, Sieve};
+use super::{Facts, Frequencies, Lead, Next, is_anchored, min_length};
 use crate::class::Class;
 use crate::program::{Anchor, Expr, Goal, Program, Repeat};
 use crate::syntax::Greed;
 
 /// How many bytes from a step on are worked out.
 const WINDOW: usize = 24;
-/// How many steps of the pattern are looked at, and how many of them closely.
-const MAX_STEPS: usize = 64;
+/// How many steps of the pattern are looked at closely.
 const MAX_CANDIDATES: usize = 4;
 /// How many expressions are visited for one window.
 const MAX_VISITS: usize = 20_000;
@@ -24,24 +22,21 @@ const MAX_VISITS: usize = 20_000;
 const MAX_RUNS: usize = 8;
 /// What a false alarm costs, in vector operations for each byte of text.
 const ATTEMPT_COST: f32 = 4000.0;
-/// What a sieve costs for each byte, in the same measure.
-const SIEVE_COST: f32 = 350.0;
+/// The members of a class that has no more than this many are followed byte by byte.
+const MAX_SPELLED: usize = 8;
 
-#[derive(Debug)]
-pub struct Clue {
-    /// What finds the places, if no probes are rare enough.
-    pub sieve: Option<Sieve>,
-    /// The rarest first.
+#[derive(Debug, Default)]
+pub struct Prefilter {
+    /// The rarest first. With none, a match may start anywhere.
     pub probes: Vec<Probe>,
-    /// How far the probes' place is from the start of the match, in bytes.
+    /// The fewest bytes from the start of a match to the probes' place.
     pub min_distance: i64,
-    pub max_distance: Option<i64>,
-    /// The bytes that can lie between the two.
-    pub before: ByteSet,
+    /// What can lie between the two, unless the distance is always the same.
+    pub lead: Option<Lead>,
     /// No match has fewer bytes.
     pub min_length: i64,
-    /// Whether a match can start only where the text does.
-    pub is_anchored: bool,
+    /// The anchor that every match starts at.
+    pub anchor: Option<Anchor>,
     /// Bytes of the unbounded run that the pattern starts with.
     pub leading_run: Option<ByteSet>,
 }
@@ -53,34 +48,16 @@ pub struct Probe {
     pub set: ByteSet,
 }
 
-/// No clue: a match may start anywhere.
-impl Default for Clue {
-    fn default() -> Self {
-        Self {
-            sieve: None,
-            probes: Vec::new(),
-            min_distance: 0,
-            max_distance: Some(0),
-            before: ByteSet::default(),
-            min_length: 0,
-            is_anchored: false,
-            leading_run: None,
-        }
-    }
-}
-
-impl Clue {
-    pub fn of(program: &Program, facts: &Facts) -> Self {
-        let root = &program.rules[Program::ROOT].body;
-        let dies = |expr: &Expr| expr.descendants().any(Expr::may_die);
-        if program.rules.values().any(|rule| dies(&rule.body)) {
+impl Prefilter {
+    pub fn of(program: &Program, facts: &Facts, frequencies: &Frequencies) -> Self {
+        if program.may_die() {
             return Self::default();
         }
-        let mut steps = Vec::new();
-        flatten(root, &mut steps);
+        let root = &program.rules[Program::ROOT].body;
+        let steps = Step::all_of(root);
         let rarity = |step: &Step| match step {
             Step::One(expr) if !facts.first(expr).is_nullable() => {
-                Some(frequency(facts.first(expr).takes))
+                Some(frequencies.of_set(facts.first(expr).takes))
             }
             _ => None,
         };
@@ -90,31 +67,25 @@ impl Clue {
         let candidates =
             [0].into_iter().chain(inner.iter().take(MAX_CANDIDATES).map(|step| step.1));
         let is_by_lines = program.goal == Goal::SearchLines;
-        let clues = candidates.map(|at| Self::at_step(&steps, at, is_by_lines));
-        let (cost, mut clue) = clues.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-        let is_anchored = matches!(steps.first(), Some(Step::One(Expr::Anchor(Anchor::Start))));
-        let min_length = Extent::of(Step::One(root)).min;
-        if cost > SIEVE_COST
-            && !is_anchored
-            && let Some(sieve) = Sieve::of(root)
-            && SIEVE_COST + 2.0 * ATTEMPT_COST * sieve.alarm_rate() < cost
-        {
-            clue = Self { sieve: Some(sieve), max_distance: None, ..Self::default() };
-        }
+        let options = candidates.map(|at| Self::at_step(&steps, at, is_by_lines, frequencies));
+        let (_, best) = options.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        let anchors =
+            [Anchor::SearchStart].into_iter().chain((!is_by_lines).then_some(Anchor::Start));
         Self {
-            min_length,
-            is_anchored: is_anchored && !is_by_lines,
+            min_length: min_length(root),
+            anchor: anchors.into_iter().find(|&anchor| is_anchored(root, &[anchor])),
             leading_run: leading_run(root),
-            ..clue
+            ..best
         }
     }
 
-    pub fn is_at_fixed_distance(&self) -> bool {
-        self.max_distance == Some(self.min_distance)
-    }
-
-    /// The clue from one step on, and what a search with it costs.
-    fn at_step(steps: &[Step], at: usize, is_by_lines: bool) -> (f32, Self) {
+    /// The prefilter from one step on, and what a search with it costs.
+    fn at_step(
+        steps: &[Step],
+        at: usize,
+        is_by_lines: bool,
+        frequencies: &Frequencies,
+    ) -> (f32, Self) {
         let extent =
             steps[..at].iter().fold(Extent::EMPTY, |all, &step| all.then(Extent::of(step)));
         let mut window = Window { sets: [Next::NONE; WINDOW], length: WINDOW, visits: 0 };
@@ -123,10 +94,12 @@ impl Clue {
         let behind = steps[at..].iter().map_while(|&step| byte_behind(step, is_by_lines));
         let behind = behind.fold(Next::ALL, |all, one| all & one);
         let sets = (0..).zip(&window.sets[..window.length]).chain([(-1, &behind)]);
-        let mut probes: Vec<_> = sets.map(|(offset, &set)| (frequency(set), offset, set)).collect();
+        let mut probes: Vec<_> =
+            sets.map(|(offset, &set)| (frequencies.of_set(set), offset, set)).collect();
         probes.sort_by(|a, b| a.0.total_cmp(&b.0));
 
-        let attempts = if extent.max == Some(extent.min) { 1.0 } else { 3.0 };
+        let lead = (extent.max != Some(extent.min)).then(|| Lead::of(&steps[..at]));
+        let attempts = if lead.is_some() { 3.0 } else { 1.0 };
         let (mut alarms, mut operations, mut chosen) = (ATTEMPT_COST * attempts, 0.0, Vec::new());
         for (frequency, offset, set) in probes {
             // Bytes near each other go together, so a later probe tells less than it would alone.
@@ -134,36 +107,18 @@ impl Clue {
             if alarms * (1.0 - passes) < 2.0 {
                 break;
             }
-            let set = widened(set);
+            let set = widened(set, frequencies);
             let cost = set.runs().iter().map(|run| 1 + run.len().min(2)).sum::<usize>() as f32;
             if alarms * (1.0 - passes) > cost {
                 (alarms, operations) = (alarms * passes, operations + cost);
                 chosen.push(Probe { offset, set });
             }
         }
-        let (min_distance, max_distance, before) = (extent.min, extent.max, extent.bytes.bytes);
-        let clue = Self { probes: chosen, min_distance, max_distance, before, ..Self::default() };
-        (alarms + operations, clue)
+        (
+            alarms + operations,
+            Self { probes: chosen, min_distance: extent.min, lead, ..Self::default() },
+        )
     }
-}
-
-fn flatten<'a>(expr: &'a Expr, steps: &mut Vec<Step<'a>>) {
-    use Expr::*;
-    crate::with_stack(|| match expr {
-        _ if steps.len() >= MAX_STEPS => steps.push(Step::One(expr)),
-        Sequence(_) | Atomic(_) | Scope(..) | Span(..) | Inspected(..) | Noted(..) => {
-            expr.children().for_each(|child| flatten(child, steps));
-        }
-        Repeat(repeat) => {
-            let rounds = repeat.min.min(2);
-            for round in 0..rounds {
-                repeat.separator.iter().filter(|_| round > 0).for_each(|s| flatten(s, steps));
-                flatten(&repeat.body, steps);
-            }
-            steps.push(Step::Rest(repeat, rounds));
-        }
-        _ => steps.push(Step::One(expr)),
-    });
 }
 
 fn leading_run(expr: &Expr) -> Option<ByteSet> {
@@ -185,6 +140,7 @@ fn byte_behind(step: Step, is_by_lines: bool) -> Option<Next> {
             Expr::ClassBehind(class) if look.is_negated => {
                 Next::ALL.minus(Next::of(class.ascii_bytes()))
             }
+            Expr::ClassBehind(class) if class.is_ascii() => Next::of(class.ascii_bytes()),
             Expr::ClassBehind(class) => Next::of(class.ascii_bytes()) | Next::BEYOND_ASCII,
             _ => Next::ALL,
         },
@@ -244,6 +200,10 @@ impl Window {
     }
 
     fn add_class(&mut self, class: &Class, offsets: u32) -> u32 {
+        if let Some(members) = class.spelled_out(MAX_SPELLED) {
+            let text = |member: &char| Expr::Text(member.to_string());
+            return members.iter().fold(0, |ends, c| ends | self.add(Step::One(&text(c)), offsets));
+        }
         let first = Next::of(class.first_bytes());
         let mut at = self.add_byte(first, offsets);
         let is_short = class.contains(char::REPLACEMENT_CHARACTER)
@@ -278,10 +238,8 @@ impl Window {
 }
 
 /// A set with few runs that holds this one, and little else that is common.
-fn widened(mut set: Next) -> ByteSet {
-    if (set & Next::BEYOND_ASCII).members().count() > 2 {
-        set = set | Next::BEYOND_ASCII;
-    }
+fn widened(set: Next, frequencies: &Frequencies) -> ByteSet {
+    let frequency = |set| frequencies.of_set(set);
     let runs = set.bytes.runs();
     let gaps = runs.windows(2).map(|pair| Next::bytes(pair[0].end() + 1..*pair[1].start()));
     let mut gaps: Vec<_> = gaps.map(|gap| (frequency(gap), gap)).collect();

@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::{Nfa, State};
 use crate::class::Class;
 use crate::program::{Expr, Program, Repeat, RuleId};
 
@@ -15,41 +16,6 @@ const MAX_VISITS_A_STATE: usize = 32;
 /// Beyond this many states, an automaton shares its rules if that makes it much smaller.
 const MAX_COPIED_STATES: usize = 1 << 16;
 
-#[derive(Clone, Copy, Debug)]
-pub enum State {
-    /// Takes a code point of one of the automaton's classes.
-    Take {
-        class: u32,
-        next: u32,
-    },
-    Fork(u32, u32),
-    /// A leading literal of this branch ends here.
-    Literal {
-        branch: u32,
-        next: u32,
-    },
-    /// Goes through a shared rule from its first state.
-    Call {
-        first: u32,
-        next: u32,
-    },
-    /// The end of a shared rule.
-    Return,
-    /// The prefix of this branch ends here.
-    Accept(u32),
-    Dead,
-}
-
-#[derive(Debug, Default)]
-pub struct Nfa {
-    pub states: Vec<State>,
-    pub classes: Vec<Class>,
-    /// Each branch's first state. Its states are numbered from there up to the next branch's.
-    pub starts: Vec<u32>,
-    /// For each branch, whether its prefix matches wherever the branch does.
-    pub is_exact: Vec<bool>,
-}
-
 /// The end of a path that is being built: a state that is still to be filled in. There is none
 /// if the prefix has ended on every path.
 type Tip = Option<u32>;
@@ -57,7 +23,6 @@ type Tip = Option<u32>;
 struct Builder<'a> {
     program: &'a Program,
     nfa: Nfa,
-    class_numbers: FxHashMap<Class, u32>,
     /// The names of the rules that are being expanded. Instances of one rule that differ in what
     /// they capture are still one rule.
     expanding: FxHashSet<&'a str>,
@@ -75,7 +40,7 @@ struct Builder<'a> {
 
 impl Nfa {
     /// The automaton of some branches in the rule `owner`, unless it would be too large.
-    pub fn build(program: &Program, owner: RuleId, branches: &[&Expr]) -> Option<Self> {
+    pub fn of_prefixes(program: &Program, owner: RuleId, branches: &[&Expr]) -> Option<Self> {
         let build =
             |shares, max_states| Self::of_size(program, owner, branches, shares, max_states);
         build(false, MAX_COPIED_STATES)
@@ -95,7 +60,6 @@ impl Nfa {
         let mut builder = Builder {
             program,
             nfa: Self::default(),
-            class_numbers: FxHashMap::default(),
             expanding: owner.is_proto.then_some(&*owner.name).into_iter().collect(),
             branch: 0,
             is_leading: true,
@@ -118,6 +82,7 @@ impl Nfa {
         (!builder.is_too_large()).then_some(builder.nfa)
     }
 
+    /// The states of a branch are numbered from its start up to the next one.
     pub fn branch_of(&self, state: u32) -> u32 {
         self.starts.partition_point(|&start| start <= state) as u32 - 1
     }
@@ -130,7 +95,7 @@ impl Nfa {
                 _ if !seen.insert(state) => {}
                 State::Fork(first, second) => pending.extend([first, second]),
                 State::Literal { next, .. } => pending.push(next),
-                State::Take { .. } | State::Call { .. } | State::Return | State::Dead => {}
+                _ => {}
             }
         }
         false
@@ -158,7 +123,7 @@ impl Builder<'_> {
         self.is_leading &= keeps_leading;
         crate::with_stack(|| match expr {
             Expr::Text(text) => {
-                Some(text.chars().fold(tip, |tip, c| self.take(&Class::of([c]), tip)))
+                Some(text.chars().fold(tip, |tip, c| self.take(&Class::only(c), tip)))
             }
             Expr::Class(class) => Some(self.take_character(class, tip)),
             Expr::Literal(body) if matches!(&**body, Expr::Text(text) if text.is_empty()) => {
@@ -278,10 +243,7 @@ impl Builder<'_> {
     }
 
     fn take(&mut self, class: &Class, tip: u32) -> u32 {
-        let class = *self.class_numbers.entry(class.clone()).or_insert_with(|| {
-            self.nfa.classes.push(class.clone());
-            self.nfa.classes.len() as u32 - 1
-        });
+        let class = self.nfa.class_number(class);
         let next = self.state();
         self.fill(tip, State::Take { class, next });
         next
@@ -313,8 +275,7 @@ impl Builder<'_> {
     }
 
     fn state(&mut self) -> u32 {
-        self.nfa.states.push(State::Dead);
-        self.nfa.states.len() as u32 - 1
+        self.nfa.push(State::Dead)
     }
 
     fn fill(&mut self, tip: u32, state: State) {

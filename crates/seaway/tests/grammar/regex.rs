@@ -1,0 +1,111 @@
+//! The ways to search with a `Regex`, and texts that are hard for one strategy or another.
+
+use seaway::grammar::{Captures, Grammar, Options, Regex};
+
+fn perl(pattern: &str) -> Regex {
+    Regex::with_options(pattern, &Options::default().perl(true)).unwrap()
+}
+
+fn count(pattern: &str, text: &str) -> usize {
+    perl(pattern).spans(text).map(Result::unwrap).count()
+}
+
+#[test]
+fn a_search_from_an_offset_sees_what_is_before_it() {
+    assert_eq!(perl(r"\bb").span_at("ab b", 1), Ok(Some(3..4)));
+    assert_eq!(perl(r"^b").span_at("ab", 1), Ok(None));
+    assert_eq!(perl(r"\Gb").span_at("ab", 1), Ok(Some(1..2)));
+    assert_eq!(perl("").span_at("é", 1), Ok(Some(2..2)));
+    assert_eq!(perl("").span_at("a", 2), Ok(None));
+}
+
+#[test]
+fn texts_are_replaced_and_split() {
+    let regex = perl(r"(?<first>\w+) (\w+)?");
+    assert_eq!(regex.replace("a b, c ", "${2}_$first$$").unwrap(), "b_a$, c ");
+    assert_eq!(regex.replace_all("a b, c ", "[$2]").unwrap(), "[b], []");
+    let shout = |found: &Captures| found[0].to_uppercase();
+    assert_eq!(regex.replacen("a b, c d", 1, shout).unwrap(), "A B, c d");
+    assert_eq!(perl("x*").replace_all("aé", "-").unwrap(), "-a-é-");
+    let parts: Result<Vec<_>, _> = perl(", *").split(",a, b,").collect();
+    assert_eq!(parts.unwrap(), ["", "a", "b", ""]);
+}
+
+#[test]
+fn bytes_need_not_be_utf8() {
+    let parts: Result<Vec<_>, _> = perl(r"\s").split_bytes(b"\xff a\xc3").collect();
+    assert_eq!(parts.unwrap(), [&b"\xff"[..], b"a\xc3"]);
+    assert_eq!(perl("a.b").span(b"a\xffb"), Ok(Some(0..3)));
+}
+
+#[test]
+fn verbs_and_callouts_are_refused_by_name() {
+    for (pattern, name) in [("a(*SKIP)b", "SKIP"), ("a(?C1)", "callout"), (r"\C", r"\C")] {
+        let error = Regex::with_options(pattern, &Options::default().perl(true)).unwrap_err();
+        assert!(error.to_string().contains(name), "{error}");
+    }
+}
+
+/// These end at all only if each is linear.
+#[test]
+fn long_texts_get_past_every_strategy() {
+    assert_eq!(count(r"ab.*\d", &"ab cd ".repeat(500_000)), 0);
+    assert_eq!(count(r".*.*=.*", &"x".repeat(1_000_000)), 0);
+    assert_eq!(count(r"\w+ing\d", &"ing".repeat(300_000)), 0);
+    assert_eq!(count(r".*[^A-Z]|[A-Z]", &"A".repeat(100_000)), 100_000);
+    assert_eq!(count(r"\s+\z", &format!("{}x ", " ".repeat(1_000_000))), 1);
+}
+
+#[test]
+fn an_automaton_with_too_many_states_still_matches() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let noise: String = (0..300_000).map(|_| if rng.bool() { 'a' } else { 'b' }).collect();
+    let text = format!("{noise}a{}c", "b".repeat(24));
+    assert_eq!(perl("[ab]*a[ab]{24}[cd]").span(&text), Ok(Some(0..text.len())));
+}
+
+#[test]
+fn a_long_list_of_words_is_searched() {
+    let words: Vec<String> = (0..20_000_u32).map(|word| format!("<{:x}>", word * 7919)).collect();
+    let regex = Regex::any_of(&words, &Options::default().literal(true)).unwrap();
+    assert_eq!(regex.spans(&words.concat()).count(), words.len());
+}
+
+#[test]
+fn a_rule_in_perls_notation_keeps_the_last_match_of_each_group() {
+    let source =
+        r"grammar G { token TOP { <pair>+ % ',' }; token pair { :Perl5 (?<key>\w)+=(\d{1,2}) } }";
+    let tree = Grammar::new(source).unwrap().parse("ab=1,c=22").unwrap();
+    let groups =
+        tree.root().all("pair").flat_map(|pair| pair.children()).map(|group| group.as_str());
+    assert_eq!(Vec::from_iter(groups), ["b", "1", "c", "22"]);
+    assert_eq!(Regex::new(":P5 a b").unwrap().span("ab a b"), Ok(Some(3..6)));
+}
+
+#[test]
+fn wrong_patterns_are_refused_with_their_place() {
+    for (pattern, column) in [
+        ("a(b", 4),
+        ("a)", 2),
+        ("a**", 3),
+        ("[b-a]", 2),
+        ("a{3,2}", 2),
+        (r"(a)\2", 4),
+        (r"a\y", 2),
+        (r"\p{Nothing}", 1),
+        ("a(?<=b+)", 2),
+        ("(?<n>a)(?<n>b)", 8),
+        ("((?1))", 1),
+    ] {
+        let error = Regex::with_options(pattern, &Options::default().perl(true)).unwrap_err();
+        assert_eq!(error.diagnostics()[0].column(), Some(column), "{pattern}: {error}");
+    }
+}
+
+#[test]
+fn a_list_of_words_is_one_pattern() {
+    let words = Vec::from_iter((0..20_000).map(|number| format!("w{}", 7 * number)));
+    let regex = Regex::any_of(&words, &Options::default().literal(true).whole_words(true)).unwrap();
+    let text = String::from_iter((0..140_000).map(|number| format!("w{number} ")));
+    assert_eq!(regex.spans(&text).count(), words.len());
+}
