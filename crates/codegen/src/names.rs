@@ -2,7 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashSet;
-use seaway_ir::{DataId, FunctionId, ImportId, Linkage, Module, Symbol};
+use seaway_ir::{DataId, FunctionId, ImportId, Linkage, Module, Position, Symbol};
 
 use crate::buffer::{Constant, Reference};
 
@@ -14,6 +14,7 @@ pub(crate) struct Names {
     functions: PrimaryMap<FunctionId, Name>,
     imports: PrimaryMap<ImportId, Name>,
     data: PrimaryMap<DataId, Name>,
+    lines_before: Vec<u32>,
 }
 
 struct Name {
@@ -39,6 +40,12 @@ impl Name {
 }
 
 impl Names {
+    /// A position as a line table has it.
+    pub fn in_own_file(&self, position: Position) -> Position {
+        let before = self.lines_before.get(usize::from(position.file)).copied().unwrap_or(0);
+        Position { line: position.line.saturating_sub(before), ..position }
+    }
+
     pub fn new(module: &Module) -> Self {
         let functions = module.functions.values().filter(|it| it.linkage == Linkage::Export);
         let data = module.data.values().filter(|it| it.is_exported);
@@ -71,7 +78,7 @@ impl Names {
             name => local(name, id.as_u32()),
         });
         let imports = module.imports().values().map(|name| Name::global(name)).collect();
-        Self { functions, imports, data: data.collect() }
+        Self { functions, imports, data: data.collect(), lines_before: module.lines_before.clone() }
     }
 
     fn entry(&self, symbol: Symbol) -> &Name {

@@ -73,6 +73,7 @@ fn interpreted(
 ) -> Result<Arc<Program>, Error> {
     seaway_opt::check_module(&module);
     seaway_opt::optimize(&mut module, level, &Machine::PLAIN);
+    seaway_opt::record_roots(&mut module);
     // As with machine code, only an import that is still used must exist.
     let missing = std::cell::Cell::new(None);
     let find = |id| {

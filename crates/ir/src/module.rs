@@ -37,6 +37,8 @@ pub enum Symbol {
 pub struct Module {
     /// The source files that [positions](crate::Position) name.
     pub files: Vec<String>,
+    /// If a front end counts lines through all the files, how many come before each.
+    pub lines_before: Vec<u32>,
     /// The functions.
     pub functions: PrimaryMap<FunctionId, Function>,
 
@@ -101,6 +103,9 @@ pub struct Function {
     /// If set, its calls of itself in tail position take no stack at any level, and so many of
     /// them in a row count as a stack overflow.
     pub max_tail_calls: Option<u32>,
+    /// If set, it is the module's collector, and the chain of records that show it the live
+    /// [references](crate::Kind::Ref) begins at this offset of the context. It moves no object.
+    pub roots_at: Option<i32>,
     /// The section that its code must be in.
     pub section: Option<Section>,
     /// The body.
@@ -116,6 +121,7 @@ impl Function {
             is_cold: false,
             is_never_inlined: false,
             max_tail_calls: None,
+            roots_at: None,
             section: None,
             graph,
         }

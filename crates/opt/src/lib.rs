@@ -45,6 +45,7 @@ mod passes;
 mod pipeline;
 mod prune;
 mod ranges;
+mod roots;
 mod schedule;
 mod singles;
 mod splice;
@@ -64,6 +65,7 @@ pub use parallel::map_in_parallel;
 pub use passes::Pass;
 pub use pipeline::{optimize, run_passes};
 pub use prune::prune;
+pub use roots::record_roots;
 pub use schedule::{Schedule, is_literal};
 
 pub use splice::{splice, substitute};

@@ -84,6 +84,11 @@ fn meaning(graph: &Graph, call: Node, name: &str, machine: &Machine) -> Option<B
             && graph.results(call).all(|(number, value)| (number, graph.kind(value)) == (0, result))
     };
     let small_layout = || {
+        // A front end that calls C without prototypes may have given the bytes a class.
+        let Op::Call(_, signature) = graph.op(call) else { return None };
+        if graph.signatures[signature].arity == seaway_ir::Arity::Unprototyped {
+            return None;
+        }
         let most =
             if machine.has_unaligned_access { MAX_INLINE_BYTES } else { MAX_UNALIGNED_BYTES };
         let size = u32::try_from(graph.as_int(arguments[2])?).ok()?;

@@ -73,7 +73,11 @@ impl Compiler {
             let has_lines = unit.has_debug_files() && !build.is_page();
             let build = if has_lines { &build.clone().line_table(true) } else { build };
             let module = unit.module(build.front_end(self.level), has_lines);
-            parts.push((build.compile(&target, module, self.level, &source)?, source, imports));
+            parts.push((
+                build.compile(&target, module, self.level, std::slice::from_ref(&source))?,
+                source,
+                imports,
+            ));
         }
         let missing = |name: &str| {
             let mut imports = parts

@@ -20,6 +20,8 @@ pub(crate) struct Method {
 
 pub(crate) struct Callable {
     pub function: FunctionId,
+    /// What its value calls, if it is used as one.
+    pub thunk: Option<FunctionId>,
     pub origin: Origin,
     /// The token that errors about it as a whole point at.
     pub token: usize,
@@ -74,18 +76,31 @@ pub(crate) enum Progress {
 pub(crate) struct Summary {
     pub result: Type,
     pub stores: Stores,
+    /// What it keeps from outside, in the order of the parameters that follow its own.
+    pub captures: Vec<Capture>,
+}
+
+/// A fixed variable that a function keeps. It is known by its declaration, which outlasts a parse.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Capture {
+    pub name: crate::token::Name,
+    pub token: usize,
+    pub ty: Type,
 }
 
 impl Summary {
     /// The guess before anything is known.
-    pub const NONE: Self =
-        Self { result: Type::UNKNOWN, stores: Stores { is_any: false, classes: Vec::new() } };
+    pub const NONE: Self = Self {
+        result: Type::UNKNOWN,
+        stores: Stores { is_any: false, classes: Vec::new() },
+        captures: Vec::new(),
+    };
 }
 
-/// The classes of memory in which some code may store references.
+/// The classes of memory in which some code may store references, or assign outer variables.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Stores {
-    is_any: bool,
+    pub is_any: bool,
     /// A bit for each. Every function of a cycle has those of all, so the set must be small.
     classes: Vec<u64>,
 }
@@ -111,7 +126,13 @@ impl Stores {
         self.is_any || word.is_some_and(|word| word >> (class % 64) & 1 == 1)
     }
 
-    pub fn is_empty(&self) -> bool {
+    /// The classes that it names one by one.
+pub fn named(&self) -> impl Iterator<Item = AliasClass> {
+let words = (0..).step_by(64).zip(&self.classes).filter(|(_, word)| **word != 0);
+words.flat_map(|(first, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| AliasClass(first + bit)))
+}
+
+pub fn is_empty(&self) -> bool {
         !self.is_any && self.classes.is_empty()
     }
 }

@@ -3,6 +3,9 @@
 //! One pass cannot know what a loop's back edge brings, so a fact is a reference into the flow of
 //! control that is followed once the loops are closed. It holds unless it leads to an unproven one.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashSet;
 use seaway_ir::{BasicBlock, BlockGraph, ReachingDefinition};
@@ -16,6 +19,8 @@ pub(crate) enum Fact {
     OnEntry(Track, BasicBlock),
     /// Both of a pair.
     Both(u32),
+    /// That one of the flags is still clear.
+    Unless(u32),
 }
 
 /// A fact that changes as the code runs. It starts unproven.
@@ -29,6 +34,7 @@ pub(crate) struct Facts {
     /// The last fact written in each block, in order.
     tracks: PrimaryMap<Track, SmallVec<[(BasicBlock, Fact); 1]>>,
     pairs: Vec<[Fact; 2]>,
+    flags: Vec<Rc<Cell<bool>>>,
     /// Found to hold, or being looked into.
     trusted: FxHashSet<Fact>,
     refuted: FxHashSet<Fact>,
@@ -68,6 +74,12 @@ impl Facts {
                 Fact::Both(self.pairs.len() as u32 - 1)
             }
         }
+    }
+
+    /// What holds unless a flag is set by the time that the loops around this place have closed.
+    pub fn unless(&mut self, flag: &Rc<Cell<bool>>) -> Fact {
+        self.flags.push(flag.clone());
+        Fact::Unless(self.flags.len() as u32 - 1)
     }
 
     /// Whether a fact holds. No loop around the place where it was read may still be open.
@@ -111,7 +123,8 @@ impl Facts {
                     ReachingDefinition::Nothing => visit(Fact::Unproven),
                 }
             }
-            Fact::Proven | Fact::Unproven => {}
+            Fact::Unless(flag) if self.flags[flag as usize].get() => visit(Fact::Unproven),
+            Fact::Proven | Fact::Unproven | Fact::Unless(_) => {}
         }
     }
 }

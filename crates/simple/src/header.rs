@@ -8,7 +8,8 @@ use crate::{Number, Passed, Prototype};
 const TEMPLATE: &str = include_str!("runtime/library.h");
 
 /// What a library exports for its contexts, after its prefix. The runtime has each as `library_*`.
-pub(crate) const LIBRARY_FUNCTIONS: [&str; 5] = ["open", "close", "trap", "trap_line", "new_array"];
+pub(crate) const LIBRARY_FUNCTIONS: [&str; 6] =
+    ["open", "close", "trap", "trap_line", "new_array", "release"];
 
 /// The names that every header declares, beside those of the program's functions.
 pub fn own_names(prefix: &str) -> Vec<String> {

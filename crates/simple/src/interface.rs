@@ -3,7 +3,7 @@
 use seaway_ir::{Module, Scalar};
 use seaway_source::{Diagnostic, Span};
 
-use crate::types::{Shape, Type, Types, Width};
+use crate::types::{Shape, Signature, Type, Types, Width};
 
 /// What a module is made for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,21 +43,23 @@ pub struct Compiled {
     pub takes_number: bool,
     /// What is valid, but probably not what was meant.
     pub warnings: Vec<Diagnostic>,
+    pub(crate) types: Types,
 }
 
 /// The name and type of a function that is called from outside, or lives there.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Prototype {
     /// Its name.
     pub name: String,
-    /// Where it is declared.
-    pub span: Span,
+    /// The number of the file that declares it, and where.
+    pub place: (usize, Span),
     /// Its parameters.
     pub params: Vec<Passed>,
     /// Its result.
     pub result: Passed,
     /// Its type, as a program would write it.
     pub text: String,
+    pub(crate) signature: Signature,
 }
 
 /// A type, as far as other languages can make use of it.

@@ -23,6 +23,11 @@ impl<'a> Vocabulary<'a> {
         if let Kind::Name(name) = self.0.get(word)? { Some(*name) } else { None }
     }
 
+    /// Makes a word stand for a token in the texts that follow.
+    pub fn define(&mut self, word: &'a str, kind: Kind) {
+        self.0.insert(word, kind);
+    }
+
     /// The name with this text.
     pub fn name(&mut self, word: &'a str, tokens: &mut Tokens<'a>) -> Name {
         self.find(word).unwrap_or_else(|| {
@@ -62,6 +67,13 @@ fn link(open: Option<usize>, list: &mut [Token]) {
     if let Some(Kind::Open(_, partner)) = open.map(|at| &mut list[at].kind) {
         *partner = next;
     }
+}
+
+const UNKNOWN_ESCAPE: &str =
+    "Unknown escape; there are \\n \\t \\r \\0 \\\\ \\' \\\" \\xHH \\u{H...}";
+
+fn hexadecimal(digits: &str) -> Option<u32> {
+    u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
 }
 
 type Lexed<T> = Result<T, &'static str>;
@@ -311,6 +323,14 @@ impl<'a> Lexer<'a, '_> {
         self.tokens.numbers.len() as u32 - 1
     }
 
+    /// Passes `\u{H...}`.
+    fn code_point(&mut self) -> Option<char> {
+        let (digits, _) = self.text[self.at..].strip_prefix("\\u{")?.split_once('}')?;
+        let character = char::from_u32(hexadecimal(digits)?)?;
+        self.at += digits.len() + 4;
+        Some(character)
+    }
+
     #[cold]
     fn quoted(&mut self, quote: u8) -> Lexed<Kind> {
         let start = self.at;
@@ -319,13 +339,19 @@ impl<'a> Lexer<'a, '_> {
         loop {
             let (byte, length) = match *self.rest() {
                 [closing, ..] if closing == quote => break,
+                [b'\\', b'x', ..] => {
+                    let digits = self.text.get(self.at + 2..self.at + 4).and_then(hexadecimal);
+                    (digits.ok_or("Expected two hexadecimal digits after \\x")? as u8, 4)
+                }
+                [b'\\', b'u', ..] => {
+                    let character =
+                        self.code_point().ok_or("Expected a code point, as in \\u{e9}")?;
+                    bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
+                    continue;
+                }
                 [b'\\', escaped, ..] => {
-                    let known = memchr::memchr(escaped, b"ntr0\\'\"");
-                    (
-                        b"\n\t\r\0\\'\""[known
-                            .ok_or("Unknown escape; there are \\n \\t \\r \\0 \\\\ \\' \\\"")?],
-                        2,
-                    )
+                    let known = memchr::memchr(escaped, b"ntr0\\'\"").ok_or(UNKNOWN_ESCAPE)?;
+                    (b"\n\t\r\0\\'\""[known], 2)
                 }
                 // A string means the same however the file ends its lines.
                 [b'\r', b'\n', ..] => (b'\n', 2),

@@ -8,15 +8,16 @@
 //!
 //! ```
 //! use seaway_ir::OptLevel;
-//! use seaway_simple::{Interface, compile};
+//! use seaway_simple::{Interface, Sources, compile};
 //! use seaway_source::SourceFile;
 //!
-//! let source = SourceFile::new("double.smp", "return arg * 2;");
-//! let compiled = compile(&source, OptLevel::Full, &Interface::Executable).unwrap();
-//! assert!(compiled.module.to_string().contains("shl"));
+//! let compiled = |text| {
+//!     let sources = Sources::load(SourceFile::new("a.smp", text), &[]).unwrap();
+//!     compile(&sources, OptLevel::Full, &Interface::Executable, false)
+//! };
+//! assert!(compiled("return arg * 2;").unwrap().module.to_string().contains("shl"));
 //!
-//! let source = SourceFile::new("wrong.smp", "return nothing;");
-//! let errors = compile(&source, OptLevel::Full, &Interface::Executable).err().unwrap();
+//! let errors = compiled("return nothing;").err().unwrap();
 //! assert_eq!(errors[0].message, "Undefined name 'nothing'");
 //! ```
 
@@ -31,29 +32,28 @@ mod places;
 mod problem;
 mod runtime;
 mod scope;
+mod sources;
 mod structs;
 mod token;
 mod types;
 mod value;
 
 use seaway_ir::BuildOptions;
-use seaway_source::{Diagnostic, MAX_SOURCE_BYTES, SourceFile};
+use seaway_source::Diagnostic;
 
 pub use header::{header, own_names};
 pub use interface::{Compiled, Interface, Number, Passed, Prototype};
 use runtime::{TrapKind, entry, request, state};
 
-/// Compiles a program, or gives its errors in the order of the text.
+pub use sources::Sources;
+
+/// Compiles a program, or gives its errors in the order of the text. To test the collector, it can
+/// be made to run at every allocation.
 pub fn compile(
-    source: &SourceFile<'_>,
+    sources: &Sources<'_>,
     options: impl Into<BuildOptions>,
     interface: &Interface,
+    collects_always: bool,
 ) -> Result<Compiled, Vec<Diagnostic>> {
-    if source.text().len() > MAX_SOURCE_BYTES {
-        return Err(vec![Diagnostic::error(format!(
-            "{} must be smaller than 2 GiB",
-            source.name()
-        ))]);
-    }
-    parser::Parser::new(source, options.into()).compile(interface)
+    parser::Parser::new(sources, options.into(), interface, collects_always).compile()
 }

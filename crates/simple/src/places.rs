@@ -4,10 +4,14 @@
 //! prove it, across branches and loops, until something may change a part of it. In straight-line
 //! code, what was stored is also remembered by the object's *identity*, so any copy sees it.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use seaway_ir::{AliasClass, BasicBlock};
 
+use crate::callable::Stores;
 use crate::facts::{Fact, Facts, Track};
 use crate::value::Value;
 
@@ -87,6 +91,8 @@ pub(crate) struct Places {
     members: FxHashMap<(Path, AliasClass, Step), Path>,
     by_class: FxHashMap<AliasClass, Members>,
     pub variables_in_scope: usize,
+    /// The variables that calls may assign, by their classes.
+    shared: FxHashMap<AliasClass, (Path, Option<Rc<Cell<bool>>>)>,
     /// The stores of one block.
     stored: (Option<BasicBlock>, FxHashMap<AliasClass, Vec<Stored>>),
     identities: u32,
@@ -202,8 +208,32 @@ impl Places {
         }
     }
 
-    /// Notes that anything may have been stored in the classes that `is_written` picks.
-    pub fn forget(&mut self, now: Option<BasicBlock>, is_written: impl Fn(AliasClass) -> bool) {
+    /// Notes that a call may assign a variable. If there is a flag, an unknown function does so only
+    /// if that gets set.
+    pub fn share(&mut self, path: Path, class: AliasClass, flag: Option<Rc<Cell<bool>>>) {
+        self.shared.insert(class, (path, flag));
+    }
+
+    /// Notes a call, and whether a loop around it is still open.
+    pub fn forget(&mut self, now: Option<BasicBlock>, stores: &Stores, is_in_loop: bool) {
+        let shared = std::mem::take(&mut self.shared);
+        for (path, _) in stores.named().take_while(|_| !shared.is_empty()).filter_map(|it| shared.get(&it)) {
+            self.assign(*path, now, Fact::Unproven);
+        }
+        for (path, flag) in shared.values().take_while(|_| stores.is_any) {
+            let is_present = match flag.as_ref().filter(|flag| !flag.get()) {
+                // Only a loop can bring a function here that has not been compiled yet.
+                Some(_) if !is_in_loop => continue,
+                Some(flag) => {
+                    let is_left_alone = self.facts.unless(flag);
+                    self.facts.both(self.is_present(*path, now), is_left_alone)
+                }
+                None => Fact::Unproven,
+            };
+            self.assign(*path, now, is_present);
+        }
+        self.shared = shared;
+        let is_written = |class| stores.contains(class);
         self.stored.1.retain(|&class, _| !is_written(class));
         let classes: Vec<AliasClass> =
             self.by_class.keys().copied().filter(|&class| is_written(class)).collect();

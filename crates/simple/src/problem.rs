@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use seaway_source::{Diagnostic, Severity, SourceFile, Span};
-
-use crate::token::{Kind, Token};
+use seaway_source::{Diagnostic, Location, Severity};
 
 /// More errors than this are not worth placing.
 pub(crate) const MAX_ERRORS: usize = 1000;
@@ -54,8 +52,8 @@ impl Problem {
 pub(crate) fn diagnostics(
     mut problems: Vec<Problem>,
     severity: Severity,
-    tokens: &[Token],
-    source: &SourceFile<'_>,
+    locate: impl Fn(Range<usize>) -> Location,
+    first_of_runtime: usize,
 ) -> Vec<Diagnostic> {
     if problems.is_empty() {
         return Vec::new();
@@ -68,19 +66,12 @@ pub(crate) fn diagnostics(
         problems.truncate(first + 1);
         problems.retain(|problem| problem.sort != Sort::Undefined);
     }
-    let end = tokens.iter().position(|token| token.kind == Kind::End).unwrap_or(0);
-    let locate = |range: Range<usize>| {
-        // The end of the file is shown just after its last token.
-        let last = tokens[end.saturating_sub(1)].span.end as usize;
-        let [first, last] = [range.start, range.end.max(range.start + 1) - 1]
-            .map(|at| if at < end { tokens[at].span } else { Span::new(last, last) });
-        source.locate(first.to(last))
-    };
+
     let diagnostic = |problem: Problem| {
         let mut diagnostic = Diagnostic::error(problem.message).at(locate(problem.tokens));
         diagnostic.severity = severity;
         diagnostic.help = problem.help;
-        match problem.note.filter(|&(_, token)| token < end) {
+        match problem.note.filter(|&(_, token)| token < first_of_runtime) {
             Some((note, token)) => diagnostic.with_note(note, Some(locate(token..token + 1))),
             None => diagnostic,
         }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::callable::{CallableId, Method};
 use crate::facts::Track;
-use crate::places::{Identity, Path};
+use crate::places::{Identity, Path, PathUse};
 use crate::runtime::Intrinsic;
 use crate::structs::StructId;
 use crate::token::Name;
@@ -34,6 +34,7 @@ pub(crate) struct Scope {
     parent: Option<ScopeId>,
     /// The struct whose body it is.
     pub of_struct: Option<StructId>,
+    pub extent: Extent,
     /// In the order in which they were made.
     pub bindings: SmallVec<[BindingId; 4]>,
     /// Where the statement that is being parsed in it begins.
@@ -42,6 +43,16 @@ pub(crate) struct Scope {
     pub is_scanned: bool,
     /// A bit for each name, so that most scopes are passed without a lookup.
     filter: u64,
+}
+
+/// How long the variables of a scope matter.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    /// It is a file's outermost block.
+    Outermost,
+    /// It is another block that runs at most once.
+    Once,
+    Repeated,
 }
 
 pub(crate) struct Binding {
@@ -61,6 +72,8 @@ pub(crate) enum Meaning {
     /// The same in a struct's body.
     Method(Method),
     Intrinsic(Intrinsic),
+    /// An imported file.
+    File(usize),
     /// A variable whose declaration the parser has not reached.
     Ahead(PreviewId),
 }
@@ -72,6 +85,10 @@ pub(crate) struct Variable {
     /// The compilation of a body that it belongs to. The fields below mean nothing to another.
     pub owner: u32,
     pub storage: Storage,
+    /// Its place in the context, if functions may use it.
+    pub global: Option<crate::parser::GlobalId>,
+    /// Whether it is fixed, and was declared with what is not null.
+    pub is_never_null: bool,
     pub path: Path,
     /// What it was declared with, while it has not been assigned.
     pub initial: Option<Constant>,
@@ -79,15 +96,19 @@ pub(crate) struct Variable {
     /// What its first value had for [`may_be_truth`](crate::value::Value::may_be_truth).
     pub may_be_truth: bool,
     pub is_read: bool,
-    /// The object that it holds: for good if it is fixed, else in that one block.
-    pub identity: Option<(Identity, Option<BasicBlock>)>,
+    /// The object that it holds: for good if it is fixed, else in that one block while it stays as it was.
+    pub identity: Option<(Identity, Option<(BasicBlock, PathUse)>)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Storage {
     /// The one value that it ever has.
     Fixed(ir::Node),
     Changing(ir::Variable),
+    /// A function finds it in the context.
+    Outer,
+    /// The same, where it may have no value yet.
+    OuterChecked,
 }
 
 /// The state of a variable that started without a value.
@@ -113,6 +134,7 @@ impl Scopes {
         self.scopes.push(Scope {
             parent,
             of_struct,
+            extent: Extent::Repeated,
             bindings: SmallVec::new(),
             progress: 0,
             is_scanned: false,
@@ -154,6 +176,12 @@ impl Scopes {
             self.local(id, name)
                 .filter(|&found| is_member || self.bindings[found].visible_from <= at)
         })
+    }
+
+    /// The binding that a token declares, even if another hides it.
+    pub fn declared_at(&self, scope: ScopeId, name: Name, token: usize) -> Option<BindingId> {
+        let mut named = self.chain(scope).filter_map(|id| self.local(id, name));
+        named.find(|&id| self.bindings[id].declared_at == token)
     }
 
     /// The names that a misspelt one may have meant.

@@ -17,6 +17,8 @@ entity_impl!(StructId, "struct");
 #[derive(Default)]
 pub(crate) struct Struct {
     pub name: String,
+    /// The file that has it, or is to.
+    pub file: usize,
     pub first_named_at: usize,
     /// The token at which its definition starts, once that is complete.
     pub defined_at: Option<usize>,

@@ -168,7 +168,16 @@ pub(crate) struct Arrow {
     pub open: Option<usize>,
 }
 
-/// The tokens of the program and then those of the runtime, each ended by [`Kind::End`].
+/// What functions may do with a name, as far as their text shows.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mention {
+    #[default]
+    None,
+    Read,
+    Changed,
+}
+
+/// The tokens of each file and then those of the runtime, each ended by [`Kind::End`].
 pub(crate) struct Tokens<'a> {
     pub list: Vec<Token>,
     pub names: PrimaryMap<Name, &'a str>,
@@ -180,6 +189,33 @@ pub(crate) struct Tokens<'a> {
     pub arrows: Vec<Arrow>,
     /// How often each name stands before a `=`.
     pub assignments: SecondaryMap<Name, u32>,
+    pub mentions: SecondaryMap<Name, Mention>,
+}
+
+impl Tokens<'_> {
+    /// Notes the names that stand after an arrow, up to the end of its bracket.
+    pub fn find_mentions(&mut self) {
+        let kind = |at: usize| self.list.get(at).map(|token| token.kind);
+        let is_step = |at: usize| {
+            matches!(kind(at), Some(Kind::Binary(Operator::Plus | Operator::Minus)))
+                && kind(at) == kind(at + 1)
+        };
+        let mut done = 0;
+        for &Arrow { at, open } in &self.arrows {
+            let Some(Kind::Open(_, end)) = open.and_then(kind) else { continue };
+            for at in at.max(done)..end as usize {
+                let Kind::Name(name) = self.list[at].kind else { continue };
+                // `++b.count` changes its last name.
+                let is_changed = matches!(kind(at + 1), Some(Kind::Assign | Kind::Update(_)))
+                    || is_step(at + 1)
+                    || is_step(at - 2)
+                    || kind(at - 1) == Some(Kind::Dot) && is_step(at.saturating_sub(4));
+                let mention = if is_changed { Mention::Changed } else { Mention::Read };
+                self.mentions[name] = self.mentions[name].max(mention);
+            }
+            done = done.max(end as usize);
+        }
+    }
 }
 
 impl Default for Tokens<'_> {
@@ -192,6 +228,7 @@ impl Default for Tokens<'_> {
             strings: Vec::new(),
             arrows: Vec::new(),
             assignments: SecondaryMap::new(),
+            mentions: SecondaryMap::new(),
         }
     }
 }

@@ -126,13 +126,25 @@ impl Type {
         match self.shape {
             Shape::Int(Width::U1) => ir::Type::int(Range::new(0, 1)),
             _ if self.is_float() => ir::Type::FLOAT,
-            _ if self.is_reference() && !self.is_nullable => ir::Type::NON_NULL,
+            _ if self.is_reference() => ir::Type::new(
+                ir::Kind::Ref,
+                if self.is_nullable { Range::ALL } else { Range::NONZERO },
+            ),
             _ => self.scalar().ty(),
         }
     }
 
     pub fn kind(self) -> ir::Kind {
-        if self.is_float() { ir::Kind::F64 } else { ir::Kind::I64 }
+        match self.shape {
+            Shape::Int(_) | Shape::Unknown => ir::Kind::I64,
+            Shape::Double | Shape::Single => ir::Kind::F64,
+            _ => ir::Kind::Ref,
+        }
+    }
+
+    /// An access that loads or stores a value of this type.
+    pub fn access(self, access: ir::Access) -> ir::Access {
+        if self.is_reference() { ir::Access { kind: ir::Kind::Ref, ..access } } else { access }
     }
 }
 

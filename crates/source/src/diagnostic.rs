@@ -77,6 +77,17 @@ impl Diagnostic {
         self.at(source.locate(crate::Span::new(end - text.trim_start().len(), end)))
     }
 
+    /// The same for a line that is counted through several files.
+    pub fn at_line_among(self, files: &[crate::SourceFile<'_>], mut line: u32) -> Self {
+        for file in files {
+            match line.checked_sub(file.line_starts().len() as u32) {
+                Some(rest @ 1..) => line = rest,
+                _ => return self.at_line(file, line),
+            }
+        }
+        self
+    }
+
     /// The error for a function that no library has.
     pub fn missing_function(name: &str, location: Location) -> Self {
         Self::error(format!("There is no C function '{name}'"))

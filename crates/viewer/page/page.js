@@ -2,7 +2,10 @@
 // Fills the panes, steps through passes and rewrites, and lights up the partners of what is picked.
 
 const $ = (id) => document.getElementById(id);
-const { file, target, source, functions } = JSON.parse($("data").textContent);
+const { files, target, source, functions } = JSON.parse($("data").textContent);
+// Lines are counted through all the files, each of which has a name and so many lines before it.
+const fileOf = (line) => files.findLast(([, before]) => before < line) ?? files[0] ?? ["", 0];
+const [file] = fileOf(1);
 const graph = new GraphView($("graph"), (node) => pick(node === null ? {} : { node }));
 
 let current; // The function that is shown.
@@ -114,7 +117,7 @@ function partners() {
   if (picked.line !== undefined) {
     const ids = [...nodes.keys()].filter((id) => nodes.get(id).line === picked.line);
     const isLit = ([, , line]) => line === picked.line;
-    const details = `line ${picked.line}: ${plural(ids.length, "node")}, ${plural(current.code.filter(isLit).length, "instruction")}`;
+    const details = `line ${picked.line - fileOf(picked.line)[1]}: ${plural(ids.length, "node")}, ${plural(current.code.filter(isLit).length, "instruction")}`;
     return { line: picked.line, ids, isLit, details };
   }
   if (picked.instruction !== undefined) {
@@ -170,14 +173,19 @@ function light(pane, elements, chosen) {
 document.title = `${file} · Seaway`;
 $("file").textContent = file;
 $("target").textContent = target;
-source.forEach((text, at) => (addRow($("source"), text, "", () => pickLine(at + 1)).dataset.line = at + 1));
+source.forEach((text, at) => {
+  const [name, before] = fileOf(at + 1);
+  const { dataset } = addRow($("source"), text, "", () => pickLine(at + 1));
+  dataset.line = at + 1 - before;
+  if (at === before && files.length > 1) dataset.file = name;
+});
 
 // The reader's own functions come first, in the order of the source.
 functions.sort((a, b) => !a.line - !b.line || a.line - b.line);
 for (const namesakes of Map.groupBy(functions, ({ name, line }) => [name, line].join()).values()) {
   namesakes.slice(1).forEach((later, at) => (later.name += ` (${at + 2})`));
 }
-for (const [label, group] of Map.groupBy(functions.entries(), ([, { line }]) => (line ? file : "Runtime"))) {
+for (const [label, group] of Map.groupBy(functions.entries(), ([, { line }]) => (line ? fileOf(line)[0] : "Runtime"))) {
   const options = group.map(([index, { name, code }]) => new Option(code.length ? name : `${name} (no code)`, index));
   $("function").appendChild(Object.assign(document.createElement("optgroup"), { label })).append(...options);
 }

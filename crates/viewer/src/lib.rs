@@ -20,7 +20,7 @@
 //! module.functions.push(Function { linkage: Linkage::Entry, ..function });
 //! seaway_opt::optimize(&mut module, OptLevel::Full, &seaway_opt::Machine::PLAIN);
 //!
-//! let page = seaway_viewer::Page { module: &module, source: "x * 4", target: "none", listing: "" };
+//! let page = seaway_viewer::Page { module: &module, sources: &["x * 4"], target: "none", listing: "" };
 //! assert!(page.html().contains("x * 2^n = x"));
 //! ```
 
@@ -40,8 +40,8 @@ pub use document::Document;
 pub struct Page<'a> {
     /// The module as the code generator left it.
     pub module: &'a Module,
-    /// The text that the nodes' lines are in.
-    pub source: &'a str,
+    /// The texts of its files, through which the nodes' lines are counted.
+    pub sources: &'a [&'a str],
     /// The name of the architecture.
     pub target: &'a str,
     /// Assembly text, with the comments that name the origins of its instructions.
@@ -59,10 +59,12 @@ impl Page<'_> {
             let code = code.remove(id.to_string().as_str()).unwrap_or_default();
             history::describe(function, &code, &names, &mut layouts)
         });
+        let whole = self.sources.join("\n");
+        let lines_before = self.module.lines_before.iter().chain([&0]);
         let data = json!({
-            "file": self.module.files.first(),
+            "files": self.module.files.iter().zip(lines_before).collect::<Vec<_>>(),
             "target": self.target,
-            "source": self.source.lines().collect::<Vec<_>>(),
+            "source": whole.lines().collect::<Vec<_>>(),
             "functions": functions.collect::<Vec<_>>(),
         });
         let body = include_str!("../page/page.html");

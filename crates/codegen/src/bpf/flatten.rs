@@ -87,7 +87,8 @@ fn length_of(
     let mut pending = vec![array];
     let mut phis = Vec::new();
     while let Some(array) = pending.pop() {
-        let length = match (graph.op(array), graph.op(graph.as_offset(array).0)) {
+        let address = graph.as_unary(array, Op::Bitcast(seaway_ir::Kind::Ref)).unwrap_or(array);
+        let length = match (graph.op(array), graph.op(graph.as_offset(address).0)) {
             _ if lengths.contains_key(&array) => continue,
             (Op::Phi, _) => {
                 pending.extend(&graph.inputs(array)[1..]);
@@ -100,7 +101,9 @@ fn length_of(
                 _ => return None,
             },
             // It has no length, but it will be refused for what it is.
-            _ if graph.allocation(array).is_some() => array,
+            _ if graph.allocation(array).is_some() => {
+                graph.reinterpret(array, seaway_ir::Kind::I64)
+            }
             _ => return None,
         };
         lengths.insert(array, length);

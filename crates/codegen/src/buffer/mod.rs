@@ -182,7 +182,7 @@ impl<'a, B: Backend> Buffer<'a, B> {
     }
 
     pub fn line(&mut self, line: Position) {
-        self.add(0, ItemKind::Line(line));
+        self.add(0, ItemKind::Line(self.names.in_own_file(line)));
     }
 
     /// Says in the listing what the next instructions are for.

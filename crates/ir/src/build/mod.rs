@@ -109,10 +109,16 @@ impl Builder {
     /// Gives the function more parameters.
     pub fn add_params(&mut self, types: impl IntoIterator<Item = Type>) {
         for ty in types {
-            let param = Op::Param(self.params.len() as u32);
-            self.params.push(self.graph.add_typed(param, &[Graph::START], ty));
-            self.graph.signature.params.extend(ty.kind().map(AbiType::Value));
+            self.add_param(ty);
         }
+    }
+
+    /// Gives it one more, at any time.
+    pub fn add_param(&mut self, ty: Type) -> Node {
+        let param = self.graph.add_typed(Op::Param(self.params.len() as u32), &[Graph::START], ty);
+        self.params.push(param);
+        self.graph.signature.params.extend(ty.kind().map(AbiType::Value));
+        param
     }
 
     /// Seals the labels that are still open, and gives the graph. If the end is reachable, the

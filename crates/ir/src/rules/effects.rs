@@ -23,9 +23,11 @@ rules! { |g, s|
             Some(g.numbered(s.op, &[start, s.b, s.inputs[2]], access.ty()))
         },
         "a constant in an address joins the offset" => fold_offset(g, s),
+        "an access through a cast to a reference needs none" => skip_cast(g, s),
     }
     STORE {
         "a constant in an address joins the offset" => fold_offset(g, s),
+        "an access through a cast to a reference needs none" => skip_cast(g, s),
         "a store cuts its value by itself" => {
             let (Op::Store(access), &[control, base, index, value]) = (s.op, s.inputs) else {
                 return None;
@@ -76,6 +78,13 @@ impl Graph {
         let call = self.as_unary(address, Op::Result(0))?;
         matches!(self.op(call), Op::Call(Callee::Allocator(_), _)).then_some(call)
     }
+}
+
+fn skip_cast(graph: &mut Graph, subject: &Subject<'_>) -> Option<Node> {
+    let address = graph.as_unary(subject.inputs[1], Op::Bitcast(crate::Kind::Ref))?;
+    let mut inputs = SmallVec::<[Node; 4]>::from_slice(subject.inputs);
+    inputs[1] = address;
+    Some(graph.make(subject.op, &inputs))
 }
 
 fn fold_offset(graph: &mut Graph, subject: &Subject<'_>) -> Option<Node> {

@@ -89,6 +89,7 @@ impl<'a> Parser<'a> {
             }
             "file" => {
                 self.module.files.push(words::text(words.next()?)?);
+                self.module.lines_before.extend(words.0.next().map(number::<u32>).transpose()?);
                 return Ok(None);
             }
             "type" => {
@@ -121,6 +122,7 @@ impl<'a> Parser<'a> {
                 ("cold", "") => function.is_cold = true,
                 ("noinline", "") => function.is_never_inlined = true,
                 ("setjmp", "") => function.graph.has_second_returns = true,
+                ("roots", offset) => function.roots_at = Some(number(offset)?),
                 ("tailcalls", most) => function.max_tail_calls = Some(number(most)?),
                 (key, value) => section_attribute(&mut function.section, key, value)?,
             }

@@ -15,8 +15,9 @@ use crate::{
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut names = Names::new(self);
-        for file in &self.files {
-            writeln!(f, "file \"{}\"", escape(file.as_bytes()))?;
+        for (number, file) in self.files.iter().enumerate() {
+            let after = self.lines_before.get(number).map(|lines| format!(" {lines}"));
+            writeln!(f, "file \"{}\"{}", escape(file.as_bytes()), after.unwrap_or_default())?;
         }
         if self.state_bytes > 0 {
             writeln!(f, "state {}", self.state_bytes)?;
@@ -72,6 +73,7 @@ fn write_attributes(f: &mut fmt::Formatter<'_>, function: &Function) -> fmt::Res
     f.write_str(if function.is_cold { " cold" } else { "" })?;
     f.write_str(if function.graph.has_second_returns { " setjmp" } else { "" })?;
     function.max_tail_calls.iter().try_for_each(|most| write!(f, " tailcalls={most}"))?;
+    function.roots_at.iter().try_for_each(|offset| write!(f, " roots={offset}"))?;
     write_section(f, function.section.as_ref())
 }
 

@@ -52,7 +52,9 @@ pub fn expand(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fu
         }
         module.functions[id].graph = graph;
     }
-    drop_unused_functions(module)
+    let functions = drop_unused_functions(module);
+    crate::record_roots(module);
+    functions
 }
 
 /// The second step, for each [expanded](expand) graph: each operation and each address is one that

@@ -157,16 +157,16 @@ impl Build {
         target: &Target,
         module: Module,
         level: OptLevel,
-        source: &SourceFile<'_>,
-        c_functions: &[(&str, seaway_source::Span)],
+        sources: &[SourceFile<'_>],
+        c_functions: &[(&str, seaway_source::Location)],
     ) -> Result<Vec<u8>, Error> {
         if (self.emit, &self.library) == (Emit::SharedLibrary, &None) {
             return Err(plain("a shared library needs a prefix"));
         }
-        let bytes = self.compile(target, module, level, source)?;
+        let bytes = self.compile(target, module, level, sources)?;
         let missing = |name: &str| {
-            let &(_, at) = c_functions.iter().find(|function| function.0 == name)?;
-            Some(Diagnostic::missing_function(name, source.locate(at)))
+            let (_, at) = c_functions.iter().find(|function| function.0 == name)?;
+            Some(Diagnostic::missing_function(name, at.clone()))
         };
         if self.is_linked() { self.link(target, &[&bytes], &missing) } else { Ok(bytes) }
     }
@@ -177,14 +177,14 @@ impl Build {
         target: &Target,
         mut module: Module,
         level: OptLevel,
-        source: &SourceFile<'_>,
+        sources: &[SourceFile<'_>],
     ) -> Result<Vec<u8>, Error> {
         if self.is_page() {
             module.functions.values_mut().for_each(|function| function.graph.keep_journal());
         }
         let located = |error| match error {
             seaway_codegen::Error::Unsupported { line, message } => {
-                Diagnostic::error(message).at_line(source, line).into()
+                Diagnostic::error(message).at_line_among(sources, line).into()
             }
             other => plain(other),
         };
@@ -205,7 +205,8 @@ impl Build {
         };
         let output = target.compile(module, &options).map_err(located)?;
         if let (Some(module), Some(listing)) = (&output.module, &output.listing) {
-            let page = Page { module, source: source.text(), target: target.name(), listing };
+            let sources = &Vec::from_iter(sources.iter().map(SourceFile::text));
+            let page = Page { module, sources, target: target.name(), listing };
             return Ok(page.html().into());
         }
         if let Some(listing) = output.listing {
@@ -240,7 +241,7 @@ impl Artifact {
         &self.warnings
     }
 
-    /// The files that the source drew on: for a grammar, those of its parents and roles.
+    /// The files that the source drew on: a program's imports, or a grammar's parents and roles.
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         self.files_read.iter().map(PathBuf::as_path)
     }

@@ -107,7 +107,7 @@ impl Grammar {
             prefix,
             header.split(|next: char| !next.is_alphanumeric() && next != '_'),
         )?;
-        let bytes = build.finish(&target, module, options.level, &source, &[])?;
+        let bytes = build.finish(&target, module, options.level, &[source], &[])?;
         Ok(Artifact { bytes, header: Some(header), files_read, warnings: warnings(&program) })
     }
 

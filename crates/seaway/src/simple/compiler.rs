@@ -7,7 +7,7 @@ use std::sync::Arc;
 use seaway_engine::{Engine, Libraries};
 use seaway_ir::OptLevel;
 use seaway_simple::embed::Loader;
-use seaway_simple::{Interface, Prototype};
+use seaway_simple::{Interface, Prototype, Sources};
 use seaway_source::{Diagnostic, SourceFile};
 
 use super::{Program, Value};
@@ -17,7 +17,8 @@ use crate::build::{Artifact, Build, CNames, plain};
 /// The options for compiling Simple. By default it optimizes, makes machine code, and refuses
 /// programs that bind C functions.
 ///
-/// A source is UTF-8, or what its byte-order mark says. Its name appears in messages.
+/// A source is UTF-8, or what its byte-order mark says. Its name appears in messages, and is
+/// the path beside which its imports are looked for.
 #[derive(Clone, Default)]
 pub struct Compiler(Loader);
 
@@ -40,6 +41,18 @@ impl Compiler {
     /// Promises not to use [`Instance::call`](super::Instance::call), so that functions need only suit their callers.
     pub fn top_level_only(self, is_on: bool) -> Self {
         Self(Loader { is_top_level_only: is_on, ..self.0 })
+    }
+
+    /// Adds a folder to look for imports in, after that of the file which has them.
+    pub fn import_folder(mut self, folder: impl Into<std::path::PathBuf>) -> Self {
+        self.0.import_folders.push(folder.into());
+        self
+    }
+
+    /// Has garbage collected at every allocation, and overwritten. That is very slow, and shows
+    /// quickly whether C code uses an object that it no longer holds.
+    pub fn collect_always(self, is_on: bool) -> Self {
+        Self(Loader { collects_always: is_on, ..self.0 })
     }
 
     /// Supplies a function that a program can bind with `{int -> int} name = "host";`.
@@ -81,9 +94,10 @@ impl Compiler {
         name: &str,
         source: impl AsRef<[u8]>,
     ) -> Result<Vec<crate::Diagnostic>, Error> {
-        let source = SourceFile::decode(name, source.as_ref());
+        let sources =
+            Sources::load(SourceFile::decode(name, source.as_ref()), &self.0.import_folders)?;
         let interface = Interface::Hosted { has_functions: false };
-        let compiled = seaway_simple::compile(&source, OptLevel::None, &interface)?;
+        let compiled = seaway_simple::compile(&sources, OptLevel::None, &interface, false)?;
         Ok(compiled.warnings.into_iter().map(Into::into).collect())
     }
 
@@ -100,17 +114,23 @@ impl Compiler {
         source: impl AsRef<[u8]>,
         build: &Build,
     ) -> Result<Artifact, Error> {
-        let source = SourceFile::decode(name, source.as_ref());
         let target = build.checked_target()?;
+        let sources =
+            Sources::load(SourceFile::decode(name, source.as_ref()), &self.0.import_folders)?;
         let interface = match build.prefix() {
             _ if target.triple().is_none() => Interface::Bare,
             Some(prefix) => Interface::Library { prefix: prefix.to_owned() },
             None => Interface::Executable,
         };
-        let compiled = seaway_simple::compile(&source, build.front_end(self.0.level), &interface)?;
+        let compiled = seaway_simple::compile(
+            &sources,
+            build.front_end(self.0.level),
+            &interface,
+            self.0.collects_always,
+        )?;
         let header = match &interface {
             Interface::Library { prefix } => {
-                refuse_taken_names(&compiled, prefix, &source)?;
+                refuse_taken_names(&compiled, prefix, &sources)?;
                 Some(seaway_simple::header(prefix, &compiled.functions))
             }
             _ => None,
@@ -118,12 +138,18 @@ impl Compiler {
         let c_functions: Vec<_> = compiled
             .c_functions
             .iter()
-            .map(|function| (function.name.as_str(), function.span))
+            .map(|function| (function.name.as_str(), sources.locate(function.place)))
             .collect();
         Ok(Artifact {
-            bytes: build.finish(&target, compiled.module, self.0.level, &source, &c_functions)?,
+            bytes: build.finish(
+                &target,
+                compiled.module,
+                self.0.level,
+                sources.files(),
+                &c_functions,
+            )?,
             header,
-            files_read: Vec::new(),
+            files_read: sources.imported_paths().to_vec(),
             warnings: compiled.warnings.into_iter().map(Into::into).collect(),
         })
     }
@@ -133,12 +159,12 @@ impl Compiler {
 fn refuse_taken_names(
     compiled: &seaway_simple::Compiled,
     prefix: &str,
-    source: &SourceFile<'_>,
+    sources: &Sources<'_>,
 ) -> Result<(), Error> {
     let taken = CNames::new();
     let own = seaway_simple::own_names(prefix);
     taken.check_prefix(prefix, own.iter().map(String::as_str))?;
-    let refusal = |Prototype { name, span, .. }: &Prototype| {
+    let refusal = |Prototype { name, place, .. }: &Prototype| {
         let is_bound = compiled.c_functions.iter().any(|function| function.name == *name);
         let reason = if own.contains(name) || is_bound {
             "the library needs that name for itself"
@@ -146,7 +172,7 @@ fn refuse_taken_names(
             taken.objection(name)?
         };
         let refusal = Diagnostic::error(format!("Cannot export '{name}', since {reason}"));
-        Some(refusal.at(source.locate(*span)).with_help("rename the function"))
+        Some(refusal.at(sources.locate(*place)).with_help("rename the function"))
     };
     let refusals: Vec<Diagnostic> = compiled.functions.iter().filter_map(refusal).collect();
     if refusals.is_empty() { Ok(()) } else { Err(refusals.into()) }

@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "the program passes raw addresses")]
 
 use std::any::Any;
-use std::io::{Cursor, Read};
+use std::io::{BufRead, Cursor};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -62,11 +62,15 @@ impl Host {
                 }
                 request::WRITE => host.errors.extend(std::slice::from_raw_parts(address, length)),
                 request::READ => {
-                    address.write_bytes(0, length);
-                    return host
-                        .input
-                        .read(std::slice::from_raw_parts_mut(address, length))
-                        .unwrap_or(0);
+                    let rest = host.input.fill_buf().unwrap_or_default();
+                    let count = rest.len().min(length);
+                    address.copy_from(rest.as_ptr(), count);
+                    host.input.consume(count);
+                    return count;
+                }
+                request::MEASURE_LINE => {
+                    let rest = host.input.fill_buf().unwrap_or_default();
+                    return memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1);
                 }
                 request::CALL => return host.call(which, address.cast()).is_none().into(),
                 _ => address.copy_from(host.elements.as_ptr(), host.elements.len()),

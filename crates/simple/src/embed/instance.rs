@@ -11,8 +11,11 @@ use seaway_engine::{Context, Entry};
 use seaway_ir::context::TRAP_LINE;
 
 use super::host::Host;
+use super::objects::Roots;
 use super::value::Encoded;
-use super::{Cause, Program, Trap, Value};
+use super::{Cause, Object, Program, Trap, Value};
+use crate::types::Type;
+use crate::{Passed, Prototype};
 use seaway_source::public::Error;
 
 /// The bits of [`state::REDIRECTED`].
@@ -20,7 +23,7 @@ const INPUT: u64 = 1;
 const OUTPUT: u64 = 2;
 const ERRORS: u64 = 4;
 
-/// A [`Program`] with its memory. Nothing on its heap is freed until it is dropped.
+/// A [`Program`] with its memory. What neither the program nor the host can reach is used again.
 ///
 /// Unless told otherwise, the program uses the process's standard streams. It can always read and
 /// write the files that the process can.
@@ -28,6 +31,7 @@ pub struct Instance {
     program: Program,
     context: Context,
     host: Box<Host>,
+    roots: Roots,
     /// C strings, and the array of their addresses.
     arguments: (Vec<Vec<u8>>, Vec<usize>),
 }
@@ -40,12 +44,15 @@ impl Instance {
             host: Box::new(Host::new(program.clone())),
             program,
             context,
+            roots: Roots::new(),
             arguments: Default::default(),
         })
     }
 
-    /// Makes it a trap for the heap to grow beyond this many bytes.
+    /// Makes it a trap for the live objects to take more than this many bytes. It may come only
+    /// when they are a sixteenth over, and garbage takes memory too until it is collected.
     pub fn limit_memory(&mut self, bytes: usize) {
+        self.context.set(state::ALLOWANCE, 0);
         self.context.set(state::MEMORY_LIMIT, bytes.clamp(1, isize::MAX as usize) as u64);
     }
 
@@ -99,36 +106,98 @@ impl Instance {
 
     /// Calls a `val` of the top level that holds a function literal.
     ///
-    /// The top level need not have run, unless the function makes a struct whose defaults are not
-    /// all constants.
+    /// The top level need not have run, unless the function uses one of its variables, or makes a
+    /// struct whose defaults are not all constants.
     pub fn call(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Trap> {
+        self.call_then(name, arguments, |instance, _, _| instance.result())
+    }
+
+    /// Like [`call`](Self::call), and copies back the arrays that the function may have changed.
+    pub fn call_mut(&mut self, name: &str, arguments: &mut [Value]) -> Result<Value, Trap> {
+        let mut changed = Vec::new();
+        let result = self.call_then(name, arguments, |instance, function, words| {
+            for (index, (&word, &ty)) in words.iter().zip(&function.params).enumerate() {
+                if matches!(ty, Passed::Array { is_writable: true, .. })
+                    && !matches!(arguments[index], Value::Object(_))
+                {
+                    // SAFETY: the word is null, or an array of this type that is still held.
+                    changed.extend(unsafe { Value::decode(word, ty) }.map(|array| (index, array)));
+                }
+            }
+            instance.result()
+        })?;
+        for (index, array) in changed {
+            arguments[index] = array;
+        }
+        Ok(result)
+    }
+
+    /// Like [`call`](Self::call), but a reference comes back as a [`Value::Object`], not as a copy.
+    pub fn call_and_hold(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Trap> {
+        self.call_then(name, arguments, |instance, function, _| {
+            let address = instance.context.get(state::RESULT);
+            if address == 0 || !function.signature.result.is_reference() {
+                return instance.result();
+            }
+            let descriptor = instance.context.get(state::RESULT_TYPE);
+            Ok(Value::Object(instance.roots.hold(address, function.signature.result, descriptor)))
+        })
+    }
+
+    /// A copy of an object as it is now, in the form in which [`call`](Self::call) gives a result.
+    pub fn read(&mut self, object: &Object) -> Result<Value, Trap> {
+        if !self.roots.has(object) {
+            return Err(Trap::bad_call("the object belongs to another instance".into()));
+        }
+        self.context.set(state::RESULT, object.0.address);
+        self.context.set(state::RESULT_TYPE, object.0.descriptor);
+        self.result()
+    }
+
+    /// Calls a function, and then `finish` with the words that it was given.
+    fn call_then(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        finish: impl FnOnce(&mut Self, &Prototype, &[u64]) -> Result<Value, Trap>,
+    ) -> Result<Value, Trap> {
         let program = self.program.clone();
-        let (entry, function) =
-            program.0.functions.get(name).ok_or_else(|| {
-                Trap::bad_call(format!("the program offers no function '{name}'"))
-            })?;
-        let encoded = arguments.iter().zip(&function.params).map(|(value, &ty)| value.encode(ty));
-        let encoded = encoded
-            .collect::<Option<Vec<_>>>()
-            .filter(|_| arguments.len() == function.params.len());
-        let encoded = encoded.ok_or_else(|| {
+        let (entry, function) = (program.0.functions.get(name))
+            .ok_or_else(|| Trap::bad_call(format!("the program offers no function '{name}'")))?;
+        let encoded = self.encode(arguments, function).ok_or_else(|| {
             Trap::bad_call(format!(
                 "the arguments do not suit '{name}', which is {}",
                 function.text
             ))
         })?;
         self.flushed(|instance| {
-            let words = encoded
-                .into_iter()
-                .map(|argument| instance.pass(argument))
-                .collect::<Result<Vec<u64>, _>>()?;
+            let mut arrays = Vec::new();
+            let words = encoded.into_iter().map(|argument| instance.pass(argument, &mut arrays));
+            let words = words.collect::<Result<Vec<u64>, _>>()?;
             instance.enter(*entry, &[words.as_ptr().expose_provenance() as u64])?;
-            instance.result()
+            finish(instance, function, &words)
         })
+    }
+
+    fn encode(&self, arguments: &[Value], function: &Prototype) -> Option<Vec<Encoded>> {
+        if arguments.len() != function.params.len() {
+            return None;
+        }
+        let encode = |(index, value): (usize, &Value)| {
+            let Value::Object(object) = value else { return value.encode(function.params[index]) };
+            let wanted = function.signature.params[index];
+            (self.roots.has(object) && self.program.0.types.is_view(object.0.ty, wanted))
+                .then_some(Encoded::Word(object.0.address))
+        };
+        arguments.iter().enumerate().map(encode).collect()
     }
 
     fn run_top_level(&mut self, arg: i64) -> Result<u64, Trap> {
         self.context.set(state::RESULT_TYPE, 0);
+        // Its variables and its structs' defaults begin anew.
+        for offset in (state::END..self.program.0.context_bytes).step_by(8) {
+            self.context.set(offset, 0);
+        }
         self.enter_runtime(entry::PROGRAM, &[arg as u64])
     }
 
@@ -138,14 +207,15 @@ impl Instance {
 
     /// What a run wrote stays written, even if it trapped.
     fn flushed<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Trap>) -> Result<T, Trap> {
+        self.roots.let_go();
         match (work(self), self.enter_runtime(entry::FLUSH, &[])) {
             (Ok(_) | Err(Trap { cause: Cause::Exit(_), .. }), Err(trap)) => Err(trap),
             (outcome, _) => outcome,
         }
     }
 
-    /// The word for an argument. An array is copied to the heap.
-    fn pass(&mut self, argument: Encoded) -> Result<u64, Trap> {
+    /// The word for an argument. An array is copied to the heap, and held in a list.
+    fn pass(&mut self, argument: Encoded, held: &mut Vec<Object>) -> Result<u64, Trap> {
         match argument {
             Encoded::Word(word) => Ok(word),
             Encoded::Null => Ok(0),
@@ -157,6 +227,7 @@ impl Instance {
                 let start = std::ptr::with_exposed_provenance_mut::<u8>(array as usize);
                 // SAFETY: the new array has room for just these elements.
                 unsafe { start.copy_from(elements.as_ptr(), elements.len()) };
+                held.push(self.roots.hold(array, Type::UNKNOWN, 0));
                 Ok(array)
             }
         }
@@ -188,6 +259,7 @@ impl Instance {
     fn enter(&mut self, entry: Entry, arguments: &[u64]) -> Result<u64, Trap> {
         self.context.set(state::HOST, (&raw mut *self.host).expose_provenance() as u64);
         self.context.set(TRAP_LINE, 0);
+        self.context.set(state::ROOTS, self.roots.address());
         // SAFETY: Simple checks its own accesses, each caller passes what its entry takes, and the
         // host has vouched for any C functions.
         let outcome =
@@ -201,7 +273,7 @@ impl Instance {
                 cause: Cause::of(trap),
                 diagnostic: Box::new(
                     seaway_source::Diagnostic::error(message)
-                        .at_line(&self.program.0.source, trap.line),
+                        .at_line_among(&self.program.0.files, trap.line),
                 ),
             }
         })

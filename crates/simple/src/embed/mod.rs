@@ -2,11 +2,13 @@
 
 mod host;
 mod instance;
+mod objects;
 mod program;
 mod trap;
 mod value;
 
 pub use instance::Instance;
+pub use objects::Object;
 pub use program::{Loader, Program};
 pub use trap::{Cause, Trap};
 pub use value::Value;

@@ -11,7 +11,7 @@ use seaway_source::{Diagnostic, SourceFile};
 
 use super::Instance;
 use super::host::HostFunction;
-use crate::{Compiled, Interface, Passed, Prototype, entry};
+use crate::{Compiled, Interface, Passed, Prototype, Sources, entry};
 
 /// How programs are compiled into this process.
 #[derive(Clone, Default)]
@@ -20,6 +20,10 @@ pub struct Loader {
     pub level: OptLevel,
     /// What runs the code.
     pub engine: Engine,
+    /// Where imports are looked for, after the folder of the file that has them.
+    pub import_folders: Vec<std::path::PathBuf>,
+    /// Whether garbage is collected at every allocation.
+    pub collects_always: bool,
     /// Whether the host promises not to call functions by name.
     pub is_top_level_only: bool,
     /// What a program can bind with `"host"`.
@@ -32,8 +36,10 @@ impl Loader {
     /// Compiles a program.
     pub fn load(&self, source: SourceFile<'_>) -> Result<Program, Error> {
         let interface = Interface::Hosted { has_functions: !self.is_top_level_only };
-        let compiled = crate::compile(&source, self.level, &interface)?;
-        let unbound = self.unbound(&compiled, &source);
+        let sources = Sources::load(source, &self.import_folders)?;
+        let compiled = crate::compile(&sources, self.level, &interface, self.collects_always)?;
+        let context_bytes = compiled.module.context_bytes() as i32;
+        let unbound = self.unbound(&compiled, &sources);
         if !unbound.is_empty() {
             return Err(unbound.into());
         }
@@ -58,34 +64,36 @@ impl Loader {
             takes_arguments: compiled.takes_arguments,
             takes_number: compiled.takes_number,
             warnings: compiled.warnings.into_iter().map(Into::into).collect(),
-            source: source.into_owned(),
+            files: sources.into_files(),
+            types: compiled.types,
+            context_bytes,
             executable,
         })))
     }
 
     /// An error for each function that the program binds and cannot have.
-    fn unbound(&self, compiled: &Compiled, source: &SourceFile<'_>) -> Vec<Diagnostic> {
-        let of_c =
-            compiled.c_functions.iter().filter_map(|Prototype { name, span, .. }| {
-                match &self.c_libraries {
-                    Some(libraries) => libraries
-                        .find(name)
-                        .is_none()
-                        .then(|| Diagnostic::missing_function(name, source.locate(*span))),
-                    None => Some(
-                        Diagnostic::error(format!(
-                            "The host does not allow C functions such as '{name}'"
-                        ))
-                        .at(source.locate(*span)),
-                    ),
-                }
-            });
+    fn unbound(&self, compiled: &Compiled, sources: &Sources<'_>) -> Vec<Diagnostic> {
+        let of_c = compiled.c_functions.iter().filter_map(|Prototype { name, place, .. }| {
+            match &self.c_libraries {
+                Some(libraries) => libraries
+                    .find(name)
+                    .is_none()
+                    .then(|| Diagnostic::missing_function(name, sources.locate(*place))),
+                None => Some(
+                    Diagnostic::error(format!(
+                        "The host does not allow C functions such as '{name}'"
+                    ))
+                    .at(sources.locate(*place)),
+                ),
+            }
+        });
         let of_host = compiled
             .host_functions
             .iter()
             .filter(|function| !self.host_functions.contains_key(&function.name));
-        let missing = |Prototype { name, span, .. }: &Prototype| {
-            Diagnostic::error(format!("The host has no function '{name}'")).at(source.locate(*span))
+        let missing = |Prototype { name, place, .. }: &Prototype| {
+            Diagnostic::error(format!("The host has no function '{name}'"))
+                .at(sources.locate(*place))
         };
         of_c.chain(of_host.map(missing)).collect()
     }
@@ -103,7 +111,9 @@ pub(super) struct Loaded {
     pub takes_arguments: bool,
     pub takes_number: bool,
     pub warnings: Vec<public::Diagnostic>,
-    pub source: SourceFile<'static>,
+    pub files: Vec<SourceFile<'static>>,
+    pub types: crate::types::Types,
+    pub context_bytes: i32,
 }
 
 impl Program {
@@ -137,6 +147,6 @@ impl Program {
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Program").field(&self.0.source.name()).finish()
+        f.debug_tuple("Program").field(&self.0.files[0].name()).finish()
     }
 }

@@ -28,7 +28,7 @@ pub enum Cause {
     Memory,
     /// Recursion went too deep.
     Stack,
-    /// A function made a struct whose defaults the top level has not computed yet.
+    /// A function used a variable, or a struct's defaults, that the top level has not computed yet.
     Unset,
     /// Standard input could not be read.
     Input,
@@ -76,7 +76,7 @@ impl Trap {
         &self.diagnostic.message
     }
 
-    /// The line of the program, counted from 1.
+    /// The line, counted from 1. The [diagnostic](Self::diagnostic) says of which file.
     pub fn line(&self) -> Option<u32> {
         self.diagnostic.location.as_ref().map(|at| at.line)
     }

@@ -23,6 +23,8 @@ pub enum Value {
     Floats(Vec<f64>),
     /// A result of any other type, as `seaway run` prints it. It cannot be an argument.
     Json(String),
+    /// A reference that the host [holds](super::Instance::call_and_hold). It is passed as it is.
+    Object(super::Object),
 }
 
 impl From<i64> for Value {

@@ -197,12 +197,13 @@ impl Parser<'_> {
             _ => self.compile_wrapper(id),
         };
         self.assumptions.compiling.pop();
-        let Body { build, stores, problems, uses, .. } = *body;
+        let Body { build, captures, stores, problems, uses, .. } = *body;
         let callable = &mut self.callables[id];
         callable.summary.result = result;
+        callable.summary.captures = captures;
         callable.summary.stores.extend(&stores);
         if problems.is_empty() {
-            self.module.functions[callable.function].graph = build.finish();
+            self.module.functions[callable.function].graph = super::closures::finish_graph(build);
         }
         callable.problems = problems;
         callable.uses = uses;

@@ -4,13 +4,15 @@ use seaway_ir::{Callee, Node};
 use smallvec::SmallVec;
 
 use super::{Parsed, Parser};
-use crate::callable::{CallableId, Method, Origin, Progress, Stores};
+use crate::callable::{CallableId, Method, Origin, Progress, Stores, Summary};
 use crate::problem::Problem;
 use crate::token::{Bracket, Kind};
 use crate::types::{Shape, Type};
 use crate::value::{Constant, Value};
 
 pub(super) type Arguments = SmallVec<[Value; 4]>;
+
+type Written = SmallVec<[(Value, std::ops::Range<usize>); 4]>;
 
 impl Parser<'_> {
     /// A call, from the opening bracket on.
@@ -38,8 +40,7 @@ impl Parser<'_> {
             self.blame_line(id, open);
             return Ok(self.call_known(id, &arguments, signature.result));
         }
-        let nodes: SmallVec<[Node; 8]> =
-            [function].iter().chain(&arguments).map(|value| value.node).collect();
+        let nodes = self.closure_call_inputs(function.node, &arguments);
         self.note_stores(&Stores::ANY);
         Ok(self.emit_call(Callee::Indirect, &nodes, signature.result))
     }
@@ -75,23 +76,40 @@ impl Parser<'_> {
     /// Arguments in brackets, converted to the parameters' types if those are known.
     pub(super) fn arguments(&mut self, params: Option<&[Type]>) -> Parsed<Arguments> {
         let open = self.at;
+        let written = self.written_arguments()?;
+        Ok(self.convert_arguments(written, params, open))
+    }
+
+    /// Arguments in brackets, each with its tokens.
+    pub(super) fn written_arguments(&mut self) -> Parsed<Written> {
         self.open(Bracket::Round)?;
-        let mut arguments = Arguments::new();
+        let mut written = Written::new();
         while !self.eat(Kind::Close(Bracket::Round)) {
-            if !arguments.is_empty() {
+            if !written.is_empty() {
                 self.expect(Kind::Comma, "',' or ')'")?;
             }
             let start = self.at;
-            let value = self.value_expression()?;
-            let ty = params.and_then(|params| params.get(arguments.len())).copied();
-            arguments.push(self.convert(value, ty.unwrap_or(Type::UNKNOWN), start..self.at));
+            written.push((self.value_expression()?, start..self.at));
         }
-        if let Some(params) = params.filter(|params| params.len() != arguments.len()) {
+        Ok(written)
+    }
+
+    pub(super) fn convert_arguments(
+        &mut self,
+        written: Written,
+        params: Option<&[Type]>,
+        open: usize,
+    ) -> Arguments {
+        if let Some(params) = params.filter(|params| params.len() != written.len()) {
             let message =
-                format!("Expecting {} arguments, but found {}", params.len(), arguments.len());
+                format!("Expecting {} arguments, but found {}", params.len(), written.len());
             self.report(Problem::new(open..self.at, message));
         }
-        Ok(arguments)
+        let convert = |(index, (value, tokens))| {
+            let ty = params.and_then(|params| params.get(index)).copied();
+            self.convert(value, ty.unwrap_or(Type::UNKNOWN), tokens)
+        };
+        written.into_iter().enumerate().map(convert).collect()
     }
 
     pub(super) fn call_known(
@@ -103,9 +121,11 @@ impl Parser<'_> {
         if let Origin::C = self.callables[id].origin {
             return self.call_c(id, arguments);
         }
-        let stores = self.summary_of(id).stores.clone();
+        let Summary { stores, captures, .. } = self.summary_of(id).clone();
+        let kept = self.captured_values(&captures);
         self.note_stores(&stores);
-        let nodes: SmallVec<[Node; 8]> = arguments.iter().map(|value| value.node).collect();
+        let nodes: SmallVec<[Node; 8]> =
+            arguments.iter().chain(&kept).map(|value| value.node).collect();
         let value = self.emit_call(Callee::Function(self.callables[id].function), &nodes, result);
         if self.callables[id].ends_run && self.callables[id].progress == Progress::Done {
             self.end_run();
@@ -121,7 +141,8 @@ impl Parser<'_> {
     fn note_stores(&mut self, stores: &Stores) {
         if !stores.is_empty() {
             self.body.stores.extend(stores);
-            self.body.places.forget(self.now(), |class| stores.contains(class));
+            let is_in_loop = !self.body.build.blocks().is_settled();
+            self.body.places.forget(self.now(), stores, is_in_loop);
         }
     }
 }

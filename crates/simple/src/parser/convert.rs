@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use seaway_ir::{Data, Kind, Node, Op, Symbol, evaluate};
+use seaway_ir::{Data, DataId, Kind, Op, Symbol, evaluate};
 
 use super::division;
 
@@ -27,11 +27,17 @@ impl Parser<'_> {
 
     pub(super) fn constant(&mut self, constant: Constant, ty: Type) -> Value {
         let node = match constant {
-            Constant::Bits(bits) if ty.is_float() => self.body.build.float(f64::from_bits(bits)),
-            Constant::Bits(bits) => self.body.build.int(bits as i64),
-            Constant::String(index) => self.string(index),
+            Constant::Bits(bits) => self.body.build.constant(ty.kind(), bits),
+            Constant::String(index) => {
+                let length = Symbol::Data(self.string_data(index));
+                let length = self.body.build.address(length);
+                let text = self.body.build.op_int(Op::Add, length, 8);
+                self.body.build.reinterpret(text, Kind::Ref)
+            }
             Constant::Function(id) => {
-                self.body.build.address(Symbol::Function(self.callables[id].function))
+                let address =
+                    self.body.build.address(Symbol::Function(self.callables[id].function));
+                self.body.build.reinterpret(address, Kind::Ref)
             }
         };
         let is_null = ty.is_reference() && constant == Constant::Bits(0);
@@ -40,14 +46,12 @@ impl Parser<'_> {
         Value { constant: Some(constant), is_present, may_be_truth, ..Value::new(node, ty) }
     }
 
-    /// A string is laid out as any array is, and a zero follows it for the sake of C.
-    fn string(&mut self, index: u32) -> Node {
-        let id = *self.strings.entry(index).or_insert_with(|| {
+    /// A string's length stands before it, as any array's does, and a zero follows for the sake of C.
+    pub(super) fn string_data(&mut self, index: u32) -> DataId {
+        *self.strings.entry(index).or_insert_with(|| {
             let text = &self.tokens.strings[index as usize];
             self.module.data.push(Data::table(vec![text.len() as i64], [text, &[0][..]].concat()))
-        });
-        let length = self.body.build.address(Symbol::Data(id));
-        self.body.build.op_int(Op::Add, length, 8)
+        })
     }
 
     /// A number computed from one or two others, which is a constant if they are.

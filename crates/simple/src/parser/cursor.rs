@@ -1,5 +1,7 @@
 //! Moving through the tokens, and the limit on nesting.
 
+use seaway_ir::Position;
+
 use super::{Parsed, Parser, Stop};
 use crate::problem::{Problem, Sort};
 use crate::token::{Bracket, Kind, Name};
@@ -84,7 +86,13 @@ impl<'a> Parser<'a> {
     /// Gives the nodes that follow the line of a token.
     #[inline]
     pub(super) fn mark(&mut self, token: usize) {
-        self.body.build.set_line(self.tokens.list[token].line);
+        self.body.build.set_position(self.position_of(token));
+    }
+
+    #[inline]
+    pub(super) fn position_of(&self, token: usize) -> Position {
+        let file = self.files[self.file_at(token)].number as u16;
+        Position { file, line: self.tokens.list[token].line, column: 0 }
     }
 
     pub(super) fn is_in_runtime(&self, token: usize) -> bool {
@@ -93,7 +101,11 @@ impl<'a> Parser<'a> {
 
     /// The text of one of the program's tokens.
     pub(super) fn text_of(&self, token: usize) -> &'a str {
-        self.source.text().get(self.tokens.list[token].span.range()).unwrap_or_default()
+        self.files[self.file_at(token)]
+            .source
+            .text()
+            .get(self.tokens.list[token].span.range())
+            .unwrap_or_default()
     }
 
     pub(super) fn unexpected<T>(&mut self, wanted: &str) -> Parsed<T> {

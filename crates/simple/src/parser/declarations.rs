@@ -158,7 +158,8 @@ impl Parser<'_> {
             }
             None => {
                 let is_runtime = self.is_in_runtime(token);
-                let name = if is_runtime { format!("seaway.{text}") } else { text.to_owned() };
+                let name =
+                    if is_runtime { format!("seaway.{text}") } else { self.full_name(name, token) };
                 let id = self.new_callable(
                     name,
                     token,
@@ -188,7 +189,7 @@ impl Parser<'_> {
                 }
             }
             Meaning::Function(_) | Meaning::Method(_) => {}
-            Meaning::Variable(_) | Meaning::Intrinsic(_) | Meaning::Ahead(_) => return false,
+            _ => return false,
         }
         self.at = self.past(token + 2);
         true

@@ -8,7 +8,7 @@ use super::foreign::{c_type, word};
 use super::{Parser, Role};
 use crate::callable::CallableId;
 use crate::header::LIBRARY_FUNCTIONS;
-use crate::problem::{Problem, diagnostics};
+use crate::problem::Problem;
 use crate::runtime::{KnownSymbol, entry, state};
 use crate::scope::Meaning;
 use crate::types::{Shape, Signature, Type};
@@ -22,9 +22,11 @@ impl Parser<'_> {
     /// Adds what the interface calls for, and gives the top-level functions that it offers.
     pub(super) fn add_interface(
         &mut self,
-        interface: &Interface,
         program: FunctionId,
     ) -> Result<Vec<Named>, Vec<Problem>> {
+        let interface = self.interface;
+        let arg = self.arg.map(|id| self.scopes.bindings[id].meaning);
+        self.runtime.reads_arg = matches!(arg, Some(Meaning::Variable(arg)) if arg.is_read);
         let mut functions = self.top_level_functions();
         self.runtime.symbols[KnownSymbol::Program as usize] = Some(Symbol::Function(program));
         if let (Some(&host), false) =
@@ -55,8 +57,7 @@ impl Parser<'_> {
                 for &id in &self.foreign.c {
                     self.module.functions[self.callables[id].function].linkage = Linkage::Entry;
                 }
-                let name = self.module.add_bytes([self.source.name().as_bytes(), &[0]].concat());
-                self.runtime.symbols[KnownSymbol::SourceName as usize] = Some(Symbol::Data(name));
+
                 self.runtime.symbols[KnownSymbol::Printer as usize] =
                     Some(Symbol::Function(self.printer()));
                 let main = self.runtime_function("main");
@@ -85,18 +86,23 @@ impl Parser<'_> {
             let callable = &parser.callables[id];
             let params = callable.params.clone();
             let result = callable.summary.result;
-            let span = parser.tokens.list[callable.token].span;
+            let file = parser.files[parser.file_at(callable.token)].number;
+            let place = (file, parser.tokens.list[callable.token].span);
             let passed = params.iter().map(|&ty| Passed::of(ty, &parser.types)).collect();
-            let ty = parser.types.function(Signature { params, result });
+            let signature = Signature { params, result };
+            let ty = parser.types.function(signature.clone());
             Prototype {
                 name,
-                span,
+                place,
+                signature,
                 params: passed,
                 result: Passed::of(result, &parser.types),
                 text: parser.types.show(ty),
             }
         };
-        self.warnings.extend(self.unknown_types(|_| true));
+        let mut warnings = std::mem::take(&mut self.warnings);
+        warnings.extend(self.unknown_types(|_| true));
+        self.runtime.layouts.finish(&mut self.module);
         for function in self.module.functions.values_mut() {
             function.max_tail_calls = Some(crate::runtime::MAX_TAIL_CALLS);
         }
@@ -123,14 +129,17 @@ impl Parser<'_> {
                 .collect(),
             takes_arguments: self.runtime.takes_arguments,
             takes_number: self.runtime.takes_number(),
-            warnings: diagnostics(self.warnings, Severity::Warning, &self.tokens.list, self.source),
+            warnings: self.diagnostics(warnings, Severity::Warning),
+            types: self.types,
             module: self.module,
         }
     }
 
     fn top_level_functions(&self) -> Vec<Named> {
-        let bindings =
-            self.scopes.scopes[self.outermost].bindings.iter().map(|&id| &self.scopes.bindings[id]);
+        let bindings = self.scopes.scopes[self.files[self.main_file()].scope]
+            .bindings
+            .iter()
+            .map(|&id| &self.scopes.bindings[id]);
         let function = |binding: &crate::scope::Binding| match binding.meaning {
             Meaning::Function(id) => Some((self.spelling(binding.name).to_owned(), id)),
             _ => None,
@@ -187,7 +196,15 @@ impl Parser<'_> {
                 };
                 let arguments: Arguments =
                     parser.callables[*id].params.iter().enumerate().map(load).collect();
+                let is_library = matches!(parser.interface, Interface::Library { .. });
+                if is_library {
+                    let holds = parser.load_state(state::HOLDS);
+                    parser.store_state(state::ROOTS, holds);
+                }
                 let result = parser.call_converting(*id, &arguments);
+                if is_library && result.ty.is_reference() {
+                    parser.call_runtime("hold", &[result.node]);
+                }
                 parser.set_result(result);
             },
         )
@@ -219,7 +236,8 @@ impl Parser<'_> {
             build.store(trap_kind, context, zero);
             build.store(result_word, context, zero);
             build.call(Callee::Enter, &[context, entry, words], &[]);
-            let value = build.load(result_word.with_scalar(result.scalar()), context);
+            let value =
+                build.load(result.access(result_word.with_scalar(result.scalar())), context);
             build.ret(&[value]);
         });
         self.expose(exported, name, Linkage::Export);

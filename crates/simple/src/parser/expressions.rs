@@ -5,8 +5,9 @@ use super::members::Place;
 use super::{Parsed, Parser};
 use crate::problem::Problem;
 use crate::scope::{BindingId, Meaning};
+use crate::structs::StructId;
 use crate::token::{Bracket, Keyword, Kind, Name, Operator};
-use crate::types::Type;
+use crate::types::{Shape, Type};
 use crate::value::{Constant, Value};
 
 /// An expression whose use is not known yet. It must be used before anything else is parsed.
@@ -258,13 +259,22 @@ impl Parser<'_> {
 
     fn named(&mut self, name: Name) -> Parsed<Operand> {
         let token = self.advance();
-        let Some(id) = self.find(name, token) else {
+        let Some(mut id) = self.find(name, token) else {
             if name == self.words.sys && self.peek() == Kind::Dot {
                 return self.system_function().map(Operand::Value);
+            }
+            if let Some(object) = self.kept_receiver(name, None, token) {
+                return self.member(object, name, token);
             }
             self.undefined(name, token);
             return Ok(Operand::Place(Place::Unknown));
         };
+        if let Meaning::File(file) = self.scopes.bindings[id].meaning {
+            let Some(imported) = self.imported_binding(file)? else {
+                return Ok(Operand::Place(Place::Unknown));
+            };
+            id = imported;
+        }
         let Some(id) = self.resolve(id) else { return Ok(Operand::Place(Place::Unknown)) };
         let binding = &self.scopes.bindings[id];
         match (binding.meaning, self.body.receiver) {
@@ -273,7 +283,24 @@ impl Parser<'_> {
                 let object = self.read_binding(this, token);
                 self.member(object, name, token)
             }
-            _ => Ok(Operand::Place(Place::Binding(id, token))),
+            _ => {
+                let of = self.scopes.scopes[binding.scope].of_struct;
+                match of.and_then(|of| self.kept_receiver(name, Some(of), token)) {
+                    Some(object) => self.member(object, name, token),
+                    None => Ok(Operand::Place(Place::Binding(id, self.at - 1))),
+                }
+            }
         }
+    }
+
+    /// In a function within a method, `self`, if the name is one of its members.
+    fn kept_receiver(&mut self, name: Name, of: Option<StructId>, token: usize) -> Option<Value> {
+        let this = self.find(self.words.this, token)?;
+        let Shape::Struct(id) = self.binding_type(this).shape else { return None };
+        let is_receiver = self.opens(self.scopes.bindings[this].declared_at, Bracket::Curly);
+        (is_receiver
+            && of.is_none_or(|of| of == id)
+            && self.types.structs[id].members.contains_key(&name))
+        .then(|| self.read_binding(this, token))
     }
 }

@@ -1,7 +1,7 @@
 //! Functions whose bodies are not in the text: those of C and of the host, and adapters.
 
 use rustc_hash::FxHashMap;
-use seaway_ir::{self as ir, Access, AliasClass, Callee, Node, Op, Scalar};
+use seaway_ir::{self as ir, Access, AliasClass, Callee, Node, Op};
 
 use super::calls::Arguments;
 use super::{Body, Parser, Role};
@@ -25,12 +25,12 @@ pub(super) struct Bindings {
 
 /// How a value is held in a word of memory on its way to or from the host.
 pub(super) fn word(class: AliasClass, ty: Type, index: usize) -> Access {
-    Access::raw(class, ty.widened().scalar(), 8 * index as i32)
+    ty.access(Access::raw(class, ty.widened().scalar(), 8 * index as i32))
 }
 
 /// What the graph knows of a value that C passes or returns.
 pub(super) fn c_type(ty: Type) -> ir::Type {
-    ir::Type::any(ty.scalar().kind())
+    ir::Type::any(if ty.is_reference() { ir::Kind::Ref } else { ty.scalar().kind() })
 }
 
 impl Parser<'_> {
@@ -198,7 +198,8 @@ impl Parser<'_> {
         }
         let number = self.body.build.int(number as i64);
         self.ask_host(request::CALL, number, words);
-        let answer = self.body.build.load(word(class, result, 0), words);
+        let answered = if result.is_reference() { Type::INT } else { result };
+        let answer = self.body.build.load(word(class, answered, 0), words);
         let Shape::Array(element) = result.shape else { return Value::new(answer, result) };
 
         // For an array the answer is its length, or -1 for null. The host then fills it in.
@@ -209,8 +210,7 @@ impl Parser<'_> {
             let is_null = build.eq(answer, minus_one);
             build.goto_if(is_null, ir::Hint::Even, none);
         }
-        let scalar: Scalar = self.types.element(element).0.scalar();
-        let array = self.new_array(result, scalar, answer, self.at);
+        let array = self.new_array(result, self.types.element(element).0, answer, self.at);
         self.ask_host(request::FILL, number, array.node);
         self.body.build.ret(&[array.node]);
         self.body.build.bind(none);

@@ -10,7 +10,7 @@ use crate::callable::{Callable, CallableId, Literal, Origin, Progress};
 use crate::problem::Problem;
 use crate::token::{Bracket, Kind, Name};
 use crate::types::{Shape, Signature, Type};
-use crate::value::{Constant, Value};
+use crate::value::Value;
 
 /// A graph that needs more nodes than this grows as it goes.
 const MAX_RESERVED: usize = 1 << 22;
@@ -39,6 +39,7 @@ impl Parser<'_> {
     ) -> CallableId {
         self.callables.push(Callable {
             function: self.module.declare(name),
+            thunk: None,
             origin,
             token,
             progress: Progress::Waiting,
@@ -71,14 +72,6 @@ impl Parser<'_> {
         });
         self.at = self.past(open);
         self.function_value(id)
-    }
-
-    pub(super) fn function_value(&mut self, id: CallableId) -> Value {
-        let ty = match self.signature_of(id) {
-            Some(signature) => self.types.function(signature),
-            None => Type::UNKNOWN,
-        };
-        self.constant(Constant::Function(id), ty)
     }
 
     /// The type of a function, unless an error hides it or there is no guess yet. An unknown type
@@ -157,6 +150,7 @@ impl Parser<'_> {
             let value = Value::new(self.body.build.param(index), ty);
             self.declare(name, token, ty, is_fixed, Some(value));
         }
+        self.capture_as_before(id);
         self.statements(self.past(literal.open), true)?;
         let end = self.at;
         self.close(Bracket::Curly)?;

@@ -12,6 +12,10 @@ impl Parser<'_> {
         match self.kind(first) {
             Kind::Primitive(_) => true,
             Kind::Open(Bracket::Curly, _) => first == at && self.past_type(at, 0).is_some(),
+            Kind::Name(_) if self.imported_struct(first).is_some() => {
+                self.past_type(at, 0).and_then(|at| self.past_binding_name(at)).is_some()
+            }
+            Kind::Name(_) if self.is_import(at) => false,
             Kind::Name(_)
                 if matches!(self.kind(first + 1), Kind::Assign | Kind::Update(_) | Kind::Dot) =>
             {
@@ -19,7 +23,7 @@ impl Parser<'_> {
             }
             Kind::Name(_) if self.inferring_word(at).is_some() => true,
             Kind::Name(name) => {
-                let is_type = self.struct_names.contains_key(&name);
+                let is_type = self.struct_names.contains_key(&(self.file_at(at), name));
                 if is_type != self.find(name, at).is_some() {
                     return is_type;
                 }
@@ -116,8 +120,11 @@ impl Parser<'_> {
     /// The same after a place, where `a--1` subtracts.
     pub(super) fn postfix_sign(&self, at: usize) -> Option<Operator> {
         self.doubled_sign(at).filter(|_| {
-            let next =
-                self.source.text().as_bytes().get(self.tokens.list[at + 1].span.end as usize);
+            let next = self.files[self.file_at(at)]
+                .source
+                .text()
+                .as_bytes()
+                .get(self.tokens.list[at + 1].span.end as usize);
             self.is_in_runtime(at) || !next.copied().is_some_and(is_word_byte)
         })
     }
@@ -143,6 +150,7 @@ impl Parser<'_> {
     pub(super) fn past_type(&self, start: usize, depth: usize) -> Option<usize> {
         let mut at = self.past_mark(start);
         match self.kind(at) {
+            Kind::Name(_) if self.imported_struct(at).is_some() => at += 2,
             Kind::Primitive(_) | Kind::Name(_) => {}
             Kind::Open(Bracket::Curly, _) if at == start && depth <= MAX_TYPE_NESTING => {
                 at = self.past_type(at + 1, depth + 1)?;

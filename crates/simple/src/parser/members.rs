@@ -114,7 +114,10 @@ impl Parser<'_> {
             Meaning::Variable(variable) if variable.owner == self.body.number => {
                 Some(self.body.places.current(variable.path))
             }
-            _ => None,
+            _ => {
+                let own = self.body.outer.get(&self.scopes.bindings[id].declared_at)?;
+                self.path_of(&Place::Binding(*own, 0))
+            }
         }
     }
 
@@ -180,7 +183,7 @@ impl Parser<'_> {
 
     pub(super) fn load(&mut self, access: Access, base: Node, index: Node, ty: Type) -> Value {
         let build = &mut self.body.build;
-        let node = build.load_indexed(access, base, index);
+        let node = build.load_indexed(ty.access(access), base, index);
         if ty.shape == Shape::Single {
             return Value::new(build.op(Op::Widen, &[node]), ty);
         }
@@ -202,7 +205,7 @@ impl Parser<'_> {
         } else {
             value.node
         };
-        build.store_indexed(access, base, index, node);
+        build.store_indexed(ty.access(access), base, index, node);
     }
 
     fn length_of(&mut self, array: &Value) -> Node {

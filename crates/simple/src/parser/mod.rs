@@ -5,6 +5,7 @@
 
 mod assumptions;
 mod calls;
+mod closures;
 mod conditions;
 mod convert;
 mod cursor;
@@ -12,8 +13,12 @@ mod declarations;
 mod division;
 mod entries;
 mod expressions;
+mod files;
 mod foreign;
 mod functions;
+mod globals;
+mod habits;
+mod literals;
 mod lookahead;
 mod members;
 mod objects;
@@ -28,20 +33,21 @@ mod warnings;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_ir::{self as ir, BasicBlock, BuildOptions, Builder, DataId, Label, Linkage, Module};
-use seaway_source::{Diagnostic, Severity, SourceFile};
+use seaway_source::{Diagnostic, Severity};
 
-use crate::callable::{Callable, CallableId, Method, Stores};
+use crate::callable::{Callable, CallableId, Capture, Method, Stores};
 use crate::facts::Fact;
-use crate::lexer::{Vocabulary, lex};
+use crate::lexer::Vocabulary;
 use crate::places::Places;
 use crate::problem::{Problem, diagnostics};
 use crate::runtime::{self, Runtime, entry};
-use crate::scope::{BindingId, Meaning, PreviewId, ScopeId, Scopes};
+use crate::scope::{BindingId, Extent, PreviewId, ScopeId, Scopes};
 use crate::structs::StructId;
-use crate::token::{Kind, Name, Tokens};
+use crate::token::{Name, Tokens};
 use crate::types::{Type, Types};
 use crate::value::Value;
-use crate::{Compiled, Interface};
+use crate::{Compiled, Interface, Sources};
+pub(crate) use globals::GlobalId;
 pub(crate) use previews::Block;
 
 /// Says that a syntax error has been noted.
@@ -49,15 +55,18 @@ pub(crate) struct Stop;
 type Parsed<T> = Result<T, Stop>;
 
 pub(crate) struct Parser<'a> {
-    source: &'a SourceFile<'a>,
+    files: Vec<files::File<'a>>,
     options: BuildOptions,
+    interface: &'a Interface,
+    collects_always: bool,
     tokens: Tokens<'a>,
     /// The next token.
     at: usize,
     words: Words,
     runtime: Runtime<'a>,
     types: Types,
-    struct_names: FxHashMap<Name, StructId>,
+    /// Each file has its own.
+    struct_names: FxHashMap<(usize, Name), StructId>,
     scopes: Scopes,
     callables: PrimaryMap<CallableId, Callable>,
     methods: Vec<Method>,
@@ -66,8 +75,10 @@ pub(crate) struct Parser<'a> {
     previews: PrimaryMap<PreviewId, previews::Preview>,
     /// The tokens at which a struct's definition needs that very definition.
     circular_uses: FxHashSet<usize>,
-    /// The scope of the program's outermost block.
-    outermost: ScopeId,
+    globals: globals::Globals,
+    arg: Option<BindingId>,
+    /// The number of the top level's body.
+    top_level_number: u32,
     warnings: Vec<Problem>,
     module: Module,
     strings: FxHashMap<u32, DataId>,
@@ -106,6 +117,9 @@ struct Body {
     /// The type of the first exit that this has cut off.
     unreached_result: Option<Type>,
     stores: Stores,
+    captures: Vec<Capture>,
+    /// For the declaration of each outer variable that it uses, its own stand-in.
+    outer: FxHashMap<usize, BindingId>,
     /// Facts that must hold, each with what to say if it does not.
     obligations: Vec<(Fact, Problem)>,
     problems: Vec<Problem>,
@@ -142,6 +156,8 @@ impl Body {
             has_ended_run: false,
             unreached_result: None,
             stores: Stores::default(),
+            captures: Vec::new(),
+            outer: FxHashMap::default(),
             obligations: Vec::new(),
             problems: Vec::new(),
             uses: Vec::new(),
@@ -176,13 +192,25 @@ impl Body {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(source: &'a SourceFile<'a>, options: BuildOptions) -> Self {
+    pub fn new(
+        sources: &'a Sources<'a>,
+        options: BuildOptions,
+        interface: &'a Interface,
+        collects_always: bool,
+    ) -> Self {
         let mut vocabulary = Vocabulary::default();
         let mut tokens = Tokens::default();
-        lex(source.text(), 1, &mut vocabulary, &mut tokens);
         let mut scopes = Scopes::default();
+        let around = scopes.open(None, None);
+        scopes.scopes[around].extent = Extent::Outermost;
+        let files = files::lex_files(sources, &mut vocabulary, &mut tokens, &mut scopes, around);
+        tokens.find_mentions();
         let mut types = Types::default();
-        let mut module = Module::new(source.name());
+        let mut module = Module::default();
+        module.files = sources.files().iter().map(|file| file.name().to_owned()).collect();
+        if files.len() > 1 {
+            module.lines_before = sources.lines_before();
+        }
         let mut runtime = Runtime::new(&mut tokens, &mut scopes, &mut types, &mut module);
         let [arg, this, sys] =
             ["arg", "self", "sys"].map(|word| vocabulary.name(word, &mut tokens));
@@ -190,11 +218,11 @@ impl<'a> Parser<'a> {
             [&mut vocabulary, &mut runtime.vocabulary].map(|words| words.name(word, &mut tokens))
         });
         let build = Builder::new(&[], options).with_context();
-        let around = scopes.open(None, None);
-        let outermost = scopes.open(Some(around), None);
         Self {
-            source,
+            files,
             options,
+            interface,
+            collects_always,
             tokens,
             at: 0,
             words: Words { arg, this, sys, var, val },
@@ -209,7 +237,9 @@ impl<'a> Parser<'a> {
             assumptions: assumptions::Assumptions::default(),
             previews: PrimaryMap::new(),
             circular_uses: FxHashSet::default(),
-            outermost,
+            globals: globals::Globals::default(),
+            arg: None,
+            top_level_number: 0,
             warnings: Vec::new(),
             module,
             strings: FxHashMap::default(),
@@ -217,48 +247,57 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn compile(mut self, interface: &Interface) -> Result<Compiled, Vec<Diagnostic>> {
+    pub fn compile(mut self) -> Result<Compiled, Vec<Diagnostic>> {
         self.declare_runtime(runtime::CORE);
         let program = self.module.declare(entry::PROGRAM);
         let build = self.builder_for(0..self.runtime.first_token);
         let body = self.new_body(Role::TopLevel, build, self.body.scope);
         let ((), body) = self.within(body, 0, Self::top_level);
         let Body { build, mut problems, uses, .. } = *body;
-        self.body.scope = self.outermost;
-        problems.extend(self.finish_functions(uses));
+        self.body.scope = self.files[self.main_file()].scope;
+        let callables = self.finish_functions(uses, &mut problems);
         if problems.is_empty() {
-            self.module.functions[program].graph = build.finish();
+            let mut graph = closures::finish_graph(build);
+            self.drop_unshared_globals(&mut graph);
+            self.module.functions[program].graph = graph;
+            self.finish_function_values(program, &callables);
             self.module.functions[program].linkage = Linkage::Entry;
-            match self.add_interface(interface, program) {
+            match self.add_interface(program) {
                 Ok(functions) => return Ok(self.into_compiled(functions)),
                 Err(refusals) => problems = refusals,
             }
         }
         problems.extend(self.unknown_types_behind(&problems));
-        Err(diagnostics(problems, Severity::Error, &self.tokens.list, self.source))
+        Err(self.diagnostics(problems, Severity::Error))
+    }
+
+    fn diagnostics(&self, problems: Vec<Problem>, severity: Severity) -> Vec<Diagnostic> {
+        diagnostics(problems, severity, |tokens| self.locate(tokens), self.runtime.first_token)
     }
 
     fn top_level(&mut self) {
         self.body.build.add_params([ir::Type::INT]);
-        self.mark(0);
+        self.top_level_number = self.body.number;
+        let first_token = self.files[self.main_file()].tokens.start;
+        self.at = 0;
+        self.mark(first_token);
         let arg = Value::new(self.body.build.param(0), Type::INT);
-        let arg = self.declare(self.words.arg, 0, Type::INT, false, Some(arg));
-        self.body.scope = self.outermost;
-        let parsed = self
-            .statements(self.runtime.first_token, false)
-            .and_then(|()| self.expect(Kind::End, "a statement"));
-        if parsed.is_ok() {
+        let arg = self.declare(self.words.arg, first_token, Type::INT, false, Some(arg));
+        self.hoist_files();
+        if self.file_statements(self.main_file()).is_ok() {
             self.end_program();
             self.body.discharge();
         }
-        self.runtime.reads_arg =
-            matches!(self.scopes.bindings[arg].meaning, Meaning::Variable(arg) if arg.is_read);
+        self.arg = Some(arg);
     }
 
-    /// Compiles the functions that nothing has called, and gives the problems of all.
-    fn finish_functions(&mut self, mut pending: Vec<CallableId>) -> Vec<Problem> {
+    /// Compiles the functions that nothing has called, adds the problems of all, and gives them all.
+    fn finish_functions(
+        &mut self,
+        mut pending: Vec<CallableId>,
+        problems: &mut Vec<Problem>,
+    ) -> Vec<CallableId> {
         let mut seen = SecondaryMap::<CallableId, bool>::new();
-        let mut problems = Vec::new();
         pending.reverse();
         while let Some(id) = pending.pop().or_else(|| self.next_unused_method(&seen)) {
             if !std::mem::replace(&mut seen[id], true) {
@@ -267,7 +306,13 @@ impl<'a> Parser<'a> {
                 pending.append(&mut self.callables[id].uses);
             }
         }
-        problems
+        // The others were made under a wrong guess, or for a preview.
+        for (id, callable) in &self.callables {
+            if !seen[id] && !self.is_in_runtime(callable.token) {
+                self.module.functions[callable.function].graph.clear();
+            }
+        }
+        self.callables.keys().filter(|&id| seen[id]).collect()
     }
 
     /// A method that nothing calls is right if it suits either access of `self`.

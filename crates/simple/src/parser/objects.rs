@@ -7,10 +7,10 @@ use super::{Parsed, Parser, Role};
 use crate::facts::Fact;
 use crate::places::{Slot, Step};
 use crate::problem::Problem;
-use crate::runtime::TrapKind;
+use crate::runtime::{TrapKind, array_header};
 use crate::scope::{BindingId, Meaning, ScopeId, Variable};
 use crate::structs::{Field, FieldDefault, Member, StructId};
-use crate::token::{Bracket, Kind, Name};
+use crate::token::{Bracket, Kind};
 use crate::types::{Shape, Type};
 use crate::value::{Constant, Value};
 
@@ -70,7 +70,7 @@ impl Parser<'_> {
                     Member::Field(fields.len() - 1)
                 }
                 Meaning::Method(method) => Member::Method(method),
-                Meaning::Function(_) | Meaning::Intrinsic(_) | Meaning::Ahead(_) => continue,
+                _ => continue,
             };
             self.types.structs[id].members.insert(name, member);
         }
@@ -123,7 +123,11 @@ impl Parser<'_> {
         }
         let is_present = self.load_variable(binding).is_present;
         let is_never_null = self.body.holds(is_present);
-        FieldDefault::Kept { access: self.reserve_state(variable.ty.scalar()), is_never_null }
+        let access = self.reserve_state(variable.ty.scalar());
+        if variable.ty.is_reference() {
+            self.runtime.layouts.in_context.push(access.offset);
+        }
+        FieldDefault::Kept { access, is_never_null }
     }
 
     /// Puts the defaults that are not constants where constructors find them.
@@ -151,15 +155,17 @@ impl Parser<'_> {
     pub(super) fn new_expression(&mut self) -> Parsed<Value> {
         let keyword = self.advance();
         let start = self.at;
-        if let Kind::Name(name) = self.peek()
-            && !self.opens(
-                start + 1 + usize::from(self.kind(start + 1) == Kind::Question),
-                Bracket::Square,
-            )
-        {
-            return self.new_object(name, keyword);
+        let after_name = start + if self.imported_struct(start).is_some() { 3 } else { 1 };
+        let bracket = after_name + usize::from(self.kind(after_name) == Kind::Question);
+        if matches!(self.peek(), Kind::Name(_)) && !self.opens(bracket, Bracket::Square) {
+            return self.new_object(keyword);
         }
         let element = self.parse_type()?;
+        if let (Shape::Array(id), false) = (element.shape, element.is_nullable)
+            && self.opens(self.at, Bracket::Curly)
+        {
+            return self.array_literal(element, id, keyword);
+        }
         if !self.opens(self.at, Bracket::Square) {
             let problem = Problem::new(
                 start..self.at,
@@ -179,33 +185,35 @@ impl Parser<'_> {
         }
         self.close(Bracket::Square)?;
         self.mark(keyword);
-        Ok(self.new_array(ty, element.scalar(), length.node, keyword))
+        Ok(self.new_array(ty, element, length.node, keyword))
     }
 
     pub(super) fn new_array(
         &mut self,
         ty: Type,
-        element: Scalar,
+        element: Type,
         length: Node,
         token: usize,
     ) -> Value {
         let build = &mut self.body.build;
-        let [negative, too_long, shift] =
-            [i64::MIN, TOO_LONG, element.shift().into()].map(|n| build.int(n));
+        let [negative, too_long, header] =
+            [i64::MIN, TOO_LONG, array_header(element)].map(|n| build.int(n));
         build.check(TrapKind::Length, length, negative);
         build.check(TrapKind::Memory, length, too_long);
-        self.allocate("allocate_array", &[length, shift], ty, token)
+        self.allocate("allocate_array", &[length, header], ty, token)
     }
 
-    fn new_object(&mut self, name: Name, keyword: usize) -> Parsed<Value> {
-        let token = self.advance();
-        let id = self.struct_named(name, token);
+    fn new_object(&mut self, keyword: usize) -> Parsed<Value> {
+        let id = self.struct_type()?;
+        let token = self.at - 1;
         if !self.is_defined(id, token) || self.types.structs[id].defined_at > Some(token) {
             if self.opens(self.at, Bracket::Curly) {
                 self.at = self.past(self.at);
             }
-            let problem =
-                Problem::at(token, format!("Unknown struct type '{}'", self.spelling(name)));
+            let problem = Problem::at(
+                token,
+                format!("Unknown struct type '{}'", self.types.structs[id].name),
+            );
             return Ok(self.wrong(problem.help("a struct must be defined before any `new` of it")));
         }
         self.mark(keyword);
@@ -213,13 +221,10 @@ impl Parser<'_> {
         let values = self.construct(id, &fields, token)?;
 
         self.mark(keyword);
-        let [bytes, zero] = [self.types.structs[id].bytes, 0].map(|n| self.body.build.int(n));
-        let object = self.allocate(
-            "allocate",
-            &[bytes],
-            Type { is_writable: true, ..Type::of(Shape::Struct(id)) },
-            keyword,
-        );
+        let zero = self.body.build.int(0);
+        let references = fields.iter().filter(|it| it.ty.is_reference()).map(|it| it.access.offset);
+        let ty = Type { is_writable: true, ..Type::of(Shape::Struct(id)) };
+        let object = self.allocate_object(self.types.structs[id].bytes, references, ty, keyword);
         for (field, value) in fields.iter().zip(values) {
             if value.bits() != Some(0) {
                 self.store(field.access, object.node, zero, value, field.ty);
@@ -305,6 +310,19 @@ impl Parser<'_> {
         Value { constant: variable.initial, ..self.load_variable(binding) }
     }
 
+    /// A struct or a closure of so many bytes, with references at these offsets.
+    pub(super) fn allocate_object(
+        &mut self,
+        bytes: i64,
+        references: impl Iterator<Item = i32>,
+        ty: Type,
+        token: usize,
+    ) -> Value {
+        let header = self.runtime.layouts.header(bytes, references);
+        let arguments = [bytes, header].map(|number| self.body.build.int(number));
+        self.allocate("allocate", &arguments, ty, token)
+    }
+
     /// Calls an allocator of the runtime, whose last argument is the line to blame.
     fn allocate(&mut self, allocator: &str, arguments: &[Node], ty: Type, token: usize) -> Value {
         let function = self.runtime_function(allocator);
@@ -312,7 +330,7 @@ impl Parser<'_> {
         let results = self.body.build.call(
             Callee::Allocator(function),
             &[arguments, &[line]].concat(),
-            &[ir::Type::NON_NULL],
+            &[Type::NULL.nullable(false).in_graph()],
         );
         Value { identity: Some(self.body.places.identity(true)), ..Value::new(results[0], ty) }
     }

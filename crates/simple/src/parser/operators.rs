@@ -77,6 +77,13 @@ impl Parser<'_> {
         }
         if matches!(int_op, Op::Eq | Op::Ne) && self.types.join(a.ty, b.ty).is_some() {
             self.warn_of_string_identity([a, b], token);
+            let may_keep = |value: &Value| {
+                matches!(value.ty.shape, Shape::Function(_)) && value.constant.is_none()
+            };
+            if may_keep(a) && may_keep(b) {
+                let is_same = self.call_runtime("is_same_function", &[a.node, b.node]);
+                return self.has_truth(Value::new(is_same, Type::INT), int_op == Op::Eq);
+            }
             let tested = if a.ty.shape == Shape::Null {
                 b.path
             } else {

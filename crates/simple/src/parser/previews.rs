@@ -131,12 +131,7 @@ impl Parser<'_> {
     /// Whether a struct's members are known, for a use of them at a token.
     pub(super) fn is_defined(&mut self, id: StructId, token: usize) -> bool {
         if self.types.structs[id].defined_at.is_none() {
-            self.scan_ahead(Block {
-                scope: self.outermost,
-                depth: 0,
-                receiver: None,
-                is_top_level: true,
-            });
+            self.scan_ahead(self.outermost_block(self.types.structs[id].file));
         }
         if let Some(preview) = self.types.structs[id].preview {
             let Preview { progress, begun_within, .. } = self.previews[preview];
@@ -169,6 +164,7 @@ impl Parser<'_> {
         let Preview { subject, block, start, .. } = self.previews[id];
         let outer = self.previews[id].begun_within.replace(self.assumptions.compiling.len());
         let scope = self.scopes.open(Some(block.scope), None);
+        self.scopes.scopes[scope].extent = self.scopes.scopes[block.scope].extent;
         let body = self.body_in(block, scope);
         _ = self.within(body, start, |parser| match subject {
             Subject::Struct(_) => parser.statement(false),

@@ -6,7 +6,7 @@ use seaway_ir::Label;
 
 use super::{LoopLabels, Parsed, Parser, Role};
 use crate::problem::Problem;
-use crate::scope::{Meaning, ScopeId};
+use crate::scope::{Extent, Meaning, ScopeId};
 use crate::structs::StructId;
 use crate::token::{Bracket, Keyword, Kind};
 
@@ -15,6 +15,11 @@ impl Parser<'_> {
     /// comes no later than `end`.
     pub(super) fn statements(&mut self, end: usize, ends_function: bool) -> Parsed<()> {
         self.hoist_functions(end);
+        self.hoisted_statements(ends_function)
+    }
+
+    /// The same, once their functions are bound.
+    pub(super) fn hoisted_statements(&mut self, ends_function: bool) -> Parsed<()> {
         while !self.is_end(self.at) {
             self.scopes.scopes[self.body.scope].progress = self.at;
             let is_last = ends_function && self.is_end(self.past_statement(self.at));
@@ -31,6 +36,9 @@ impl Parser<'_> {
     ) -> T {
         let outer = self.body.scope;
         let scope = self.scopes.open(Some(outer), of_struct);
+        if self.body.role == Role::TopLevel && self.body.enclosures == 0 && of_struct.is_none() {
+            self.scopes.scopes[scope].extent = Extent::Once;
+        }
         self.body.scope = scope;
         let result = parse(self, scope);
         for &id in &self.scopes.scopes[scope].bindings {
@@ -75,7 +83,11 @@ impl Parser<'_> {
             _ if parser.is_block(parser.at) => {
                 parser.scoped(None, |parser, _| parser.braced(is_last))
             }
-            _ => parser.simple_statement(is_last),
+            _ if parser.is_import(parser.at) => parser.import_statement(),
+            _ => {
+                let start = parser.at;
+                parser.simple_statement(is_last).inspect_err(|_| parser.explain_habit(start))
+            }
         })
     }
 

@@ -10,37 +10,69 @@ use crate::callable::CallableId;
 use crate::lexer::lex;
 use crate::problem::Problem;
 use crate::runtime::TrapKind;
-use crate::runtime::{Intrinsic, state};
-use crate::scope::Meaning;
+use crate::runtime::{GENERIC, Intrinsic, KnownSymbol, powers_of_ten, state};
+use crate::scope::{Meaning, ScopeId};
 use crate::structs::{Field, FieldDefault};
-use crate::token::Kind;
-use crate::types::Type;
+use crate::token::{Bracket, Kind, PRIMITIVES};
+use crate::types::{Shape, Type};
 use crate::value::Value;
 
 impl Parser<'_> {
     /// Binds what a part of the runtime declares. A function is compiled only if it is needed.
     pub(super) fn declare_runtime(&mut self, text: &'static str) {
+        self.declare_in(self.runtime.scope, text);
+    }
+
+    fn declare_in(&mut self, scope: ScopeId, text: &'static str) {
         let first = self.tokens.list.len();
         lex(text, 0, &mut self.runtime.vocabulary, &mut self.tokens);
-        let body = self.new_preview(self.runtime.scope);
+        let body = self.new_preview(scope);
         let (parsed, body) =
             self.within(body, first, |parser| parser.statements(usize::MAX, false));
         debug_assert!(parsed.is_ok() && body.problems.is_empty(), "the runtime is well formed");
     }
 
     fn runtime_callable(&mut self, name: &str) -> Option<CallableId> {
-        let known = self.runtime.vocabulary.find(name);
-        let Some(binding) = known.and_then(|name| self.scopes.local(self.runtime.scope, name))
-        else {
+        self.callable_in(self.runtime.scope, name).or_else(|| {
             let rest = self.runtime.unread.take()?;
             self.declare_runtime(rest);
-            return self.runtime_callable(name);
-        };
+            self.callable_in(self.runtime.scope, name)
+        })
+    }
+
+    fn callable_in(&self, scope: ScopeId, name: &str) -> Option<CallableId> {
+        let binding = self.scopes.local(scope, self.runtime.vocabulary.find(name)?)?;
         if let Meaning::Function(id) = self.scopes.bindings[binding].meaning {
             Some(id)
         } else {
             None
         }
+    }
+
+    /// The scope of the generic functions for a type of number.
+    fn instance(&mut self, number: Type) -> ScopeId {
+        if let Some(&scope) = self.runtime.instances.get(&number.shape) {
+            return scope;
+        }
+        let row = PRIMITIVES.iter().position(|row| row.1 == number.shape).unwrap_or(0);
+        self.tokens.numbers.push(number.scalar().bytes().into());
+        let words = &mut self.runtime.vocabulary;
+        words.define("NUMBER", Kind::Primitive(row as u8));
+        words.define("NUMBER_BYTES", Kind::Int(self.tokens.numbers.len() as u32 - 1));
+        words.define("IS_FLOAT", Kind::Int(number.is_float().into()));
+        let scope = self.scopes.open(Some(self.runtime.scope), None);
+        self.declare_in(scope, GENERIC);
+        self.runtime.instances.insert(number.shape, scope);
+        scope
+    }
+
+    /// Calls a function of the runtime that takes and gives integers. References pass as addresses.
+    pub(super) fn call_runtime(&mut self, name: &str, arguments: &[Node]) -> Node {
+        let function = Callee::Function(self.runtime_function(name));
+        let build = &mut self.body.build;
+        let words: Vec<Node> =
+            arguments.iter().map(|&it| build.reinterpret(it, ir::Kind::I64)).collect();
+        build.call(function, &words, &[ir::Type::INT])[0]
     }
 
     /// Compiles one of the runtime's functions.
@@ -67,10 +99,18 @@ impl Parser<'_> {
             path = format!("{path}.{}", self.spelling(name));
         }
         self.runtime.takes_arguments |= path == "sys.os.args";
-        if let Some(id) = self.runtime_callable(&path.replace('.', "_")) {
+        let name = path.replace('.', "_");
+        if let Some(id) = self.runtime_callable(&name) {
             return Ok(self.function_value(id));
         }
-        let names = self.scopes.nearby(self.runtime.scope).map(|name| self.spelling(name));
+        // As a value, a generic function is the one for bytes, or else for floats.
+        let usual = self.instance(if path.starts_with("sys.ary") { Type::BYTE } else { Type::FLT });
+        match self.callable_in(usual, &name) {
+            Some(id) if self.opens(self.at, Bracket::Round) => return self.generic_call(&name, id),
+            Some(id) => return Ok(self.function_value(id)),
+            None => {}
+        }
+        let names = self.scopes.nearby(usual).map(|name| self.spelling(name));
         let known: Vec<String> = names
             .filter(|name| name.starts_with("sys_"))
             .map(|name| name.replace('_', "."))
@@ -81,11 +121,37 @@ impl Parser<'_> {
         Ok(self.wrong(Problem { help, ..Problem::new(start..self.at, message) }))
     }
 
+    /// Calls the form of a generic function that suits its arguments.
+    fn generic_call(&mut self, name: &str, usual: CallableId) -> Parsed<Value> {
+        let open = self.at;
+        let written = self.written_arguments()?;
+        let number = match written.first().map(|(first, _)| first.ty.shape) {
+            // There is no guess at a recursive call's type yet, so there is none at this one's.
+            _ if written.iter().any(|(value, _)| value.ty.is_unknown()) => {
+                return Ok(self.unknown());
+            }
+            Some(Shape::Array(id)) if name.starts_with("sys_ary") => Some(self.types.element(id).0),
+            _ if name.starts_with("sys_ary") => None,
+            _ => written.iter().all(|(value, _)| value.ty.is_int()).then_some(Type::INT),
+        };
+        let scope = number.filter(|ty| ty.is_number()).map(|ty| self.instance(ty));
+        let id = scope.and_then(|scope| self.callable_in(scope, name)).unwrap_or(usual);
+        let Some(signature) = self.signature_of(id) else { return Ok(self.unknown()) };
+        let arguments = self.convert_arguments(written, Some(&signature.params), open);
+        if arguments.len() != signature.params.len() {
+            return Ok(self.unknown());
+        }
+        self.mark(open);
+        self.blame_line(id, open);
+        Ok(self.call_known(id, &arguments, signature.result))
+    }
+
     /// The runtime has no lines, so a trap in it is blamed on the line of the call.
     pub(super) fn blame_line(&mut self, callee: CallableId, call: usize) {
         let callable = &self.callables[callee];
         let can_trap = !callable.summary.result.is_float()
-            && !self.module.functions[callable.function].name.ends_with("_trunc");
+            && (callable.summary.result.is_reference()
+                || !self.module.functions[callable.function].name.contains("sys_num"));
         if can_trap && self.is_in_runtime(callable.token) && !self.is_in_runtime(call) {
             let line = self.body.build.int(self.tokens.list[call].line.into());
             self.store_state(context::TRAP_LINE, line);
@@ -98,7 +164,11 @@ impl Parser<'_> {
         let context = self.body.build.context();
         let descriptor = self.body.build.int(descriptor);
         self.body.build.store(
-            Access::field(self.runtime.state_class, value.ty.scalar(), state::RESULT),
+            value.ty.access(Access::field(
+                self.runtime.state_class,
+                value.ty.scalar(),
+                state::RESULT,
+            )),
             context,
             value.node,
         );
@@ -138,7 +208,7 @@ impl Parser<'_> {
         self.body.build.load(self.state_access(offset), context)
     }
 
-    fn store_state(&mut self, offset: i32, value: Node) {
+    pub(super) fn store_state(&mut self, offset: i32, value: Node) {
         let context = self.body.build.context();
         self.body.build.store(self.state_access(offset), context, value);
     }
@@ -179,9 +249,9 @@ impl Parser<'_> {
             }
             (Intrinsic::TakesArguments, _) => self.int(self.runtime.takes_arguments.into()),
             (Intrinsic::TakesNumber, _) => self.int(self.runtime.takes_number().into()),
+            (Intrinsic::CollectsAlways, _) => self.int(self.collects_always.into()),
             (Intrinsic::Symbol(which), _) => {
-                let symbol = self.runtime.symbols[which as usize]
-                    .unwrap_or_else(|| unreachable!("{which:?} is not set"));
+                let symbol = self.known_symbol(which);
                 Value::new(self.body.build.address(symbol), Type::INT)
             }
             _ => {
@@ -192,8 +262,24 @@ impl Parser<'_> {
         Ok(Operand::Value(value))
     }
 
+    fn known_symbol(&mut self, which: KnownSymbol) -> Symbol {
+        let module = &mut self.module;
+        *self.runtime.symbols[which as usize].get_or_insert_with(|| {
+            Symbol::Data(match which {
+                KnownSymbol::Layouts => self.runtime.layouts.data(module),
+                KnownSymbol::PowersOfTen => module.data.push(powers_of_ten()),
+                KnownSymbol::SourceFiles => module.data.push(table_of_files(module)),
+                _ => unreachable!("{which:?} is not set"),
+            })
+        })
+    }
+
     fn apply_intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Value {
-        let nodes: Vec<Node> = arguments.iter().map(|value| value.node).collect();
+        let plain = |value: &Value| match value.ty.is_reference() {
+            true => self.body.build.reinterpret(value.node, ir::Kind::I64),
+            false => value.node,
+        };
+        let nodes: Vec<Node> = arguments.iter().map(plain).collect();
         let class = self.runtime.raw_class;
         let build = &mut self.body.build;
         let zero = build.int(0);
@@ -206,7 +292,11 @@ impl Parser<'_> {
                 build.store(Access::raw(class, scalar, 0), at.node, value.node);
                 zero
             }
-            (Intrinsic::Address, &[reference]) => reference.node,
+            (Intrinsic::Address, [_]) => nodes[0],
+            (Intrinsic::Reference, [address]) => {
+                let node = build.reinterpret(address.node, ir::Kind::Ref);
+                return Value::new(node, self.types.array_of(Type::BYTE, true));
+            }
             (Intrinsic::Context, []) => build.context(),
             (Intrinsic::Operation(op), _) => build.op(op, &nodes),
             (Intrinsic::Check, &[kind, value, limit]) => {
@@ -229,18 +319,54 @@ impl Parser<'_> {
                 self.end_run();
                 zero
             }
-            (Intrinsic::Cold, []) => {
+            (Intrinsic::Cold | Intrinsic::Collects, []) => {
                 if let Role::Function(id) = self.body.role {
-                    self.module.functions[self.callables[id].function].is_cold = true;
+                    let function = &mut self.module.functions[self.callables[id].function];
+                    function.is_cold = true;
+                    function.roots_at =
+                        matches!(intrinsic, Intrinsic::Collects).then_some(state::ROOTS);
                 }
                 zero
             }
             _ => unreachable!("the runtime misuses an intrinsic"),
         };
-        let is_float = matches!(
-            intrinsic,
-            Intrinsic::Peek(Scalar::F32 | Scalar::F64) | Intrinsic::Operation(Op::FSqrt)
-        );
+        let is_float = self.body.build.kind(node).is_float();
         Value::new(node, if is_float { Type::FLT } else { Type::INT })
     }
+}
+
+/// For each file, from the last to the first: how many lines come before it, and where its name is.
+fn table_of_files(module: &ir::Module) -> ir::Data {
+    let mut rows = Vec::new();
+    let mut names = Vec::new();
+    for (number, name) in module.files.iter().enumerate().rev() {
+        let lines_before = module.lines_before.get(number).copied().unwrap_or(0);
+        rows.extend([lines_before.into(), (16 * module.files.len() + names.len()) as i64]);
+        names.extend(name.bytes().chain([0]));
+    }
+    ir::Data::table(rows, names)
+}
+
+#[test]
+fn every_function_of_the_runtime_compiles() {
+    let sources = crate::Sources::load(seaway_source::SourceFile::new("a.smp", ""), &[]).unwrap();
+    let options = ir::OptLevel::None.into();
+    let mut parser = Parser::new(&sources, options, &crate::Interface::Executable, false);
+    parser.declare_runtime(crate::runtime::CORE);
+    parser.runtime_callable("print_result");
+    for (_, shape) in PRIMITIVES {
+        parser.instance(Type::of(shape));
+    }
+    for which in [KnownSymbol::Program, KnownSymbol::Printer, KnownSymbol::Descriptors] {
+        parser.runtime.symbols[which as usize] = Some(Symbol::Data(parser.module.add_bytes([])));
+    }
+    let mut problems = Vec::new();
+    for id in parser.callables.keys() {
+        parser.require(id);
+        let callable = &parser.callables[id];
+        let name = &parser.module.functions[callable.function].name;
+        problems.extend(callable.problems.iter().map(|it| format!("{name}: {}", it.message)));
+    }
+    assert_eq!(problems, [""; 0]);
+    ir::verify(&parser.module).unwrap();
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use seaway_source::nearest_name;
 
+use super::habits::help_for_type;
 use super::{Parsed, Parser};
 use crate::problem::{MAX_ERRORS, Problem, Sort};
 use crate::structs::{Struct, StructId};
@@ -12,16 +13,38 @@ use crate::types::{Shape, Signature, Type};
 /// How many array and function types may lie within one another.
 pub(super) const MAX_TYPE_NESTING: usize = 100;
 
+/// A struct's name without that of its file.
+fn own_name(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}
+
 impl Parser<'_> {
     pub(super) fn parse_type(&mut self) -> Parsed<Type> {
         self.type_within(0)
     }
 
-    /// The struct of a name, which may be defined later or never.
+    /// The struct of a name in the file of a token. It may be defined later or never.
     pub(super) fn struct_named(&mut self, name: Name, token: usize) -> StructId {
-        let text = self.spelling(name);
-        let new = || Struct { name: text.to_owned(), first_named_at: token, ..Struct::default() };
-        let id = *self.struct_names.entry(name).or_insert_with(|| self.types.structs.push(new()));
+        self.struct_in(self.file_at(token), name, token)
+    }
+
+    /// Parses `Name` or `b.Name`.
+    pub(super) fn struct_type(&mut self) -> Parsed<StructId> {
+        let Some((file, name)) = self.imported_struct(self.at) else {
+            let name = self.name()?;
+            return Ok(self.struct_named(name, self.at - 1));
+        };
+        self.at += 3;
+        self.refuse_private(name, self.at - 1);
+        Ok(self.struct_in(file, name, self.at - 1))
+    }
+
+    fn struct_in(&mut self, file: usize, name: Name, token: usize) -> StructId {
+        let id = self.struct_names.get(&(file, name)).copied().unwrap_or_else(|| {
+            let text = self.full_name(name, self.files[file].tokens.start);
+            let new = Struct { name: text, file, first_named_at: token, ..Struct::default() };
+            *self.struct_names.entry((file, name)).or_insert(self.types.structs.push(new))
+        });
         let first = &mut self.types.structs[id].first_named_at;
         *first = token.min(*first);
         id
@@ -31,7 +54,7 @@ impl Parser<'_> {
     /// a struct, but more often a mistake.
     pub(super) fn unknown_types(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Problem> {
         let mut unknown: Vec<&Struct> = self.types.structs.values().collect();
-        unknown.retain(|of| of.defined_at.is_none() && is_wanted(&of.name));
+        unknown.retain(|of| of.defined_at.is_none() && is_wanted(own_name(&of.name)));
         if unknown.is_empty() {
             return Vec::new();
         }
@@ -42,11 +65,19 @@ impl Parser<'_> {
         };
         let defined: FxHashSet<&str> =
             (0..self.runtime.first_token).filter_map(definition).collect();
-        unknown.retain(|of| !defined.contains(of.name.as_str()));
+        unknown.retain(|of| {
+            let mut own = self.files[of.file].tokens.clone().filter_map(definition);
+            !defined.contains(own_name(&of.name)) || !own.any(|name| name == own_name(&of.name))
+        });
         let problem = |Struct { name, first_named_at, .. }: &Struct| {
-            let help = match nearest_name(name, defined.iter().copied()) {
-                Some(nearest) => format!("did you mean '{nearest}'?"),
-                None => format!(
+            let name = own_name(name);
+            let help = match (help_for_type(name), nearest_name(name, defined.iter().copied())) {
+                (Some(help), _) => help.to_owned(),
+                (_, Some(nearest)) if nearest == name => {
+                    format!("for another file's struct, import that and write `file.{name}`")
+                }
+                (_, Some(nearest)) => format!("did you mean '{nearest}'?"),
+                _ => format!(
                     "numbers are `int`, `flt`, `bool`, `i8` to `i64`, `u8` to `u32` and `f32`, and \
                      text is `u8[~]`; for a pointer of C's, define `struct {name} {{}};`"
                 ),
@@ -111,13 +142,13 @@ impl Parser<'_> {
         let is_writable = self.peek() == Kind::Bang;
         self.at = self.past_mark(start);
         let ty = match self.peek() {
-            Kind::Name(name) => {
-                Type { is_writable, ..Type::of(Shape::Struct(self.struct_named(name, self.at))) }
+            Kind::Name(_) => {
+                return Ok(Type { is_writable, ..Type::of(Shape::Struct(self.struct_type()?)) });
             }
             Kind::Primitive(row) => Type::of(PRIMITIVES[usize::from(row)].1),
             _ => return self.unexpected("a type"),
         };
-        if self.advance() != start && ty.is_number() {
+        if self.advance() != start {
             let problem = Problem::at(start, "A number takes no access mark");
             self.report(
                 problem.help("the mark of a binding stands before its name, as in `int ~x`"),

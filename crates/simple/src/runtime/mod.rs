@@ -1,14 +1,19 @@
-//! The runtime: allocation, `sys`, the printer of results, and the start of an executable.
+//! The runtime: the heap and its collector, `sys`, the printer of results, and the start of an executable.
 //!
 //! It is Simple text in the `.smp` files beside this one, so it is the same for every engine and
 //! target. It calls only the C library, and may use the [intrinsics](Intrinsic) listed here.
 
 mod descriptors;
+mod layouts;
+mod powers;
 pub mod state;
 mod trap;
 
-use seaway_ir::{Access, AliasClass, Callee, Facts, Module, Op, Scalar, Symbol, context};
+use rustc_hash::FxHashMap;
+use seaway_ir::{Access, AliasClass, Callee, Facts, Kind, Module, Op, Scalar, Symbol, context};
 
+pub(crate) use layouts::array_header;
+pub(crate) use powers::powers_of_ten;
 pub use trap::TrapKind;
 
 /// An array's length, which stands just before its first element.
@@ -21,20 +26,29 @@ pub(crate) const MAX_TAIL_CALLS: u32 = 1 << 30;
 use crate::lexer::Vocabulary;
 use crate::scope::{Binding, Meaning, ScopeId, Scopes};
 use crate::token::Tokens;
-use crate::types::Types;
+use crate::types::{Shape, Types};
 use descriptors::Descriptors;
+use layouts::Layouts;
 
 /// What every program needs.
-pub(crate) const CORE: &str =
-    concat!(include_str!("memory.smp"), include_str!("output.smp"), include_str!("start.smp"));
+pub(crate) const CORE: &str = concat!(
+    include_str!("memory.smp"),
+    include_str!("collector.smp"),
+    include_str!("output.smp"),
+    include_str!("start.smp")
+);
 /// What is read only when a function is not found in the core.
 const REST: &str = concat!(
     include_str!("numbers.smp"),
     include_str!("files.smp"),
     include_str!("system.smp"),
     include_str!("printer.smp"),
+    include_str!("holds.smp"),
     include_str!("library.smp"),
 );
+
+/// What is read once for each type of number that needs it.
+pub(crate) const GENERIC: &str = include_str!("generic.smp");
 
 /// The names of the functions that a host can enter.
 pub mod entry {
@@ -68,6 +82,8 @@ pub mod request {
     pub const CALL: i64 = 2;
     /// `(number, array, _)` Copies in the elements of that result.
     pub const FILL: i64 = 3;
+    /// `(_, _, _)` Answers how many bytes of input there are, up to and with the next line feed.
+    pub const MEASURE_LINE: i64 = 4;
 }
 
 /// What the runtime can do and a program cannot. Those with brackets are called.
@@ -79,6 +95,7 @@ pub(crate) enum Intrinsic {
     ContextBytes,
     TakesArguments,
     TakesNumber,
+    CollectsAlways,
     Symbol(KnownSymbol),
     /// `(address)`
     Peek(Scalar),
@@ -86,9 +103,11 @@ pub(crate) enum Intrinsic {
     Poke(Scalar),
     /// `(reference)` It as an integer.
     Address,
+    /// `(address)` It as a reference. Only an allocator may make one of the heap's addresses so.
+    Reference,
     /// `()` The context's address.
     Context,
-    /// `(operand)`
+    /// `(operand...)`
     Operation(Op),
     /// `(kind, value, limit)` Traps unless the value is below the limit, both unsigned.
     Check,
@@ -98,17 +117,21 @@ pub(crate) enum Intrinsic {
     CVariable(&'static str),
     /// `()` Says that the function is rarely called.
     Cold,
+    /// `()` Says that the function is the collector, which is cold too.
+    Collects,
     /// `()` Says that the run has ended before this place.
     Unreachable,
 }
 
-/// What has an address only once the program has been parsed.
+/// What has an address only once it is needed, or once the program has been parsed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum KnownSymbol {
     Program,
     Printer,
     Descriptors,
-    SourceName,
+    SourceFiles,
+    Layouts,
+    PowersOfTen,
 }
 
 const INTRINSICS: &[(&str, Intrinsic)] = {
@@ -128,8 +151,18 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
         ("poke_i16", Poke(Scalar::I16)),
         ("poke_u8", Poke(Scalar::U8)),
         ("address", Address),
+        ("reference", Reference),
         ("own_context", Context),
-        ("to_int", Operation(Op::ToInt(seaway_ir::Kind::I64))),
+        ("bits_of", Operation(Op::Bitcast(Kind::I64))),
+        ("multiply_high", Operation(Op::UMulHigh)),
+        ("is_below", Operation(Op::Below)),
+        ("count_ones", Operation(Op::CountOnes)),
+        ("leading_zeros", Operation(Op::LeadingZeros)),
+        ("trailing_zeros", Operation(Op::TrailingZeros)),
+        ("magnitude", Operation(Op::FAbs)),
+        ("floor", Operation(Op::Floor)),
+        ("ceil", Operation(Op::Ceil)),
+        ("to_int", Operation(Op::ToInt(Kind::I64))),
         ("square_root", Operation(Op::FSqrt)),
         ("check", Check),
         ("enter", Call(Callee::Enter)),
@@ -138,6 +171,8 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
         ("stdout", CVariable("stdout")),
         ("stderr", CVariable("stderr")),
         ("cold", Cold),
+        ("collects", Collects),
+        ("COLLECTS_ALWAYS", CollectsAlways),
         ("unreachable", Unreachable),
         ("CONTEXT_BYTES", ContextBytes),
         ("TAKES_ARGUMENTS", TakesArguments),
@@ -145,7 +180,15 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
         ("PROGRAM", Symbol(KnownSymbol::Program)),
         ("PRINTER", Symbol(KnownSymbol::Printer)),
         ("DESCRIPTORS", Symbol(KnownSymbol::Descriptors)),
-        ("SOURCE_NAME", Symbol(KnownSymbol::SourceName)),
+        ("SOURCE_FILES", Symbol(KnownSymbol::SourceFiles)),
+        ("LAYOUTS", Symbol(KnownSymbol::Layouts)),
+        ("POWERS_OF_TEN", Symbol(KnownSymbol::PowersOfTen)),
+        ("LEAST_POWER", Number(powers::LEAST)),
+        ("MARK", Number(layouts::MARK)),
+        ("LAYOUT_AT", Number(layouts::LAYOUT_AT)),
+        ("SHIFT_AT", Number(layouts::SHIFT_AT)),
+        ("HAS_REFERENCES", Number(layouts::HAS_REFERENCES)),
+        ("NEXT_AT", Number(layouts::NEXT_AT)),
         ("STACK_BYTES", Number(context::STACK_BYTES as i64)),
         ("STACK_GUARD", Number(context::STACK_GUARD as i64)),
         ("STACK_RESERVE", Number(context::STACK_RESERVE as i64)),
@@ -166,6 +209,7 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
         ("EXIT", Number(TrapKind::Exit as i64)),
         ("WRITE", Number(request::WRITE)),
         ("READ", Number(request::READ)),
+        ("MEASURE_LINE", Number(request::MEASURE_LINE)),
     ]
 };
 
@@ -180,7 +224,12 @@ pub(crate) struct Runtime<'a> {
     /// The class of memory that is peeked and poked. Such code never sees a program's own stores
     /// but across an entry or a call of C.
     pub raw_class: AliasClass,
-    pub symbols: [Option<Symbol>; 4],
+    /// The class of memory of closures.
+    pub closure_class: AliasClass,
+    /// The scope of the [generic](GENERIC) functions for each type.
+    pub instances: FxHashMap<Shape, ScopeId>,
+    pub symbols: [Option<Symbol>; 6],
+    pub layouts: Layouts,
     pub descriptors: Descriptors,
     /// Whether the top level has a `return`.
     pub has_result: bool,
@@ -198,8 +247,7 @@ impl<'a> Runtime<'a> {
         let first_token = tokens.list.len();
         let scope = scopes.open(None, None);
         let mut vocabulary = Vocabulary::default();
-        let variables =
-            state::VARIABLES.iter().map(|&(name, offset)| (name, Intrinsic::State(offset)));
+        let variables = state::variables().map(|(name, offset)| (name, Intrinsic::State(offset)));
         for (name, intrinsic) in INTRINSICS.iter().copied().chain(variables) {
             let name = vocabulary.name(name, tokens);
             let meaning = Meaning::Intrinsic(intrinsic);
@@ -211,6 +259,8 @@ impl<'a> Runtime<'a> {
                 meaning,
             });
         }
+        let mut layouts = Layouts::default();
+        layouts.in_context.push(state::PRINTED);
         module.state_bytes = (state::END - context::HEADER_BYTES) as u32;
         Self {
             vocabulary,
@@ -219,7 +269,10 @@ impl<'a> Runtime<'a> {
             scope,
             state_class: types.new_class(),
             raw_class: types.new_class(),
-            symbols: [None; 4],
+            closure_class: types.new_class(),
+            instances: FxHashMap::default(),
+            symbols: [None; 6],
+            layouts,
             descriptors: Descriptors::default(),
             has_result: false,
             takes_arguments: false,

@@ -182,13 +182,16 @@ impl Command {
             Language::Grammar => {
                 // A grammar is always a library, with a header or without.
                 let build = self.build(emit, self.lib || emit != Emit::Executable);
-                let options = self.start.options().optimize(optimizes);
+                let options = self.start.options(&self.options.imports).optimize(optimizes);
                 Ok(seaway::grammar::Grammar::build(name, source, &options, &build)?)
             }
             #[cfg(feature = "simple")]
             Language::Simple => {
                 let build = self.build(emit, self.lib || emit == Emit::SharedLibrary);
-                Ok(seaway::simple::Compiler::new()
+                Ok(self
+                    .options
+                    .imports
+                    .compiler()
                     .optimize(optimizes)
                     .build(&name, source, &build)?)
             }

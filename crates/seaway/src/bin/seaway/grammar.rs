@@ -9,7 +9,7 @@ use seaway::grammar::{Grammar, MatchError, Options, Regex, Trace, Tree};
 use serde_json::json;
 
 use crate::files::{self, cannot_print};
-use crate::options::Engine;
+use crate::options::{Engine, Imports};
 use crate::progress;
 use crate::report::{Failure, Outcome, Reporter};
 
@@ -56,6 +56,8 @@ pub struct Parse {
     text: Option<String>,
     #[command(flatten)]
     start: Start,
+    #[command(flatten)]
+    imports: Imports,
     /// How to print a tree
     #[arg(long, value_enum, default_value_t)]
     format: ParseFormat,
@@ -72,14 +74,11 @@ pub struct Start {
     /// The rule to start with, in place of TOP
     #[arg(long)]
     rule: Option<String>,
-    /// Also look for parents and roles in this folder
-    #[arg(short = 'I', long, value_name = "FOLDER")]
-    include: Vec<PathBuf>,
 }
 
 impl Start {
-    pub fn options(&self) -> Options {
-        let options = self.include.iter().fold(Options::default(), Options::include);
+    pub fn options(&self, imports: &Imports) -> Options {
+        let options = imports.folders.iter().fold(Options::default(), Options::include);
         self.rule.iter().fold(self.grammar.iter().fold(options, Options::grammar), Options::rule)
     }
 }
@@ -141,7 +140,8 @@ impl Match {
 
 impl Parse {
     pub fn execute(mut self, reporter: &Reporter) -> Outcome {
-        let options = self.start.options().interpret(self.running.engine == Engine::Interp);
+        let options =
+            self.start.options(&self.imports).interpret(self.running.engine == Engine::Interp);
         let grammar = Grammar::with_options(
             files::input_name(&self.source),
             files::read(&self.source)?,

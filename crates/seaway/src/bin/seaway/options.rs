@@ -49,12 +49,30 @@ pub struct Compiling {
     #[arg(short = 'O', default_value_t = 2, value_name = "LEVEL", overrides_with = "level")]
     #[arg(value_parser = value_parser!(u8).range(0..=3))]
     level: u8,
+    #[command(flatten)]
+    pub imports: Imports,
     /// Look for C functions in this library too
     #[arg(short = 'l', value_name = "NAME")]
     pub libraries: Vec<String>,
     /// Look for libraries in this folder too
     #[arg(short = 'L', value_name = "FOLDER")]
     pub library_folders: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Imports {
+    /// Also look for a program's imports, or a grammar's parents and roles, in this folder
+    #[arg(short = 'I', long = "include", value_name = "FOLDER")]
+    pub folders: Vec<PathBuf>,
+}
+
+impl Imports {
+    #[cfg(feature = "simple")]
+    pub fn compiler(&self) -> seaway::simple::Compiler {
+        self.folders
+            .iter()
+            .fold(seaway::simple::Compiler::new(), |it, folder| it.import_folder(folder))
+    }
 }
 
 impl Compiling {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 #[cfg(feature = "simple")]
-use seaway::simple::{Cause, Compiler};
+use seaway::simple::Cause;
 
 use crate::files;
 use crate::options::{Compiling, Engine, Language};
@@ -69,7 +69,10 @@ impl Run {
 
     #[cfg(feature = "simple")]
     fn run_simple(&self, libraries: &[&Path], reporter: &Reporter) -> Outcome {
-        let compiler = Compiler::new()
+        let compiler = self
+            .options
+            .imports
+            .compiler()
             .optimize(self.options.optimizes())
             .interpret(self.engine == Engine::Interp)
             .top_level_only(true);
@@ -116,6 +119,8 @@ pub fn write_perf_map(map: &str) -> Result<(), Failure> {
 pub struct Check {
     /// The program
     file: PathBuf,
+    #[command(flatten)]
+    imports: crate::options::Imports,
 }
 
 impl Check {
@@ -127,7 +132,7 @@ impl Check {
             Language::Il => seaway::il::Compiler::new().check(&name, text)?,
             #[cfg(feature = "simple")]
             Language::Simple | Language::Grammar => {
-                reporter.report(&Compiler::new().warnings(&name, text)?)
+                reporter.report(&self.imports.compiler().warnings(&name, text)?)
             }
             #[allow(unreachable_patterns, reason = "it is reached when a feature is off")]
             other => return Err(other.missing(&self.file)),
