@@ -38,6 +38,14 @@ passes! { |work|
     ExpandCopies "expand-copies" => memory::expand_copies(work.graph, work.machine);
     /// Stack slots and fresh objects become values.
     Sroa "sroa" => memory::split_objects(work.graph, work.machine);
+    /// Phis of fresh objects become phis of their fields.
+    SplitJoins "split-joins" => work.with_knowledge(|work, cfg, known| {
+        memory::split_joins(work.graph, cfg, &known.effects)
+    });
+    /// Small arrays that do not escape become stack slots.
+    FrameArrays "frame-arrays" => {
+        inline::calls_of_itself(work.id, work.graph).is_empty() && memory::move_arrays_to_frame(work.graph)
+    };
     /// Calls of the C library become operations.
     LibraryCalls "library-calls" => library::simplify_library_calls(work.graph, work.module, work.machine);
     /// A function's last call of itself becomes a loop.

@@ -78,6 +78,12 @@ fn simplify(work: &mut Work<'_>) -> bool {
     work.repeat(Pass::ThreadJumps, MAX_THREADING_DEPTH);
     propagate(work);
     work.run(Pass::Sroa);
+    for _ in 0..MAX_OBJECT_DEPTH {
+        if !(work.run(Pass::SplitJoins) && work.run(Pass::Sroa)) {
+            break;
+        }
+    }
+    work.run(Pass::FrameArrays);
     work.run(Pass::NarrowPhis);
     work.run(Pass::SinkStores);
     let has_loop = work.machine.copies_loops && work.ask(has_promising_loop);

@@ -367,3 +367,40 @@ impl Record<'_> {
 fn offset(word: usize) -> i32 {
     8 * word as i32
 }
+
+#[test]
+fn an_address_within_an_object_keeps_it_through_a_phi() {
+    let mut module = seaway_ir::parse(
+        "state 8
+         function @collect context()->() cold roots=56 {
+             %0 = start
+             %1 = return %0
+         }
+         entry @test context(ref,ref,ref)->(i64) {
+             %0 = start
+             %a = param 0 %0
+             %b = param 1 %0
+             %dead = param 2 %0
+             %1 = if %0 %dead
+             %2 = arm 0 %1
+             %inner = load i64 [kind=ref] %2 %a 0
+             %bits = bitcast i64 %inner
+             %within = add %bits 24
+             %3 = arm 1 %1
+             %other = bitcast i64 %b
+             %4 = region %2 %3
+             %address = phi %4 %within %other : i64
+             %5 = call @collect context()->() %4
+             %value = load i64 [] %5 %address 0
+             %6 = return %5 %value
+         }",
+    )
+    .unwrap();
+    record_roots(&mut module);
+    let graph = &module.functions.values().next_back().unwrap().graph;
+    let stores = graph.controls().iter().filter(|&&node| matches!(graph.op(node), Op::Store(_)));
+    let values = stores.map(|&store| graph.input(store, 3));
+    let kept: Vec<Op> =
+        values.filter(|&it| graph.kind(it) == Kind::Ref).map(|it| graph.op(it)).collect();
+    assert_eq!(kept, [Op::Param(1), Op::Phi]);
+}

@@ -3,13 +3,17 @@
 pub(crate) mod alias;
 mod copies;
 mod forward;
+mod frame;
 mod globals;
+mod joins;
 mod promote;
 mod sroa;
 
 pub(crate) use copies::{copy_body, expand_copies, fill_body};
 pub(crate) use forward::forward_loads;
+pub(crate) use frame::move_arrays_to_frame;
 pub(crate) use globals::{classify_globals, fold_constant_loads};
+pub(crate) use joins::split_joins;
 pub(crate) use sroa::split_objects;
 
 use seaway_ir::{Access, Graph, Node, Op};

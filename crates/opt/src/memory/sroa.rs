@@ -76,7 +76,7 @@ fn span(graph: &Graph, cfg: &Cfg, object: Node) -> u32 {
     blocks().max().unwrap_or(0) - blocks().min().unwrap_or(0)
 }
 
-fn is_small_allocation(graph: &Graph, call: Node) -> bool {
+pub(super) fn is_small_allocation(graph: &Graph, call: Node) -> bool {
     let is_small =
         |&size: &Node| graph.as_int(size).is_some_and(|it| (0..=MAX_ALLOCATION).contains(&it));
     matches!(graph.op(call), Op::Call(Callee::Allocator(_), _))
@@ -102,7 +102,7 @@ fn candidates(graph: &Graph) -> Vec<Node> {
     objects
 }
 
-fn is_direct_access(graph: &Graph, Use { user, index }: Use) -> bool {
+pub(super) fn is_direct_access(graph: &Graph, Use { user, index }: Use) -> bool {
     let (Op::Load(access) | Op::Store(access)) = graph.op(user) else { return false };
     index == 1 && graph.as_int(graph.input(user, 2)) == Some(0) && !access.class.is_invariant()
 }

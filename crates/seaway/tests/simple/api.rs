@@ -75,7 +75,7 @@ fn the_host_outlives_traps() {
         instance.limit_memory(1 << 20);
         assert_eq!(instance.call("deep", &[0.into()]).unwrap_err().cause(), Cause::Stack);
         assert_eq!(instance.call("hoard", &[100.into()]), Ok(100.into()));
-        let trap = instance.call("hoard", &[100.into()]).unwrap_err();
+        let trap = instance.call("hoard", &[150.into()]).unwrap_err();
         assert_eq!((trap.cause(), trap.line()), (Cause::Memory, Some(3)));
     }
 }

@@ -4,6 +4,8 @@
 mod api;
 mod bad_input;
 mod commands;
+mod imports;
+mod memory;
 mod pressure;
 mod programs;
 mod random;

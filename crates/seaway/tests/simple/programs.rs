@@ -25,7 +25,10 @@ pub fn cases() -> Vec<(String, String)> {
 #[test]
 fn cases_do_what_their_comments_say() {
     for (name, source) in cases() {
-        modes().iter().for_each(|compiler| check(&name, &source, compiler));
+        for compiler in modes() {
+            check(&name, &source, &compiler);
+            check(&name, &source, &compiler.collect_always(true));
+        }
     }
 }
 

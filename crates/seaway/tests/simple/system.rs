@@ -10,7 +10,7 @@ use seaway::simple::Compiler;
 use crate::folder_with;
 
 /// What a script prints, in which `p` runs the program. It must not matter how that is done.
-fn prints(source: &str, script: &str) -> String {
+pub fn prints(source: &str, script: &str) -> String {
     let ways = [r#"p() { seaway run p.smp -- "$@"; }"#, r#"seaway build p.smp; p() { ./p "$@"; }"#];
     let [compiled, built] =
         ways.map(|way| shell(folder_with("p.smp", source), &format!("{way}\n{script}")));
@@ -18,7 +18,7 @@ fn prints(source: &str, script: &str) -> String {
     built
 }
 
-fn shell(folder: impl AsRef<Path>, script: &str) -> String {
+pub fn shell(folder: impl AsRef<Path>, script: &str) -> String {
     let bin = Path::new(env!("CARGO_BIN_EXE_seaway")).parent().unwrap().display();
     let script = format!("PATH={bin}:$PATH; ulimit -c 0; {script}");
     let output = Command::new("bash").args(["-ec", &script]).current_dir(&folder).output().unwrap();

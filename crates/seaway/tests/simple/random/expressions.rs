@@ -91,7 +91,7 @@ impl Generator {
             let variable = self.find(|sort| matches!(sort, Sort::Int | Sort::Counter)).unwrap().0;
             return if self.one_in(3) { self.constant() } else { variable };
         };
-        let has_functions = self.subset == Subset::Everything;
+        let has_functions = self.has_functions();
         match self.random.u32(..24) {
             0..=4 => self.int_place(less),
             5 => format!("({} ? {} : {})", self.test(less), self.int(less), self.int(less)),

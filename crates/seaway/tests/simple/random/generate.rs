@@ -9,6 +9,8 @@ pub enum Subset {
     /// No functions but the one that reads the memory afterwards.
     TopLevel,
     Everything,
+    /// That, with outer variables and closures, and many objects that soon become garbage.
+    Garbage,
     /// What BPF can run: a function `f` of two byte arrays and an integer, and one that it calls.
     Bare,
 }
@@ -42,7 +44,7 @@ pub struct Generator {
     pub ends: [String; 2],
     pub in_function: bool,
     text: String,
-    indent: usize,
+    pub indent: usize,
     names: usize,
 }
 
@@ -87,13 +89,17 @@ impl Generator {
         self.find(|other| other == sort).unwrap().0
     }
 
-    fn declare(&mut self, sort: Sort) -> String {
+    pub fn has_functions(&self) -> bool {
+        matches!(self.subset, Subset::Everything | Subset::Garbage)
+    }
+
+    pub fn declare(&mut self, sort: Sort) -> String {
         self.names += 1;
         self.scope.push((format!("v{}", self.names), sort));
         format!("v{}", self.names)
     }
 
-    fn line(&mut self, text: impl AsRef<str>) {
+    pub fn line(&mut self, text: impl AsRef<str>) {
         self.text += &format!("{}{}\n", "  ".repeat(self.indent), text.as_ref());
     }
 
@@ -103,13 +109,13 @@ impl Generator {
     }
 
     fn outline(&mut self) {
-        self.line(format!(
-            "{CELL} {} }};",
-            if self.subset == Subset::Everything { METHODS } else { "" }
-        ));
+        self.line(format!("{CELL} {} }};", if self.has_functions() { METHODS } else { "" }));
         let first = self.element_type();
         self.passed = [first, if self.one_in(2) { first } else { self.element_type() }];
-        if self.subset == Subset::Everything {
+        if self.subset == Subset::Garbage {
+            self.outer_variables();
+        }
+        if self.has_functions() {
             (0..self.random.usize(1..4)).for_each(|_| self.function());
         }
         self.scope.push(("arg".into(), Sort::Int));
@@ -210,7 +216,7 @@ impl Generator {
     }
 
     /// Writes `head {`, what `fill` writes, and no closing brace.
-    fn open(&mut self, head: &str, fill: impl FnOnce(&mut Self)) {
+    pub fn open(&mut self, head: &str, fill: impl FnOnce(&mut Self)) {
         let outer = self.scope.len();
         self.line(format!("{head} {{"));
         self.indent += 1;
@@ -219,11 +225,14 @@ impl Generator {
         self.scope.truncate(outer);
     }
 
-    fn statements(&mut self) {
+    pub fn statements(&mut self) {
         (0..self.random.usize(1..4)).for_each(|_| self.statement());
     }
 
     fn statement(&mut self) {
+        if self.subset == Subset::Garbage && self.one_in(3) {
+            return self.garbage_statement();
+        }
         match self.choice(if self.indent > 3 { 8 } else { 0 }..22, &[7, 12]) {
             0..=2 if self.loops < 2 => self.array_loop(),
             3 | 4 if self.loops < 2 => self.general_loop(),
@@ -266,7 +275,7 @@ impl Generator {
         self.line(format!("{ty} {}{name} = {value};", if sort == Sort::Cell { "" } else { "!" }));
     }
 
-    fn link(&mut self) -> String {
+    pub fn link(&mut self) -> String {
         let (cell, test) = (self.variable(Sort::Cell), self.test(1));
         [format!("{cell}.next"), format!("{test} ? {cell}"), "null".into(), cell]
             [self.random.usize(..4)]

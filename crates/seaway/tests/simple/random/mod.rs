@@ -5,6 +5,7 @@
 
 mod definitions;
 mod expressions;
+mod garbage;
 mod generate;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -24,6 +25,17 @@ fn programs_without_functions_agree_in_all_modes() {
 #[test]
 fn programs_with_functions_agree_in_all_modes() {
     try_programs(Subset::Everything, 150, modes_differ);
+}
+
+#[test]
+fn collecting_at_every_allocation_changes_nothing() {
+    try_programs(Subset::Garbage, 60, |source| {
+        let expected = behaviour(&modes()[0], source)?;
+        let differs = |mode: Compiler| {
+            behaviour(&mode.collect_always(true), source).as_ref() != Ok(&expected)
+        };
+        Ok(modes().into_iter().skip(1).chain([Compiler::new().interpret(true)]).any(differs))
+    });
 }
 
 /// What `check` accepts never faults, and neither that nor its meaning depends on the order of the

@@ -108,7 +108,13 @@ fn hold_against_the_interpreter(cases: &[Case], shrinks: bool) {
 #[ignore = "needs qemu and the cross compilers"]
 fn random_programs_agree_with_the_interpreter() {
     let case = |seed| {
-        (program(seed, [Subset::TopLevel, Subset::Everything][seed as usize % 2]), ARGS.to_vec())
+        (
+            program(
+                seed,
+                [Subset::TopLevel, Subset::Everything, Subset::Garbage][seed as usize % 3],
+            ),
+            ARGS.to_vec(),
+        )
     };
     hold_against_the_interpreter(&seeds(40).map(case).collect::<Vec<_>>(), true);
 }

@@ -19,7 +19,9 @@ fn build(
     is_optimized: bool,
 ) -> Result<Vec<u8>, seaway::Error> {
     let build = Build::new(emit).target(target);
-    Ok(Compiler::new().optimize(is_optimized).build("case.smp", source, &build)?.bytes().to_vec())
+    // The random programs that make garbage have this variable.
+    let compiler = Compiler::new().collect_always(source.contains("shelf"));
+    Ok(compiler.optimize(is_optimized).build("case.smp", source, &build)?.bytes().to_vec())
 }
 
 /// Statements on `x` whose branches jump across `count` long ones, forward and back.
