@@ -127,12 +127,14 @@ impl Stores {
     }
 
     /// The classes that it names one by one.
-pub fn named(&self) -> impl Iterator<Item = AliasClass> {
-let words = (0..).step_by(64).zip(&self.classes).filter(|(_, word)| **word != 0);
-words.flat_map(|(first, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| AliasClass(first + bit)))
-}
+    pub fn named(&self) -> impl Iterator<Item = AliasClass> {
+        let words = (0..).step_by(64).zip(&self.classes).filter(|(_, word)| **word != 0);
+        words.flat_map(|(first, word)| {
+            (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| AliasClass(first + bit))
+        })
+    }
 
-pub fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         !self.is_any && self.classes.is_empty()
     }
 }

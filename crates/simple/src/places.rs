@@ -217,7 +217,9 @@ impl Places {
     /// Notes a call, and whether a loop around it is still open.
     pub fn forget(&mut self, now: Option<BasicBlock>, stores: &Stores, is_in_loop: bool) {
         let shared = std::mem::take(&mut self.shared);
-        for (path, _) in stores.named().take_while(|_| !shared.is_empty()).filter_map(|it| shared.get(&it)) {
+        for (path, _) in
+            stores.named().take_while(|_| !shared.is_empty()).filter_map(|it| shared.get(&it))
+        {
             self.assign(*path, now, Fact::Unproven);
         }
         for (path, flag) in shared.values().take_while(|_| stores.is_any) {

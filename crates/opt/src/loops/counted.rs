@@ -194,10 +194,10 @@ impl<'a> Counted<'a> {
     fn linear_within(&self, graph: &mut Graph, value: Node, depth: usize) -> Option<Linear> {
         let zero = self.zero;
         let is_invariant = !self.body.contains(value);
-if !(graph.kind(value).is_int() || is_invariant && graph.kind(value) == Kind::Ref) {
-return None;
-}
-if is_invariant {
+        if !(graph.kind(value).is_int() || is_invariant && graph.kind(value) == Kind::Ref) {
+            return None;
+        }
+        if is_invariant {
             return Some(Linear { first: graph.resize(value, Kind::I64), step: zero });
         }
         if depth == MAX_DEPTH {

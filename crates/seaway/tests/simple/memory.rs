@@ -159,7 +159,8 @@ fn short_lived_objects_are_not_allocated() {
         let built =
             Compiler::new().build("a.smp", source, &Build::new(Emit::Ir).library("a")).unwrap();
         let text = String::from_utf8_lossy(built.bytes());
-        let is_of_f = |function: &&str| function.lines().next().is_some_and(|it| it.contains("f context"));
+        let is_of_f =
+            |function: &&str| function.lines().next().is_some_and(|it| it.contains("f context"));
         let functions =
             text.split("\n}\n").map(|it| it.rsplit_once("function @").unwrap_or(("", it)).1);
         let code: String = functions.filter(is_of_f).collect();

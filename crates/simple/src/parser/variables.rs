@@ -97,7 +97,9 @@ impl Parser<'_> {
             owner: body.number,
             storage: match only {
                 Some(value) => Storage::Fixed(value.node),
-                None => Storage::Changing(body.build.variable_among(ty.kind(), body.places.variables_in_scope)),
+                None => Storage::Changing(
+                    body.build.variable_among(ty.kind(), body.places.variables_in_scope),
+                ),
             },
             global: None,
             is_never_null: false,
