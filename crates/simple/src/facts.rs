@@ -23,6 +23,9 @@ pub(crate) enum Fact {
     Unless(u32),
 }
 
+/// What the compilation of another function may still set.
+pub(crate) type Flag = Rc<Cell<bool>>;
+
 /// A fact that changes as the code runs. It starts unproven.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Track(u32);
@@ -34,7 +37,7 @@ pub(crate) struct Facts {
     /// The last fact written in each block, in order.
     tracks: PrimaryMap<Track, SmallVec<[(BasicBlock, Fact); 1]>>,
     pairs: Vec<[Fact; 2]>,
-    flags: Vec<Rc<Cell<bool>>>,
+    flags: Vec<Flag>,
     /// Found to hold, or being looked into.
     trusted: FxHashSet<Fact>,
     refuted: FxHashSet<Fact>,
@@ -77,7 +80,7 @@ impl Facts {
     }
 
     /// What holds unless a flag is set by the time that the loops around this place have closed.
-    pub fn unless(&mut self, flag: &Rc<Cell<bool>>) -> Fact {
+    pub fn unless(&mut self, flag: &Flag) -> Fact {
         self.flags.push(flag.clone());
         Fact::Unless(self.flags.len() as u32 - 1)
     }

@@ -4,15 +4,12 @@
 //! prove it, across branches and loops, until something may change a part of it. In straight-line
 //! code, what was stored is also remembered by the object's *identity*, so any copy sees it.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use seaway_ir::{AliasClass, BasicBlock};
 
 use crate::callable::Stores;
-use crate::facts::{Fact, Facts, Track};
+use crate::facts::{Fact, Facts, Flag, Track};
 use crate::value::Value;
 
 /// How many stores to one class of memory a straight run of code remembers.
@@ -92,7 +89,7 @@ pub(crate) struct Places {
     by_class: FxHashMap<AliasClass, Members>,
     pub variables_in_scope: usize,
     /// The variables that calls may assign, by their classes.
-    shared: FxHashMap<AliasClass, (Path, Option<Rc<Cell<bool>>>)>,
+    shared: FxHashMap<AliasClass, (Path, Option<Flag>)>,
     /// The stores of one block.
     stored: (Option<BasicBlock>, FxHashMap<AliasClass, Vec<Stored>>),
     identities: u32,
@@ -210,7 +207,7 @@ impl Places {
 
     /// Notes that a call may assign a variable. If there is a flag, an unknown function does so only
     /// if that gets set.
-    pub fn share(&mut self, path: Path, class: AliasClass, flag: Option<Rc<Cell<bool>>>) {
+    pub fn share(&mut self, path: Path, class: AliasClass, flag: Option<Flag>) {
         self.shared.insert(class, (path, flag));
     }
 

@@ -4,15 +4,13 @@
 //! keeps each variable whose name some function mentions both as a value and in memory, and what
 //! turns out not to be needed is taken out of its graph at the end.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_ir::{Access, AliasClass, Facts, Graph, Node, Op, OptLevel, Rewriter, Scalar};
 
 use super::{Parser, Role};
 use crate::Interface;
+use crate::facts::Flag;
 use crate::runtime::TrapKind;
 use crate::scope::{BindingId, Extent, Storage, Variable};
 use crate::token::{Mention, Name};
@@ -40,7 +38,7 @@ struct Global {
     /// Whether some function uses it.
     is_used: bool,
     /// Whether one assigns it, unless the text shows that none can.
-    is_assigned: Option<Rc<Cell<bool>>>,
+    is_assigned: Option<Flag>,
     /// The top level's loads, each with the value that it gives if no function assigns.
     loads: Vec<(Node, Node)>,
 }
@@ -86,7 +84,7 @@ impl Parser<'_> {
                     offset: self.reserve_words(2),
                     class: self.types.new_class(),
                     is_used: false,
-                    is_assigned: may_be_assigned.then(Rc::default),
+                    is_assigned: may_be_assigned.then(Flag::default),
                     loads: Vec::new(),
                 };
                 *self.globals.by_token.entry(token).or_insert(self.globals.all.push(global))
