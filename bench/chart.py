@@ -13,7 +13,8 @@ ROWS = [
     ("ten further programs", "simple.md", "## Ten further programs", "ratio"),
     ("compiling / gcc or clang", "simple.md", "## Compiling", "ratio"),
     ("parsing / pest", "grammar.md", "## Parsing", "time ratio"),
-    ("searching / ripgrep", "grammar.md", "## Counting", "to the faster"),
+    ("searching / regex or PCRE2", "rebar.md", "# Speed", "to the faster"),
+    ("grep / ripgrep", "grammar.md", "## Counting", "to the faster"),
     ("assembling / GNU as or llvm-mc", "asm.md", "## 500,000", "ratio to the faster"),
 ]
 TICKS = (0.01, 0.03, 0.1, 0.3, 1, 3)

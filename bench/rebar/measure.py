@@ -39,7 +39,7 @@ def race(bench: Bench, title: str, cases: list[dict[str, Any]]) -> None:
 
 def measure(bench: Bench) -> None:
     if bench.data is None or not (bench.data / "cases.json").exists():
-        print("regex: skipped, since --data names no folder with rebar's cases.json")
+        print("rebar: skipped, since --data names no folder with rebar's cases.json")
         return
     subprocess.run(["cargo", "build", "-q", "--release", "-p", "regex-race"], cwd=ROOT, check=True)
     cases = json.loads((bench.data / "cases.json").read_text())
