@@ -37,7 +37,7 @@ fn each_command_has_examples_a_version_and_a_manual_page() {
         assert!(version.ends_with(concat!(" ", env!("CARGO_PKG_VERSION"), "\n")), "{command}");
         let page = folder.path().join(format!("man1/{}.1", command.replace(' ', "-")));
         let page = fs::read_to_string(page).unwrap().replace("\\-", "-");
-        let options = help.split_whitespace().filter(|word| word.starts_with("--"));
+        let options = help.split([' ', '\n', '[']).filter(|word| word.starts_with("--"));
         let names = options.map(|word| word.trim_end_matches(|last: char| !last.is_alphabetic()));
         for part in names.chain(["Example"]) {
             assert!(page.contains(part), "{command}: {part}");
