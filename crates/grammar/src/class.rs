@@ -6,6 +6,8 @@ use std::sync::{Arc, LazyLock};
 
 use seaway_ir::ByteSet;
 
+use crate::unicode::clusters::stands_alone;
+
 /// A set of code points, cheap to clone. The pair CR LF may be one more member.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Class(Arc<Members>);
@@ -16,6 +18,18 @@ struct Members {
     takes_crlf: bool,
     /// In order, with a gap between any two.
     ranges: Vec<(char, char)>,
+    clustering: Option<Clustering>,
+}
+
+/// The members of a class of [points](crate::points), by their sorts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Clustering {
+    /// The clusters of one code point.
+    pub singles: Class,
+    /// The first code points of longer ones.
+    pub bases: Class,
+    /// The numbers of those that the program names.
+    pub named: Class,
 }
 
 impl Class {
@@ -30,7 +44,7 @@ impl Class {
             touches
         });
         let first_bytes = first_bytes(&ranges);
-        Self(Arc::new(Members { first_bytes, takes_crlf: false, ranges }))
+        Self(Arc::new(Members { first_bytes, takes_crlf: false, ranges, clustering: None }))
     }
 
     pub fn of(members: impl IntoIterator<Item = char>) -> Self {
@@ -73,12 +87,37 @@ impl Class {
         })
     }
 
-    /// The only member, if there is just one.
+    pub fn is_empty(&self) -> bool {
+        self.0.ranges.is_empty()
+    }
+
+    /// The only member, if there is just one and it matches just its own bytes.
     pub fn single(&self) -> Option<char> {
         match self.0.ranges[..] {
-            [(lo, hi)] if lo == hi => Some(lo),
+            [(lo, hi)] if lo == hi && !self.reads_clusters() => Some(lo),
             _ => None,
         }
+    }
+
+    /// The only member of a class that reads clusters, if just one byte spells it.
+    pub fn letter(&self) -> Option<char> {
+        let [(lo, hi)] = self.0.ranges[..] else { return None };
+        let is_one_byte = lo.is_ascii() && !self.first_bytes().contains(0x80);
+        (lo == hi && is_one_byte && self.reads_clusters()).then_some(lo)
+    }
+
+    /// The class as one that reads a whole cluster, which can start with these bytes.
+    pub fn reading_clusters(self, clustering: Clustering, first_bytes: ByteSet) -> Self {
+        let clustering = Some(clustering);
+        Self(Arc::new(Members { clustering, first_bytes, ..Arc::unwrap_or_clone(self.0) }))
+    }
+
+    pub fn clustering(&self) -> Option<&Clustering> {
+        self.0.clustering.as_ref()
+    }
+
+    pub fn reads_clusters(&self) -> bool {
+        self.0.clustering.is_some()
     }
 
     /// The members, if there are at most so many and each matches just its own bytes.
@@ -86,7 +125,7 @@ impl Class {
         let members: Vec<char> =
             self.ranges().flat_map(|(lo, hi)| lo..=hi).take(most + 1).collect();
         let is_plain = !self.contains('\r') && !self.contains(char::REPLACEMENT_CHARACTER);
-        (members.len() <= most && is_plain).then_some(members)
+        (members.len() <= most && is_plain && !self.reads_clusters()).then_some(members)
     }
 
     pub fn union(&self, other: &Self) -> Self {
@@ -111,8 +150,9 @@ impl Class {
         Self(Arc::new(Members { takes_crlf: true, ..Arc::unwrap_or_clone(self.0) }))
     }
 
+    /// Whether all that it takes is ASCII, and nothing after that matters.
     pub fn is_ascii(&self) -> bool {
-        self.0.ranges.last().is_none_or(|(_, hi)| hi.is_ascii())
+        self.0.ranges.last().is_none_or(|(_, hi)| hi.is_ascii()) && !self.reads_clusters()
     }
 
     /// Whether CR LF is one member.
@@ -120,8 +160,13 @@ impl Class {
         self.0.takes_crlf
     }
 
-    /// The members that are one byte long.
+    /// The bytes that are members by themselves, whatever follows them.
     pub fn ascii_bytes(&self) -> ByteSet {
+        if self.reads_clusters() {
+            let is_sure =
+                |&byte: &u8| stands_alone(byte.into()) && self.first_bytes().contains(byte);
+            return (0..0x80).filter(is_sure).collect();
+        }
         let [low, high, ..] = self.first_bytes().0;
         ByteSet([low, high, 0, 0])
     }
@@ -166,7 +211,9 @@ impl Hash for Class {
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 12;
-        if let Some(name) = crate::unicode::name_of(self) {
+        if let Some(clustering) = self.clustering() {
+            return clustering.singles.fmt(f);
+        } else if let Some(name) = crate::unicode::name_of(self) {
             return f.write_str(name);
         }
         let is_negated = self.contains(char::MAX);

@@ -20,6 +20,7 @@ mod automata;
 mod class;
 mod diagram;
 mod lower;
+mod points;
 mod program;
 mod resolve;
 mod run;
@@ -32,7 +33,7 @@ use seaway_source::{Diagnostic, SourceFile};
 
 pub use diagram::Diagram;
 pub use lower::{header, library};
-pub use program::{Goal, Program, Role, Tag};
+pub use program::{Goal, Growth, Program, Role, Tag};
 pub use resolve::{Loader, SOMETHING_ELSE};
 pub use run::{Counts, Detail, Explanation, Matcher, Record, Records, Step, Stop};
 pub use search::{GroupNames, Search, Searcher, Strategy};
@@ -53,6 +54,14 @@ impl Program {
         loader: &mut Loader,
     ) -> Result<Self, Diagnostic> {
         analysis::check(resolve::grammar(source, name, rule, loader)?)
+    }
+
+    /// The program for texts in which a character may be several code points. It has the same tags.
+    pub fn for_clusters(&self) -> Result<Self, Diagnostic> {
+        match &self.origin {
+            Some(origin) => analysis::check(resolve::for_clusters(self, origin)?),
+            None => Ok(self.clone()),
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use seaway_source::{Diagnostic, Location, Span};
 
 use crate::analysis::{Next, Ranker};
 use crate::class::Class;
-use crate::resolve::Library;
+use crate::resolve::{Library, Origin};
 use crate::syntax::{Binary, Greed, Key, Look, Shape};
 use crate::unicode::Case;
 
@@ -38,6 +38,10 @@ pub struct Program {
     pub(crate) tags: Vec<Tag>,
     /// Whether no match starts between CR and LF.
     pub(crate) joins_crlf: bool,
+    /// How to resolve it again for texts with clusters, unless it has been or reads code points.
+    pub(crate) origin: Option<Arc<Origin>>,
+    /// If it reads clusters as [points](crate::points), those that it names.
+    pub(crate) clusters: Option<Arc<[String]>>,
     /// What is allowed, but may not mean what its writer thinks.
     pub warnings: Vec<Diagnostic>,
 }
@@ -78,6 +82,10 @@ pub struct Rule {
     pub line: u32,
     /// Whether it only picks among its candidates.
     pub is_proto: bool,
+    /// The same for the instances that differ only in how their matches are kept.
+    pub family: u32,
+    /// The keys that its match is kept under, if it is kept.
+    pub keys: Option<Vec<Key>>,
     pub body: Expr,
     /// How many variables it has whose values are known only at run time.
     pub cells: u32,
@@ -106,6 +114,21 @@ pub enum Role {
     Flat,
     /// It is no match, but moves the start of its parent's, as `\K` does.
     Start,
+    /// It is part of a match that left recursion has grown. No finished tree has it.
+    Growth(Growth),
+}
+
+/// The records of a left-recursive rule, before they are nested.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Growth {
+    /// Its children are the matches of the rule, each longer than the one before.
+    Chain,
+    /// The same, and it begins where the chain around it does.
+    LeadingChain,
+    /// It stands for the match before this one in the chain, under its own keys.
+    Hole,
+    /// It is a match with the tag of this number, which begins where the chain does.
+    Leading(u32),
 }
 
 /// A [`Tag`]'s place in its program.
@@ -178,7 +201,7 @@ pub enum Anchor {
     SearchStart,
     /// Between two equal characters.
     Same,
-    /// After this many code points.
+    /// After this many characters.
     At(u32),
 }
 

@@ -157,6 +157,15 @@ impl Extent {
                 let length = text.len() as i64;
                 Self { min: length, max: Some(length), bytes: Next::bytes(text.bytes()) }
             }
+            Step::One(Expr::Class(class)) if class.reads_clusters() => {
+                // Any letter can follow a code point that is prepended.
+                let letters = Next::bytes((0..0x80).filter(u8::is_ascii_alphanumeric));
+                Self {
+                    min: 1,
+                    max: None,
+                    bytes: Next::of(class.first_bytes()) | letters | Next::BEYOND_ASCII,
+                }
+            }
             Step::One(Expr::Class(class)) => {
                 let wide = if class.is_ascii() { Next::NONE } else { Next::BEYOND_ASCII };
                 let length = |member: Option<char>| member.map_or(1, |c| c.len_utf8() as i64);

@@ -1,6 +1,6 @@
 //! What is worked out about a program before it is lowered.
 //!
-//! [`check`] runs once: it refuses left recursion and ranks the alternations. [`prepare`] runs
+//! [`check`] runs once: it turns left recursion into loops and ranks the alternations. [`prepare`] runs
 //! for each compilation: it inlines, simplifies, and takes out choice points that cannot matter.
 
 mod commit;
@@ -8,6 +8,7 @@ mod extent;
 mod factor;
 mod facts;
 mod frequency;
+mod growth;
 mod literals;
 mod next;
 mod prefilter;
@@ -24,21 +25,25 @@ pub use literals::Literals;
 pub use next::{First, Next};
 pub use prefilter::{Prefilter, Probe};
 pub use rank::Ranker;
+pub use recursion::recursive_regexes;
 pub use rework::can_repeat_work;
 pub use simplify::{Keep, simplify, weight};
 
 use seaway_ir::OptLevel;
 use seaway_source::Diagnostic;
 
-use crate::program::{Expr, Program};
+use crate::program::{Expr, Goal, Program};
 
-pub fn check(resolved: Program) -> Result<Program, Diagnostic> {
+pub fn check(mut resolved: Program) -> Result<Program, Diagnostic> {
     // The root only calls the first rule.
     if !resolved.rules.values().skip(1).flat_map(|rule| rule.body.descendants()).any(needs_checking)
     {
         return Ok(resolved);
     }
-    let facts = Facts::of(&resolved);
+    let mut facts = Facts::of(&resolved);
+    if resolved.goal == Goal::Parse && growth::grow_left_recursion(&mut resolved, &facts) {
+        facts = Facts::of(&resolved);
+    }
     recursion::refuse_left_recursion(&resolved, &facts)?;
     rank::rank(&resolved, &facts)
 }

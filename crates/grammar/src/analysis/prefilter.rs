@@ -137,6 +137,7 @@ fn leading_run(expr: &Expr) -> Option<ByteSet> {
 fn byte_behind(step: Step, is_by_lines: bool) -> Option<Next> {
     Some(match step {
         Step::One(Expr::Look(look, body)) => match &**body {
+            Expr::ClassBehind(class) if class.reads_clusters() => Next::ALL,
             Expr::ClassBehind(class) if look.is_negated => {
                 Next::ALL.minus(Next::of(class.ascii_bytes()))
             }
@@ -206,6 +207,9 @@ impl Window {
         }
         let first = Next::of(class.first_bytes());
         let mut at = self.add_byte(first, offsets);
+        if class.reads_clusters() {
+            return self.stop_at(at);
+        }
         let is_short = class.contains(char::REPLACEMENT_CHARACTER)
             || !Next::of(class.ascii_bytes()).is_empty();
         let mut ends = if is_short { at } else { 0 };

@@ -1,10 +1,11 @@
 //! Finds the cycles of calls, and refuses those that can go round without taking any text.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 use seaway_source::Diagnostic;
 
 use super::Facts;
-use crate::program::{Expr, Program, RuleId};
+use crate::program::{Anchor, Expr, Program, RuleId};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Visit {
@@ -42,6 +43,62 @@ pub fn walk_calls(
     order
 }
 
+/// A rule of each cycle of calls that can be backtracked into, if its ends depend on its start alone.
+pub fn recursive_regexes(program: &Program, facts: &Facts) -> Vec<RuleId> {
+    let mut parts = program.rules.values().flat_map(|rule| rule.body.descendants());
+    let reads_origin = parts.any(|part| matches!(part, Expr::Anchor(Anchor::SearchStart)));
+    let mut rules = Vec::new();
+    walk_calls(program, |body| body.callees().collect(), |_, rule| rules.push(rule));
+    rules.sort_unstable();
+    rules.dedup();
+    rules.retain(|&id| {
+        !reads_origin
+            && program.rules[id].cells == 0
+            && facts.is_resumable(&Expr::Call(id, Vec::new()))
+    });
+    rules
+}
+
+/// For each rule whose family can call itself before it takes any text, a number that it shares with
+/// the others on such cycles through it.
+pub fn cycles_of_leading_calls(
+    program: &Program,
+    facts: &Facts,
+) -> SecondaryMap<RuleId, Option<u32>> {
+    // Kosaraju's algorithm, in which the first instance of each family stands for all.
+    let mut first_of_family = FxHashMap::default();
+    let mut stand_ins = SecondaryMap::with_default(Program::ROOT);
+    for (id, rule) in &program.rules {
+        stand_ins[id] =
+            if rule.family == 0 { id } else { *first_of_family.entry(rule.family).or_insert(id) };
+    }
+    let leading = |body: &Expr| {
+        let mut calls = Vec::new();
+        leading_calls(body, facts, &mut calls);
+        calls.into_iter().map(|callee| stand_ins[callee]).collect::<Vec<_>>()
+    };
+    let mut callers = SecondaryMap::<RuleId, Vec<RuleId>>::new();
+    for (id, rule) in program.rules.iter().filter(|&(id, _)| stand_ins[id] == id) {
+        leading(&rule.body).into_iter().for_each(|callee| callers[callee].push(id));
+    }
+    let mut cycles = SecondaryMap::new();
+    let mut is_seen = SecondaryMap::<RuleId, bool>::new();
+    for root in walk_calls(program, leading, |_, _| {}).into_iter().rev() {
+        let mut pending = if is_seen[root] { Vec::new() } else { callers[root].clone() };
+        while let Some(rule) = pending.pop() {
+            if !std::mem::replace(&mut is_seen[rule], true) {
+                cycles[rule] = Some(root.as_u32());
+                pending.extend(&callers[rule]);
+            }
+        }
+        is_seen[root] = true;
+    }
+    for id in program.rules.keys() {
+        cycles[id] = cycles[stand_ins[id]];
+    }
+    cycles
+}
+
 pub fn refuse_left_recursion(program: &Program, facts: &Facts) -> Result<(), Diagnostic> {
     let leading = |body: &Expr| {
         let mut calls = Vec::new();
@@ -61,7 +118,8 @@ pub fn refuse_left_recursion(program: &Program, facts: &Facts) -> Result<(), Dia
     let help = match names[0].starts_with("(?") {
         true => "a group must take some text before it is called again",
         false => {
-            "a rule must take some text before it is called again; try a loop, as in `<term>+ % '+'`"
+            "a rule can begin with itself if that call comes first in its branch and something that \
+             takes text follows, another branch does without it, and no code reads its captures"
         }
     };
     let error = Diagnostic::error(format!("left recursion: {}", names.join(" -> ")))

@@ -171,11 +171,20 @@ pub fn sequence(steps: Vec<Expr>, joins_texts: bool) -> Expr {
         other => vec![other],
     });
     let mut steps: Vec<Expr> = Vec::new();
+    let add = |steps: &mut Vec<Expr>, step| match (steps.last_mut(), step) {
+        (Some(Expr::Text(text)), Expr::Text(more)) if joins_texts => text.push_str(&more),
+        (_, step) => steps.push(step),
+    };
+    let letter = |step: &Expr| if let Expr::Class(class) = step { class.letter() } else { None };
     for step in flattened {
-        match (steps.last_mut(), step) {
-            (Some(Expr::Text(text)), Expr::Text(more)) if joins_texts => text.push_str(&more),
-            (_, step) => steps.push(step),
+        // No mark can follow a letter that ASCII follows.
+        let is_ascii =
+            letter(&step).is_some() || matches!(&step, Expr::Text(text) if text.is_ascii());
+        if let Some(before) = steps.last().and_then(letter).filter(|_| is_ascii && joins_texts) {
+            steps.pop();
+            add(&mut steps, Expr::Text(before.into()));
         }
+        add(&mut steps, step);
     }
     if steps.len() == 1 { steps.remove(0) } else { Expr::Sequence(steps) }
 }
@@ -192,7 +201,9 @@ fn choice(mut branches: Vec<Expr>) -> Expr {
 /// An alternation in which neighbours of one character each are one class.
 pub fn joined_choice(all: Vec<Expr>) -> Expr {
     let members = |expr: &Expr| match expr {
-        Expr::Class(class) if !class.contains('\r') => Some(class.clone()),
+        Expr::Class(class) if !class.contains('\r') && !class.reads_clusters() => {
+            Some(class.clone())
+        }
         Expr::Text(text) => {
             text.parse().ok().filter(|&only| only != '\r').map(|only| Class::of([only]))
         }

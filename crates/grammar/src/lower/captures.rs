@@ -14,7 +14,7 @@ use crate::syntax::Key;
 
 /// What the code in a scope can read of its match.
 pub struct Readable<'c> {
-    is_flat: bool,
+    pub is_flat: bool,
     pub start: Var<'c>,
     /// The ends of the text of each capture that is read. They are zero until it matches.
     pub captures: Vec<(Key, [Var<'c>; 2])>,

@@ -176,6 +176,11 @@ impl Code {
         Value(self, self.build().address(symbol))
     }
 
+    /// The address of some bytes of the function's frame.
+    pub fn slot(&self, size: u32) -> Value<'_> {
+        Value(self, self.build().slot(seaway_ir::Layout { size, align: 8 }))
+    }
+
     /// The address of read-only data.
     pub fn table(&self, words: Vec<i64>, bytes: Vec<u8>) -> Value<'_> {
         let add = |data: &Data| self.unit.module.borrow_mut().data.push(data.clone());

@@ -190,7 +190,10 @@ impl<'c> Emitter<'c> {
         code.goto(done);
         code.bind(far);
         let [found] = code.routine("far_symbol", [point], |code, [point]| {
-            code.ret(&[characters::look_up(point, alphabet.stretches.iter().copied())[1]]);
+            code.ret(&[characters::look_up(
+                point,
+                alphabet.stretches.iter().map(|it| it.map(u64::from)),
+            )[1]]);
         });
         symbol.set(found);
         code.bind(done);

@@ -28,6 +28,7 @@ mod rule;
 mod runs;
 mod runtime;
 mod search;
+mod tabling;
 mod text;
 mod values;
 

@@ -7,9 +7,10 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use seaway_ir::{Callee, FunctionId, Linkage, OptLevel};
 
-use super::code::{Code, Unit};
+use super::code::{Code, Unit, Value};
 use super::rule::{Lowering, Signature};
 use super::runtime::buffers::{self, Need};
+use super::runtime::{characters, clusters};
 use super::{Detail, Legend, Mode, Settings};
 use crate::analysis::{self, Facts, Keep};
 use crate::program::{Expr, Goal, Program, RuleId, Term};
@@ -41,6 +42,8 @@ pub struct Plan<'a> {
     calls: RefCell<SecondaryMap<RuleId, u32>>,
     /// The rules that are called and have no body yet.
     waiting: RefCell<Vec<RuleId>>,
+    /// The rules whose ends are [listed](super::tabling), each with its point.
+    pub tabled: FxHashMap<RuleId, i64>,
     /// The first number that no point of remembering has.
     pub next_point: Cell<i64>,
     pub buffers: RefCell<Vec<Need>>,
@@ -59,7 +62,14 @@ impl<'a> Plan<'a> {
             (None, false) => Keep::Nothing,
         };
         let (program, facts) = analysis::prepare(program, keep, settings.level);
+        let tabled = if mode.is_careful {
+            analysis::recursive_regexes(&program, &facts)
+        } else {
+            Vec::new()
+        };
         Self {
+            next_point: Cell::new(1 + tabled.len() as i64),
+            tabled: tabled.into_iter().zip(1..).collect(),
             can_repeat_work: analysis::can_repeat_work(&program, &facts),
             common_widths: settings.frequencies.common_widths(),
             program,
@@ -70,7 +80,7 @@ impl<'a> Plan<'a> {
             functions: RefCell::default(),
             calls: RefCell::default(),
             waiting: RefCell::default(),
-            next_point: Cell::new(1),
+
             buffers: RefCell::default(),
         }
     }
@@ -187,6 +197,24 @@ impl<'a> Plan<'a> {
 
     pub fn counts_waste(&self) -> bool {
         !self.mode.is_careful && self.can_repeat_work
+    }
+
+    /// The character at an address before the end as classes and automata know it, and the address
+    /// after it. CR and LF are two.
+    pub fn read<'c>(&self, at: Value<'c>) -> [Value<'c>; 2] {
+        match &self.program.clusters {
+            Some(named) => clusters::read(at, named),
+            None => characters::decode(at),
+        }
+    }
+
+    /// Where the character starts that holds the byte at an address. CR LF counts as one.
+    pub fn start_of<'c>(&self, at: Value<'c>) -> Value<'c> {
+        if self.reads_clusters() { clusters::start_of(at) } else { characters::start_of(at) }
+    }
+
+    pub fn reads_clusters(&self) -> bool {
+        self.program.clusters.is_some()
     }
 
     pub fn is_by_lines(&self) -> bool {

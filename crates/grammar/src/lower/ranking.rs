@@ -5,7 +5,8 @@
 
 use seaway_ir::{Callee, Linkage, Scalar};
 
-use super::code::{Code, Value};
+use super::Plan;
+use super::code::Value;
 use super::rule::Lowering;
 use super::runtime::{characters, results, threads};
 use crate::analysis::Ranker;
@@ -28,14 +29,14 @@ impl<'c> Lowering<'c> {
                 let first_point =
                     remembers.then(|| self.new_points(dfa.moves.len() as i64)).flatten();
                 let function = code.unit().function("rank", Linkage::Local, |_, [at]| {
-                    run(dfa, &doomed, first_point, self.plan.is_by_lines(), at);
+                    run(dfa, &doomed, first_point, self.plan, at);
                 });
                 code.call(Callee::Function(function), &[start.get()])
             }
             None => {
                 self.plan.needs(&[VALUES]);
                 self.plan.needs_bytes(THREADS, threads::scratch_bytes(&ranker.nfa));
-                threads::rank(&ranker.nfa, self.plan.is_by_lines(), start.get())
+                threads::rank(&ranker.nfa, self.plan, start.get())
             }
         };
         self.pos.set(reached);
@@ -50,7 +51,7 @@ fn run(
     dfa: &RankingDfa,
     doomed: &[u32],
     first_point: Option<i64>,
-    is_by_lines: bool,
+    plan: &Plan<'_>,
     from: Value<'_>,
 ) {
     let code = from.code();
@@ -70,8 +71,8 @@ fn run(
                 });
             });
         }
-        characters::goto_if_at_end(at.get(), is_by_lines, done);
-        let [symbol, after] = read_symbol(code, dfa, at.get());
+        characters::goto_if_at_end(at.get(), plan.is_by_lines(), done);
+        let [symbol, after] = read_symbol(plan, dfa, at.get());
         let next = moves.entry(state * symbols + symbol);
         code.goto_if(next.less(0), done);
         state.set(next);
@@ -98,19 +99,30 @@ fn run(
 }
 
 /// The symbol of the character at an address, and the address after it.
-fn read_symbol<'c>(code: &'c Code, dfa: &RankingDfa, at: Value<'c>) -> [Value<'c>; 2] {
+fn read_symbol<'c>(plan: &Plan<'_>, dfa: &RankingDfa, at: Value<'c>) -> [Value<'c>; 2] {
+    let code = at.code();
     // Symbols are numbered in the order of their first code points, so these fit a byte.
     let ascii =
         code.table(Vec::new(), dfa.alphabet.symbols_below(0x80).iter().map(|&s| s as u8).collect());
     let (byte, done) = (at.byte(0), code.label());
     let (symbol, after) = (code.var(0), code.var(at + 1));
-    code.when(byte.below(0x80), || {
-        symbol.set(ascii.read(Scalar::U8, byte));
-        code.goto(done);
-    });
-    let [point, end] = characters::decode(at);
+    let take_if_ascii = |point: Value<'c>| {
+        code.when(point.below(0x80), || {
+            symbol.set(ascii.read(Scalar::U8, point));
+            code.goto(done);
+        });
+    };
+    if !plan.reads_clusters() {
+        take_if_ascii(byte);
+    }
+    let [point, end] = plan.read(at);
     after.set(end);
-    symbol.set(characters::look_up(point, dfa.alphabet.stretches.iter().copied())[1]);
+    if plan.reads_clusters() {
+        take_if_ascii(point);
+    }
+    symbol.set(
+        characters::look_up(point, dfa.alphabet.stretches.iter().map(|it| it.map(u64::from)))[1],
+    );
     code.bind(done);
     [symbol.get(), after.get()]
 }

@@ -52,7 +52,7 @@ pub struct Lowering<'c> {
 /// and the top of the records or zero for a failure.
 #[derive(Clone, Copy)]
 pub struct Signature {
-    top: bool,
+    pub top: bool,
     frame: bool,
     /// What tells its callers apart, for remembering failures that depend on them.
     caller: bool,
@@ -71,7 +71,7 @@ impl Signature {
         self.select([(); 5]).count()
     }
 
-    fn select<T>(self, all: [T; 5]) -> impl Iterator<Item = T> {
+    pub fn select<T>(self, all: [T; 5]) -> impl Iterator<Item = T> {
         let is_taken = [true, self.top, self.frame, self.caller, self.resume];
         all.into_iter().zip(is_taken).filter_map(|(item, is_taken)| is_taken.then_some(item))
     }
@@ -199,6 +199,9 @@ impl<'c> Lowering<'c> {
     }
 
     fn call(&mut self, rule: RuleId, arguments: &[Term], fail: Label) -> Label {
+        if let Some(&point) = self.plan.tabled.get(&rule) {
+            return self.tabled_call(rule, point, fail);
+        }
         let (code, signature) = (self.code, Signature::of(self.plan, rule));
         let callee = Callee::Function(self.plan.function(code, rule));
         let frame = code.var(self.new_frame(self.plan.program.rules[rule].cells, arguments));

@@ -9,6 +9,7 @@ use crate::class::Class;
 use crate::program::Repeat;
 use crate::state::END;
 use crate::syntax::Greed;
+use crate::unicode::clusters::FIRST_JOINING_LEAD;
 
 /// Up to this many characters are matched without a loop.
 const MAX_UNROLLED: u32 = 4;
@@ -123,6 +124,9 @@ impl<'c> Lowering<'c> {
     /// Takes as many members as there are.
     fn run(&mut self, class: &Class, is_often_empty: bool) {
         let (code, pos) = (self.code, self.pos);
+        if let Some(clustering) = class.clustering() {
+            return self.run_of_clusters(class, &clustering.singles);
+        }
         let mut passed = self.quick_bytes(class);
         if class.takes_crlf() {
             passed = passed | Next::bytes(*b"\r");
@@ -155,13 +159,29 @@ impl<'c> Lowering<'c> {
         code.bind(done);
     }
 
+    /// Scans over ASCII, and reads the last letter of that again if a mark may follow it.
+    fn run_of_clusters(&mut self, class: &Class, singles: &Class) {
+        let code = self.code;
+        let pos = self.pos;
+        let passed = Next::of(singles.ascii_bytes()).minus(Next::bytes(*b"\r"));
+        code.repeat(|done| {
+            let start = pos.get();
+            pos.set(code.scan(passed.bytes, pos, END));
+            code.goto_if(pos.get().is(END), done);
+            let may_join = pos.get().byte(0).at_least(i64::from(FIRST_JOINING_LEAD));
+            pos.set(pos - (may_join & pos.get().is_not(start)));
+            self.known = Next::ALL;
+            self.class(class, done);
+        });
+    }
+
     fn step_back(&self, class: &Class) {
         let (code, pos) = (self.code, self.pos);
         pos.set(pos - 1);
         let inner = self.inner_bytes(class);
         if !inner.is_empty() {
             let is_inner = is_in(pos.get().byte(0), inner.bytes, Next::ALL.bytes);
-            code.when(is_inner, || pos.set(self.start_of(pos.get())));
+            code.when(is_inner, || pos.set(self.start_of(class, pos.get())));
         }
     }
 }

@@ -7,7 +7,7 @@ use super::Mode;
 use super::bytes::is_in;
 use super::code::{Value, Var};
 use super::rule::Lowering;
-use super::runtime::{characters, events};
+use super::runtime::{events, growth};
 use crate::analysis::{Lead, Next, Prefilter};
 use crate::program::{Expr, Goal, Program};
 use crate::state::{END, EVENTS, PAUSE, PAUSED, RECORDS, START};
@@ -29,6 +29,9 @@ impl<'c> Lowering<'c> {
             _ if !self.plan.settings.keeps_captures => {}
             Mode::CAREFUL => events::write_records(self.top.get()),
             _ => code.set(RECORDS.top(), self.top),
+        }
+        if self.plan.settings.keeps_captures && !self.plan.explains() {
+            growth::nest(self.plan, code);
         }
         code.ret(&[self.pos.get()]);
         code.bind(failed);
@@ -97,12 +100,17 @@ impl<'c> Lowering<'c> {
     fn require_boundary(&mut self, body: &Expr, inside: Label) {
         let code = self.code;
         let newline = self.plan.program.joins_crlf.then_some(b'\n');
-        let doubtful = Next::CONTINUATION | Next::bytes(newline);
+        let inner = if self.plan.reads_clusters() {
+            Next::ALL.minus(Next::END)
+        } else {
+            Next::CONTINUATION
+        };
+        let doubtful = inner | Next::bytes(newline);
         self.known = Next::ALL;
         if self.viable(body).meets(doubtful) {
             let clear = code.label();
             self.require(doubtful, clear);
-            code.goto_if(characters::start_of(self.pos.get()).is_not(self.pos), inside);
+            code.goto_if(self.plan.start_of(self.pos.get()).is_not(self.pos), inside);
             code.bind(clear);
             self.known = Next::ALL;
         }

@@ -8,9 +8,10 @@ use seaway_ir::{Label, Scalar};
 use super::bytes::is_in;
 use super::code::Value;
 use super::rule::Lowering;
-use super::runtime::characters::{self, LF};
+use super::runtime::characters::{self, CR, LF};
+use super::runtime::clusters;
 use crate::analysis::Next;
-use crate::class::Class;
+use crate::class::{Class, Clustering};
 use crate::program::Anchor;
 use crate::state::{END, SEARCH_START, TEXT};
 
@@ -59,7 +60,13 @@ impl<'c> Lowering<'c> {
 
     /// The bytes that can end a member which is longer than one.
     pub fn inner_bytes(&self, class: &Class) -> Next {
-        let wide = if class.is_ascii() { Next::NONE } else { Next::BEYOND_ASCII };
+        let wide = match class.is_ascii() {
+            true => Next::NONE,
+            false if class.reads_clusters() => {
+                Next::BEYOND_ASCII | Next::bytes((0..0x80).filter(u8::is_ascii_alphanumeric))
+            }
+            false => Next::BEYOND_ASCII,
+        };
         if class.takes_crlf() { wide | Next::bytes(*b"\n") } else { wide }
     }
 
@@ -91,12 +98,28 @@ impl<'c> Lowering<'c> {
 
     /// The address after the member at the position, which is not a quick one.
     fn after_member(&self, class: &Class, fail: Label) -> Value<'c> {
+        if let Some(clustering) = class.clustering() {
+            return self.after_cluster(clustering, fail);
+        }
         let common = self.plan.common_widths.map(|is_common| is_common && !class.is_ascii());
         let [point, after] =
             characters::decode_inline(self.pos.get(), common, self.plan.is_by_lines());
         self.code
             .goto_unless(characters::contains(characters::bitmap(self.code, class), point), fail);
         after
+    }
+
+    fn after_cluster(&self, class: &Clustering, fail: Label) -> Value<'c> {
+        let code = self.code;
+        let at = self.pos.get();
+        let [point, after] = self.plan.read(at).map(|value| code.var(value));
+        code.when(at.byte(0).is(CR), || {
+            let [newline, end] = characters::decode_joining(at, self.plan.is_by_lines());
+            point.set(newline);
+            after.set(end);
+        });
+        code.goto_unless(clusters::contains(class, point.get()), fail);
+        after.get()
     }
 
     pub fn class_behind(&mut self, class: &Class, fail: Label) {
@@ -106,7 +129,7 @@ impl<'c> Lowering<'c> {
         self.pos.set(at - 1);
         if !inner.is_empty() {
             code.when(is_in(byte, inner.bytes, Next::ALL.bytes), || {
-                self.pos.set(self.start_of(at - 1));
+                self.pos.set(self.start_of(class, at - 1));
                 self.after_member(class, fail);
                 code.goto(done);
             });
@@ -116,7 +139,10 @@ impl<'c> Lowering<'c> {
     }
 
     /// Where the character starts whose last byte, which is not plain ASCII, is at an address.
-    pub fn start_of(&self, last: Value<'c>) -> Value<'c> {
+    pub fn start_of(&self, class: &Class, last: Value<'c>) -> Value<'c> {
+        if class.reads_clusters() {
+            return clusters::start_of(last);
+        }
         let (code, start) = (self.code, self.code.var(last - 1));
         let [other, done] = code.labels();
         if self.plan.common_widths[0] {
@@ -148,9 +174,13 @@ impl<'c> Lowering<'c> {
             Anchor::SearchStart => code.goto_if(at.is_not(SEARCH_START), fail),
             Anchor::Same => {
                 code.goto_if(at.is(TEXT) | at.is(END), fail);
-                let [before, _] = characters::decode(characters::start_of(at - 1));
-                let [after, _] = characters::decode(at);
-                code.goto_if(before.is_not(after), fail);
+                let before = self.plan.start_of(at - 1);
+                if self.plan.reads_clusters() {
+                    code.goto_unless(clusters::skip_same(at, [before, at], code.get(END)), fail);
+                } else {
+                    let [before, after] = [before, at].map(|at| characters::decode(at)[0]);
+                    code.goto_if(before.is_not(after), fail);
+                }
                 if self.plan.is_by_lines() {
                     code.goto_if(at.byte(-1).is(LF), fail);
                 }
@@ -163,7 +193,7 @@ impl<'c> Lowering<'c> {
                     if self.plan.is_by_lines() {
                         code.goto_if(is_lf, fail);
                     }
-                    start.set(is_lf.select(start - 1, characters::start_of(start - 1)));
+                    start.set(self.plan.start_of(start - 1));
                 });
                 self.require_start(start.get(), fail);
             }

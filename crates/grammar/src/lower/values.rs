@@ -9,9 +9,9 @@ use seaway_ir::{Label, Scalar};
 
 use super::code::Value;
 use super::rule::Lowering;
-use super::runtime::{characters, numbers};
+use super::runtime::{characters, clusters, numbers};
 use crate::program::{Conversion, Term};
-use crate::state::VALUES;
+use crate::state::{END, VALUES};
 use crate::syntax::Binary;
 use crate::unicode::Case;
 
@@ -66,10 +66,14 @@ impl<'c> Lowering<'c> {
             if let Term::Capture(_) = term {
                 this.code.goto_unless(text[0], fail);
             }
-            if case == Case::Exact {
-                return this.same_text(text, fail);
-            }
-            let after = characters::skip_folded(this.pos.get(), text, case == Case::Ascii);
+            let is_perl = this.inspection.as_ref().is_some_and(|scope| scope.is_flat);
+            let after = match case {
+                Case::Exact if is_perl || !this.plan.reads_clusters() => {
+                    return this.same_text(text, fail);
+                }
+                Case::Exact => clusters::skip_same(this.pos.get(), text, this.code.get(END)),
+                _ => characters::skip_folded(this.pos.get(), text, case == Case::Ascii),
+            };
             this.code.goto_unless(after, fail);
             this.pos.set(after);
         });
@@ -119,7 +123,10 @@ impl<'c> Lowering<'c> {
     fn convert(&self, conversion: Conversion, value: [Value<'c>; 2]) -> [Value<'c>; 2] {
         let (code, [first, second]) = (self.code, value);
         let word = match conversion {
-            Conversion::Chars => count_characters(value),
+            Conversion::Chars if self.plan.reads_clusters() => {
+                clusters::count(value) - count_crlfs(value)
+            }
+            Conversion::Chars => count_characters(value) - count_crlfs(value),
             Conversion::Not => first.is(0),
             Conversion::ToString => return value.map(|end| first.is(second).select(0, end)),
             Conversion::Read(reading) => {
@@ -144,7 +151,13 @@ impl<'c> Lowering<'c> {
                 self.plan.needs(&[VALUES]);
                 return self.convert(Conversion::ToString, concatenate(left, self.value(right)));
             }
-            Binary::SameText => are_equal(left, self.value(right)),
+            Binary::SameText if self.plan.reads_clusters() => {
+                let right = self.value(right);
+                let is_empty = |[from, to]: [Value<'c>; 2]| from.is(to);
+                let is_same = clusters::skip_same(left[0], right, left[1]).is(left[1]);
+                is_empty(left).select(is_empty(right), is_same)
+            }
+            Binary::SameText => characters::are_equal(left, self.value(right)),
             Binary::Add => numbers::checked(left[0] + self.int(right)),
             Binary::Subtract => numbers::checked(left[0] - self.int(right)),
             Binary::Equal => left[0].is(self.int(right)),
@@ -171,22 +184,16 @@ pub fn count_characters(text: [Value<'_>; 2]) -> Value<'_> {
     count
 }
 
-fn are_equal<'c>([a, b]: [Value<'c>; 2], [c, d]: [Value<'c>; 2]) -> Value<'c> {
-    let [same] =
-        a.code().routine("are_equal", [a, b, c, d], |code, [left, left_end, right, right_end]| {
-            let differ = code.label();
-            code.goto_if((left_end - left).is_not(right_end - right), differ);
-            code.each(0, left_end - left, 1, |at| {
-                code.goto_if(
-                    left.element(Scalar::U8, at).is_not(right.element(Scalar::U8, at)),
-                    differ,
-                );
-            });
-            code.ret(&[code.get(1)]);
-            code.bind(differ);
-            code.ret(&[code.get(0)]);
+fn count_crlfs(text: [Value<'_>; 2]) -> Value<'_> {
+    let [count] = text[0].code().routine("count_crlfs", text, |code, [from, to]| {
+        let count = code.var(0);
+        code.each(from + 1, to, 1, |at| {
+            let [before, byte] = [-1, 0].map(|offset| at.element(Scalar::U8, offset));
+            count.set(count + (before.is(characters::CR) & byte.is(characters::LF)));
         });
-    same
+        code.ret(&[count.get()]);
+    });
+    count
 }
 
 fn concatenate<'c>([a, b]: [Value<'c>; 2], [c, d]: [Value<'c>; 2]) -> [Value<'c>; 2] {

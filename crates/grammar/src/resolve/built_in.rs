@@ -2,6 +2,7 @@
 
 use super::pattern::declarative_until;
 use crate::class::Class;
+use crate::points::Points;
 use crate::program::{Anchor, Expr, Goal, Name, Reporting};
 use crate::syntax::{self, Greed, Look};
 use crate::unicode;
@@ -14,9 +15,40 @@ pub const NAMES: [&str; 18] = [
 /// What a failure expects when a negative test refuses what is there.
 pub const SOMETHING_ELSE: &str = "something else";
 
-/// One character of a class, where CR LF is one.
-pub fn character(class: Class, goal: Goal, is_backward: bool) -> Expr {
-    code_point(class.joining_crlf(), goal, is_backward)
+/// How Raku's characters are read.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub goal: Goal,
+    pub points: Option<&'a Points>,
+    pub is_backward: bool,
+}
+
+impl Reader<'_> {
+    /// The characters that are one of `singles`, begin with one of `bases`, or are among `clusters`.
+    pub fn members(self, singles: &Class, bases: &Class, clusters: &[String]) -> Class {
+        self.points.map_or_else(|| singles.clone(), |points| points.of(singles, bases, clusters))
+    }
+
+    /// The characters whose first code point is in a class.
+    pub fn by_base(self, class: &Class) -> Class {
+        self.members(class, class, &[])
+    }
+
+    /// One of some members, where CR LF is one.
+    pub fn one_of(self, members: Class) -> Expr {
+        let mut expr = code_point(members.joining_crlf(), self.goal, self.is_backward);
+        if let (Some(points), Expr::Class(class) | Expr::ClassBehind(class)) =
+            (self.points, &mut expr)
+        {
+            *class = points.reading(class.clone());
+        }
+        expr
+    }
+
+    /// One character whose first code point is in a class.
+    pub fn character(self, class: Class) -> Expr {
+        self.one_of(self.by_base(&class))
+    }
 }
 
 /// One member of a class. In a search by lines, none is a line's end.
@@ -43,12 +75,12 @@ fn not(test: Expr) -> Expr {
 
 /// Tests of the characters on either side of the position.
 #[derive(Clone, Copy)]
-struct Sides(Goal);
+struct Sides<'a>(Reader<'a>);
 
-impl Sides {
+impl Sides<'_> {
     fn test(self, class: Class, is_behind: bool, is_wanted: bool) -> Expr {
         let look = Look { is_behind, is_negated: !is_wanted };
-        Expr::Look(look, Box::new(character(class, self.0, is_behind)))
+        Expr::Look(look, Box::new(Reader { is_backward: is_behind, ..self.0 }.character(class)))
     }
 
     /// Whether there is a word character before the position, and whether there is one after.
@@ -63,8 +95,8 @@ impl Sides {
     }
 }
 
-pub fn anchor(anchor: syntax::Anchor, goal: Goal) -> Expr {
-    let (sides, newline) = (Sides(goal), unicode::newline);
+pub fn anchor(anchor: syntax::Anchor, reader: Reader<'_>) -> Expr {
+    let (sides, newline) = (Sides(reader), unicode::newline);
     let either = |first, second| Expr::Choice(vec![first, Expr::Sequence(second)]).atomic();
     let (start, end) = (Expr::Anchor(Anchor::Start), Expr::Anchor(Anchor::End));
     let (name, test) = match anchor {
@@ -88,9 +120,10 @@ pub fn anchor(anchor: syntax::Anchor, goal: Goal) -> Expr {
 }
 
 /// The built-in rule of this name that takes no argument.
-pub fn rule(name: &str, goal: Goal, is_backward: bool) -> Option<Expr> {
-    let sides = Sides(goal);
-    let one = |class| character(class, goal, is_backward);
+pub fn rule(name: &str, reader: Reader<'_>) -> Option<Expr> {
+    let is_backward = reader.is_backward;
+    let sides = Sides(reader);
+    let one = |class| reader.character(class);
     let run = |class, greed| Expr::repeat(one(class), 0, None, greed);
     let ordered =
         |first, second| if is_backward { vec![second, first] } else { vec![first, second] };

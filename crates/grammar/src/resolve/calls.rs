@@ -62,7 +62,7 @@ impl<'a> Resolver<'a> {
         if self.look_up(name)?.is_none()
             && let Some(class) = unicode::built_in(name)
         {
-            return Ok(Ok(class));
+            return Ok(Ok(self.reader().by_base(&class)));
         }
         let call = Call::method(name);
         Ok(Err(self.call(&Binding::default(), &call, span)?.atomic()))
@@ -98,7 +98,7 @@ impl<'a> Resolver<'a> {
             let anchor = u32::try_from(place).map_or(Expr::FAIL, |at| Expr::Anchor(Anchor::At(at)));
             return Ok(declarative_until(built_in::label(built_in::SOMETHING_ELSE, anchor)));
         }
-        match built_in::rule(name, self.program.goal, self.usage.is_backward) {
+        match built_in::rule(name, self.reader()) {
             Some(expr) if arguments.is_empty() && name == "ws" => Ok(self.shared_space(expr)),
             Some(expr) if arguments.is_empty() => Ok(expr),
             _ if matches!(name, "commit" | "cut") => {

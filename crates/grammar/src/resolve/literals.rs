@@ -6,23 +6,54 @@ use super::Resolver;
 use super::built_in::label;
 use crate::class::Class;
 use crate::program::{Expr, Goal};
-use crate::syntax::{Folding, Parsed, fold};
+use crate::syntax::{Folding, List, Parsed, fold};
 use crate::unicode;
+use crate::unicode::clusters::{clusters, normalized, stands_alone};
 
 /// The most characters that one character folds to.
 const MAX_EXPANSION: usize = 3;
 
 impl Resolver<'_> {
     pub fn literal(&mut self, text: &str, folding: Folding, span: Span) -> Parsed<Expr> {
+        let normal = normalized(text);
         let is_plain = folding == Folding::default() && !self.usage.is_backward;
-        if text.is_empty() || is_plain && self.is_plain_bytes(text) {
-            return Ok(Expr::Text(text.to_owned()));
+        let is_bytes = self.points.is_none() || normal.chars().all(stands_alone);
+        if text.is_empty() || is_plain && is_bytes && self.is_plain_bytes(text) {
+            return Ok(Expr::Text(normal.into_owned()));
         }
+        let mut steps = Vec::new();
+        let mut singles = String::new();
+        for cluster in clusters(&normal) {
+            if folding.marks || cluster.chars().count() == 1 {
+                singles.extend(cluster.chars().next());
+            } else {
+                self.add_letters(&std::mem::take(&mut singles), folding, span, &mut steps)?;
+                steps.push(self.cluster(cluster, folding));
+            }
+        }
+        self.add_letters(&singles, folding, span, &mut steps)?;
+        Ok(label(&crate::quoted(text), self.sequence(steps)))
+    }
+
+    /// A character of several code points.
+    fn cluster(&self, cluster: &str, folding: Folding) -> Expr {
+        let mut list = List::default();
+        list.add(cluster, folding);
+        self.reader().one_of(self.reader().members(&list.singles, &list.bases, &list.clusters))
+    }
+
+    /// Characters of one code point each.
+    fn add_letters(
+        &mut self,
+        text: &str,
+        folding: Folding,
+        span: Span,
+        steps: &mut Vec<Expr>,
+    ) -> Parsed<()> {
         let letters: Vec<char> = match folding.case {
             true => unicode::fold_fully(text).chars().collect(),
             false => text.chars().collect(),
         };
-        let mut steps = Vec::new();
         let mut start = 0;
         for cut in 1..=letters.len() {
             if !folding.case || ligatures_across(&letters, cut).next().is_none() {
@@ -30,7 +61,7 @@ impl Resolver<'_> {
                 start = cut;
             }
         }
-        Ok(label(&crate::quoted(text), self.sequence(steps)))
+        Ok(())
     }
 
     /// Whether a text matches just where its bytes do: it holds no line's end in a search by lines,
@@ -55,13 +86,23 @@ impl Resolver<'_> {
         for (from, to, ligature) in ligatures_across(letters, cut) {
             let left = self.spellings(&letters[..from], folding, span)?;
             let right = self.spellings(&letters[to..], folding, span)?;
-            ways.push(self.sequence(vec![left, self.folded(ligature.clone(), folding), right]));
+            let ligature = self.folded(ligature.clone(), folding);
+            ways.push(self.sequence(vec![left, ligature, right]));
         }
         Ok(Expr::Either(ways))
     }
 
-    fn folded(&self, class: Class, folding: Folding) -> Expr {
-        self.with_marks(self.character(fold(class, folding)), folding)
+    fn folded(&mut self, class: Class, folding: Folding) -> Expr {
+        let reader = self.reader();
+        let members = self.letters.entry((class, folding)).or_insert_with_key(|(class, _)| {
+            let singles = fold(class.clone(), folding);
+            reader.members(
+                &singles,
+                &if folding.marks { singles.clone() } else { Class::empty() },
+                &[],
+            )
+        });
+        reader.one_of(members.clone())
     }
 }
 

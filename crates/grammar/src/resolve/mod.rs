@@ -25,8 +25,13 @@ use seaway_source::{Diagnostic, SourceFile, Span};
 pub use built_in::SOMETHING_ELSE;
 pub use library::{Library, Loader};
 
+use crate::class::Class;
+use crate::points::Points;
 use crate::program::{Anchor, Expr, Goal, Name, Program, Reporting, Rule, RuleId, Tag, TagId};
-use crate::syntax::{self, Declaration, Definition, Dialect, Key, Kind, Node, Parsed, Shape};
+use crate::syntax::{
+    self, Declaration, Definition, Dialect, Folding, Key, Kind, Node, Parsed, Shape,
+};
+use built_in::Reader;
 use library::{Declared, Methods, PackageId};
 use values::{Assignments, Variable};
 
@@ -37,6 +42,13 @@ const MAX_RULES: usize = 100_000;
 const MAX_PARTS: usize = 1_000_000;
 /// A search may have more, since a long list of words never does.
 const MAX_PATTERN_PARTS: usize = 4_000_000;
+
+/// Where a program's resolution begins.
+pub enum Origin {
+    Pattern(Declaration),
+    /// A grammar, and the name of its first rule.
+    Grammar(PackageId, String),
+}
 
 /// One way in which a rule is used.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -67,6 +79,11 @@ struct Captures {
 struct Resolver<'a> {
     library: &'a Library,
     program: Program,
+    /// Set for a program that reads clusters.
+    points: Option<&'a Points>,
+    families: FxHashMap<(*const Declaration, Usage), u32>,
+    /// What each letter of a literal matches, under some adverbs.
+    letters: FxHashMap<(Class, Folding), Class>,
     methods: FxHashMap<PackageId, Rc<Methods<'a>>>,
     instances: FxHashMap<(*const Declaration, Usage), RuleId>,
     pending: VecDeque<(RuleId, Declared<'a>, Usage)>,
@@ -107,7 +124,26 @@ pub fn patterns(patterns: &[&str], goal: Goal, dialect: Dialect) -> Parsed<Progr
     let start = Declared { file: 0, declaration: &declaration };
     let is_perl = declaration.nodes().any(|node| matches!(node.kind, Kind::Perl(_)));
     let joins_crlf = !is_perl || goal == Goal::SearchLines;
-    Ok(Program { warnings, joins_crlf, ..Resolver::new(&library, start, goal).run(None)? })
+    let program = Resolver::new(&library, start, goal, None).run(None)?;
+    let origin = (!is_perl).then(|| Arc::new(Origin::Pattern(declaration)));
+    Ok(Program { warnings, joins_crlf, origin, ..program })
+}
+
+pub fn for_clusters(plain: &Program, origin: &Origin) -> Parsed<Program> {
+    let library = &plain.library;
+    let (start, grammar) = match origin {
+        Origin::Pattern(declaration) => (Declared { file: 0, declaration }, None),
+        Origin::Grammar(id, rule) => (library.methods(*id)?.by_name[rule.as_str()], Some(*id)),
+    };
+    let mut points = Points::default();
+    loop {
+        let program = Resolver::new(library, start, plain.goal, Some(&points)).run(grammar)?;
+        let wanted = points.wanted.take();
+        if wanted.len() == points.named.len() {
+            return Ok(Program { clusters: Some(points.named.into()), ..program });
+        }
+        points = Points::new(wanted.into_iter().collect());
+    }
 }
 
 pub fn grammar(
@@ -133,11 +169,18 @@ pub fn grammar(
             .with_help(format!("the parse starts from `{rule}`; `--rule` names another"));
         Some(warning)
     }));
-    Ok(Program { warnings, ..Resolver::new(&library, start, Goal::Parse).run(Some(grammar))? })
+    let program = Resolver::new(&library, start, Goal::Parse, None).run(Some(grammar))?;
+    let origin = Some(Arc::new(Origin::Grammar(grammar, rule.to_owned())));
+    Ok(Program { warnings, origin, ..program })
 }
 
 impl<'a> Resolver<'a> {
-    fn new(library: &'a Arc<Library>, start: Declared<'a>, goal: Goal) -> Self {
+    fn new(
+        library: &'a Arc<Library>,
+        start: Declared<'a>,
+        goal: Goal,
+        points: Option<&'a Points>,
+    ) -> Self {
         let rules = library.declarations().chain([start]);
         Self {
             library,
@@ -147,8 +190,13 @@ impl<'a> Resolver<'a> {
                 rules: PrimaryMap::new(),
                 tags: Vec::new(),
                 joins_crlf: true,
+                origin: None,
+                clusters: None,
                 warnings: Vec::new(),
             },
+            points,
+            families: FxHashMap::default(),
+            letters: FxHashMap::default(),
             methods: FxHashMap::default(),
             instances: FxHashMap::default(),
             pending: VecDeque::new(),
@@ -225,7 +273,14 @@ impl<'a> Resolver<'a> {
             Definition::Proto => self.candidates()?,
             Definition::Method(_) => return Err(self.refusal(declaration.span, "this is a method")),
         };
+        let unkept = Usage { keys: None, is_capturing: false, ..self.usage.clone() };
+        let count = self.families.len() as u32;
         Ok(Rule {
+            family: *self
+                .families
+                .entry((std::ptr::from_ref(declaration), unkept))
+                .or_insert(count + 1),
+            keys: self.usage.keys.clone(),
             name: declaration.name.clone(),
             place: (self.current.file, declaration.span),
             line: self.line(declaration.span),
@@ -246,6 +301,10 @@ impl<'a> Resolver<'a> {
         }
         steps.push(scope);
         Ok(Expr::Sequence(steps))
+    }
+
+    fn reader(&self) -> Reader<'a> {
+        Reader { goal: self.program.goal, points: self.points, is_backward: self.usage.is_backward }
     }
 
     fn count_parts(&mut self, parts: usize, span: Span) -> Parsed<()> {

@@ -7,7 +7,7 @@ use crate::class::Class;
 use crate::program::{Edge, Expr, Inspection, Repeat, Role, Scope, Tag, Term};
 use crate::syntax::{self, Binding, ClassTerm, Count, Folding, Greed, Key, Kind, Look, Members};
 use crate::syntax::{Node, Parsed, Shape, Value};
-use crate::unicode::{self, Case};
+use crate::unicode::Case;
 
 impl<'a> Resolver<'a> {
     /// A rule's body or a `( ... )`. It leaves a record if it has `keys`.
@@ -86,7 +86,7 @@ impl<'a> Resolver<'a> {
             }
             Kind::Class(terms, folding) => self.class_of_terms(terms, *folding, node)?,
             Kind::Anchor(anchor) => {
-                stands_for(Expr::EMPTY, built_in::anchor(*anchor, self.program.goal))
+                stands_for(Expr::EMPTY, built_in::anchor(*anchor, self.reader()))
             }
             Kind::Sequence(items) => {
                 let items = self.each(items)?;
@@ -168,19 +168,6 @@ impl<'a> Resolver<'a> {
         Expr::Sequence(steps)
     }
 
-    /// One character of a class, in the direction of matching.
-    pub fn character(&self, class: Class) -> Expr {
-        built_in::character(class, self.program.goal, self.usage.is_backward)
-    }
-
-    pub fn with_marks(&self, base: Expr, folding: Folding) -> Expr {
-        if !folding.marks {
-            return base;
-        }
-        let marks = Expr::repeat(self.character(unicode::mark()), 0, None, Greed::Possessive);
-        self.sequence(vec![base, marks])
-    }
-
     /// Adds up a class. Rules that a grammar defines itself are called, and not merged into it.
     fn class_of_terms(
         &mut self,
@@ -188,6 +175,7 @@ impl<'a> Resolver<'a> {
         folding: Folding,
         node: &Node,
     ) -> Parsed<Expr> {
+        let reader = self.reader();
         let is_negated = terms.first().is_some_and(|term| term.is_subtracted);
         let mut set = if is_negated { Class::any() } else { Class::empty() };
         // Once a rule has joined in, the class so far is this and no longer `set`.
@@ -195,20 +183,24 @@ impl<'a> Resolver<'a> {
         let mut prefixes = Vec::new();
         for term in terms {
             let (members, is_declarative) = match &term.members {
-                Members::Listed(class, pieces) => (Ok(class.clone()), !is_negated || *pieces <= 1),
-                Members::Property(class) => (Ok(class.clone()), false),
+                Members::Listed(list) => {
+                    let bases = if folding.marks { &list.singles } else { &list.bases };
+                    let members = reader.members(&list.singles, bases, &list.clusters);
+                    (Ok(members), !is_negated || list.pieces <= 1)
+                }
+                Members::Property(class) => (Ok(reader.by_base(class)), false),
                 Members::Rule(name) => {
                     (self.rule_in_class(name, node.span)?, name == "alpha" && !is_negated)
                 }
             };
-            let expr = members.clone().map_or_else(|call| call, |class| self.character(class));
+            let expr = members.clone().map_or_else(|call| call, |class| reader.one_of(class));
             let stays_declarative = is_declarative || members.is_err() && !is_negated;
             prefixes.push(if stays_declarative { expr.clone() } else { Expr::PrefixEnd });
             match members {
                 Ok(class) if general.is_none() && term.is_subtracted => set = set.minus(&class),
                 Ok(class) if general.is_none() => set = set.union(&class),
                 _ => {
-                    let so_far = general.take().unwrap_or_else(|| self.character(set.clone()));
+                    let so_far = general.take().unwrap_or_else(|| reader.one_of(set.clone()));
                     let excluded = Look { is_behind: self.usage.is_backward, is_negated: true };
                     general = Some(match term.is_subtracted {
                         true => Expr::Sequence(vec![built_in::look(excluded, expr), so_far]),
@@ -220,7 +212,7 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
-        let class = self.with_marks(general.unwrap_or_else(|| self.character(set)), folding);
+        let class = general.unwrap_or_else(|| reader.one_of(set));
         let subtracts = terms.len() > 1 && terms.iter().any(|term| term.is_subtracted);
         Ok(match prefixes[..] {
             _ if subtracts => declarative_until(class),

@@ -111,9 +111,9 @@ impl<'a> Translator<'_, 'a> {
             name: format!("(?{group})"),
             place: (resolver.current.file, self.span),
             line: resolver.line(self.span),
-            is_proto: false,
             body,
             cells: self.read.len() as u32,
+            ..Rule::default()
         };
         Ok(())
     }

@@ -7,6 +7,7 @@ use super::Resolver;
 use super::values::Variable;
 use crate::program::{Conversion, Reading, Term};
 use crate::syntax::{Binary, Parsed, Unary, Value};
+use crate::unicode::clusters::clusters;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -179,7 +180,9 @@ fn widened((term, ty): Typed) -> Term {
 
 fn convert(conversion: Conversion, operand: Term) -> Term {
     match (conversion, &operand) {
-        (Conversion::Chars, Term::Text(text)) => Term::Int(text.chars().count() as i64),
+        (Conversion::Chars, Term::Text(text)) => {
+            Term::Int((clusters(text).count() - text.matches("\r\n").count()) as i64)
+        }
         (Conversion::Not, Term::Text(text)) => Term::Int(text.is_empty().into()),
         (Conversion::Not, Term::Int(number)) => Term::Int((*number == 0).into()),
         _ => Term::Convert(conversion, Box::new(operand)),

@@ -21,6 +21,7 @@ pub use crate::lower::Detail;
 use crate::lower::{Mode, Settings};
 use crate::program::{Program, Tag};
 use crate::state::MAX_TEXT;
+use crate::unicode::clusters::is_plain;
 use session::Compiled;
 
 type Slot = OnceLock<Result<Arc<Compiled>, Stop>>;
@@ -37,6 +38,7 @@ pub struct Matcher {
     /// Sessions of the fast code that no parse is using.
     idle: Mutex<Vec<Session>>,
     first_mode: Mode,
+    for_clusters: OnceLock<Result<Box<Self>, Stop>>,
 }
 
 /// Why a run gave no answer.
@@ -71,6 +73,7 @@ impl Matcher {
             modes: Default::default(),
             idle: Mutex::default(),
             first_mode: Mode::FAST,
+            for_clusters: OnceLock::new(),
         }
     }
 
@@ -82,6 +85,25 @@ impl Matcher {
     /// The same matcher, remembering results from the start. It is for tests of that code.
     pub fn careful(self) -> Self {
         Self { first_mode: Mode::CAREFUL, ..self }
+    }
+
+    /// The matcher for texts in which a character may be several code points.
+    pub(crate) fn for_clusters(&self) -> Result<&Self, Stop> {
+        let build = || {
+            let program =
+                self.program.for_clusters().map_err(|error| Stop::Limit(error.message))?;
+            let Self { keeps_captures, first_mode, .. } = *self;
+            Ok(Box::new(Self {
+                keeps_captures,
+                first_mode,
+                ..Self::new(program, self.engine, self.level)
+            }))
+        };
+        self.for_clusters.get_or_init(build).as_deref().map_err(Stop::clone)
+    }
+
+    fn suits(&self, text: &[u8]) -> bool {
+        self.program.origin.is_none() || is_plain(text)
     }
 
     /// What it runs.
@@ -96,6 +118,9 @@ impl Matcher {
 
     /// The tree of the first match in a text, which for a grammar is all of it.
     pub fn parse(&self, text: &[u8]) -> Result<Option<Records>, Stop> {
+        if !self.suits(text) {
+            return self.for_clusters()?.parse(text);
+        }
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let mut session = match idle {
             Some(mut session) => session.begin(text, 0).map(|()| session)?,
@@ -119,6 +144,9 @@ impl Matcher {
 
     /// Matches a text again to find out why it fails, and if asked, what was tried.
     pub fn explain(&self, text: &[u8], detail: Detail) -> Result<Explanation, Stop> {
+        if !self.suits(text) {
+            return self.for_clusters()?.explain(text, detail);
+        }
         let mut mode = Mode { explains: Some(detail), ..self.first_mode };
         loop {
             let mut session = self.open(mode, text)?;

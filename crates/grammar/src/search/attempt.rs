@@ -4,7 +4,7 @@ use super::{Cache, Searcher, Source, Strategy, Want};
 use crate::automata::{Dfa, Hit, Request, Scan, Simulation, align};
 use crate::lower::Mode;
 use crate::program::Anchor;
-use crate::run::{Halt, Outcome, Stop};
+use crate::run::{Halt, Outcome, Session, Stop};
 use crate::state::FULL_ALLOWANCE;
 
 /// How much an automaton may read before it asks whether another strategy should go on, beyond
@@ -84,6 +84,26 @@ impl Attempt<'_> {
                 Step::GivesWay(successor) => self.cache.progress.successor = Some(successor),
             }
         }
+    }
+
+    /// The same where a character may be several code points. Only the backtracker knows of those.
+    pub fn find_clusters(mut self) -> Result<Option<[usize; 2]>, Box<Stop>> {
+        self.cache.progress.reads_clusters = true;
+        let step = self.backtrack(self.origin, usize::MAX, true)?;
+        Ok(if let Step::Found(taken) = step { Some(taken) } else { None })
+    }
+
+    /// Which of the backtrackers is wanted: with captures or without, and for clusters or not.
+    #[inline]
+    fn backtracker(&self) -> usize {
+        usize::from(self.want == Want::Tree) + 2 * usize::from(self.cache.progress.reads_clusters)
+    }
+
+    fn open(&self, mode: Mode) -> Result<Session, Stop> {
+        let matcher = self.searcher.matcher_for(self.want);
+        let matcher =
+            if self.cache.progress.reads_clusters { matcher.for_clusters()? } else { matcher };
+        matcher.open(mode, self.text)
     }
 
     #[inline]
@@ -274,32 +294,34 @@ impl Attempt<'_> {
         pause: usize,
         allowance: i64,
     ) -> Result<Outcome, Halt> {
-        let (index, progress) = (usize::from(self.want == Want::Tree), &mut self.cache.progress);
+        let index = self.backtracker();
         let session = match &mut self.cache.sessions[index] {
             Some(session) => session,
-            none => none.insert(self.searcher.matcher_for(self.want).open(Mode::FAST, self.text)?),
+            None => {
+                let session = self.open(Mode::FAST)?;
+                self.cache.sessions[index].insert(session)
+            }
         };
+        let progress = &mut self.cache.progress;
         if !std::mem::replace(&mut progress.is_aimed[index], true) {
             session.aim(self.text);
         }
-        progress.tree = if index == 1 { Source::Fast } else { Source::None };
+        progress.tree = if self.want == Want::Tree { Source::Fast } else { Source::None };
         session.bound(self.origin, pause, allowance);
         session.run(self.text, from)
     }
 
     #[cold]
     fn backtrack_carefully(&mut self, from: usize, pause: usize) -> Stepped {
-        let (has_tree, progress) = (self.want == Want::Tree, &mut self.cache.progress);
-        progress.careful.take_if(|careful| careful.1 != has_tree);
-        let (session, _) = &mut **match &mut progress.careful {
+        let index = self.backtracker();
+        let careful = match self.cache.progress.careful.take().filter(|careful| careful.1 == index)
+        {
             Some(careful) => careful,
-            none => {
-                let session =
-                    self.searcher.matcher_for(self.want).open(Mode::CAREFUL, self.text)?;
-                none.insert(Box::new((session, has_tree)))
-            }
+            None => Box::new((self.open(Mode::CAREFUL)?, index)),
         };
-        progress.tree = if has_tree { Source::Careful } else { Source::None };
+        let progress = &mut self.cache.progress;
+        let (session, _) = &mut **progress.careful.insert(careful);
+        progress.tree = if self.want == Want::Tree { Source::Careful } else { Source::None };
         session.bound(self.origin, pause, FULL_ALLOWANCE);
         stepped(session.run(self.text, from))
     }

@@ -7,6 +7,7 @@
 
 mod attempt;
 mod groups;
+mod horizon;
 mod literals;
 mod tuning;
 
@@ -25,6 +26,7 @@ use crate::automata::{self, Dfa, Direction, Nfa, Simulation};
 use crate::program::{Anchor, Expr, Goal, Program, Role};
 use crate::run::{DfaCode, Matcher, Record, Records, Session, Stop, TreeWriter};
 use attempt::Attempt;
+use horizon::Horizon;
 use literals::Finder;
 use tuning::Tuning;
 
@@ -82,6 +84,8 @@ pub struct Searcher {
     anchor: Option<Anchor>,
     ends_at_edge: bool,
     has_captures: bool,
+    /// There is none for a pattern that reads code points in any text.
+    horizon: Option<Horizon>,
     /// Whether a match may be less than the text that was taken for it.
     moves_edges: bool,
     groups: Arc<GroupNames>,
@@ -103,8 +107,10 @@ struct Cache {
     forward: Option<automata::Cache>,
     backward: Option<automata::Cache>,
     simulation: Option<Simulation>,
-    /// The fast backtracker without captures, and with.
-    sessions: [Option<Session>; 2],
+    /// The fast backtracker without captures and with, and then the same for clusters.
+    sessions: [Option<Session>; 4],
+    /// How many more bytes are taken to have clusters among them.
+    wariness: usize,
     /// For each [`Want`].
     tunings: [Tuning; 3],
     progress: Progress,
@@ -118,10 +124,14 @@ struct Progress {
     /// How many bytes automata have read beyond the matches that they found.
     overshoot: usize,
     /// Which of the fast sessions have been aimed at it.
-    is_aimed: [bool; 2],
+    is_aimed: [bool; 4],
+    /// How many searches it has had, whether it is free of clusters, and whether the last read those.
+    searches: u32,
+    is_plain: Option<bool>,
+    reads_clusters: bool,
     /// Whether tuning has taken a copy of it.
     is_sampled: bool,
-    careful: Option<Box<(Session, bool)>>,
+    careful: Option<Box<(Session, usize)>>,
     /// Where the tree of the last match is.
     tree: Source,
     simulated: Option<Records>,
@@ -154,10 +164,14 @@ impl Searcher {
         let is_marker = |part: &Expr| matches!(part, Expr::Marker(_));
         let moves_edges = program.tags.iter().any(|tag| tag.role == Role::Start)
             || program.rules.values().any(|rule| rule.body.descendants().any(is_marker));
+        let horizon = program.origin.is_some().then(|| Horizon::of(&plain));
+        // Another spelling of a character may be shorter.
+        let shrinking = if horizon.is_some() { 4 } else { 1 };
         let trees = Matcher::new(program, engine, level);
         Self {
             weight: plain.rules.values().map(|rule| analysis::weight(&rule.body)).sum(),
-            min_length: if is_direct { 0 } else { analysis::min_length(root) as usize },
+            min_length: if is_direct { 0 } else { analysis::min_length(root) as usize / shrinking },
+            horizon,
             anchor: anchors.into_iter().find(|&anchor| has(&[anchor])),
             ends_at_edge: !is_by_lines && has(&[Anchor::End, Anchor::LastLineEnd]),
             has_captures: trees.tags().len() > 1 || moves_edges,
@@ -301,7 +315,10 @@ impl Searcher {
     ) -> Result<Option<[usize; 2]>, Box<Stop>> {
         Stop::unless_short(text)?;
         let from = automata::align(text, from, self.is_by_lines());
-        Attempt { searcher: self, cache, text, origin: from, want }.find()
+        match &self.horizon {
+            Some(horizon) => self.find_characters(horizon, cache, text, from, want),
+            None => Attempt { searcher: self, cache, text, origin: from, want }.find(),
+        }
     }
 
     fn backward(&self) -> Option<&Dfa> {
@@ -335,7 +352,7 @@ impl Cache {
             Source::Simulated => {
                 return self.progress.simulated.as_ref().map(|tree| tree.root(text));
             }
-            Source::Fast => self.sessions[1].as_ref()?,
+            Source::Fast => self.sessions[self.progress.fast_tree()].as_ref()?,
             Source::Careful => &self.progress.careful.as_ref()?.0,
         };
         Some(Record::root(session.records(), text))
@@ -345,16 +362,26 @@ impl Cache {
         match self.progress.tree {
             Source::None => None,
             Source::Simulated => self.progress.simulated.take(),
-            Source::Fast => Some(self.sessions[1].as_mut()?.take_records()),
+            Source::Fast => Some(self.sessions[self.progress.fast_tree()].as_mut()?.take_records()),
             Source::Careful => Some(self.progress.careful.as_mut()?.0.take_records()),
         }
     }
 }
 
 impl Progress {
+    /// Which session has the last tree of the fast backtracker.
+    #[inline]
+    fn fast_tree(&self) -> usize {
+        1 + 2 * usize::from(self.reads_clusters)
+    }
+
     #[inline]
     fn forget(&mut self) {
-        (self.successor, self.overshoot, self.is_aimed) = (None, 0, [false; 2]);
+        self.successor = None;
+        self.overshoot = 0;
+        self.is_aimed = [false; 4];
+        self.searches = 0;
+        self.is_plain = None;
         self.is_sampled = false;
         if self.careful.is_some() {
             self.careful = None;

@@ -229,7 +229,7 @@ impl Attempt<'_> {
             let sample = std::mem::take(&mut self.tuning().sample);
             let progress = std::mem::take(&mut self.cache.progress);
             self.race(&sample);
-            self.cache.progress = Progress { is_aimed: [false; 2], ..progress };
+            self.cache.progress = Progress { is_aimed: [false; 4], ..progress };
         }
     }
 

@@ -6,6 +6,47 @@ use super::quotes::control_character;
 use super::{ClassTerm, Folding, Kind, Members, Parsed, Value};
 use crate::class::Class;
 use crate::unicode;
+use crate::unicode::clusters::{clusters, normalized};
+
+/// The members of `[...]`, or of an escape.
+#[derive(Clone, Debug)]
+pub struct List {
+    /// Those of one code point.
+    pub singles: Class,
+    /// The code points that begin members of any length.
+    pub bases: Class,
+    /// Longer ones, in normal form C.
+    pub clusters: Vec<String>,
+    /// How many pieces longest-token matching sees in it.
+    pub pieces: usize,
+}
+
+impl Default for List {
+    fn default() -> Self {
+        Self::of(Class::empty())
+    }
+}
+
+impl List {
+    /// The characters whose first code point is in a class.
+    pub fn of(class: Class) -> Self {
+        Self { singles: class.clone(), bases: class, clusters: Vec::new(), pieces: 1 }
+    }
+
+    /// Adds a character of several code points, in every form that the adverbs make equal to it.
+    pub fn add(&mut self, cluster: &str, folding: Folding) {
+        let mut points = cluster.chars();
+        let firsts = fold(Class::of(points.next()), folding);
+        let marks = if folding.marks { "" } else { points.as_str() };
+        for first in firsts.ranges().flat_map(|(lo, hi)| lo..=hi) {
+            let form = normalized(&format!("{first}{marks}")).into_owned();
+            match form.parse() {
+                Ok(only) => self.singles = self.singles.union(&Class::only(only)),
+                Err(_) => self.clusters.push(form),
+            }
+        }
+    }
+}
 
 /// What a backslash sequence stands for.
 enum Escape {
@@ -13,8 +54,12 @@ enum Escape {
     Sign(char),
     /// Characters given by number or name.
     Characters(String),
+    /// A character of several code points in a list, which adverbs affect.
+    Cluster(String),
     /// A class, and whether longest-token matching counts it among a list's single characters.
     Class(Class, bool),
+    /// All characters but some, whatever begins with those too.
+    AllBut(Class),
 }
 
 impl Parser<'_> {
@@ -24,14 +69,16 @@ impl Parser<'_> {
             Some('.') => Escape::Class(Class::any(), false),
             _ => self.backslash(false)?,
         };
-        Ok(match escape {
-            Escape::Sign(sign) => Kind::Literal(sign.into(), self.adverbs.folding),
-            Escape::Characters(text) => Kind::Literal(text, Folding::default()),
-            Escape::Class(class, _) => {
-                let term = ClassTerm { is_subtracted: false, members: Members::Listed(class, 1) };
-                Kind::Class(vec![term], Folding::default())
+        let list = match escape {
+            Escape::Sign(sign) => return Ok(Kind::Literal(sign.into(), self.adverbs.folding)),
+            Escape::Characters(text) | Escape::Cluster(text) => {
+                return Ok(Kind::Literal(text, Folding::default()));
             }
-        })
+            Escape::Class(class, _) => List::of(class),
+            Escape::AllBut(class) => List { singles: class.complement(), ..List::of(Class::any()) },
+        };
+        let term = ClassTerm { is_subtracted: false, members: Members::Listed(list) };
+        Ok(Kind::Class(vec![term], Folding::default()))
     }
 
     /// The terms of a class, up to its `>`.
@@ -93,7 +140,9 @@ impl Parser<'_> {
         let start = self.cursor.at;
         self.cursor.bump();
         let (mut folded, mut exact) = (Vec::new(), Vec::new());
-        let (mut pieces, mut has_singles) = (0, false);
+        let mut list = List::default();
+        let mut pieces = 0;
+        let mut has_singles = false;
         loop {
             self.cursor.eat_while(char::is_whitespace);
             if self.cursor.sees("]") || self.cursor.peek().is_none() {
@@ -108,25 +157,33 @@ impl Parser<'_> {
                 pieces += 1;
                 continue;
             }
-            let is_single = !matches!(member, Escape::Class(_, false));
+            let is_single = !matches!(member, Escape::Class(_, false) | Escape::AllBut(_));
             match member {
                 Escape::Sign('-') if self.is_perl_range(member_start, is_first) => {
                     let error = self.cursor.error_from(member_start, "a range is written `a..z`");
                     return Err(error.with_help("to match a hyphen, write `\\-`"));
                 }
                 Escape::Sign(sign) => folded.push((sign, sign)),
-                Escape::Characters(text) => exact.extend(text.chars().map(|c| (c, c))),
-                Escape::Class(class, _) => exact.extend(class.ranges()),
+                Escape::Cluster(cluster) => list.add(&cluster, self.adverbs.folding),
+                Escape::Characters(text) => {
+                    clusters(&text).for_each(|cluster| list.add(cluster, Folding::default()));
+                }
+                Escape::Class(class, _) => {
+                    exact.extend(class.ranges());
+                    list.bases = list.bases.union(&class);
+                }
+                Escape::AllBut(class) => {
+                    exact.extend(class.complement().ranges());
+                    list.bases = Class::any();
+                }
             }
             has_singles |= is_single;
             pieces += usize::from(!is_single);
         }
         self.cursor.close("]", start)?;
         let class = fold(Class::from_ranges(folded), self.adverbs.folding);
-        Ok(Members::Listed(
-            class.union(&Class::from_ranges(exact)),
-            pieces + usize::from(has_singles),
-        ))
+        let singles = class.union(&Class::from_ranges(exact)).union(&list.singles);
+        Ok(Members::Listed(List { singles, pieces: pieces + usize::from(has_singles), ..list }))
     }
 
     fn is_perl_range(&self, hyphen: usize, is_first: bool) -> bool {
@@ -134,13 +191,16 @@ impl Parser<'_> {
     }
 
     fn member(&mut self) -> Parsed<Escape> {
-        match self.cursor.bump() {
-            Some('\\') => self.backslash(true),
-            Some(member) => {
-                self.has_capital |= member.is_uppercase();
-                Ok(Escape::Sign(member))
+        match self.cursor.cluster() {
+            "\\" => self.backslash(true),
+            "" => Err(self.cursor.error_here("the class ends too soon")),
+            member => {
+                self.has_capital |= member.starts_with(char::is_uppercase);
+                let member = normalized(member);
+                Ok(member
+                    .parse()
+                    .map_or_else(|_| Escape::Cluster(member.to_string()), Escape::Sign))
             }
-            None => Err(self.cursor.error_here("the class ends too soon")),
         }
     }
 
@@ -150,6 +210,7 @@ impl Parser<'_> {
             Escape::Characters(text) => text.parse().ok(),
             Escape::Class(class, _) if class == unicode::newline() => Some('\n'),
             Escape::Class(class, _) => class.single(),
+            Escape::Cluster(_) | Escape::AllBut(_) => None,
         };
         match (end_point(first), end_point(self.member()?)) {
             (Some(lo), Some(hi)) if lo <= hi => Ok((lo, hi)),
@@ -177,7 +238,7 @@ impl Parser<'_> {
             'a' | 'b' if is_in_class => (control(lower), true),
             'x' | 'o' | 'c' => match self.cursor.numbered_characters(lower)? {
                 text if letter == lower => return Ok(Escape::Characters(text)),
-                text => (Class::of(text.chars()), true),
+                text => return Ok(Escape::AllBut(Class::of(text.chars()))),
             },
             _ if letter.is_alphanumeric() => {
                 let error = self.cursor.error_from(start, format!("unknown escape `\\{letter}`"));

@@ -83,6 +83,13 @@ impl<'a> Cursor<'a> {
         self.peek().inspect(|next| self.at += next.len_utf8())
     }
 
+    /// Takes one character, with its marks.
+    pub fn cluster(&mut self) -> &'a str {
+        let cluster = crate::unicode::clusters::clusters(self.rest()).next().unwrap_or_default();
+        self.at += cluster.len();
+        cluster
+    }
+
     pub fn sees(&self, text: &str) -> bool {
         self.rest().starts_with(text)
     }

@@ -21,7 +21,7 @@ use std::fmt;
 use seaway_source::{Diagnostic, Span};
 
 pub use captures::Shape;
-pub use classes::fold;
+pub use classes::{List, fold};
 pub use file::{Declaration, Definition, File, Package, parse_file};
 pub use search::{Dialect, parse_search};
 
@@ -81,7 +81,7 @@ pub enum Kind {
 }
 
 /// What `:i` and `:m` overlook.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Folding {
     pub case: bool,
     pub marks: bool,
@@ -96,8 +96,7 @@ pub struct ClassTerm {
 
 #[derive(Clone, Debug)]
 pub enum Members {
-    /// A list, with the number of pieces that longest-token matching sees in it.
-    Listed(Class, usize),
+    Listed(List),
     Property(Class),
     Rule(String),
 }

@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
         let folding = self.adverbs.folding;
         let kind = match self.cursor.peek() {
             Some(first) if is_word(first) => {
-                Kind::Literal(self.cursor.bump().into_iter().collect(), folding)
+                Kind::Literal(self.cursor.cluster().to_owned(), folding)
             }
             _ if self.cursor.sees_quote() => match self.cursor.string()? {
                 Value::Text(text) => Kind::Literal(text, folding),
@@ -323,11 +323,11 @@ fn append(atoms: &mut Vec<Node>, mut atom: Node, is_letter: bool) {
         Kind::Sequence(spaced) if is_letter => &mut spaced[0],
         _ => &mut atom,
     };
+    let is_adjacent = is_letter && atoms.last().is_some_and(|it| it.span.end == letter.span.start);
     if let (Some(last), Kind::Literal(text, _)) = (atoms.last_mut(), &mut letter.kind)
         && let Kind::Literal(earlier, _) = &mut last.kind
-        && is_letter
-        && last.span.end == letter.span.start
-        && last.span.range().len() == earlier.len()
+        && (is_adjacent && last.span.range().len() == earlier.len()
+            || crate::unicode::clusters::joins(earlier, text))
     {
         *text = std::mem::take(earlier) + text;
         letter.span.start = last.span.start;

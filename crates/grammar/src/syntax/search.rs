@@ -55,7 +55,8 @@ pub fn parse_search(
     let body = if branches.len() == 1 { branches.remove(0) } else { node(Kind::Ordered(branches)) };
     let no_word = |is_behind| {
         let word = if dialect.is_perl { perl::word(false) } else { unicode::word() };
-        let term = ClassTerm { is_subtracted: false, members: Members::Listed(word, 1) };
+        let term =
+            ClassTerm { is_subtracted: false, members: Members::Listed(super::List::of(word)) };
         let class = node(Kind::Class(vec![term], Folding::default()));
         Kind::Look(Look { is_behind, is_negated: true }, Box::new(class))
     };

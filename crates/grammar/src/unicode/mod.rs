@@ -3,11 +3,12 @@
 //! All properties, cases and decompositions are ICU4X's, and so of one version of Unicode.
 
 mod case;
+pub mod clusters;
 mod properties;
+pub mod tables;
 
 use std::sync::LazyLock;
 
-use icu_normalizer::DecomposingNormalizerBorrowed;
 use icu_properties::props::GeneralCategoryGroup as Group;
 
 pub use case::{Case, fold_fully, folding_to, ignoring_case, simple_folds};
@@ -35,7 +36,7 @@ classes! {
     blank = category(Group::SpaceSeparator).union(&Class::only('\t'));
     horizontal = blank().union(&Class::only('\u{180e}'));
     newline = Class::of("\n\x0b\x0c\r\u{85}\u{2028}\u{2029}".chars());
-    mark = category(Group::Mark);
+
     other_number = category(Group::OtherNumber);
 }
 
@@ -74,17 +75,9 @@ pub fn name_of(class: &Class) -> Option<&'static str> {
 
 /// Every code point whose canonical decomposition starts as that of some member does.
 pub fn ignoring_marks(class: &Class) -> Class {
-    static BASES: LazyLock<Vec<(char, char)>> = LazyLock::new(|| {
-        let decomposer = DecomposingNormalizerBorrowed::new_nfd();
-        let base = |composed| {
-            let first = decomposer.normalize_iter([composed].into_iter()).next();
-            first.filter(|&base| base != composed).map(|base| (composed, base))
-        };
-        // Nothing decomposes beyond the second ideographic plane.
-        ('\u{c0}'..'\u{30000}').filter_map(base).collect()
-    });
-    let own = BASES.iter().filter(|&&(composed, _)| class.contains(composed));
-    let bases = class.union(&Class::of(own.map(|&(_, base)| base)));
-    let composed = BASES.iter().filter(|&&(_, base)| bases.contains(base));
-    bases.union(&Class::of(composed.map(|&(composed, _)| composed)))
+    let all = || tables::DECOMPOSITIONS.iter().map(|(composed, parts)| (*composed, parts[0]));
+    let own = all().filter(|&(composed, _)| class.contains(composed));
+    let bases = class.union(&Class::of(own.map(|(_, base)| base)));
+    let composed = all().filter(|&(_, base)| bases.contains(base));
+    bases.union(&Class::of(composed.map(|(composed, _)| composed)))
 }

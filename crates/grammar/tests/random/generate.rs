@@ -72,6 +72,16 @@ impl Generator {
         text.chars().take(if self.can_blow_up { 6 } else { usize::MAX }).collect()
     }
 
+    /// Several such texts, of which the last two have characters of several code points.
+    pub fn texts(&mut self, count: usize) -> Vec<String> {
+        let mut texts: Vec<_> = (0..count).map(|_| self.text()).collect();
+        for text in &mut texts[count - 2..] {
+            *text =
+                text.replace('é', "e\u{301}").replace("ba", "b\u{301}").replace("bb", "a\u{301}");
+        }
+        texts
+    }
+
     /// A pattern that means the same in Raku's notation and in Perl's.
     pub fn shared_pattern(&mut self) -> (String, String) {
         let Shared(raku, perl, _) = self.shared(4, true);

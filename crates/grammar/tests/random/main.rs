@@ -177,7 +177,7 @@ fn patterns_match_alike_in_every_engine() {
     for seed in seeds() {
         let mut generator = Generator::new(seed);
         let source = generator.pattern();
-        let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text()).collect();
+        let texts = generator.texts(TEXTS_A_CASE);
         compare_strategies(&pattern(&source, Goal::Search), &source, &texts);
     }
 }
@@ -193,7 +193,7 @@ fn grammars_parse_alike_in_every_engine() {
             Err(message) if message.starts_with("left recursion") => continue,
             program => program.unwrap_or_else(|message| panic!("{source}: {message}")),
         };
-        let texts: Vec<_> = (0..TEXTS_A_CASE).map(|_| generator.text()).collect();
+        let texts = generator.texts(TEXTS_A_CASE);
         compare_engines(&program, &source, &texts);
         let detail = [Detail::None, Detail::Steps, Detail::Counts][seed as usize % 3];
         let [plain, careful] = [native(program.clone()), native(program).careful()]

@@ -100,7 +100,11 @@ impl Grammar {
         if program.has_flat_captures() {
             return Err(plain("a library cannot keep the groups of a rule in Perl's notation"));
         }
-        let module = seaway_grammar::library(&program, prefix, build.front_end(options.level));
+        let module = seaway_grammar::library(
+            &program.for_clusters()?,
+            prefix,
+            build.front_end(options.level),
+        );
         let source = SourceFile::decode(name.display().to_string(), source);
         let header = seaway_grammar::header(prefix);
         CNames::new().check_prefix(

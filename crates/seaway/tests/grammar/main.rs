@@ -5,8 +5,10 @@
 mod as_raku;
 mod bad_input;
 mod c_library;
+mod clusters;
 mod commands;
 mod grep;
+mod left_recursion;
 mod library;
 mod limits;
 mod manual;

@@ -13,7 +13,9 @@ fn each_command_prints_what_the_manual_shows() {
 
 #[test]
 fn the_manual_quotes_the_examples() {
-    let grammar = read_to_string(in_repository("examples/grammar/settings.raku")).unwrap();
-    assert!(grammar.contains(&blocks(PAGE, "raku")));
+    let example = |name| read_to_string(in_repository(&format!("examples/grammar/{name}.raku")));
+    for grammar in blocks(PAGE, "raku").split_inclusive("\n}\n") {
+        assert!(["settings", "arithmetic"].iter().any(|it| example(it).unwrap().contains(grammar)));
+    }
     assert_rust_is_in(PAGE, include_str!("../../examples/settings.rs"));
 }

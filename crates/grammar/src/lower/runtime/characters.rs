@@ -1,14 +1,14 @@
 //! Characters of more than one byte. A byte that is not part of well-formed UTF-8 is a character
 //! by itself, and reads as U+FFFD.
 
-use seaway_ir::Label;
+use seaway_ir::{Label, Scalar};
 
 use crate::class::Class;
 use crate::lower::code::{Code, Value};
 use crate::state::{END, TEXT};
 use crate::unicode;
 
-const CR: i64 = b'\r' as i64;
+pub const CR: i64 = b'\r' as i64;
 pub const LF: i64 = b'\n' as i64;
 
 /// Jumps if an address is the end of the text, or in a search by lines the end of a line.
@@ -25,11 +25,16 @@ pub fn goto_if_at_end(at: Value<'_>, is_by_lines: bool, label: Label) {
 
 /// The code point at an address before the end, and the address after it.
 pub fn decode(at: Value<'_>) -> [Value<'_>; 2] {
-    at.code().routine("decode", [at], |code, [at]| {
+    decode_until(at, at.code().get(END))
+}
+
+/// The same in a text with another end.
+pub fn decode_until<'c>(at: Value<'c>, end: Value<'c>) -> [Value<'c>; 2] {
+    at.code().routine("decode", [at, end], |code, [at, end]| {
         let (lead, malformed) = (at.byte(0), code.label());
         code.when(lead.below(0x80), || code.ret(&[lead, at + 1]));
         let length = lead.at_least(0xe0) + lead.at_least(0xf0) + 2;
-        code.goto_if(lead.within(0xc2..=0xf4).is(0) | (at + length).above(END), malformed);
+        code.goto_if(lead.within(0xc2..=0xf4).is(0) | (at + length).above(end), malformed);
         let point = code.var(lead & (code.get(0x7f) >> length));
         code.each(1, length, 1, |index| {
             let bits = at.byte(index) ^ 0x80;
@@ -155,7 +160,7 @@ fn fold<'c>(point: Value<'c>, is_ascii: Value<'c>) -> Value<'c> {
     let [folded] = point.code().routine("fold", [point, is_ascii], |code, [point, is_ascii]| {
         let is_capital = point.within(i64::from(b'A')..=i64::from(b'Z'));
         code.when(point.below(0x80) | is_ascii, || code.ret(&[point + is_capital * 0x20]));
-        let folds = unicode::simple_folds().iter().map(|&(from, to)| [from, to].map(u32::from));
+        let folds = unicode::simple_folds().iter().map(|&(from, to)| [from, to].map(u64::from));
         let [from, to] = look_up(point, folds);
         code.ret(&[from.is(point).select(to, point)]);
     });
@@ -163,10 +168,10 @@ fn fold<'c>(point: Value<'c>, is_ascii: Value<'c>) -> Value<'c> {
 }
 
 /// The last of some sorted pairs that begins with at most a code point, or else the first.
-pub fn look_up(point: Value<'_>, pairs: impl ExactSizeIterator<Item = [u32; 2]>) -> [Value<'_>; 2] {
+pub fn look_up(point: Value<'_>, pairs: impl ExactSizeIterator<Item = [u64; 2]>) -> [Value<'_>; 2] {
     let code = point.code();
     let (lo, hi) = (code.var(0), code.var(pairs.len() as i64));
-    let pairs = code.table(pairs.flatten().map(i64::from).collect(), Vec::new());
+    let pairs = code.table(pairs.flatten().map(u64::cast_signed).collect(), Vec::new());
     code.repeat(|found| {
         code.goto_if((lo + 1).is(hi), found);
         let middle = (lo + hi) >> 1;
@@ -175,4 +180,21 @@ pub fn look_up(point: Value<'_>, pairs: impl ExactSizeIterator<Item = [u32; 2]>)
         lo.set(is_before.select(lo, middle));
     });
     [0, 1].map(|half| pairs.entry(lo * 2 + half))
+}
+
+/// Whether two texts have the same bytes.
+pub fn are_equal<'c>([a, b]: [Value<'c>; 2], [c, d]: [Value<'c>; 2]) -> Value<'c> {
+    let [same] =
+        a.code().routine("are_equal", [a, b, c, d], |code, [left, left_end, right, right_end]| {
+            let differ = code.label();
+            code.goto_if((left_end - left).is_not(right_end - right), differ);
+            code.each(0, left_end - left, 1, |at| {
+                let [x, y] = [left, right].map(|text| text.element(Scalar::U8, at));
+                code.goto_if(x.is_not(y), differ);
+            });
+            code.ret(&[code.get(1)]);
+            code.bind(differ);
+            code.ret(&[code.get(0)]);
+        });
+    same
 }

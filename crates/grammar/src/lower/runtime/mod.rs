@@ -3,7 +3,10 @@
 
 pub mod buffers;
 pub mod characters;
+pub mod clusters;
 pub mod events;
+pub mod growth;
+mod normal_form;
 pub mod numbers;
 pub mod results;
 pub mod threads;

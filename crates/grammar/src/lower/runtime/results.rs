@@ -80,6 +80,17 @@ pub fn name_caller<'c>(point: Value<'c>, outer: Value<'c>) -> Value<'c> {
     name
 }
 
+/// The list of all the ends of a rule at an address, or zero. The rule has a point of its own.
+pub fn listed_ends<'c>(point: i64, at: Value<'c>) -> Value<'c> {
+    find((at - TEXT) | point << 32, at.code().get(0)).word(EVENTS_AFTER)
+}
+
+/// Notes that a list has all the ends of a rule at an address.
+pub fn keep_ends<'c>(point: i64, at: Value<'c>, list: Value<'c>) {
+    let zero = at.code().get(0);
+    insert((at - TEXT) | point << 32, zero, zero).set_word(EVENTS_AFTER, list);
+}
+
 /// A number that no other call has.
 pub fn new_caller(code: &Code) -> Value<'_> {
     code.set(SERIAL, code.get(SERIAL) + 1);

@@ -5,6 +5,7 @@
 
 use super::characters;
 use crate::automata::{Nfa, State};
+use crate::lower::Plan;
 use crate::lower::code::{Code, Value, Var};
 use crate::state::{self, SERIAL, THREADS, VALUES};
 
@@ -33,7 +34,7 @@ pub fn scratch_bytes(nfa: &Nfa) -> i64 {
 }
 
 /// The ranking at an address, and how far the automaton read.
-pub fn rank<'c>(nfa: &Nfa, is_by_lines: bool, at: Value<'c>) -> [Value<'c>; 2] {
+pub fn rank<'c>(nfa: &Nfa, plan: &Plan<'_>, at: Value<'c>) -> [Value<'c>; 2] {
     let code = at.code();
     let (mut classes, mut offsets) = (Vec::new(), Vec::new());
     for class in &nfa.classes {
@@ -54,7 +55,7 @@ pub fn rank<'c>(nfa: &Nfa, is_by_lines: bool, at: Value<'c>) -> [Value<'c>; 2] {
     let automaton = counts.into_iter().chain(starts).chain(nfa.states.iter().flat_map(encode));
     let tables = [automaton.collect(), classes].map(|words| code.table(words, Vec::new()));
     code.routine("rank_by_threads", [at, tables[0], tables[1]], |code, [at, automaton, classes]| {
-        Run::new(code, at, automaton).rank(automaton + 16, classes, is_by_lines);
+        Run::new(code, at, automaton).rank(automaton + 16, classes, plan);
     })
 }
 
@@ -98,7 +99,7 @@ impl<'c> Run<'c> {
         }
     }
 
-    fn rank(&self, starts: Value<'c>, classes: Value<'c>, is_by_lines: bool) {
+    fn rank(&self, starts: Value<'c>, classes: Value<'c>, plan: &Plan<'_>) {
         let (code, [first, last]) = (self.code, self.threads);
         let frames = code.get(VALUES.top());
         code.each(0, self.branches * 2, 1, |index| self.lengths.set_word(index, 0));
@@ -107,8 +108,8 @@ impl<'c> Run<'c> {
         code.repeat(|done| {
             code.goto_if(first.get().is(last), done);
             code.each(first, last, THREAD_BYTES, |thread| self.follow(thread));
-            characters::goto_if_at_end(self.at.get(), is_by_lines, done);
-            let [point, after] = characters::decode(self.at.get());
+            characters::goto_if_at_end(self.at.get(), plan.is_by_lines(), done);
+            let [point, after] = plan.read(self.at.get());
             self.at.set(after);
             self.next_step();
             let waiting = [first.get(), last.get()];

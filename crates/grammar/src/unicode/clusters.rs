@@ -1,0 +1,181 @@
+//! Grapheme clusters, as UAX 29 has them before its rule for Indic conjuncts, and as Rakudo does.
+//!
+//! There is one departure, so that data parses as its format means it: an ASCII character that is
+//! neither a letter nor a digit joins nothing, and equals nothing else. CR LF is left to classes.
+
+use std::borrow::Cow;
+
+use icu_normalizer::ComposingNormalizerBorrowed;
+use icu_properties::props::{ExtendedPictographic, FullCompositionExclusion, GraphemeClusterBreak};
+use icu_properties::{CodePointMapData, CodePointSetData};
+
+/// No code point with a smaller first byte joins the one before it, or changes in normal form C.
+pub const FIRST_JOINING_LEAD: u8 = 0xcc;
+
+/// What a code point does in a cluster. It is also the state after one, with one more state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Other,
+    Control,
+    Extend,
+    Joiner,
+    SpacingMark,
+    Prepend,
+    Leading,
+    Vowel,
+    Trailing,
+    OpenSyllable,
+    ClosedSyllable,
+    Regional,
+    Picture,
+    JoinedPicture,
+}
+
+impl Kind {
+    pub const ALL: [Self; 14] = {
+        use Kind::*;
+        [
+            Other,
+            Control,
+            Extend,
+            Joiner,
+            SpacingMark,
+            Prepend,
+            Leading,
+            Vowel,
+            Trailing,
+            OpenSyllable,
+            ClosedSyllable,
+            Regional,
+            Picture,
+            JoinedPicture,
+        ]
+    };
+
+    pub fn of(point: char) -> Self {
+        use GraphemeClusterBreak as Break;
+        match CodePointMapData::<Break>::new().get(point) {
+            _ if stands_alone(point) => Self::Control,
+            Break::Control => Self::Control,
+            Break::Extend => Self::Extend,
+            Break::ZWJ => Self::Joiner,
+            Break::SpacingMark => Self::SpacingMark,
+            Break::Prepend => Self::Prepend,
+            Break::L => Self::Leading,
+            Break::V => Self::Vowel,
+            Break::T => Self::Trailing,
+            Break::LV => Self::OpenSyllable,
+            Break::LVT => Self::ClosedSyllable,
+            Break::RegionalIndicator => Self::Regional,
+            _ if CodePointSetData::new::<ExtendedPictographic>().contains(point) => Self::Picture,
+            _ => Self::Other,
+        }
+    }
+
+    /// The state after one more code point, unless that begins a new cluster.
+    pub fn then(self, next: Self) -> Option<Self> {
+        use Kind::*;
+        match (self, next) {
+            (Control, _) | (_, Control) => None,
+            (Picture, Extend) | (JoinedPicture, Picture) => Some(Picture),
+            (Picture, Joiner) => Some(JoinedPicture),
+            (Regional, Regional) => Some(Other),
+            (_, Extend | Joiner | SpacingMark)
+            | (Prepend, _)
+            | (Leading, Leading | Vowel | OpenSyllable | ClosedSyllable)
+            | (Vowel | OpenSyllable, Vowel | Trailing)
+            | (Trailing | ClosedSyllable, Trailing) => Some(next),
+            _ => None,
+        }
+    }
+
+    /// Whether a code point can join the one before it, after anything at all.
+    pub fn may_precede(self, next: Self) -> bool {
+        self.then(next).is_some() || (self, next) == (Self::Joiner, Self::Picture)
+    }
+}
+
+/// Whether a character is always a whole cluster, and has no other spelling.
+pub fn stands_alone(point: char) -> bool {
+    point.is_ascii() && !point.is_ascii_alphanumeric()
+}
+
+/// Whether normal form C changes a code point that stands by itself.
+pub fn is_unstable(point: char) -> bool {
+    // These would become `;` and a backtick.
+    CodePointSetData::new::<FullCompositionExclusion>().contains(point)
+        && !matches!(point, '\u{37e}' | '\u{1fef}')
+}
+
+/// The clusters of a text.
+pub fn clusters(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut points = text.char_indices();
+        let mut state = Kind::of(points.next()?.1);
+        let end = points
+            .find(|&(_, point)| state.then(Kind::of(point)).map(|next| state = next).is_none());
+        let cluster;
+        (cluster, text) = text.split_at(end.map_or(text.len(), |(at, _)| at));
+        Some(cluster)
+    })
+}
+
+/// Whether a text begins inside the last cluster of the one before it.
+pub fn joins(before: &str, text: &str) -> bool {
+    // No cluster that can be compared is longer.
+    const REACH: usize = 256;
+    let Some(next) = text.chars().next().filter(|next| !next.is_ascii()) else { return false };
+    let tail = &before[before.floor_char_boundary(before.len().saturating_sub(REACH))..];
+    clusters(&format!("{tail}{next}")).last().is_some_and(|last| last.len() > next.len_utf8())
+}
+
+/// A text with each cluster in normal form C.
+pub fn normalized(text: &str) -> Cow<'_, str> {
+    fn normal(cluster: &str) -> Cow<'_, str> {
+        match cluster.parse() {
+            Ok(only) if !is_unstable(only) => cluster.into(),
+            _ => ComposingNormalizerBorrowed::new_nfc().normalize(cluster),
+        }
+    }
+    if is_plain(text.as_bytes()) {
+        text.into()
+    } else {
+        clusters(text).map(normal).collect::<String>().into()
+    }
+}
+
+/// Whether each code point of a text is a cluster in normal form C, whatever stands around it.
+/// The text may begin or end inside a code point.
+#[inline]
+pub fn is_plain(text: &[u8]) -> bool {
+    text.is_ascii() || has_no_joiner(text)
+}
+
+fn has_no_joiner(text: &[u8]) -> bool {
+    const CHUNK: usize = 64;
+    // Most of Cyrillic and of the ideographs need no closer look either.
+    let is_doubtful =
+        |byte: u8| byte >= FIRST_JOINING_LEAD && !matches!(byte, 0xd0 | 0xd1 | 0xe4..=0xe9);
+    let is_plain_at = |at: usize| {
+        let bytes = &text[at..text.len().min(at + 4)];
+        let point = bytes.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+        point.is_none_or(is_plain_point)
+    };
+    (0..).step_by(CHUNK).zip(text.chunks(CHUNK)).all(|(start, chunk)| {
+        !chunk.iter().fold(false, |any, &byte| any | is_doubtful(byte))
+            || (start..).zip(chunk).all(|(at, &byte)| !is_doubtful(byte) || is_plain_at(at))
+    })
+}
+
+fn is_plain_point(point: char) -> bool {
+    use Kind::*;
+    matches!(Kind::of(point), Other | Control | OpenSyllable | ClosedSyllable | Picture)
+        && !is_unstable(point)
+}
+
+#[test]
+fn leading_bytes_tell_where_joiners_can_be() {
+    for point in ('\0'..=char::MAX).filter(|&point| !is_plain_point(point)) {
+        assert!(!is_plain(point.to_string().as_bytes()), "{point:?}");
+    }
+}
