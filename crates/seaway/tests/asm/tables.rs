@@ -4,7 +4,7 @@ use fastrand::Rng;
 use seaway::asm::Disassembler;
 use seaway_isa::bpf::Endian;
 use seaway_isa::table::{Kind, Row, Status, Table, Word};
-use seaway_isa::{Address, Operand, bpf, nyuzi, s390x, sparc};
+use seaway_isa::{Operand, bpf, nyuzi, s390x, sparc};
 
 use crate::{assembler, encoding, hex, target, text};
 
