@@ -47,6 +47,8 @@ pub(crate) enum Origin {
     Host(usize),
     /// Another function, with conversions of numbers on the way in and out.
     Adapter(CallableId),
+    /// The same for a closure of this type, which it keeps.
+    ClosureAdapter(Type),
 }
 
 #[derive(Clone, Copy)]

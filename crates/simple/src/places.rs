@@ -30,7 +30,7 @@ pub(crate) struct PathUse {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Identity {
     number: u32,
-    is_new: bool,
+    pub is_new: bool,
 }
 
 /// Which member of an object, among those of its class.

@@ -56,6 +56,24 @@ fn long_lists_wide_arrays_and_deep_stacks_survive() {
     );
 }
 
+/// Objects of all sizes die at random, so that new ones lie in the holes between the old.
+#[test]
+fn memory_that_is_used_again_is_zero_and_unshared() {
+    let source = "
+        u8[]?[] slots = new u8[]?[3000];
+        int seed = 1, faults;
+        for (int i = 0; i < arg; i++) {
+            seed = seed * 6364136223846793005 + 1442695040888963407;
+            int at = (seed >>> 40) % slots#;
+            val old = slots[at], fresh = new u8[(seed >>> 20 & 0xfff) >> (seed >>> 60)];
+            for (int k = 0; old && k < old#; k++) faults += old[k] != (at | 1) % 256;
+            for (int k = 0; k < fresh#; k++) { faults += fresh[k]; fresh[k] = at | 1; }
+            slots[at] = fresh;
+        }
+        return faults;";
+    assert_eq!(limited(&Compiler::new(), source, 3 << 20).run(300_000), Ok(Some(0.into())));
+}
+
 #[test]
 fn a_function_may_hold_any_number_of_references() {
     let made =

@@ -40,9 +40,18 @@ impl Parser<'_> {
             self.blame_line(id, open);
             return Ok(self.call_known(id, &arguments, signature.result));
         }
-        let nodes = self.closure_call_inputs(function.node, &arguments);
+        Ok(self.call_unknown(function.node, &arguments, signature.result))
+    }
+
+    pub(super) fn call_unknown(
+        &mut self,
+        function: Node,
+        arguments: &[Value],
+        result: Type,
+    ) -> Value {
+        let nodes = self.closure_call_inputs(function, arguments);
         self.note_stores(&Stores::ANY);
-        Ok(self.emit_call(Callee::Indirect, &nodes, signature.result))
+        self.emit_call(Callee::Indirect, &nodes, result)
     }
 
     pub(super) fn method_call(

@@ -97,9 +97,14 @@ impl Parser<'_> {
         }
         let captures = self.callables[id].summary.captures.clone();
         let values = self.captured_values(&captures);
-        let accesses: Vec<Access> = self.capture_accesses(&captures).collect();
+        self.new_closure(id, &values, ty)
+    }
+
+    pub(super) fn new_closure(&mut self, id: CallableId, values: &[Value], ty: Type) -> Value {
+        let accesses: Vec<Access> =
+            self.capture_accesses(&self.callables[id].summary.captures).collect();
         let references = accesses.iter().filter(|it| it.kind == ir::Kind::Ref).map(|it| it.offset);
-        let bytes = 8 * (1 + captures.len() as i64);
+        let bytes = 8 * (1 + values.len() as i64);
         let closure = self.allocate_object(bytes, references, ty, self.at.saturating_sub(1));
         let thunk = self.thunk(id);
         let code = self.body.build.address(Symbol::Function(thunk));

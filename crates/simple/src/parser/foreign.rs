@@ -5,7 +5,7 @@ use seaway_ir::{self as ir, Access, AliasClass, Callee, Node, Op};
 
 use super::calls::Arguments;
 use super::{Body, Parser, Role};
-use crate::callable::{CallableId, Origin};
+use crate::callable::{CallableId, Capture, Origin};
 use crate::interface::Passed;
 use crate::problem::Problem;
 use crate::runtime::TrapKind;
@@ -86,13 +86,19 @@ impl Parser<'_> {
         matches!(result.shape, Shape::Array(_)).then_some("A C function cannot give an array, since its length is unknown; declare the address as an int")
     }
 
-    /// A constant function as one of another type, if only conversions of numbers lie between.
+    /// A constant function or a new closure as one of another type, if only conversions of numbers
+    /// lie between.
     pub(super) fn adapt(&mut self, value: Value, to: Type, token: usize) -> Option<Value> {
-        let (Some(Constant::Function(target)), Shape::Function(to_id)) = (value.constant, to.shape)
-        else {
-            return None;
+        let Shape::Function(to_id) = to.shape else { return None };
+        let (origin, from) = match (value.constant, value.ty.shape) {
+            (Some(Constant::Function(target)), _) => {
+                (Origin::Adapter(target), self.signature_of(target)?)
+            }
+            (_, Shape::Function(id)) if value.identity.is_some_and(|it| it.is_new) => {
+                (Origin::ClosureAdapter(value.ty.nullable(false)), self.types.signature(id).clone())
+            }
+            _ => return None,
         };
-        let from = self.signature_of(target)?;
         let wanted = self.types.signature(to_id).clone();
         let converts = |from: Type, to: Type| {
             from.is_int() && to.is_int()
@@ -107,10 +113,17 @@ impl Parser<'_> {
                 .all(|(&given, &taken)| converts(given, taken))
             && converts(from.result, wanted.result);
         suits.then(|| {
-            let name = self.module.functions[self.callables[target].function].name.clone();
-            let id = self.new_wrapper(name, token, Origin::Adapter(target), wanted);
-            self.summary_of(id);
-            self.constant(Constant::Function(id), to)
+            let name = match origin {
+                Origin::Adapter(target) => {
+                    self.module.functions[self.callables[target].function].name.clone()
+                }
+                _ => format!("adapter.{}", self.tokens.list[token].line),
+            };
+            let id = self.new_wrapper(name, token, origin, wanted);
+            match self.summary_of(id).captures.is_empty() {
+                true => self.constant(Constant::Function(id), to),
+                false => self.new_closure(id, &[value], to),
+            }
         })
     }
 
@@ -142,12 +155,23 @@ impl Parser<'_> {
             let value = match parser.callables[id].origin {
                 Origin::Host(number) => parser.call_host(number, &arguments, result),
                 Origin::Adapter(target) => parser.call_converting(target, &arguments),
+                Origin::ClosureAdapter(ty) => parser.call_kept_closure(ty, &arguments),
                 _ => parser.call_c(id, &arguments),
             };
             let value = parser.convert(value, result, token..token + 1);
             parser.body.build.ret(&[value.node]);
             result
         })
+    }
+
+    fn call_kept_closure(&mut self, ty: Type, arguments: &[Value]) -> Value {
+        let Shape::Function(id) = ty.shape else { return self.unknown() };
+        let Signature { params, result } = self.types.signature(id).clone();
+        let closure = self.body.build.add_param(ty.in_graph());
+        self.body.captures.push(Capture { name: self.words.this, token: self.at, ty });
+        let convert = |(&value, ty)| self.convert(value, ty, self.at..self.at + 1);
+        let arguments: Arguments = arguments.iter().zip(params).map(convert).collect();
+        self.call_unknown(closure, &arguments, result)
     }
 
     /// Calls a function with arguments that may still need converting.

@@ -126,13 +126,13 @@ impl Parser<'_> {
         let open = self.at;
         let written = self.written_arguments()?;
         let number = match written.first().map(|(first, _)| first.ty.shape) {
-            // There is no guess at a recursive call's type yet, so there is none at this one's.
-            _ if written.iter().any(|(value, _)| value.ty.is_unknown()) => {
-                return Ok(self.unknown());
+            _ if !name.starts_with("sys_ary") => {
+                written.iter().all(|(value, _)| !value.ty.is_float()).then_some(Type::INT)
             }
-            Some(Shape::Array(id)) if name.starts_with("sys_ary") => Some(self.types.element(id).0),
-            _ if name.starts_with("sys_ary") => None,
-            _ => written.iter().all(|(value, _)| value.ty.is_int()).then_some(Type::INT),
+            // There is no guess at a recursive call's type yet, so there is none at this one's.
+            Some(Shape::Unknown) => return Ok(self.unknown()),
+            Some(Shape::Array(id)) => Some(self.types.element(id).0),
+            _ => None,
         };
         let scope = number.filter(|ty| ty.is_number()).map(|ty| self.instance(ty));
         let id = scope.and_then(|scope| self.callable_in(scope, name)).unwrap_or(usual);

@@ -75,7 +75,6 @@ impl Parser<'_> {
                 let identity = value.identity.unwrap_or_else(|| self.body.places.identity(false));
                 variable.identity = Some((identity, None));
                 variable.is_never_null = self.tokens.mentions[name] != Mention::None
-                    && self.now().is_some()
                     && (value.is_present == Fact::Proven
                         || self.body.is_met_already(value.is_present));
             }

@@ -6,7 +6,7 @@ use std::fs;
 use seaway::build::Emit;
 use seaway::simple::{Cause, Compiler};
 
-use super::{build, far_jumps, many_values, vectors};
+use super::{COLLECTING, build, far_jumps, many_values, vectors};
 use crate::programs::cases;
 use crate::random::{ARGS, Subset, program, seeds, shrink};
 use crate::tools::{LIBRARY_OUTPUT, stdout, tool};
@@ -108,15 +108,16 @@ fn hold_against_the_interpreter(cases: &[Case], shrinks: bool) {
 #[ignore = "needs qemu and the cross compilers"]
 fn random_programs_agree_with_the_interpreter() {
     let case = |seed| {
-        (
-            program(
-                seed,
-                [Subset::TopLevel, Subset::Everything, Subset::Garbage][seed as usize % 3],
-            ),
-            ARGS.to_vec(),
-        )
+        (program(seed, [Subset::TopLevel, Subset::Everything][seed as usize % 2]), ARGS.to_vec())
     };
     hold_against_the_interpreter(&seeds(40).map(case).collect::<Vec<_>>(), true);
+}
+
+#[test]
+#[ignore = "needs qemu and the cross compilers"]
+fn collecting_always_agrees_with_the_interpreter() {
+    let case = |seed| (format!("{COLLECTING}{}", program(seed, Subset::Garbage)), ARGS.to_vec());
+    hold_against_the_interpreter(&seeds(10).map(case).collect::<Vec<_>>(), true);
 }
 
 #[test]

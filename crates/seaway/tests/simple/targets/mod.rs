@@ -12,6 +12,9 @@ use seaway::simple::Compiler;
 
 use crate::{folder_with, seaway};
 
+/// A program that begins so is built to collect at every allocation.
+const COLLECTING: &str = "/* Collecting. */ ";
+
 fn build(
     source: &str,
     target: &str,
@@ -19,8 +22,7 @@ fn build(
     is_optimized: bool,
 ) -> Result<Vec<u8>, seaway::Error> {
     let build = Build::new(emit).target(target);
-    // The random programs that make garbage have this variable.
-    let compiler = Compiler::new().collect_always(source.contains("shelf"));
+    let compiler = Compiler::new().collect_always(source.starts_with(COLLECTING));
     Ok(compiler.optimize(is_optimized).build("case.smp", source, &build)?.bytes().to_vec())
 }
 
