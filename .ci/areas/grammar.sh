@@ -5,5 +5,5 @@ packages+=(rakudo)
 
 grammar_suites() {
     conformance grammar/nqp grammar/roast grammar/properties grammar/grammars grammar/perl
-    conformance grammar/clusters grammar/graphemes
+    conformance grammar/clusters grammar/graphemes grammar/reported
 }

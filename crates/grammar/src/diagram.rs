@@ -68,7 +68,9 @@ impl Artist<'_> {
                 let adverb = if folding.case { ":i " } else { "" };
                 Box::new(Terminal::new(label(&format!("{adverb}{}", crate::quoted(text)))))
             }
-            Kind::Class(..) | Kind::Interpolation(..) => Box::new(Terminal::new(label(written()))),
+            Kind::Class(..) | Kind::Interpolation(..) | Kind::Words(_) => {
+                Box::new(Terminal::new(label(written())))
+            }
             Kind::Sequence(_) | Kind::Atomic(_) => sequence(inside()),
             Kind::Goal(parts) => sequence(parts.iter().rev().map(|part| self.track(part))),
             Kind::Longest(_) => choice(inside()),

@@ -10,7 +10,7 @@ use crate::analysis::{Next, Ranker};
 use crate::class::Class;
 use crate::resolve::{Library, Origin};
 use crate::syntax::{Binary, Greed, Key, Look, Shape};
-use crate::unicode::Case;
+use crate::unicode::{Case, Casing};
 
 /// Names a rule in its program.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -272,12 +272,16 @@ pub enum Term {
     Capture(Key),
     /// How many matches a list of captures has.
     Count(Key),
+    /// The texts of a list of captures, with a space between each two.
+    Joined(Key),
     SoFar,
     Convert(Conversion, Box<Term>),
     /// An operation on texts or integers. `And` and `Or` go no further than they must.
     Binary(Binary, Box<[Term; 2]>),
     /// A sum, a difference or a comparison of numbers.
     Arithmetic(Binary, Box<[Term; 2]>),
+    /// The second if the first is not zero, and else the third.
+    Choose(Box<[Term; 3]>),
 }
 
 /// What makes one value of another.
@@ -295,6 +299,11 @@ pub enum Conversion {
     Widen,
     /// A number as an integer, which it must be.
     Narrow,
+    /// Whether a text spells a number.
+    IsNumber,
+    /// The digits of an integer.
+    Spell,
+    Recase(Casing),
 }
 
 /// What a number that is read from a text is for.
@@ -344,15 +353,17 @@ impl Expr {
         }
     }
 
-    /// Whether its own code reads how many matches a list of captures has.
-    pub fn counts(&self, key: &Key) -> bool {
-        self.terms().any(|term| term.has_part(&|part| matches!(part, Term::Count(k) if k == key)))
+    /// Whether its own code reads a value.
+    pub fn reads(&self, value: &Term) -> bool {
+        self.terms().any(|term| term.has_part(&|part| part == value))
     }
 
     /// Whether it may end the run by itself.
     pub fn may_die(&self) -> bool {
-        let reads = |term: &Term| matches!(term, Term::Convert(Conversion::Read(_), _));
-        matches!(self, Self::Die(_)) || self.terms().any(|term| term.has_part(&reads))
+        let can_die = |term: &Term| {
+            matches!(term, Term::Convert(Conversion::Read(_), _) | Term::Binary(Binary::Modulo, _))
+        };
+        matches!(self, Self::Die(_)) || self.terms().any(|term| term.has_part(&can_die))
     }
 
     fn terms(&self) -> impl Iterator<Item = &Term> {
@@ -461,6 +472,7 @@ impl Term {
     fn has_part(&self, is_wanted: &impl Fn(&Self) -> bool) -> bool {
         is_wanted(self)
             || match self {
+                Self::Choose(parts) => parts.iter().any(|part| part.has_part(is_wanted)),
                 Self::Convert(_, operand) => operand.has_part(is_wanted),
                 Self::Binary(_, operands) | Self::Arithmetic(_, operands) => {
                     operands.iter().any(|operand| operand.has_part(is_wanted))

@@ -126,6 +126,8 @@ layout! { HEADER_BYTES;
     QUIET: Field,
     /// How many failures have been the furthest.
     FAILURES: Field,
+    /// Zero, or how a branch is being [tried out](crate::lower) that a ranking has dropped.
+    TRIAL: Field,
     /// How many rules are open.
     DEPTH: Field,
     /// For each step of a trace: its kind, the rule's name, the depth and the position.

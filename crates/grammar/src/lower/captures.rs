@@ -7,8 +7,10 @@ use super::code::Var;
 use super::records;
 use super::rule::Lowering;
 use super::runtime::events;
+use super::strings;
 use crate::analysis::max_length;
 use crate::program::{Edge, Expr, Inspection, Scope, TagId, Term};
+use crate::state::VALUES;
 use crate::state::record::LENGTH;
 use crate::syntax::Key;
 
@@ -18,8 +20,9 @@ pub struct Readable<'c> {
     pub start: Var<'c>,
     /// The ends of the text of each capture that is read. They are zero until it matches.
     pub captures: Vec<(Key, [Var<'c>; 2])>,
-    /// How often each capture that is counted has matched.
-    pub counts: Vec<(Key, Var<'c>)>,
+    /// What is kept of each list of captures whose count or whose text is read: how often it has
+    /// matched, or the last link of a [chain](strings::link) of its matches.
+    pub tallies: Vec<(Term, Var<'c>)>,
 }
 
 impl<'c> Lowering<'c> {
@@ -104,13 +107,14 @@ impl<'c> Lowering<'c> {
             .map(|(at, key)| (key.clone(), initial(at).map(|end| code.var(end))))
             .collect();
         self.restored.extend(captures.iter().flat_map(|capture| capture.1));
-        let is_counted = |key: &&Key| body.descendants().any(|part| part.counts(key));
-        let counts: Vec<_> =
-            keys.iter().filter(is_counted).map(|key| (key.clone(), code.var(0))).collect();
-        self.restored.extend(counts.iter().map(|count| count.1));
+        let tallies =
+            keys.iter().flat_map(|key| [Term::Count, Term::Joined].map(|of| of(key.clone())));
+        let is_read = |tally: &Term| body.descendants().any(|part| part.reads(tally));
+        let tallies: Vec<_> = tallies.filter(is_read).map(|tally| (tally, code.var(0))).collect();
+        self.restored.extend(tallies.iter().map(|tally| tally.1));
         let start = code.var(self.pos);
         let outer =
-            self.inspection.replace(Readable { is_flat: *is_flat, start, captures, counts });
+            self.inspection.replace(Readable { is_flat: *is_flat, start, captures, tallies });
         let resume = self.lower(body, fail);
         self.inspection = outer;
         self.restored.truncate(height);
@@ -125,15 +129,19 @@ impl<'c> Lowering<'c> {
             from.set(if is_flat { start.get() } else { to.get().is(start).select(from, start) });
             to.set(self.pos);
         }
-        for count in keys.iter().filter_map(|key| self.count(key)) {
+        for count in keys.iter().filter_map(|key| self.tally(&Term::Count(key.clone()))) {
             count.set(count + 1);
+        }
+        for last in keys.iter().filter_map(|key| self.tally(&Term::Joined(key.clone()))) {
+            self.plan.needs(&[VALUES]);
+            last.set(strings::link(last.get(), [start.get(), self.pos.get()]));
         }
         self.hold([start], resume, fail)
     }
 
-    pub fn count(&self, key: &Key) -> Option<Var<'c>> {
-        let counts = &self.inspection.as_ref()?.counts;
-        counts.iter().find(|(known, _)| known == key).map(|count| count.1)
+    pub fn tally(&self, term: &Term) -> Option<Var<'c>> {
+        let tallies = &self.inspection.as_ref()?.tallies;
+        tallies.iter().find(|(known, _)| known == term).map(|tally| tally.1)
     }
 
     pub fn capture(&self, key: &Key) -> Option<[Var<'c>; 2]> {

@@ -86,6 +86,9 @@ impl<'c> Lowering<'c> {
     ) -> Var<'c> {
         let code = self.code;
         let cursor = code.var(self.rank(ranker));
+        if self.plan.explains() {
+            self.try_dropped(ranker, branches, cursor);
+        }
         let [next, failed] = code.labels();
         let starts: Vec<Label> = branches.iter().map(|_| code.label()).collect();
         code.bind_open(next);

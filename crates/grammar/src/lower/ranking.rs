@@ -19,17 +19,13 @@ const POINT_SPACING: i64 = 16;
 impl<'c> Lowering<'c> {
     pub fn rank(&mut self, ranker: &Ranker) -> Value<'c> {
         let (code, start) = (self.code, self.code.var(self.pos));
-        // To explain a failure, the branches that are sure to fail are tried too.
-        let exact = (0..).zip(&ranker.nfa.is_exact).filter(|(_, is_exact)| **is_exact);
-        let doomed: Vec<u32> =
-            exact.map(|(branch, _)| branch).filter(|_| self.plan.explains()).collect();
         let [ranking, reached] = match &ranker.dfa {
             Some(dfa) => {
                 let remembers = self.plan.remembers();
                 let first_point =
                     remembers.then(|| self.new_points(dfa.moves.len() as i64)).flatten();
                 let function = code.unit().function("rank", Linkage::Local, |_, [at]| {
-                    run(dfa, &doomed, first_point, self.plan, at);
+                    run(dfa, first_point, self.plan, at);
                 });
                 code.call(Callee::Function(function), &[start.get()])
             }
@@ -47,13 +43,7 @@ impl<'c> Lowering<'c> {
 }
 
 /// Returns the ranking, and how far the automaton read.
-fn run(
-    dfa: &RankingDfa,
-    doomed: &[u32],
-    first_point: Option<i64>,
-    plan: &Plan<'_>,
-    from: Value<'_>,
-) {
+fn run(dfa: &RankingDfa, first_point: Option<i64>, plan: &Plan<'_>, from: Value<'_>) {
     let code = from.code();
     let symbols = dfa.moves[0].len() as i64;
     let targets = dfa.moves.iter().flatten().map(|target| target.map_or(-1, i64::from));
@@ -88,9 +78,7 @@ fn run(
     for (state, ranking) in dfa.rankings.iter().enumerate() {
         words[state] = *offsets.entry(ranking).or_insert_with(|| {
             let offset = 8 * words.len() as i64;
-            let dropped = doomed.iter().filter(|branch| !ranking.contains(branch));
-            words
-                .extend(ranking.iter().chain(dropped).map(|&branch| i64::from(branch)).chain([-1]));
+            words.extend(ranking.iter().map(|&branch| i64::from(branch)).chain([-1]));
             offset
         });
     }

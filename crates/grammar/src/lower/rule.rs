@@ -46,6 +46,8 @@ pub struct Lowering<'c> {
     pub region: Region<'c>,
     /// The number of the innermost rule's name, in code that explains.
     pub named_rule: Option<i64>,
+    /// Whether this is the copy of a branch for its [trial](super::dropped).
+    pub is_in_trial: bool,
 }
 
 /// The parameters that a rule's function takes after the position. Its results are the position,
@@ -100,6 +102,7 @@ impl<'c> Lowering<'c> {
             inspection: None,
             region: Region::opaque(code),
             named_rule: None,
+            is_in_trial: false,
         }
     }
 
@@ -175,8 +178,11 @@ impl<'c> Lowering<'c> {
             Expr::Marker(edge) => self.marker(*edge),
             Expr::Interpolate(term, case) => self.interpolate(term, *case, fail),
             Expr::Assert(term) => self.assert(term, fail),
-            Expr::Assign(cell, term) => self.assign(*cell, term),
-            Expr::Die(message) => self.die(message),
+            Expr::Assign(cell, term) => self.assign(*cell, term, fail),
+            Expr::Die(message) => {
+                self.die(message);
+                self.code.goto(fail);
+            }
             Expr::Longest(_)
             | Expr::Either(_)
             | Expr::Literal(_)
@@ -272,9 +278,12 @@ impl<'c> Lowering<'c> {
         self.hold([start, end], resume, fail)
     }
 
+    /// Ends the run, unless this is a trial.
     pub fn die(&self, message: &str) {
-        self.code.set(state::DEATH, self.plan.number(message));
-        self.code.set(state::FURTHEST, self.pos);
-        self.code.build().trap(state::DIED);
+        self.code.when(self.is_trial().is(0), || {
+            self.code.set(state::DEATH, self.plan.number(message));
+            self.code.set(state::FURTHEST, self.pos);
+            self.code.build().trap(state::DIED);
+        });
     }
 }

@@ -5,15 +5,16 @@
 //! has three words for each variable: the address of its value, which may be a caller's,
 //! and room for a value of its own. As in Raku, backtracking does not undo an assignment.
 
-use seaway_ir::{Label, Scalar};
+use seaway_ir::{Label, Op, Scalar};
 
 use super::code::Value;
 use super::rule::Lowering;
 use super::runtime::{characters, clusters, numbers};
-use crate::program::{Conversion, Term};
-use crate::state::{END, VALUES};
+use super::strings;
+use crate::program::{Conversion, Reading, Term};
+use crate::state::{END, INEXACT, VALUES};
 use crate::syntax::Binary;
-use crate::unicode::Case;
+use crate::unicode::{Case, Casing};
 
 const CELL_BYTES: i64 = 24;
 
@@ -40,7 +41,8 @@ impl<'c> Lowering<'c> {
         frame
     }
 
-    pub fn assign(&self, cell: u32, term: &Term) {
+    pub fn assign(&self, cell: u32, term: &Term, fail: Label) {
+        self.guard_variables(fail);
         let (value, place) = (self.value(term), self.cell(cell));
         (0..).zip(value).for_each(|(at, word)| place.set_word(at, word));
     }
@@ -72,11 +74,37 @@ impl<'c> Lowering<'c> {
                     return this.same_text(text, fail);
                 }
                 Case::Exact => clusters::skip_same(this.pos.get(), text, this.code.get(END)),
+                _ if !is_perl => return this.same_when_folded(text, fail),
                 _ => characters::skip_folded(this.pos.get(), text, case == Case::Ascii),
             };
             this.code.goto_unless(after, fail);
             this.pos.set(after);
         });
+    }
+
+    /// Takes whole characters until they have folded to what a text does.
+    fn same_when_folded(&self, text: [Value<'c>; 2], fail: Label) {
+        let (code, top) = (self.code, self.code.get(VALUES.top()));
+        self.plan.needs(&[VALUES]);
+        let [from, to] = strings::recased(text, Casing::Folded);
+        let (at, wanted) = (code.var(self.pos), code.var(from));
+        code.repeat(|done| {
+            code.goto_if(wanted.get().is(to) | wanted.get().is(0), done);
+            characters::goto_if_at_end(at.get(), self.plan.is_by_lines(), done);
+            let [_, after] = self.plan.read(at.get());
+            let found = strings::recased([at.get(), after], Casing::Folded);
+            wanted.set(match self.plan.reads_clusters() {
+                true => clusters::skip_same(wanted.get(), found, to),
+                false => {
+                    let end = (wanted + (found[1] - found[0])).min(to);
+                    characters::are_equal([wanted.get(), end], found).select(end, 0)
+                }
+            });
+            at.set(after);
+        });
+        code.set(VALUES.top(), top);
+        code.goto_if(wanted.get().is_not(to), fail);
+        self.pos.set(at);
     }
 
     /// An integer. A capture is not zero if it has matched.
@@ -97,7 +125,22 @@ impl<'c> Lowering<'c> {
                 let table = code.table(Vec::new(), text.clone().into_bytes());
                 [table, table + text.len() as i64]
             }
-            Term::Count(key) => [self.count(key).map_or(zero, |count| count.get()), zero],
+            Term::Count(_) => [self.tally(term).map_or(zero, |count| count.get()), zero],
+            Term::Joined(_) => {
+                self.plan.needs(&[VALUES]);
+                strings::joined(self.tally(term).map_or(zero, |last| last.get()))
+            }
+            Term::Choose(parts) => {
+                let (result, [otherwise, done]) = ([0; 2].map(|it| code.var(it)), code.labels());
+                let take = |arm| result.iter().zip(self.value(arm)).for_each(|(to, it)| to.set(it));
+                code.goto_unless(self.int(&parts[0]), otherwise);
+                take(&parts[1]);
+                code.goto(done);
+                code.bind(otherwise);
+                take(&parts[2]);
+                code.bind(done);
+                result.map(|word| word.get())
+            }
             Term::Cell(cell) => [0, 1].map(|at| self.cell(*cell).word(at)),
             Term::Capture(key) => {
                 self.capture(key).map_or([zero; 2], |ends| ends.map(|end| end.get()))
@@ -131,9 +174,24 @@ impl<'c> Lowering<'c> {
             Conversion::ToString => return value.map(|end| first.is(second).select(0, end)),
             Conversion::Read(reading) => {
                 self.plan.needs(&[VALUES]);
-                let number = numbers::read(value, reading);
-                code.when(number.is(0), || self.die("the grammar's code needs a number here"));
-                number
+                let number = code.var(numbers::read(value, reading));
+                code.when(number.get().is(0), || {
+                    self.die("the grammar's code needs a number here");
+                    number.set(numbers::widen(code.get(0)));
+                });
+                number.get()
+            }
+            Conversion::IsNumber => {
+                self.plan.needs(&[VALUES]);
+                numbers::read(value, Reading::Compared).is_not(0)
+            }
+            Conversion::Spell => {
+                self.plan.needs(&[VALUES]);
+                return strings::spelled(first);
+            }
+            Conversion::Recase(casing) => {
+                self.plan.needs(&[VALUES]);
+                return self.convert(Conversion::ToString, strings::recased(value, casing));
             }
             Conversion::Widen => {
                 self.plan.needs(&[VALUES]);
@@ -149,7 +207,8 @@ impl<'c> Lowering<'c> {
         let word = match operator {
             Binary::Concatenate => {
                 self.plan.needs(&[VALUES]);
-                return self.convert(Conversion::ToString, concatenate(left, self.value(right)));
+                return self
+                    .convert(Conversion::ToString, strings::concatenate(left, self.value(right)));
             }
             Binary::SameText if self.plan.reads_clusters() => {
                 let right = self.value(right);
@@ -160,6 +219,20 @@ impl<'c> Lowering<'c> {
             Binary::SameText => characters::are_equal(left, self.value(right)),
             Binary::Add => numbers::checked(left[0] + self.int(right)),
             Binary::Subtract => numbers::checked(left[0] - self.int(right)),
+            Binary::Multiply => {
+                let factors = [left[0], self.int(right)];
+                let product = factors[0] * factors[1];
+                let sign = code.op(Op::Sar, &[product, code.get(63)]);
+                code.check(INEXACT, 0, code.op(Op::MulHigh, &factors).is(sign));
+                numbers::checked(product)
+            }
+            Binary::Modulo => {
+                let divisor = self.int(right);
+                code.when(divisor.is(0), || self.die("the grammar's code divides by zero"));
+                let rest = code.op(Op::Rem, &[left[0], divisor.is(0).select(1, divisor)]);
+                // The result has the divisor's sign.
+                (rest.is_not(0) & rest.less(0).is_not(divisor.less(0))).select(rest + divisor, rest)
+            }
             Binary::Equal => left[0].is(self.int(right)),
             Binary::Less => left[0].less(self.int(right)),
             Binary::And | Binary::Or => {
@@ -194,14 +267,4 @@ fn count_crlfs(text: [Value<'_>; 2]) -> Value<'_> {
         code.ret(&[count.get()]);
     });
     count
-}
-
-fn concatenate<'c>([a, b]: [Value<'c>; 2], [c, d]: [Value<'c>; 2]) -> [Value<'c>; 2] {
-    a.code().routine("concatenate", [a, b, c, d], |code, [left, left_end, right, right_end]| {
-        let (first, second) = (left_end - left, right_end - right);
-        let joined = code.claim(VALUES, (first + second + 7) & -8);
-        code.call_c::<0>("memcpy", &[joined, left, first]);
-        code.call_c::<0>("memcpy", &[joined + first, right, second]);
-        code.ret(&[joined, joined + first + second]);
-    })
 }

@@ -1,4 +1,4 @@
-//! Resolves calls: of rules, of protos, of the built-in rules and of methods that only die.
+//! Resolves calls: of rules, of protos and of the built-in rules.
 
 use std::rc::Rc;
 
@@ -14,6 +14,9 @@ use crate::program::{Anchor, Expr, Goal, Rule, Term};
 use crate::syntax::{Binding, Call, Definition, Parsed, Value};
 use crate::unicode;
 
+/// A grammar with more unknown rules than this is refused.
+const MAX_UNKNOWN: usize = 1000;
+
 impl<'a> Resolver<'a> {
     pub fn call(&mut self, binding: &Binding, call: &Call, span: Span) -> Parsed<Expr> {
         let (grammar, declared) = match &call.name {
@@ -26,18 +29,22 @@ impl<'a> Resolver<'a> {
                 }
             },
         };
-        if let Definition::Method(message) = &declared.declaration.definition {
-            let name = &declared.declaration.name;
-            let refusal = || self.refusal(span, &format!("`{name}` is a method"));
-            let message = match (message.as_ref().ok_or_else(refusal)?, call.arguments.first()) {
-                (_, Some(Value::Text(reason))) | (reason, _) => reason,
-            };
-            return Ok(declarative_until(Expr::Die(message.clone())));
+        if let Definition::Method(_) = declared.declaration.definition {
+            return self.death(declared, &call.arguments, span).map(declarative_until);
         }
-        let typed = call.arguments.iter().map(|argument| self.argument(argument, span));
-        let arguments = typed.collect::<Parsed<Vec<_>>>()?;
+        let (mut arguments, mut named, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        for argument in &call.arguments {
+            if let Value::Pair(name, value) = argument {
+                names.push(name.clone());
+                named.push(self.argument(value, span)?);
+            } else {
+                arguments.push(self.argument(argument, span)?);
+            }
+        }
+        arguments.append(&mut named);
         let keys = self.kept(binding);
-        let usage = Usage { grammar, is_capturing: keys.is_some(), keys, ..Usage::default() };
+        let is_capturing = keys.is_some();
+        let usage = Usage { grammar, is_capturing, keys, names, ..Usage::default() };
         let expr = self.invoke(declared, usage, arguments, span)?;
         Ok(if declared.declaration.name == "ws" { declarative_until(expr) } else { expr })
     }
@@ -66,13 +73,6 @@ impl<'a> Resolver<'a> {
         }
         let call = Call::method(name);
         Ok(Err(self.call(&Binding::default(), &call, span)?.atomic()))
-    }
-
-    /// The closer of `~`. A grammar's own `FAILGOAL` says what happens when it is missing.
-    pub fn or_fail_goal(&mut self, close: Expr) -> Parsed<Expr> {
-        let method = self.look_up("FAILGOAL")?.map(|(_, found)| &found.declaration.definition);
-        let Some(Definition::Method(Some(message))) = method else { return Ok(close) };
-        Ok(Expr::Choice(vec![close, Expr::Die(message.clone())]))
     }
 
     fn invoke(
@@ -107,12 +107,27 @@ impl<'a> Resolver<'a> {
             _ if built_in::NAMES.contains(&name) => {
                 Err(self.error(span, format!("`{name}` has the wrong number of arguments")))
             }
-            _ => {
-                let methods = self.methods(self.usage.grammar)?;
-                let known = methods.by_name.keys().copied().chain(built_in::NAMES);
-                Err(suggest(self.error(span, format!("unknown rule `{name}`")), name, known))
-            }
+            _ => self.unknown_rule(name, span),
         }
+    }
+
+    /// A grammar may call a rule that only those derived from it have, so there the error waits
+    /// until a match reaches it. Its message is that of the warning.
+    fn unknown_rule(&mut self, name: &str, span: Span) -> Parsed<Expr> {
+        let message = format!("unknown rule `{name}`");
+        let methods = self.methods(self.usage.grammar)?;
+        let known = methods.by_name.keys().copied().chain(built_in::NAMES);
+        if self.program.goal != Goal::Parse || self.unknown.len() == MAX_UNKNOWN {
+            return Err(suggest(self.error(span, message), name, known));
+        } else if self.unknown.insert(name.to_owned()) {
+            let place = self.library.locate(self.current.file, span);
+            self.program.warnings.push(suggest(
+                Diagnostic::warning(&message).at(place),
+                name,
+                known,
+            ));
+        }
+        Ok(declarative_until(Expr::Die(message)))
     }
 
     /// A grammar calls the built-in `ws` after nearly every atom, so there it is a rule.
@@ -138,7 +153,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The declaration that a name means here, and the grammar that it runs in.
-    fn look_up(&mut self, name: &str) -> Parsed<Option<(Option<PackageId>, Declared<'a>)>> {
+    pub fn look_up(&mut self, name: &str) -> Parsed<Option<(Option<PackageId>, Declared<'a>)>> {
         let file = self.current.file;
         let (grammar, name) = match name.rsplit_once("::") {
             Some((package, name)) => (self.library.find(package, file, None), name),

@@ -58,7 +58,9 @@ impl Library {
         while let Some((_, file)) = library.files.get(next) {
             let mut imports = file.imports.clone().into_iter();
             for name in file.named_packages() {
-                let mut modules = std::iter::once(name.clone()).chain(&mut imports);
+                // `A::B::C` may also be declared inside `A::B`.
+                let outer = name.rsplit_once("::").map(|(outer, _)| outer.to_owned());
+                let mut modules = std::iter::once(name.clone()).chain(&mut imports).chain(outer);
                 while library.find(&name, next, None).is_none()
                     && let Some(module) = modules.next()
                 {
@@ -94,6 +96,10 @@ impl Library {
 
     pub fn source(&self, file: usize) -> &SourceFile<'static> {
         &self.files[file].0
+    }
+
+    pub fn declared_in(&self, file: usize) -> &File {
+        &self.files[file].1
     }
 
     pub fn locate(&self, file: usize, span: Span) -> Location {

@@ -7,8 +7,10 @@
 
 mod built_in;
 mod calls;
+mod constants;
 mod library;
 mod literals;
+mod methods;
 mod pattern;
 mod perl;
 mod terms;
@@ -19,7 +21,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_source::{Diagnostic, SourceFile, Span};
 
 pub use built_in::SOMETHING_ELSE;
@@ -61,7 +63,16 @@ struct Usage {
     /// Whether it is matched from right to left, in a lookbehind.
     is_backward: bool,
     arguments: Vec<Variable>,
+    /// The names of the last arguments.
+    names: Vec<String>,
     dynamics: Vec<(String, Variable)>,
+}
+
+impl Usage {
+    /// How many of the arguments have no name.
+    fn positionals(&self) -> usize {
+        self.arguments.len() - self.names.len()
+    }
 }
 
 /// What is known inside the scope whose pattern is being resolved.
@@ -93,6 +104,8 @@ struct Resolver<'a> {
     /// The built-in `ws`.
     space: Option<RuleId>,
     assignments: FxHashMap<&'a str, Assignments>,
+    /// The unknown rules that have been warned of.
+    unknown: FxHashSet<String>,
 
     // The rule that is being resolved.
     current: Declared<'a>,
@@ -162,14 +175,15 @@ pub fn grammar(
         let error = error.at(library.locate(grammar.file, package.span));
         return Err(calls::suggest(error, rule, methods.by_name.keys().copied()));
     };
-    let warnings = Vec::from_iter(methods.by_name.get("parse").and_then(|&own| {
+    let mut warnings = Vec::from_iter(methods.by_name.get("parse").and_then(|&own| {
         let Definition::Method(_) = own.declaration.definition else { return None };
         let warning = Diagnostic::warning("the grammar's own `method parse` is not run")
             .at(library.locate(own.file, own.declaration.span))
             .with_help(format!("the parse starts from `{rule}`; `--rule` names another"));
         Some(warning)
     }));
-    let program = Resolver::new(&library, start, Goal::Parse, None).run(Some(grammar))?;
+    let mut program = Resolver::new(&library, start, Goal::Parse, None).run(Some(grammar))?;
+    warnings.append(&mut program.warnings);
     let origin = Some(Arc::new(Origin::Grammar(grammar, rule.to_owned())));
     Ok(Program { warnings, origin, ..program })
 }
@@ -204,6 +218,7 @@ impl<'a> Resolver<'a> {
             parts: 0,
             space: None,
             assignments: Assignments::of(rules.map(|rule| rule.declaration)),
+            unknown: FxHashSet::default(),
             current: start,
             usage: Usage::default(),
             captures: Captures::default(),
@@ -241,11 +256,12 @@ impl<'a> Resolver<'a> {
                 self.refusal(call, &format!("a parameter of `{name}` has a `where` clause"))
             );
         }
-        let required = parameters.iter().filter(|parameter| parameter.default.is_none()).count();
-        let given = key.1.arguments.len();
+        let positional = || parameters.iter().filter(|parameter| parameter.key.is_none());
+        let required = positional().filter(|parameter| parameter.default.is_none()).count();
+        let (given, most) = (key.1.positionals(), positional().count());
         let takes_any = matches!(declared.declaration.definition, Definition::Proto);
-        if !takes_any && !(required..=parameters.len()).contains(&given) {
-            let wanted = given.clamp(required, parameters.len());
+        if !takes_any && !(required..=most).contains(&given) {
+            let wanted = given.clamp(required, most);
             let plural = if wanted == 1 { "" } else { "s" };
             return Err(
                 self.error(call, format!("`{name}` takes {wanted} argument{plural}, not {given}"))
@@ -348,7 +364,11 @@ fn report_name(declaration: &Declaration) -> Name {
     let is_spelled_out = declaration.nodes().all(|node| {
         !matches!(
             node.kind,
-            Kind::Class(..) | Kind::Call(..) | Kind::Interpolation(..) | Kind::Perl(_)
+            Kind::Class(..)
+                | Kind::Call(..)
+                | Kind::Interpolation(..)
+                | Kind::Words(_)
+                | Kind::Perl(_)
         )
     });
     let is_word_like =

@@ -7,7 +7,6 @@ use crate::class::Class;
 use crate::program::{Edge, Expr, Inspection, Repeat, Role, Scope, Tag, Term};
 use crate::syntax::{self, Binding, ClassTerm, Count, Folding, Greed, Key, Kind, Look, Members};
 use crate::syntax::{Node, Parsed, Shape, Value};
-use crate::unicode::Case;
 
 impl<'a> Resolver<'a> {
     /// A rule's body or a `( ... )`. It leaves a record if it has `keys`.
@@ -126,23 +125,9 @@ impl<'a> Resolver<'a> {
             Kind::From => declarative_until(Expr::Marker(Edge::From)),
             Kind::To => declarative_until(Expr::Marker(Edge::To)),
             Kind::Interpolation(value, folding) => {
-                let text = match value {
-                    Value::Capture(key) => Term::Capture(key.clone()),
-                    _ => self.text(value, node.span)?,
-                };
-                declarative_until(match text {
-                    Term::Text(text) => {
-                        self.count_parts(text.chars().count(), node.span)?;
-                        self.literal(&text, *folding, node.span)?
-                    }
-                    _ if *folding != Folding::default() || self.usage.is_backward => {
-                        let message =
-                            "under `:i` or `:m`, or in a lookbehind, a variable must be constant";
-                        return Err(self.error(node.span, message));
-                    }
-                    term => Expr::Interpolate(term, Case::Exact),
-                })
+                self.interpolation(value, *folding, node.span)?
             }
+            Kind::Words(list) => self.words(list, node.span)?,
             Kind::Assertion(value) => {
                 stands_for(Expr::EMPTY, assertion(self.truth(value, node.span)?))
             }

@@ -6,7 +6,7 @@ use seaway_source::Span;
 use super::Resolver;
 use super::values::Variable;
 use crate::program::{Conversion, Reading, Term};
-use crate::syntax::{Binary, Parsed, Unary, Value};
+use crate::syntax::{Binary, Constant, Parsed, Unary, Value};
 use crate::unicode::clusters::clusters;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +26,8 @@ pub enum Type {
 
 pub type Typed = (Term, Type);
 
+const PICKED: &str = "this code uses what `&&`, `||` or `??` picks among values of several types";
+
 impl Resolver<'_> {
     /// A value that a variable or a parameter can hold.
     pub fn stored(&self, value: &Value, span: Span) -> Parsed<Typed> {
@@ -36,18 +38,26 @@ impl Resolver<'_> {
     }
 
     pub fn text(&self, value: &Value, span: Span) -> Parsed<Term> {
-        Ok(match self.text_or_capture(value, span)? {
-            string @ (Term::Text(_) | Term::Convert(..)) => string,
-            capture => convert(Conversion::ToString, capture),
+        let spelled = |integer| convert(Conversion::Spell, integer);
+        Ok(match self.typed(value, span)? {
+            (string @ (Term::Text(_) | Term::Convert(..)), Type::Text) => string,
+            (capture, Type::Text) => convert(Conversion::ToString, capture),
+            (integer, Type::Int) => spelled(integer),
+            (number, Type::Number) => spelled(convert(Conversion::Narrow, number)),
+            (truth, Type::Bool) => choose(truth, ["True", "False"].map(|it| Term::Text(it.into()))),
+            (Term::Count(key), Type::List) if !self.usage.is_backward => {
+                convert(Conversion::ToString, Term::Joined(key))
+            }
+            (_, Type::List) => return Err(self.refusal(span, "this code uses a list as text")),
+            (_, Type::Truth) => return Err(self.refusal(span, PICKED)),
         })
     }
 
+    /// A value for a variable that holds texts.
     pub fn text_or_capture(&self, value: &Value, span: Span) -> Parsed<Term> {
         match self.typed(value, span)? {
             (term, Type::Text) => Ok(term),
-            (Term::Int(number), Type::Int) => Ok(Term::Text(number.to_string())),
-            (Term::Int(0), Type::Bool) => Ok(Term::Text("False".to_owned())),
-            (Term::Int(_), Type::Bool) => Ok(Term::Text("True".to_owned())),
+            (Term::Int(_), Type::Int | Type::Bool) => self.text(value, span),
             (_, Type::List) => Err(self.refusal(span, "this code uses a list of captures as text")),
             _ => Err(self.refusal(span, "this code uses a computed number as text")),
         }
@@ -71,14 +81,7 @@ impl Resolver<'_> {
         {
             return Err(self.refusal(span, &format!("`{name}` holds both texts and numbers")));
         }
-        let is_false = match self.typed(value, span)? {
-            (term, Type::Number) => {
-                let zero = convert(Conversion::Widen, Term::Int(0));
-                Term::Arithmetic(Binary::Equal, Box::new([term, zero]))
-            }
-            (term, _) => convert(Conversion::Not, term),
-        };
-        Ok(convert(Conversion::Not, is_false))
+        self.typed(value, span).map(truth_of)
     }
 
     /// A value as an `Int` or a `Number`.
@@ -86,6 +89,15 @@ impl Resolver<'_> {
         let typed = match value {
             Value::Number(text) => (Term::Text(text.clone()), Type::Text),
             Value::Unary(Unary::ToNumber, operand) => return self.numeric(operand, reading, span),
+            Value::Choose(parts) => {
+                let [test, yes, no] = &**parts;
+                let arms = [self.numeric(yes, reading, span)?, self.numeric(no, reading, span)?];
+                let test = self.truth(test, span)?;
+                return Ok(match arms {
+                    [(yes, Type::Int), (no, Type::Int)] => (choose(test, [yes, no]), Type::Int),
+                    _ => (choose(test, arms.map(widened)), Type::Number),
+                });
+            }
             _ => self.typed(value, span)?,
         };
         match typed {
@@ -93,7 +105,7 @@ impl Resolver<'_> {
             (term, Type::Int | Type::Bool | Type::List) => Ok((term, Type::Int)),
             (term, Type::Number) if reading != Reading::Truncated => Ok((term, Type::Number)),
             (_, Type::Number) => Err(self.refusal(span, "this code rounds a computed number")),
-            (_, Type::Truth) => Err(self.refusal(span, "this code uses what `&&` or `||` picks")),
+            (_, Type::Truth) => Err(self.refusal(span, PICKED)),
         }
     }
 
@@ -113,13 +125,31 @@ impl Resolver<'_> {
                 Some(None) => {
                     return Err(self.refusal(span, &format!("`{name}` is computed by Raku code")));
                 }
-                None => {
-                    return Err(self.refusal(span, &format!("`{name}` is set outside the grammar")));
-                }
+                None => match self.constant(name, span)? {
+                    Constant::One(value) => self.typed(&value, span)?,
+                    Constant::Words(_) => {
+                        return Err(self.refusal(span, &format!("`{name}` is a list")));
+                    }
+                },
             },
             Value::Unary(operator, operand) => self.unary(*operator, operand, span)?,
             Value::Binary(operator, operands) => self.binary(*operator, operands, span)?,
-            Value::Raku => return Err(self.refusal(span, "this code decides the match")),
+            Value::Choose(parts) => self.conditional(parts, span)?,
+            Value::Infinity | Value::Pair(..) | Value::Raku => {
+                return Err(self.refusal(span, "this code decides the match"));
+            }
+        })
+    }
+
+    fn conditional(&self, [test, yes, no]: &[Value; 3], span: Span) -> Parsed<Typed> {
+        let test = self.truth(test, span)?;
+        let arms = [self.stored(yes, span)?, self.stored(no, span)?];
+        Ok(match [arms[0].1, arms[1].1] {
+            [first, second] if first == second => (choose(test, arms.map(|arm| arm.0)), first),
+            [Type::Int | Type::Number, Type::Int | Type::Number] => {
+                (choose(test, arms.map(widened)), Type::Number)
+            }
+            _ => (choose(test, arms.map(truth_of)), Type::Truth),
         })
     }
 
@@ -130,6 +160,18 @@ impl Resolver<'_> {
             Unary::Truncate => self.numeric(operand, Reading::Truncated, span)?,
             Unary::Chars => (convert(Conversion::Chars, self.text(operand, span)?), Type::Int),
             Unary::Not => (convert(Conversion::Not, self.truth(operand, span)?), Type::Bool),
+            Unary::Recase(casing) => {
+                (convert(Conversion::Recase(casing), self.text(operand, span)?), Type::Text)
+            }
+            Unary::IsNumber => match self.stored(operand, span)? {
+                (text, Type::Text) => (convert(Conversion::IsNumber, text), Type::Bool),
+                _ => (Term::Int(1), Type::Bool),
+            },
+            Unary::Defined => match self.typed(operand, span)? {
+                capture @ (Term::Capture(_), _) => (truth_of(capture), Type::Bool),
+                (_, Type::List) => (Term::Int(1), Type::Bool),
+                _ => return Err(self.refusal(span, "this code tests if a variable is defined")),
+            },
             Unary::Elems => match self.typed(operand, span)? {
                 (count, Type::List) => (count, Type::Int),
                 _ => return Err(self.refusal(span, "this code counts what is no list of captures")),
@@ -148,6 +190,10 @@ impl Resolver<'_> {
                 let is_bool = self.is_bool(left) && self.is_bool(right);
                 return Ok((term, if is_bool { Type::Bool } else { Type::Truth }));
             }
+            Binary::Multiply | Binary::Modulo => {
+                let term = binary(operator, self.int(left, span)?, self.int(right, span)?);
+                return Ok((term, Type::Int));
+            }
             Binary::Add | Binary::Subtract => (Reading::Exact, Type::Int, Type::Number),
             Binary::Equal | Binary::Less => (Reading::Compared, Type::Bool, Type::Bool),
         };
@@ -165,13 +211,35 @@ impl Resolver<'_> {
             Value::Binary(operator, _) => {
                 matches!(operator, Binary::Equal | Binary::Less | Binary::SameText)
             }
-            _ => matches!(value, Value::Bool(_) | Value::Unary(Unary::Not, _)),
+            _ => matches!(
+                value,
+                Value::Bool(_) | Value::Unary(Unary::Not | Unary::Defined | Unary::IsNumber, _)
+            ),
         }
     }
 }
 
 pub fn is_constant(term: &Term) -> bool {
     matches!(term, Term::Text(_) | Term::Int(_))
+}
+
+fn truth_of(typed: Typed) -> Term {
+    let is_false = match typed {
+        (term, Type::Number) => {
+            let zero = convert(Conversion::Widen, Term::Int(0));
+            Term::Arithmetic(Binary::Equal, Box::new([term, zero]))
+        }
+        (term, _) => convert(Conversion::Not, term),
+    };
+    convert(Conversion::Not, is_false)
+}
+
+fn choose(test: Term, [yes, no]: [Term; 2]) -> Term {
+    match test {
+        Term::Int(0) => no,
+        Term::Int(_) => yes,
+        test => Term::Choose(Box::new([test, yes, no])),
+    }
 }
 
 fn widened((term, ty): Typed) -> Term {
@@ -183,6 +251,8 @@ fn convert(conversion: Conversion, operand: Term) -> Term {
         (Conversion::Chars, Term::Text(text)) => {
             Term::Int((clusters(text).count() - text.matches("\r\n").count()) as i64)
         }
+        (Conversion::Recase(casing), Term::Text(text)) => Term::Text(casing.apply(text)),
+        (Conversion::Spell, Term::Int(number)) => Term::Text(number.to_string()),
         (Conversion::Not, Term::Text(text)) => Term::Int(text.is_empty().into()),
         (Conversion::Not, Term::Int(number)) => Term::Int((*number == 0).into()),
         _ => Term::Convert(conversion, Box::new(operand)),
@@ -200,6 +270,9 @@ fn binary(operator: Binary, left: Term, right: Term) -> Term {
         (_, &Term::Int(a), &Term::Int(b)) => match operator {
             Binary::Add => a.checked_add(b),
             Binary::Subtract => a.checked_sub(b),
+            // As far as a word in generated code may go.
+            Binary::Multiply => a.checked_mul(b).filter(|product| product.unsigned_abs() < 1 << 61),
+            Binary::Modulo => (b > 0).then(|| a.rem_euclid(b)),
             Binary::Less => Some((a < b).into()),
             Binary::And => Some(a & b),
             Binary::Or => Some(a | b),

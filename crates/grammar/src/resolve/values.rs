@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 use seaway_source::Span;
 
 use super::Resolver;
-use super::pattern::assertion;
+use super::pattern::{assertion, declarative_until};
 use super::terms::{Type, Typed, is_constant};
 use crate::program::{Expr, Term};
-use crate::syntax::{Binary, Binding, Declaration, Kind, Parsed, Statement, Unary, Value};
+use crate::syntax::{Binary, Declaration, Folding, Kind, Parsed, Statement, Unary, Value};
+use crate::unicode::Case;
 
 /// What a variable stands for: a constant, a cell, or a value that only Raku could know.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -22,6 +23,11 @@ impl Variable {
         }
         cells.push(term);
         Self(Some((Term::Cell(cells.len() as u32 - 1), ty)))
+    }
+
+    /// A variable that is known only if it is constant.
+    pub fn if_constant(value: Option<Typed>) -> Self {
+        Self(value.filter(|(term, _)| is_constant(term)))
     }
 
     pub fn value(&self) -> Option<Typed> {
@@ -75,10 +81,11 @@ impl Assignments {
     fn note(&mut self, value: &Value) {
         match value {
             Value::Variable(_) | Value::Raku => {}
+            Value::Choose(parts) => parts[1..].iter().for_each(|arm| self.note(arm)),
             Value::Text(_)
             | Value::Capture(_)
             | Value::SoFar
-            | Value::Unary(Unary::ToText, _)
+            | Value::Unary(Unary::ToText | Unary::Recase(_), _)
             | Value::Binary(Binary::Concatenate, _) => self.gets_text = true,
             _ => self.gets_number = true,
         }
@@ -94,8 +101,14 @@ impl Resolver<'_> {
     pub fn bind_parameters(&mut self) -> Parsed<Vec<Expr>> {
         let declaration = self.current.declaration;
         let mut steps = Vec::new();
-        for (index, parameter) in declaration.parameters.iter().enumerate() {
-            let value = match (self.usage.arguments.get(index), &parameter.default) {
+        let given = self.usage.positionals();
+        let mut positions = 0..given;
+        for parameter in &declaration.parameters {
+            let index = match &parameter.key {
+                Some(key) => self.usage.names.iter().rposition(|it| it == key).map(|at| given + at),
+                None => positions.next(),
+            };
+            let value = match (index.map(|at| &self.usage.arguments[at]), &parameter.default) {
                 (Some(argument), _) => argument.value(),
                 (None, default) => {
                     default.as_ref().and_then(|v| self.argument(v, declaration.span).ok())
@@ -114,7 +127,8 @@ impl Resolver<'_> {
 
     /// `:my $name = value;`
     pub fn declare(&mut self, name: &str, value: Option<&Value>, span: Span) -> Expr {
-        let is_computed = matches!(value, Some(Value::Unary(..) | Value::Binary(..)));
+        let is_computed =
+            matches!(value, Some(Value::Unary(..) | Value::Binary(..) | Value::Choose(_)));
         let value = match (value, self.assignments_to(name)) {
             (Some(value), _) => self.stored(value, span).ok(),
             (None, Assignments { gets_text: false, gets_number: true, .. }) => {
@@ -169,6 +183,29 @@ impl Resolver<'_> {
         })
     }
 
+    /// Matches the text of a value.
+    pub fn interpolation(&mut self, value: &Value, folding: Folding, span: Span) -> Parsed<Expr> {
+        let text = match value {
+            Value::Capture(key) => Term::Capture(key.clone()),
+            _ => self.text(value, span)?,
+        };
+        let expr = match text {
+            Term::Text(text) => {
+                self.count_parts(text.chars().count(), span)?;
+                self.literal(&text, folding, span)?
+            }
+            _ if folding.marks || self.usage.is_backward => {
+                let message = "under `:m`, or in a lookbehind, a variable must be constant";
+                return Err(self.error(span, message));
+            }
+            term => Expr::Interpolate(term, if folding.case { Case::Unicode } else { Case::Exact }),
+        };
+        Ok(match self.is_literal(value, span) {
+            true => Expr::Literal(Box::new(expr)),
+            false => declarative_until(expr),
+        })
+    }
+
     pub fn block(&mut self, statements: &[Statement], span: Span) -> Parsed<Expr> {
         let steps = statements.iter().map(|statement| self.statement(statement, span));
         steps.collect::<Parsed<_>>().map(Expr::Sequence)
@@ -177,10 +214,7 @@ impl Resolver<'_> {
     fn statement(&mut self, statement: &Statement, span: Span) -> Parsed<Expr> {
         Ok(match statement {
             Statement::Die(message) => Expr::Die(message.clone()),
-            Statement::Method(call) => match self.call(&Binding::default(), call, span)? {
-                death if death.descendants().any(|expr| matches!(expr, Expr::Die(_))) => death,
-                _ => return Err(self.refusal(span, "this code calls a rule")),
-            },
+            Statement::Method(call) => self.call_from_code(call, span)?,
             // A variable that is not a cell is one that no rule may read.
             Statement::Assign(name, value) => match self.variable(name).and_then(Variable::value) {
                 Some((Term::Cell(cell), Type::Text)) => {

@@ -253,7 +253,8 @@ fn limit(trap: TrapCode) -> Stop {
         }
         state::INEXACT => {
             "the grammar's code met a number that Seaway cannot evaluate exactly: it \
-            takes integers and decimals of up to 140 digits, and counts are integers"
+            takes integers and decimals of up to 140 digits, and counts, factors and \
+            numbers that are used as text are integers"
                 .to_owned()
         }
         _ => "matching needs more memory than it can have".to_owned(),

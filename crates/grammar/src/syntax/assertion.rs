@@ -3,7 +3,7 @@
 use super::cursor::starts_name;
 use super::header::candidate;
 use super::pattern::Parser;
-use super::{Anchor, Binding, Call, Key, Kind, Look, Node, Parsed, Unary, Value};
+use super::{Anchor, Binding, Call, Key, Kind, Look, Node, Parsed, Unary, Value, Words};
 
 impl Parser<'_> {
     pub fn assertion(&mut self) -> Parsed<Kind> {
@@ -22,15 +22,8 @@ impl Parser<'_> {
         let mut words = Vec::new();
         loop {
             self.cursor.eat_while(char::is_whitespace);
-            let (word_start, mut word) = (self.cursor.at, String::new());
-            while self.cursor.peek().is_some_and(|next| next != '>' && !next.is_whitespace()) {
-                let is_escape = matches!(self.cursor.second(), Some('\\' | '<' | '>'));
-                _ = is_escape && self.cursor.eat("\\");
-                word.extend(self.cursor.bump());
-            }
-            if word.is_empty() {
-                break;
-            }
+            let word_start = self.cursor.at;
+            let Some(word) = self.cursor.listed_word() else { break };
             words.push(self.node(word_start, Kind::Literal(word, self.adverbs.folding)));
         }
         self.cursor.close(">", start)?;
@@ -54,7 +47,11 @@ impl Parser<'_> {
             }
             Some('$' | '@' | '%') => {
                 let variable = self.cursor.eat_while(|next| next != '>');
-                Ok(Kind::Raku(format!("`{variable}` holds a pattern")))
+                if !variable.starts_with('@') {
+                    return Ok(Kind::Raku(format!("`{variable}` holds a pattern")));
+                }
+                let words = self.list_named(variable.trim_end());
+                Ok(Kind::Words(Words { are_patterns: true, ..words }))
             }
             _ if self.cursor.eat("~~") => {
                 Ok(Kind::Call(Binding::default(), Call { name: None, ..Call::method("") }))

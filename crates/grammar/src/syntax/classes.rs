@@ -127,6 +127,7 @@ impl Parser<'_> {
         };
         let unknown = format!("unknown Unicode property `{}`", cursor.since(start));
         let class = unicode::property(name, value.as_deref())
+            .or_else(|| unicode::age(value.as_deref().filter(|_| matches!(name, "Age" | "age"))?))
             .or_else(|| {
                 unicode::property(name.strip_prefix("is").or(name.strip_prefix("Is"))?, None)
             })

@@ -3,29 +3,17 @@
 
 use seaway_source::Span;
 
-use super::cursor::{Cursor, MAX_NESTING};
+use super::cursor::Cursor;
 use super::skip::{Lexer, Token};
-use super::{Binary, Call, Kind, Parsed, Statement, Unary, Value};
+use super::{Binary, Call, Kind, Method, Parsed, Statement, Unary, Value};
 
 /// Words that can end a parse from inside a block.
 const DECISIVE: [&str; 8] = ["die", "fail", "throw", "rethrow", "exit", "return", "self", "EVAL"];
 /// Words that start a statement which only builds or shows a value.
-const HARMLESS: [&str; 19] = [
+const HARMLESS: [&str; 21] = [
     "make", "my", "state", "say", "note", "put", "print", "dd", "warn", "push", "if", "unless",
-    "else", "elsif", "for", "given", "with", "Nil", "True",
+    "else", "elsif", "for", "given", "with", "loop", "while", "Nil", "True",
 ];
-
-/// The operators that chain: `a < b < c` is `a < b && b < c`.
-const COMPARISONS: &[&str] = &["==", "!=", "<=", ">=", "<", ">", "eq", "ne", "≤", "≥", "≠"];
-
-/// Integers below this are kept in a word.
-const MAX_SMALL: i64 = 1 << 53;
-/// How many parts a value may have. Each link of a chain copies an operand.
-const MAX_PARTS: usize = 10_000;
-
-/// The operators, from the loosest to the tightest.
-const LEVELS: [&[&str]; 7] =
-    [&["or"], &["and"], &["||"], &["&&"], COMPARISONS, &["~"], &["+", "-"]];
 
 impl<'a> Cursor<'a> {
     /// A block `{ ... }` in a pattern.
@@ -34,9 +22,16 @@ impl<'a> Cursor<'a> {
         let mut kept = Vec::new();
         for tokens in self.within(code).statements()? {
             let span = tokens[0].span.to(tokens[tokens.len() - 1].span);
-            if let Some(statement) = self.within(span).whole(|c| c.statement(&tokens)) {
+            let is_harmless = is_harmless(&tokens);
+            // A bare name may be a constant, but is as likely to be a type or a sub.
+            let has_bare_name = |statement: &Statement| {
+                let mut parts = statement.values().into_iter().flat_map(Value::parts);
+                parts.any(|part| matches!(part, Value::Variable(name) if !name.starts_with('$')))
+            };
+            let statement = self.within(span).whole(|cursor| cursor.statement(&tokens));
+            if let Some(statement) = statement.filter(|it| !(is_harmless && has_bare_name(it))) {
                 kept.push(statement);
-            } else if is_harmless(&tokens) {
+            } else if is_harmless {
                 let unknown = |name: &str| Statement::Assign(name.to_owned(), Value::Raku);
                 kept.extend(changed_variables(&tokens).map(unknown));
             } else {
@@ -65,13 +60,14 @@ impl<'a> Cursor<'a> {
     /// The arguments of a call, with the cursor at their `(`.
     pub fn arguments(&mut self) -> Parsed<Vec<Value>> {
         let code = self.skip_code()?;
-        Ok(self.within(code).split(",")?.into_iter().map(|span| self.value_in(span)).collect())
+        let argument = |span| self.within(span).whole(|c| c.argument(false)).unwrap_or(Value::Raku);
+        Ok(self.within(code).split(",")?.into_iter().map(argument).collect())
     }
 
     /// The arguments of `<rule: 'a', 2>`, up to the `>`.
     pub fn arguments_to_angle(&mut self) -> Vec<Value> {
         let mut arguments = Vec::new();
-        while let Some(argument) = self.attempt(|cursor| cursor.operation(LEVELS.len() - 2)) {
+        while let Some(argument) = self.attempt(|cursor| cursor.argument(true)) {
             arguments.push(argument);
             if !self.sign(",") {
                 break;
@@ -101,11 +97,25 @@ impl<'a> Cursor<'a> {
         Err(self.error_from(start, "this declaration has no `;`"))
     }
 
-    /// If this body of a method can do nothing but die, the message that it dies with.
-    pub fn dying_words(self) -> Parsed<Option<String>> {
+    /// What a method with this body can do to a match.
+    pub fn method_body(self) -> Parsed<Method> {
         let statements = self.statements()?;
         let returns = statements.iter().flatten().any(|token| token.text == "return");
-        Ok(statements.last().filter(|_| !returns).and_then(|last| self.death(last)))
+        if let Some(last) = statements.last().filter(|_| !returns) {
+            let span = last[0].span.to(last[last.len() - 1].span);
+            if let Some(message) = self.death(last) {
+                return Ok(Method::Dies(message));
+            } else if let Some(call) = self.within(span).whole(Self::own_call) {
+                return Ok(Method::Calls(call));
+            }
+        }
+        let is_shared =
+            |token: &Token| token.text.starts_with("$*") || token.text.starts_with("$!");
+        let computes = statements.into_iter().all(|mut tokens| {
+            tokens.retain(|token| token.text != "return");
+            tokens.is_empty() || is_harmless(&tokens) && !tokens.iter().any(is_shared)
+        });
+        Ok(if computes { Method::Computes } else { Method::Other })
     }
 
     /// The spans between the `separator`s that stand outside all brackets.
@@ -155,6 +165,16 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// `self.name(...)`, whose result is dropped or only made.
+    fn own_call(&mut self) -> Option<Call> {
+        self.sign("make");
+        self.skip_space().ok()?;
+        (self.eat("self.") || self.eat("$¢.")).then_some(())?;
+        let name = self.identifier()?;
+        let arguments = if self.sees("(") { self.arguments().ok()? } else { Vec::new() };
+        Some(Call { arguments, ..Call::method(name) })
+    }
+
     fn statement(&mut self, tokens: &[Token]) -> Option<Statement> {
         let end = tokens[tokens.len() - 1].span.end as usize;
         if let Some(at) = modifier(tokens) {
@@ -172,10 +192,8 @@ impl<'a> Cursor<'a> {
             self.at = end;
             return Some(Statement::Die(message));
         }
-        if self.eat("self.") || self.eat("$¢.") {
-            let name = self.identifier()?;
-            let arguments = if self.sees("(") { self.arguments().ok()? } else { Vec::new() };
-            return Some(Statement::Method(Call { arguments, ..Call::method(name) }));
+        if let Some(call) = self.attempt(Self::own_call) {
+            return Some(Statement::Method(call));
         }
         let Value::Variable(name) = self.variable()? else { return None };
         let update = |operator, by| Value::binary(operator, Value::Variable(name.clone()), by);
@@ -188,145 +206,6 @@ impl<'a> Cursor<'a> {
             _ => self.value()?,
         };
         Some(Statement::Assign(name, value))
-    }
-
-    fn range(&mut self) -> Option<(Value, Option<Value>)> {
-        let shifted = |value, by| Value::binary(Binary::Add, value, Value::Int(by));
-        if self.sign("^") {
-            return Some((Value::Int(0), Some(shifted(self.prefixed()?, -1))));
-        }
-        let first = self.value()?;
-        let min = if self.sign("^") { shifted(first, 1) } else { first };
-        if !self.sign("..") {
-            return Some((min.clone(), Some(min)));
-        }
-        let offset = -i64::from(self.sign("^"));
-        let is_open = self.sign("*") || self.sign("Inf");
-        Some((min, if is_open { None } else { Some(shifted(self.value()?, offset)) }))
-    }
-
-    fn value(&mut self) -> Option<Value> {
-        self.operation(0)
-    }
-
-    fn operation(&mut self, level: usize) -> Option<Value> {
-        let Some(operators) = LEVELS.get(level) else { return self.prefixed() };
-        let mut left = self.operation(level + 1)?;
-        let mut compared: Option<Value> = None;
-        while let Some(&operator) = operators.iter().find(|operator| self.sign(operator)) {
-            let right = self.operation(level + 1)?;
-            let link = (*operators == COMPARISONS).then(|| right.clone());
-            left = match std::mem::replace(&mut compared, link) {
-                Some(middle) => Value::binary(Binary::And, left, apply(operator, middle, right)),
-                None => apply(operator, left, right),
-            };
-            if height(&left) > MAX_NESTING || left.parts().nth(MAX_PARTS).is_some() {
-                return None;
-            }
-        }
-        Some(left)
-    }
-
-    fn prefixed(&mut self) -> Option<Value> {
-        self.descend().ok()?;
-        let value = match ["!", "not", "~", "+", "-"].into_iter().find(|sign| self.sign(sign)) {
-            Some("!") => Value::unary(Unary::Not, self.prefixed()?),
-            Some("not") => Value::unary(Unary::Not, self.operation(2)?),
-            Some("~") => Value::unary(Unary::ToText, self.prefixed()?),
-            Some("+") => Value::unary(Unary::ToNumber, self.prefixed()?),
-            Some(_) => Value::binary(Binary::Subtract, Value::Int(0), self.prefixed()?),
-            None => self.term_with_methods()?,
-        };
-        self.ascend();
-        Some(value)
-    }
-
-    fn term_with_methods(&mut self) -> Option<Value> {
-        let mut value = self.term()?;
-
-        while !self.sees("..") && self.eat(".") {
-            let method = match self.identifier()? {
-                "chars" => Unary::Chars,
-                "Str" => Unary::ToText,
-                "Int" => Unary::Truncate,
-                "elems" => Unary::Elems,
-                _ => return None,
-            };
-            self.eat("()");
-            value = Value::unary(method, value);
-            (height(&value) <= MAX_NESTING).then_some(())?;
-        }
-        Some(value)
-    }
-
-    fn term(&mut self) -> Option<Value> {
-        if self.sees_quote() {
-            self.string().ok()
-        } else if self.sign("(") {
-            self.value().filter(|_| self.sign(")"))
-        } else if self.eat_word("True") {
-            Some(Value::Bool(true))
-        } else if self.eat_word("False") {
-            Some(Value::Bool(false))
-        } else {
-            self.number().or_else(|| self.variable())
-        }
-    }
-
-    fn number(&mut self) -> Option<Value> {
-        let start = self.at;
-        let whole = self.integer()?;
-        let fraction = self.attempt(|cursor| cursor.eat(".").then(|| cursor.digits(10))?);
-        let exponent = self.attempt(|cursor| {
-            cursor.bump().filter(|letter| matches!(letter, 'e' | 'E'))?;
-            _ = cursor.eat("-") || cursor.eat("+");
-            cursor.digits(10)
-        });
-        Some(match fraction.or(exponent) {
-            None if whole < MAX_SMALL => Value::Int(whole),
-            _ => Value::Number(self.since(start).to_owned()),
-        })
-    }
-
-    /// Takes an operator or a word, after any white space.
-    fn sign(&mut self, sign: &str) -> bool {
-        let is_doubled =
-            |cursor: &Self| matches!(sign, "~" | "+" | "-") && cursor.sees(&sign.repeat(2));
-        self.skip_space().is_ok()
-            && !is_doubled(self)
-            && if sign.starts_with(char::is_alphabetic) {
-                self.eat_word(sign)
-            } else {
-                self.eat(sign)
-            }
-    }
-}
-
-fn apply(operator: &str, left: Value, right: Value) -> Value {
-    let not = |value| Value::unary(Unary::Not, value);
-    match operator {
-        "or" | "||" => Value::binary(Binary::Or, left, right),
-        "and" | "&&" => Value::binary(Binary::And, left, right),
-        "==" => Value::binary(Binary::Equal, left, right),
-        "!=" | "≠" => not(Value::binary(Binary::Equal, left, right)),
-        "<" => Value::binary(Binary::Less, left, right),
-        ">" => Value::binary(Binary::Less, right, left),
-        "<=" | "≤" => not(Value::binary(Binary::Less, right, left)),
-        ">=" | "≥" => not(Value::binary(Binary::Less, left, right)),
-        "eq" => Value::binary(Binary::SameText, left, right),
-        "ne" => not(Value::binary(Binary::SameText, left, right)),
-        "~" => Value::binary(Binary::Concatenate, left, right),
-        "+" => Value::binary(Binary::Add, left, right),
-        _ => Value::binary(Binary::Subtract, left, right),
-    }
-}
-
-/// How deeply a value nests. A chain of operators does so without any brackets.
-fn height(value: &Value) -> usize {
-    match value {
-        Value::Unary(_, operand) => 1 + height(operand),
-        Value::Binary(_, operands) => 1 + height(&operands[0]).max(height(&operands[1])),
-        _ => 0,
     }
 }
 

@@ -7,7 +7,7 @@ use super::cursor::Cursor;
 use super::header::{header, skip_adverbs, traits};
 use super::pattern::{Adverbs, Parser};
 use super::skip::Lexer;
-use super::{Kind, Node, Parsed, Value};
+use super::{Call, Kind, Node, Parsed, Value};
 
 /// How many bytes the name of a package may have, with those of the packages around it.
 const MAX_FULL_NAME: usize = 500;
@@ -20,10 +20,24 @@ pub struct File {
     lexical_rules: Vec<Declaration>,
     /// Those with each name, and where the block around each opens.
     lexical_places: FxHashMap<String, Vec<(usize, Option<usize>)>>,
+    /// The declarations of each constant and variable outside the rules.
+    variables: FxHashMap<String, Vec<Variable>>,
+    /// How often code names each variable. What only its declarations name cannot change.
+    mentions: FxHashMap<String, usize>,
     /// Where each block closes, by where it opens.
     block_ends: FxHashMap<usize, usize>,
     /// The modules that `use` names.
     pub imports: Vec<String>,
+}
+
+/// A declaration with `my` or `constant`.
+#[derive(Clone, Copy, Debug)]
+pub struct Variable {
+    /// Where its name ends.
+    pub after_name: usize,
+    pub is_constant: bool,
+    /// Where the block around it opens.
+    block: Option<usize>,
 }
 
 /// A grammar or a role.
@@ -55,6 +69,8 @@ pub struct Declaration {
 #[derive(Debug)]
 pub struct Parameter {
     pub name: String,
+    /// What a call names it by, unless it is positional.
+    pub key: Option<String>,
     pub default: Option<Value>,
     /// Whether it has a `where` clause.
     pub is_constrained: bool,
@@ -67,8 +83,19 @@ pub enum Definition {
     /// A `token` or a `rule`.
     Token(Node),
     Proto,
-    /// A method, with its message if all that it does is die.
-    Method(Option<String>),
+    Method(Method),
+}
+
+/// What a method can do to a match.
+#[derive(Debug)]
+pub enum Method {
+    /// It always dies, with this message unless its caller gives one.
+    Dies(String),
+    /// It ends by calling another.
+    Calls(Call),
+    /// It only computes a value.
+    Computes,
+    Other,
 }
 
 impl File {
@@ -83,9 +110,37 @@ impl File {
     /// The innermost lexical rule of a name that is in scope at an offset.
     pub fn rule_in_scope(&self, name: &str, at: u32) -> Option<&Declaration> {
         let places = self.lexical_places.get(name)?.iter();
-        let open =
-            places.filter(|(_, block)| block.is_none_or(|b| self.block_ends[&b] > at as usize));
+        let open = places.filter(|(_, block)| self.is_open(*block, at));
         open.map(|&(place, _)| &self.lexical_rules[place]).rfind(|rule| rule.span.start < at)
+    }
+
+    /// The innermost variable of a name that is in scope at an offset, unless code may change it.
+    pub fn variable_in_scope(&self, name: &str, at: u32) -> Option<Variable> {
+        let all = self.variables.get(name)?;
+        let is_visible =
+            |it: &&Variable| it.after_name <= at as usize && self.is_open(it.block, at);
+        let is_fixed =
+            |it: &Variable| it.is_constant || self.mentions.get(name) == Some(&all.len());
+        all.iter().rfind(is_visible).copied().filter(is_fixed)
+    }
+
+    fn is_open(&self, block: Option<usize>, at: u32) -> bool {
+        block.is_none_or(|block| self.block_ends[&block] > at as usize)
+    }
+
+    fn note_mention(&mut self, token: &str) {
+        if token.starts_with(['$', '@']) {
+            *self.mentions.entry(token.to_owned()).or_default() += 1;
+        }
+    }
+
+    /// Notes the variables in a piece of code that is otherwise skipped.
+    fn note_mentions(&mut self, code: Cursor) -> Parsed<()> {
+        let mut lexer = Lexer::new(code);
+        while let Some(token) = lexer.token()? {
+            self.note_mention(token.text);
+        }
+        Ok(())
     }
 
     /// The packages that it names as parents, as roles, or in `<Grammar::rule>`.
@@ -145,7 +200,7 @@ pub fn parse_file(source: &SourceFile) -> Parsed<File> {
                 reader.open.pop_if(|open| open.depth > reader.braces.len());
             }
             word if token.is_bare_word => reader.keyword(word, previous)?,
-            _ => {}
+            other => reader.file.note_mention(other),
         }
         previous = token.text;
     }
@@ -161,6 +216,10 @@ impl<'a> Reader<'a> {
             "grammar" | "role" | "class" | "module" | "package" => self.package(word),
             "token" | "rule" | "regex" => self.rule(word, previous),
             "method" => self.method(previous),
+            "my" | "constant" => {
+                self.variable(word == "constant");
+                Ok(())
+            }
             "also" => self.current().map_or(Ok(()), |index| {
                 traits(&mut self.lexer.cursor, &mut self.file.packages[index])
             }),
@@ -170,6 +229,15 @@ impl<'a> Reader<'a> {
                 Ok(())
             }
             _ => Ok(()),
+        }
+    }
+
+    fn variable(&mut self, is_constant: bool) {
+        let mut cursor = self.lexer.cursor;
+        if let Some(name) = cursor.declared_name(is_constant) {
+            let block = self.braces.last().copied();
+            let variable = Variable { after_name: cursor.at, is_constant, block };
+            self.file.variables.entry(name.to_owned()).or_default().push(variable);
         }
     }
 
@@ -254,6 +322,9 @@ impl<'a> Reader<'a> {
             declaration.definition =
                 if ratchet { Definition::Token(body) } else { Definition::Regex(body) };
         }
+        for block in declaration.nodes().filter(|node| matches!(node.kind, Kind::Block(_))) {
+            self.file.note_mentions(cursor.within(block.span))?;
+        }
         self.lexer = Lexer::new(cursor);
         self.declare(owner, declaration, previous == "multi")
     }
@@ -269,7 +340,8 @@ impl<'a> Reader<'a> {
         let is_demand = cursor.attempt(placeholder_body).is_some();
         if !is_demand {
             let body = cursor.skip_code()?;
-            declaration.definition = Definition::Method(cursor.within(body).dying_words()?);
+            declaration.definition = Definition::Method(cursor.within(body).method_body()?);
+            self.file.note_mentions(cursor.within(body))?;
             self.declare(Some(owner), declaration, previous == "multi")?;
         }
         self.lexer = Lexer::new(cursor);
@@ -299,7 +371,7 @@ impl<'a> Reader<'a> {
             Some(known) if is_multi && new.proto.is_none() => {
                 let both_die = [&known.definition, &new.definition]
                     .iter()
-                    .all(|definition| matches!(definition, Definition::Method(Some(_))));
+                    .all(|definition| matches!(definition, Definition::Method(Method::Dies(_))));
                 if !both_die {
                     let kind = Kind::Raku("these rules differ in their signatures".into());
                     known.definition = Definition::Token(Node { kind, span: new.span });

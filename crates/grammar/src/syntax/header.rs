@@ -62,18 +62,24 @@ fn signature(cursor: &mut Cursor) -> Parsed<Vec<Parameter>> {
     let mut parameters = Vec::new();
     for span in cursor.within(list).split(",")? {
         let mut part = cursor.within(span);
-        let is_named = part.eat_while(|next| next != '$').ends_with(':');
+        let before = part.eat_while(|next| next != '$');
         let name = match part.variable() {
             Some(Value::Variable(name)) => name,
             _ => String::new(),
         };
-        let is_optional = part.eat("?");
+        // `:$name`, or `:key($name)`.
+        let key = match before.rsplit_once(':').map(|(_, key)| key) {
+            Some("") => Some(name.trim_start_matches(['$', '*'])),
+            key => key.and_then(|key| key.strip_suffix('(')).inspect(|_| _ = part.eat(")")),
+        };
+        let key = key.map(str::to_owned);
+        let is_optional = part.eat("?") || key.is_some() && !part.eat("!");
         let is_constrained = part.eat_while(|next| next != '=').contains("where");
         let default = match part.eat("=") {
             true => Some(part.value_in(Span::new(part.at, span.end as usize))),
-            false => (is_optional || is_named).then(|| Value::Text(String::new())),
+            false => is_optional.then(|| Value::Text(String::new())),
         };
-        parameters.push(Parameter { name, default, is_constrained });
+        parameters.push(Parameter { name, key, default, is_constrained });
     }
     Ok(parameters)
 }

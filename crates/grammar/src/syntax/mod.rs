@@ -5,7 +5,9 @@ mod assertion;
 mod captures;
 mod classes;
 mod code;
+mod constants;
 mod cursor;
+mod expression;
 mod file;
 mod habits;
 mod header;
@@ -22,10 +24,12 @@ use seaway_source::{Diagnostic, Span};
 
 pub use captures::Shape;
 pub use classes::{List, fold};
-pub use file::{Declaration, Definition, File, Package, parse_file};
+pub use constants::Constant;
+pub use file::{Declaration, Definition, File, Method, Package, parse_file};
 pub use search::{Dialect, parse_search};
 
 use crate::class::Class;
+use crate::unicode::Casing;
 
 pub type Parsed<T> = Result<T, Diagnostic>;
 
@@ -66,6 +70,8 @@ pub enum Kind {
     To,
     /// A variable or a capture, matched as literal text.
     Interpolation(Value, Folding),
+    /// `@name` or `<@name>`: one of the words of a list that is declared beside the grammar.
+    Words(Words),
     /// `<?{ ... }>`
     Assertion(Value),
     /// `{ ... }`
@@ -78,6 +84,16 @@ pub enum Kind {
     Raku(String),
     /// What cannot be compiled, with the message for when it can be reached.
     Unsupported(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Words {
+    pub name: String,
+    pub folding: Folding,
+    /// Whether the first word that matches wins, as it does after `||`, and not the longest.
+    pub is_ordered: bool,
+    /// Whether each is read as a pattern, and not as a literal.
+    pub are_patterns: bool,
 }
 
 /// What `:i` and `:m` overlook.
@@ -196,12 +212,18 @@ pub enum Value {
     Bool(bool),
     /// Any other number, as it is written.
     Number(String),
+    Infinity,
+    /// A name with its sigil, if it has one.
     Variable(String),
     Capture(Key),
     /// `$/`: the text that the scope has matched so far.
     SoFar,
     Unary(Unary, Box<Value>),
     Binary(Binary, Box<[Value; 2]>),
+    /// `test ?? yes !! no`
+    Choose(Box<[Value; 3]>),
+    /// A named argument.
+    Pair(String, Box<Value>),
     /// An expression that Seaway cannot evaluate.
     Raku,
 }
@@ -216,6 +238,10 @@ pub enum Unary {
     /// `.Int`
     Truncate,
     Not,
+    Defined,
+    /// Whether it is a number, or a text that spells one.
+    IsNumber,
+    Recase(Casing),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -224,6 +250,8 @@ pub enum Binary {
     SameText,
     Add,
     Subtract,
+    Multiply,
+    Modulo,
     Equal,
     Less,
     And,
@@ -301,11 +329,16 @@ impl Value {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             pending.pop().inspect(|value| match value {
-                Self::Unary(_, operand) => pending.push(operand),
+                Self::Unary(_, operand) | Self::Pair(_, operand) => pending.push(operand),
+                Self::Choose(parts) => pending.extend(parts.iter()),
                 Self::Binary(_, operands) => pending.extend(operands.iter()),
                 _ => {}
             })
         })
+    }
+
+    fn choose(test: Self, yes: Self, no: Self) -> Self {
+        Self::Choose(Box::new([test, yes, no]))
     }
 
     fn unary(operator: Unary, operand: Self) -> Self {

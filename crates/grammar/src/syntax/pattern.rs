@@ -4,7 +4,7 @@ use seaway_source::Diagnostic;
 
 use super::cursor::{Cursor, is_word, starts_name};
 use super::quantifiers::atomic;
-use super::{Anchor, Binding, Folding, Key, Kind, Node, Parsed, Value, captures};
+use super::{Anchor, Binding, Folding, Key, Kind, Node, Parsed, Unary, Value, Words, captures};
 
 /// The highest number that a capture may be given.
 const MAX_CAPTURE_NUMBER: u32 = 65_535;
@@ -56,6 +56,8 @@ pub struct Parser<'a> {
     pub has_capital: bool,
     /// How many assertions such as `<?before ...>` are open.
     angles: u32,
+    /// Whether a `||` has been passed in the innermost group.
+    is_after_bars: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -71,6 +73,7 @@ impl<'a> Parser<'a> {
             is_multi_line: false,
             has_capital: false,
             angles: 0,
+            is_after_bars: false,
         }
     }
 
@@ -96,8 +99,10 @@ impl<'a> Parser<'a> {
             parts.extend(self.adverb()?);
             self.cursor.skip_space()?;
         }
+        let was_after_bars = std::mem::replace(&mut self.is_after_bars, self.cursor.sees("||"));
         INFIXES.iter().any(|(infix, _)| self.cursor.eat(infix));
         let mut pattern = crate::with_stack(|| self.infix(0))?;
+        self.is_after_bars = was_after_bars;
         if !parts.is_empty() {
             parts.push(pattern);
             pattern = self.node(start, Kind::Sequence(parts));
@@ -116,6 +121,7 @@ impl<'a> Parser<'a> {
         let mut operands = vec![self.infix(level + 1)?];
         while !self.cursor.sees(&infix.repeat(2)) && self.cursor.eat(infix) {
             self.cursor.skip_space()?;
+            self.is_after_bars |= infix == "||";
             _ = infix == "|" && self.cursor.eat("&") || infix == "||" && self.cursor.eat("|");
             operands.push(self.infix(level + 1)?);
         }
@@ -274,12 +280,30 @@ impl<'a> Parser<'a> {
             None => {
                 self.cursor.at += 1;
                 self.cursor.eat_while(|next| "*!.?".contains(next));
-                if self.cursor.name().is_none() && self.cursor.key().is_none() {
-                    self.cursor.skip_code()?;
+                let name = self.cursor.name().map(|_| self.cursor.since(start));
+                let value = match name {
+                    Some(name) if is_list => Value::Variable(name.to_owned()),
+                    None if self.cursor.key().is_none() => self.cursor.block_value()?,
+                    _ => Value::Raku,
+                };
+                match value {
+                    Value::Variable(name) if is_list => Kind::Words(self.list_named(&name)),
+                    _ if is_list || value == Value::Raku => {
+                        let written = self.cursor.since(start);
+                        Kind::Raku(format!("`{written}` is set outside the grammar"))
+                    }
+                    _ => Kind::Interpolation(
+                        Value::unary(Unary::ToText, value),
+                        self.adverbs.folding,
+                    ),
                 }
-                Kind::Raku(format!("`{}` is set outside the grammar", self.cursor.since(start)))
             }
         })
+    }
+
+    pub fn list_named(&self, name: &str) -> Words {
+        let (folding, is_ordered) = (self.adverbs.folding, self.is_after_bars);
+        Words { name: name.to_owned(), folding, is_ordered, are_patterns: false }
     }
 
     /// Applies an adverb. Some leave a node behind.

@@ -144,7 +144,7 @@ impl<'a> Lexer<'a> {
             }
         };
         if has_replacement && closer_of(opener).is_none() {
-            cursor.skip_until(opener, true, start)?;
+            cursor.skip_replacement(opener, is_regex, start)?;
         }
         self.heredocs.extend(is_heredoc.then_some(text.trim()));
         self.cursor = cursor;
@@ -159,12 +159,16 @@ fn skip_words(cursor: &mut Cursor) -> bool {
     };
     let mut ahead = *cursor;
     let closer = ahead.bump().and_then(closer_of);
-    let is_operator = ahead.sees("= ") || ahead.sees("=>") || ahead.sees("]");
+    let is_operator = ["= ", "=>", "=]", "]"].iter().any(|rest| ahead.sees(rest));
     if is_operator || cursor.at < cursor.no_words_before[kind] {
         return false;
     }
     let inside = ahead.at;
-    let words = ahead.eat_while(|next| Some(next) != closer);
+    while ahead.peek().is_some_and(|next| Some(next) != closer) {
+        ahead.eat("\\");
+        ahead.bump();
+    }
+    let words = ahead.since(inside);
     // Words that span lines start on a line of their own, or hold no code.
     let last_code = words.rfind('\n').min(words.rfind([';', '{'])).min(words.rfind('$'));
     match (ahead.bump(), last_code) {
@@ -236,6 +240,19 @@ impl<'a> Cursor<'a> {
     fn is_in_method_call(&self) -> bool {
         let owner = self.before().trim_end_matches(|c| is_word(c) || "-.<>".contains(c));
         owner.ends_with(['$', '@', '%']) && self.since(owner.len()).contains('.')
+    }
+
+    /// Skips the last part of `s/a/b/` or `tr/a/b/`.
+    fn skip_replacement(&mut self, closer: char, has_blocks: bool, start: usize) -> Parsed<()> {
+        while self.peek().is_some_and(|next| next != closer) {
+            if has_blocks && self.sees("{") {
+                self.skip_code()?;
+            } else {
+                self.eat("\\");
+                self.bump();
+            }
+        }
+        self.close(&closer.to_string(), start)
     }
 
     fn skip_until(&mut self, closer: char, has_escapes: bool, start: usize) -> Parsed<&'a str> {

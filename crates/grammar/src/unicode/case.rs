@@ -84,7 +84,7 @@ pub fn folding_to(folded: &[char]) -> Option<&'static Class> {
     EXPANDING.get(folded)
 }
 
-fn cased() -> impl Iterator<Item = char> {
+pub fn cased() -> impl Iterator<Item = char> {
     CodePointSetData::new::<ChangesWhenCasemapped>()
         .iter_ranges()
         .flatten()

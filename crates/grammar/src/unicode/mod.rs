@@ -2,7 +2,9 @@
 //!
 //! All properties, cases and decompositions are ICU4X's, and so of one version of Unicode.
 
+mod age;
 mod case;
+mod casing;
 pub mod clusters;
 mod properties;
 pub mod tables;
@@ -11,7 +13,9 @@ use std::sync::LazyLock;
 
 use icu_properties::props::GeneralCategoryGroup as Group;
 
+pub use age::age;
 pub use case::{Case, fold_fully, folding_to, ignoring_case, simple_folds};
+pub use casing::Casing;
 pub use properties::property;
 
 use crate::class::Class;

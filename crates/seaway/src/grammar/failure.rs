@@ -19,14 +19,17 @@ pub enum MatchError {
     Failed(Failure),
     /// The text is too long, nests too deeply, or needs too much memory. The message says which.
     Limit(String),
+    /// The parse reached a call of a rule that the grammar lacks, and was
+    /// [warned of](super::Grammar::warnings). The message names it.
+    UnknownRule(String),
 }
 
 impl MatchError {
-    /// The failure, unless a limit was reached.
+    /// The failure, unless a limit or an unknown rule was reached.
     pub fn failure(&self) -> Option<&Failure> {
         match self {
             Self::Failed(failure) => Some(failure),
-            Self::Limit(_) => None,
+            Self::Limit(_) | Self::UnknownRule(_) => None,
         }
     }
 
@@ -34,7 +37,9 @@ impl MatchError {
     pub fn in_file(&self, name: &str) -> Error {
         match self {
             Self::Failed(failure) => failure.diagnostic(name),
-            Self::Limit(message) => Diagnostic::error(format!("{name}: {message}")),
+            Self::Limit(message) | Self::UnknownRule(message) => {
+                Diagnostic::error(format!("{name}: {message}"))
+            }
         }
         .into()
     }
@@ -53,7 +58,7 @@ impl fmt::Display for MatchError {
             Self::Failed(failure) => {
                 write!(f, "{}:{}: {}", failure.line(), failure.column(), failure.message)
             }
-            Self::Limit(message) => f.write_str(message),
+            Self::Limit(message) | Self::UnknownRule(message) => f.write_str(message),
         }
     }
 }

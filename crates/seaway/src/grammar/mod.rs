@@ -41,7 +41,7 @@ mod tree;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use seaway_grammar::{Detail, Matcher, Program};
+use seaway_grammar::{Detail, Matcher, Program, Stop};
 use seaway_source::{Diagnostic, SourceFile};
 
 pub use failure::{Failure, MatchError};
@@ -123,7 +123,13 @@ impl Grammar {
     /// Matches the whole of a text, apart from its byte-order mark.
     pub fn parse<'t>(&self, text: &'t str) -> Result<Tree<'t>, MatchError> {
         let body = without_mark(text).as_bytes();
-        let stopped = |stop| MatchError::stopped(stop, text);
+        let warnings = &self.matcher.program().warnings;
+        let stopped = |stop| match stop {
+            Stop::Died(message, _) if warnings.iter().any(|warning| warning.message == message) => {
+                MatchError::UnknownRule(format!("the parse reached the {message}"))
+            }
+            _ => MatchError::stopped(stop, text),
+        };
         match self.matcher.parse(body).map_err(stopped)? {
             Some(records) => Ok(Tree::new(text, records, &self.matcher, Default::default())),
             None => {
@@ -139,7 +145,7 @@ impl Grammar {
     }
 
     /// A web page that shows a text beside its tree or its failure, with the work and the
-    /// railroad diagram of each rule. The only error is a [limit](MatchError::Limit).
+    /// railroad diagram of each rule. A [failure](MatchError::Failed) is no error here.
     pub fn html(&self, title: &str, text: &str) -> Result<String, MatchError> {
         page::page(self, title, text)
     }

@@ -14,7 +14,7 @@ fn first(pattern: &str, text: &str) -> String {
 #[test]
 fn assertions_read_numbers() {
     let long = "9".repeat(200);
-    let cases: [(&str, [&[&str]; 4]); 12] = [
+    let cases: [(&str, [&[&str]; 4]); 23] = [
         // Those that it accepts, rejects, dies of and refuses.
         ("0 <= $0 <= 255", [&["0", "255"], &["999", "-1"], &[], &[]]),
         (
@@ -38,6 +38,17 @@ fn assertions_read_numbers() {
         ("$0 eq 'x' || $0 < 3", [&["x", "2"], &["3"], &["y"], &[]]),
         ("$0 eq True", [&["True"], &["1"], &[], &[]]),
         ("($0 || 5) == 1", [&[], &[], &[], &["1"]]),
+        ("$0 ~~ 1..12", [&["1", "12", "4.5"], &["0", "100", "x"], &[], &[]]),
+        ("$0 !~~ (0^..^3)", [&["0", "3"], &["2"], &[], &[]]),
+        ("$0 ~~ 'a'..'z'", [&[], &[], &[], &["b"]]),
+        ("1 + $0 * 2 == 7", [&["3"], &["4"], &[], &["1.5", "2000000000000000000"]]),
+        ("$0 % -3 == -1", [&["2", "-1"], &["1"], &[], &[]]),
+        ("12 %% $0", [&["4"], &["5"], &["0"], &[]]),
+        ("$0.chars > 1 ?? $0 eq 'no' !! $0 < 5", [&["no", "4"], &["5", "44"], &["x"], &[]]),
+        ("$0 - 1 ~ '!' eq '-10!'", [&["-9"], &["11"], &[], &[]]),
+        ("$0 < ($1 // Inf) && ($1 // 3) < $0", [&["4"], &["3"], &[], &[]]),
+        ("$0.uc eq 'SSÉ-'", [&["ßé-", "sSÉ-"], &["sé-"], &[], &[]]),
+        ("$0.lc eq 'σας σ'", [&["ΣΑΣ Σ"], &["σασ σ"], &[], &[]]),
         ("--$0 == 1", [&[], &[], &[], &["1"]]),
     ];
     for (code, [accepted, rejected, deadly, refused]) in cases {
@@ -58,7 +69,15 @@ fn patterns_find_what_rakudo_does() {
     for (pattern, text, expected) in [
         (r"^ (\d)+ $ <?{ $0 == 3 }>", "777", "777"),
         (r"(\d)+ <?{ $0.elems == 2 }>", "777", "77"),
-        (r"(\d)+ <?{ $0 eq '12' }>", "12", "refused"),
+        (r"(\d)+ <?{ $0 eq '12' }>", "12", "-"),
+        (r"(\d+)+ % ',' <?{ $0 eq '1 22' }>", "1,22", "1,22"),
+        (r#":i ^ (\w+) '=' {} "$0" $"#, "Maß=MASS", "Maß=MASS"),
+        (r#":i ^ (\w+) '=' {} "$0" $"#, "MASS=maß", "MASS=maß"),
+        (r#":i ^ (\w+) '=' {} "$0""#, "MAS=maß", "-"),
+        (r#":i (\w) {} "$0""#, "qQ\u{301} E\u{301}é", "E\u{301}é"),
+        (":i (a) $0", "aA", "-"),
+        ("<:Age<6.0>>+", "a₹€", "₹"),
+        (r"<[a\_]>+", "a_b", "a_"),
         (r":my $seen; a { $seen = False } <?{ $seen }>", "a", "-"),
         (r"\w {} x | '' \w", "fx", "fx"),
         ("[ x? || a || aab ] ** 0..2 <?before b || $>", "aab", "aab"),
@@ -102,6 +121,7 @@ fn names_mean_what_they_do_in_raku() {
     let proto = r#"grammar G { token TOP { <v> <v:sym<b>> }; proto token v {*}
         token v:sym("a") { <sym> }; token v:sym("b") { <sym> } }"#;
     assert!(parses(proto, "ab") && !parses(proto, "aa"));
+    assert!(parses("grammar G { token TOP { <commit> }; token commit { c } }", "c"));
     let own = Grammar::new("grammar G { token TOP { a }; method parse($t) { callwith($t) } }");
     assert!(own.unwrap().warnings()[0].message().contains("method parse"));
 }

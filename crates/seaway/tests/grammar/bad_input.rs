@@ -215,7 +215,6 @@ fn matches_of_every_size_keep_their_places() {
 fn mistakes_are_named_with_their_place() {
     let messages = [
         "grammar G { token TOP { <a> }; token a { <TOP> x } }",
-        "grammar G { token TOP { <nubmer> }; token number { \\d+ } }",
         "grammar G { token TOP { a-z } }",
         "grammar G { token TOP { \\bword } }",
         "grammar G { token TOP { <?{ is-prime($/) }> } }",

@@ -58,6 +58,17 @@ fn text_that_is_not_utf8_is_refused_with_the_offset() {
 }
 
 #[test]
+fn utf16_with_a_mark_reads_as_utf8_does() {
+    let text = "[\"é😀\"]";
+    let expected = parse(&["--format=json"], text.as_bytes());
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let wide: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(order).collect();
+        assert_eq!(parse(&["--format=json"], &wide), expected);
+        assert_eq!(seaway(".", &["match", "é ."], wide).1, "｢é😀｣\n");
+    }
+}
+
+#[test]
 fn a_limit_has_its_own_status() {
     let (status, _, errors) = parse(&[], &[b'['; 10_000_000]);
     assert_eq!(status, 3);

@@ -7,6 +7,7 @@ mod bad_input;
 mod c_library;
 mod clusters;
 mod commands;
+mod declarations;
 mod grep;
 mod left_recursion;
 mod library;

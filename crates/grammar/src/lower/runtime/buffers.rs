@@ -26,7 +26,8 @@ pub struct Need {
 pub fn begin<'c>(code: &'c Code, needs: &[Need], [text, end, full]: [Value<'c>; 3]) {
     code.set(state::TEXT, text);
     code.set(state::END, end);
-    for field in [state::WASTE, state::BUDGET, state::FURTHEST, state::QUIET, state::DEPTH] {
+    let explained = [state::FURTHEST, state::QUIET, state::TRIAL, state::DEPTH];
+    for field in [state::WASTE, state::BUDGET].into_iter().chain(explained) {
         code.set(field, 0);
     }
     for need in needs {

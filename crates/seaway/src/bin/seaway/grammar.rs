@@ -1,10 +1,11 @@
 //! `seaway match` and `seaway parse`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use seaway::grammar::{Grammar, MatchError, Options, Regex, Trace, Tree};
 use serde_json::json;
 
@@ -192,12 +193,12 @@ impl Parse {
         self.running.show_trace(&name, || grammar.trace(&text))?;
         if self.format == ParseFormat::Html {
             let page = grammar.html(&name, &text);
-            files::print(page.map_err(|error| Failure::Trap(error.in_file(&name)))?.as_bytes())?;
+            files::print(page.map_err(|error| stopped(&error, &name))?.as_bytes())?;
         }
         let tree = match grammar.parse(&text) {
             Ok(tree) => tree,
             Err(error @ MatchError::Failed(_)) => return Ok(Some(error.in_file(&name))),
-            Err(error) => return Err(Failure::Trap(error.in_file(&name))),
+            Err(error) => return Err(stopped(&error, &name)),
         };
         if self.files.len() > 1 && self.format == ParseFormat::Tree {
             writeln!(out, "{name}:").map_err(cannot_print)?;
@@ -211,6 +212,14 @@ impl Parse {
             ParseFormat::Html | ParseFormat::None => {}
         }
         out.flush().map(|()| None).map_err(cannot_print)
+    }
+}
+
+/// An unknown rule is a fault of the grammar's, and no limit.
+fn stopped(error: &MatchError, name: &str) -> Failure {
+    match error {
+        MatchError::UnknownRule(_) => Failure::Input(error.in_file(name)),
+        _ => Failure::Trap(error.in_file(name)),
     }
 }
 
@@ -258,13 +267,28 @@ impl Running {
     }
 }
 
+/// An input, and how many bytes to expect of it.
+fn open(path: &Path) -> io::Result<(Box<dyn Read>, usize)> {
+    if files::is_standard_stream(path) {
+        return Ok((Box::new(io::stdin()), 0));
+    }
+    let file = std::fs::File::open(path)?;
+    let size = file.metadata()?.len().min(seaway_source::MAX_SOURCE_BYTES as u64);
+    Ok((Box::new(file), size as usize))
+}
+
 /// The name and the content of a text that was given on the command line, or else of a file.
 fn read_text(given: Option<&str>, path: &Path) -> Result<(String, String), Failure> {
     if let Some(text) = given {
         return Ok(("<text>".to_owned(), text.to_owned()));
     }
     let name = files::input_name(path);
-    match String::from_utf8(files::read(path)?) {
+    let unreadable = |error| Failure::io(&format!("read {name}"), &error);
+    let (input, size) = open(path).map_err(unreadable)?;
+    let mut bytes = Vec::with_capacity(size);
+    let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(input);
+    decoder.read_to_end(&mut bytes).map_err(unreadable)?;
+    match String::from_utf8(bytes) {
         Ok(text) => Ok((name, text)),
         Err(error) => {
             let offset = error.utf8_error().valid_up_to();
