@@ -192,7 +192,9 @@ impl<'a> Liveness<'a> {
                         uses.push((from, cfg.blocks[from].positions.end));
                         let home = cfg.block_of(self.graph.input(object, 0));
                         if self.graph.kind(user) == Kind::Ref {
-                        } else if home != block && cfg.dominates(home, block) {
+                            continue;
+                        }
+                        if home != block && cfg.dominates(home, block) {
                             derived.extend(seen.insert(user).then_some(user));
                         } else {
                             self.pass_base(object, user, index);
