@@ -316,7 +316,7 @@ impl Parser<'_> {
 
 fn out_of_scope(name: &str, token: usize) -> Problem {
     Problem::at(token, format!("Variable '{name}' is out of function scope"))
-        .help("a function sees the variables of its file's outermost block, and others only if they are fixed; declare this with `val`, keep it in a struct, or pass it")
+        .help("a function sees the variables of its file's outermost block, and others only if they are fixed; mark this one as in `int ~n`, keep it in a struct, or pass it")
 }
 
 /// A `var` or `val` field without a default has no type, so nothing may be read from it.
