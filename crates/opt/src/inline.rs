@@ -192,7 +192,7 @@ impl Inliner {
     }
 }
 
-/// Unrolls a small recursive function by one level, which halves its calls. Says whether it did.
+/// Unrolls a small recursive function by one level, or a tiny one by two. Says whether it did.
 pub(crate) fn unroll_recursion(id: FunctionId, graph: &mut Graph) -> bool {
     let calls = calls_of_itself(id, graph);
     if calls.is_empty() || calls.len() > 2 || size(graph) > SELF || !is_inlinable(graph) {
@@ -201,6 +201,11 @@ pub(crate) fn unroll_recursion(id: FunctionId, graph: &mut Graph) -> bool {
     let body = graph.clone();
     let mut rewriter = Rewriter::new(graph);
     calls.into_iter().for_each(|call| splice(&mut rewriter, call, &body));
+    if 2 * size(&body) <= SELF {
+        for call in calls_of_itself(id, rewriter.graph) {
+            splice(&mut rewriter, call, &body);
+        }
+    }
     rewriter.settle();
     true
 }

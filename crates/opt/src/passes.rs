@@ -67,7 +67,7 @@ passes! { |work|
         work.knowledge.is_some_and(|known| known.inliner.has_candidate(work.graph))
             && work.with_knowledge(|work, cfg, known| known.inliner.run(work.module, work.id, work.graph, cfg))
     };
-    /// A small recursive function is inlined into itself once.
+    /// A small recursive function is inlined into itself.
     UnrollRecursion "unroll-recursion" => inline::unroll_recursion(work.id, work.graph);
     /// A path that settles the test after a join goes straight on.
     ThreadJumps "thread-jumps" => work.with_cfg(|work, cfg| branches::thread_jumps(work.graph, cfg));
