@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 from statistics import geometric_mean
 
-from timing import Bench, Command, peak_megabytes, require, run, table
+from timing import Bench, Command, Row, peak_megabytes, require, run, table, with_means
 
 HERE = Path(__file__).parent
+ROUNDS = 10_000
 PEER_TARGET = HERE.parents[1] / "target/pest"
 
 
@@ -21,6 +22,12 @@ def generate(bench: Bench, kind: str, size: int) -> Path:
 def check(case: str, *counts: int) -> None:
     if len(set(counts)) != 1:
         sys.exit(f"{case}: the counts differ: {counts}")
+
+
+def built(folder: str, name: str, *options: str) -> Path:
+    build = ["cargo", "build", "--quiet", "--release", "--target-dir", str(PEER_TARGET), *options]
+    subprocess.run(build, cwd=HERE / folder, check=True)
+    return PEER_TARGET / "release" / name
 
 
 def searches(bench: Bench) -> None:
@@ -56,8 +63,7 @@ def parses(bench: Bench, title: str, listing: str) -> None:
     cases = [case for case in cases if bench.wants(case["name"])]
     if not cases:
         return
-    build = ["cargo", "build", "--quiet", "--release", "--locked", "--target-dir", str(PEER_TARGET)]
-    subprocess.run(build, cwd=HERE / "pest", check=True)
+    pest = built("pest", "pest-peer", "--locked")
     rows: list[list[str | float]] = []
     growth: list[list[str | float]] = []
     ratios = []
@@ -66,7 +72,7 @@ def parses(bench: Bench, title: str, listing: str) -> None:
         text = generate(bench, kind, case["size"])
         parse: Command = [bench.seaway, "parse", HERE / f"{name}.raku", "--format"]
         ours: Command = [*parse, "none", text]
-        peer: Command = [PEER_TARGET / "release/pest-peer", name, text]
+        peer: Command = [pest, name, text]
         matches = run([*parse, "tree", text]).output.count(b"\n")
         check(name, case.get("matches", matches), matches, int(run([*peer, "--count"]).output))
 
@@ -83,7 +89,28 @@ def parses(bench: Bench, title: str, listing: str) -> None:
     table(f"{title} of ten times the input", ["grammar", "time ratio", "memory ratio"], growth)
 
 
+def ahead_of_time(bench: Bench) -> None:
+    listings = (HERE / name for name in ("grammars.json", "other-grammars.json"))
+    cases = [case for listing in listings for case in json.loads(listing.read_text())]
+    cases = [case for case in cases if bench.wants(f"ahead {case['name']}")]
+    if not cases:
+        return
+    programs = [built("ahead", "ahead"), built("pest", "pest-peer", "--locked")]
+    rows: list[Row] = []
+    for case in cases:
+        text = generate(bench, case.get("input", case["name"]), 1000)
+        costs = bench.race(*([program, case["name"], text, str(ROUNDS)] for program in programs))
+        ours, theirs = (1e6 * cost.seconds / ROUNDS for cost in costs)
+        rows.append([case["name"], str(text.stat().st_size), ours, theirs, ours / theirs])
+    head = ["grammar", "bytes", "µs", "pest, µs", "ratio"]
+    table("Parses of 1 KB, built ahead of time", head, with_means(rows, 1))
+    ours, theirs = (program.stat().st_size / 1000 for program in programs)
+    sizes: Row = ["all grammars", f"{ours:.0f}", f"{theirs:.0f}", ours / theirs]
+    table("Stripped programs", ["program", "KB", "pest, KB", "ratio"], [sizes])
+
+
 def measure(bench: Bench) -> None:
     searches(bench)
     parses(bench, "Parses", "grammars.json")
     parses(bench, "Other parses", "other-grammars.json")
+    ahead_of_time(bench)

@@ -27,18 +27,21 @@ mod run;
 mod search;
 mod state;
 mod syntax;
+mod typed;
 mod unicode;
 
 use seaway_source::{Diagnostic, SourceFile};
 
 pub use diagram::Diagram;
-pub use lower::{header, library};
+pub use lower::{header, library, library_for_rust};
 pub use program::{Goal, Growth, Program, Role, Tag};
-pub use resolve::{Loader, SOMETHING_ELSE};
+pub use resolve::Loader;
 pub use run::{Counts, Detail, Explanation, Matcher, Record, Records, Step, Stop};
 pub use search::{GroupNames, Search, Searcher, Strategy};
+pub use seaway_tree::{SOMETHING_ELSE, quoted};
 pub use state::Event;
 pub use syntax::{Dialect, Key, Shape};
+pub use typed::rust_types;
 
 impl Program {
     /// Reads and checks some patterns. Where several match at one place, the first wins.
@@ -68,18 +71,4 @@ impl Program {
 /// Runs a step of a recursion whose depth the input decides, on a new stack if need be.
 fn with_stack<T>(step: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 << 10, 4 << 20, step)
-}
-
-/// A text as a literal of Raku's.
-pub fn quoted(text: &str) -> String {
-    if !text.contains(|c: char| c == '\'' || c == '\\' || c.is_control()) {
-        return format!("'{text}'");
-    }
-    let escaped = text.chars().map(|character| match character {
-        '\n' | '\r' | '\t' | '\\' | '"' => character.escape_default().to_string(),
-        '$' | '{' => format!("\\{character}"),
-        _ if character.is_control() => format!("\\x[{:X}]", u32::from(character)),
-        _ => character.to_string(),
-    });
-    format!("\"{}\"", String::from_iter(escaped))
 }

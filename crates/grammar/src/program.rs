@@ -4,13 +4,16 @@
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use seaway_source::{Diagnostic, Location, Span};
+use seaway_source::{Diagnostic, Location, Severity, Span};
 
 use crate::analysis::{Next, Ranker};
 use crate::class::Class;
 use crate::resolve::{Library, Origin};
 use crate::syntax::{Binary, Greed, Key, Look, Shape};
 use crate::unicode::{Case, Casing};
+
+/// How the message about a rule that is declared nowhere begins.
+pub(crate) const UNKNOWN_RULE: &str = "unknown rule";
 
 /// Names a rule in its program.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -54,6 +57,12 @@ impl Program {
     pub fn has_flat_captures(&self) -> bool {
         let is_flat = |tag: &Tag| tag.role == Role::Flat && !tag.shape.0.is_empty();
         self.tags.iter().any(|tag| is_flat(tag) || tag.role == Role::Start)
+    }
+
+    /// The first call of a rule that is declared nowhere, as an error. A parse only warns of it.
+    pub fn unknown_rule(&self) -> Option<Diagnostic> {
+        let warning = self.warnings.iter().find(|it| it.message.starts_with(UNKNOWN_RULE))?;
+        Some(Diagnostic { severity: Severity::Error, ..warning.clone() })
     }
 
     /// Whether a run can end with an error, so that no attempt may be skipped.

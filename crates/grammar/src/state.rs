@@ -136,33 +136,6 @@ layout! { HEADER_BYTES;
     COUNTS: Buffer,
 }
 
-/// A tree is a sequence of records, each followed by those of its children. Nearly every record
-/// is *short*: one word. The others are *long*, and have a second word after their children.
-///
-/// | word | high half | low half, from its top |
-/// | --- | --- | --- |
-/// | short | start | length, words of descendants, tag, 0 |
-/// | long, first | words up to the second | tag, 1 |
-/// | long, second | start | end |
-///
-/// A start or an end is the low half of an address.
-pub mod record {
-    pub const BYTES: i64 = 8;
-    pub const HALF: i64 = 32;
-    pub const IS_LONG: i64 = 1;
-
-    /// Some bits of a short record.
-    #[derive(Clone, Copy)]
-    pub struct Bits {
-        pub shift: i64,
-        pub max: i64,
-    }
-
-    pub const TAG: Bits = Bits { shift: 1, max: (1 << 10) - 1 };
-    pub const INSIDE: Bits = Bits { shift: 11, max: (1 << 10) - 1 };
-    pub const LENGTH: Bits = Bits { shift: 21, max: (1 << 11) - 1 };
-}
-
 /// What is counted of each rule, in words.
 pub mod count {
     pub const CALLS: i64 = 0;

@@ -1,4 +1,4 @@
-//! `pest-peer GRAMMAR FILE [--count]` builds the whole tree of a file, and can count its pairs.
+//! `pest-peer GRAMMAR FILE [--count | ROUNDS]` builds the whole tree of a file, and can count its pairs.
 
 use pest::Parser;
 
@@ -29,5 +29,8 @@ grammars!(
 fn main() {
     let arguments: Vec<String> = std::env::args().collect();
     let text = std::fs::read_to_string(&arguments[2]).expect("the file is UTF-8");
-    parse(&arguments[1], &text, arguments.len() > 3);
+    let option = arguments.get(3).map_or("1", String::as_str);
+    for _ in 0..option.parse().unwrap_or(1) {
+        parse(&arguments[1], &text, option == "--count");
+    }
 }

@@ -1,11 +1,12 @@
-//! A grammar as a library for C: the functions of `c_library.h`, around three compilations of the
-//! rules. A result is the context that they ran in.
+//! A grammar as a library: the functions of `c_library.h`, or those that `seaway-parser` calls,
+//! around three compilations of the rules. A result is the context that they ran in.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use seaway_ir::context::{self, HEADER_BYTES, STACK_BYTES, STACK_GUARD, STACK_RESERVE};
 use seaway_ir::{BuildOptions, Callee, FunctionId, Linkage, Module, Op, Scalar, Symbol};
+use seaway_tree::Verdict;
 
 use super::code::{Code, Unit, Value, Var};
 use super::plan::Entries;
@@ -29,10 +30,10 @@ const COLUMN: Field = own_field(3);
 const HAS_DIED: Field = own_field(4);
 const RESULT_BYTES: i32 = own_field(5).0;
 
-const MATCHED: i64 = 0;
-const FAILED: i64 = 1;
+const MATCHED: i64 = Verdict::Matched as i64;
+const FAILED: i64 = Verdict::Failed as i64;
 const NOT_UTF8: i64 = 2;
-const LIMIT: i64 = 3;
+const LIMIT: i64 = Verdict::Limit as i64;
 
 /// The size of a stack with its guard.
 const MAPPED_BYTES: i64 = (STACK_GUARD + STACK_BYTES) as i64;
@@ -47,6 +48,58 @@ pub fn header(prefix: &str) -> String {
 
 /// The module of a library whose functions begin with this prefix.
 pub fn library(program: &Program, prefix: &str, options: BuildOptions) -> Module {
+    module(program, prefix, options, |exports, compilations| {
+        exports.define_parse(compilations);
+        exports.define_tree(&program.tags);
+    })
+}
+
+/// The same for the crate `seaway-parser`, which keeps a context for many texts and reads the
+/// records itself.
+pub fn library_for_rust(program: &Program, prefix: &str, options: BuildOptions) -> Module {
+    module(program, prefix, options, |exports, compilations| exports.define_session(compilations))
+}
+
+/// The ways in which a library has compiled the rules.
+#[derive(Clone, Copy)]
+struct Compilations {
+    fast: Entries,
+    careful: Option<Entries>,
+    explain: Entries,
+}
+
+impl Compilations {
+    /// Parses the text that a context has, and sets the verdict. `with_care` is that for a tree
+    /// which needed the careful code.
+    fn parse<'c>(self, context: Value<'c>, status: Var<'c>, with_care: i64) {
+        let code = context.code();
+        let end = code.var(0);
+        let trap = code.var(0);
+        context.set_state(state::ALLOWANCE.0, state::FULL_ALLOWANCE);
+        status.set(MATCHED);
+        attempt(context, self.fast, end, trap);
+        if let Some(careful) = self.careful {
+            code.when(trap.get().is(i64::from(state::WASTEFUL.0)), || {
+                status.set(with_care);
+                attempt(context, careful, end, trap);
+                code.when(end.get().is(0), || _ = enter(context, careful.release, &[]));
+            });
+        }
+        code.when(end.get().is(0), || {
+            code.when(trap.get().is(0), || attempt(context, self.explain, end, trap));
+            let has_died = trap.get().is(i64::from(state::DIED.0));
+            context.set_state(HAS_DIED.0, has_died);
+            status.set((has_died | trap.get().is(0)).select(FAILED, LIMIT));
+        });
+    }
+}
+
+fn module(
+    program: &Program,
+    prefix: &str,
+    options: BuildOptions,
+    define: impl FnOnce(&Exports, Compilations),
+) -> Module {
     let level = options.level;
     let (unit, legend) = (Unit::new(program.source_name(), options), RefCell::default());
     let mut buffers: Vec<Buffer> = Vec::new();
@@ -73,7 +126,7 @@ pub fn library(program: &Program, prefix: &str, options: BuildOptions) -> Module
     buffers.dedup();
 
     let exports = Exports { unit: unit.clone(), prefix };
-    exports.define_parse(fast, careful, explain);
+    define(&exports, Compilations { fast, careful, explain });
     exports.define("free", |code, [result]| {
         code.when(result, || {
             for buffer in &buffers {
@@ -82,7 +135,6 @@ pub fn library(program: &Program, prefix: &str, options: BuildOptions) -> Module
             code.call_c::<0>("free", &[result]);
         });
     });
-    exports.define_tree(&program.tags);
     exports.define_errors(&legend.borrow().texts);
     let mut module = unit.finish();
     module.state_bytes = (RESULT_BYTES - HEADER_BYTES) as u32;
@@ -103,50 +155,56 @@ impl Exports<'_> {
         self.unit.function(&format!("{}_{name}", self.prefix), Linkage::Export, body);
     }
 
-    fn define_parse(&self, fast: Entries, careful: Option<Entries>, explain: Entries) {
+    fn define_parse(&self, compilations: Compilations) {
         let inspect = self.unit.function("inspect_text", Linkage::Entry, inspect_text);
         let locate = self.unit.function("locate_failure", Linkage::Entry, locate_failure);
         self.define("parse", |code, [text, length]| {
-            let [result] = code.call_c("calloc", &[code.get(i64::from(RESULT_BYTES)), code.get(1)]);
-            code.when(result.is(0), || code.ret(&[result]));
-            let stack = map_stack(code);
-            result.set_state(context::STACK_LIMIT, stack + STACK_RESERVE as i64);
-            result.set_state(context::STACK_TOP, stack + STACK_BYTES as i64);
+            let [result, has_failed] = open(code);
             // The text of an empty buffer may be NULL, but no position is.
             let text = length.select(text, result);
             result.set_state(ORIGIN.0, text);
             result.set_state(state::SEARCH_START.0, text);
-            result.set_state(state::ALLOWANCE.0, state::FULL_ALLOWANCE);
 
-            let (status, [failed, done]) = (code.var(LIMIT), code.labels());
-            code.goto_if(open_stack(stack).is_not(0) | length.above(state::MAX_TEXT as i64), done);
+            let status = code.var(LIMIT);
+            let [failed, done] = code.labels();
+            code.goto_if(has_failed | length.above(state::MAX_TEXT as i64), done);
             status.set(NOT_UTF8);
             code.goto_unless(enter(result, inspect, &[text, text + length]), failed);
-
-            let (end, trap) = (code.var(0), code.var(0));
-            attempt(result, fast, end, trap);
-            if let Some(careful) = careful {
-                code.when(trap.get().is(i64::from(state::WASTEFUL.0)), || {
-                    attempt(result, careful, end, trap);
-                    code.when(end.get().is(0), || _ = enter(result, careful.release, &[]));
-                });
-            }
-            status.set(MATCHED);
-            code.goto_if(end.get(), done);
-            code.when(trap.get().is(0), || attempt(result, explain, end, trap));
-            let has_died = trap.get().is(i64::from(state::DIED.0));
-            result.set_state(HAS_DIED.0, has_died);
-            status.set((has_died | trap.get().is(0)).select(FAILED, LIMIT));
-            code.goto_if(status.get().is(LIMIT), done);
+            compilations.parse(result, status, MATCHED);
+            code.goto_if(status.get().is_not(FAILED), done);
 
             code.bind(failed);
             enter(result, locate, &[]);
             code.bind(done);
             result.set_state(STATUS.0, status);
-            code.call_c::<0>("munmap", &[stack - STACK_GUARD as i64, code.get(MAPPED_BYTES)]);
+            close_stack(result);
             code.ret(&[result]);
         });
         self.define("status", |code, [result]| code.ret(&[result.state(STATUS.0)]));
+    }
+
+    fn define_session(&self, compilations: Compilations) {
+        self.define("open", |code, []| {
+            let [result, has_failed] = open(code);
+            code.when(has_failed, || {
+                close_stack(result);
+                code.call_c::<0>("free", &[result]);
+            });
+            code.ret(&[has_failed.select(0, result)]);
+        });
+        self.define("run", |code, [result, text, length]| {
+            let status = code.var(LIMIT);
+            code.when(length.above(state::MAX_TEXT as i64), || code.ret(&[status.get()]));
+            for field in [ORIGIN, state::SEARCH_START, state::TEXT] {
+                result.set_state(field.0, text);
+            }
+            result.set_state(state::END.0, text + length);
+            compilations.parse(result, status, Verdict::MatchedWithCare as i64);
+            result.set_state(STATUS.0, status);
+            code.ret(&[status.get()]);
+        });
+        self.define("close_stack", |_, [result]| close_stack(result));
+        self.define("records", |code, [result]| code.ret(&[result.state(state::RECORDS.base().0)]));
     }
 
     fn define_tree(&self, tags: &[Tag]) {
@@ -181,7 +239,8 @@ impl Exports<'_> {
     fn define_errors(&self, legend: &[String]) {
         self.define("error_offset", |code, [result]| {
             let offset = result.state(state::FURTHEST.0) - result.state(ORIGIN.0);
-            code.ret(&[result.state(LINE.0).select(offset, 0)]);
+            let status = result.state(STATUS.0);
+            code.ret(&[(status.is(FAILED) | status.is(NOT_UTF8)).select(offset.max(0), 0)]);
         });
         self.define("error_line", |code, [result]| code.ret(&[result.state(LINE.0)]));
         self.define("error_column", |code, [result]| code.ret(&[result.state(COLUMN.0)]));
@@ -208,6 +267,26 @@ impl Exports<'_> {
             code.ret(&[code.get(0)]);
         });
     }
+}
+
+/// Gives a new context, and whether it failed to get a stack. With no context, returns null.
+fn open(code: &Code) -> [Value<'_>; 2] {
+    let [result] = code.call_c("calloc", &[code.get(i64::from(RESULT_BYTES)), code.get(1)]);
+    code.when(result.is(0), || code.ret(&[result]));
+    let stack = map_stack(code);
+    result.set_state(context::STACK_LIMIT, stack + STACK_RESERVE as i64);
+    result.set_state(context::STACK_TOP, stack + STACK_BYTES as i64);
+    [result, open_stack(stack).is_not(0)]
+}
+
+/// Unmaps a context's stack, if it still has one.
+fn close_stack(context: Value<'_>) {
+    let code = context.code();
+    let top = context.state(context::STACK_TOP);
+    code.when(top, || {
+        code.call_c::<0>("munmap", &[top - MAPPED_BYTES, code.get(MAPPED_BYTES)]);
+    });
+    context.set_state(context::STACK_TOP, 0);
 }
 
 /// Reserves the addresses of a stack and of the guard below it, and gives the stack's lowest.

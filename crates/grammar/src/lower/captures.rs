@@ -1,6 +1,7 @@
 //! Captures: the records that make the tree, and the variables that backreferences read.
 
 use seaway_ir::Label;
+use seaway_tree::record::LENGTH;
 
 use super::Mode;
 use super::code::Var;
@@ -11,7 +12,6 @@ use super::strings;
 use crate::analysis::max_length;
 use crate::program::{Edge, Expr, Inspection, Scope, TagId, Term};
 use crate::state::VALUES;
-use crate::state::record::LENGTH;
 use crate::syntax::Key;
 
 /// What the code in a scope can read of its match.

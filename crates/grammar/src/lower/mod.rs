@@ -39,7 +39,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 use seaway_ir::{Module, OptLevel, Width};
 
-pub use c_library::{header, library};
+pub use c_library::{header, library, library_for_rust};
 pub use dfa::{DEAD, lower_dfa};
 
 use crate::analysis::Frequencies;

@@ -1,8 +1,9 @@
-//! Code that writes and reads the [records](crate::state::record) of a tree.
+//! Code that writes and reads the [records](seaway_tree::record) of a tree.
+
+use seaway_tree::record::{BYTES, Bits, HALF, INSIDE, IS_LONG, LENGTH, TAG};
 
 use super::code::{Operand, Value, Var};
 use crate::program::TagId;
-use crate::state::record::{BYTES, Bits, HALF, INSIDE, IS_LONG, LENGTH, TAG};
 use crate::state::{self, RECORDS};
 
 const LOW_HALF: i64 = (1 << HALF) - 1;

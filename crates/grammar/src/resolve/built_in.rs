@@ -1,5 +1,7 @@
 //! The anchors and the built-in rules, written as classes and lookaround.
 
+pub(super) use seaway_tree::SOMETHING_ELSE;
+
 use super::pattern::declarative_until;
 use crate::class::Class;
 use crate::points::Points;
@@ -11,9 +13,6 @@ pub const NAMES: [&str; 18] = [
     "alnum", "alpha", "at", "blank", "cntrl", "digit", "graph", "ident", "lower", "print", "punct",
     "same", "space", "upper", "wb", "ws", "ww", "xdigit",
 ];
-
-/// What a failure expects when a negative test refuses what is there.
-pub const SOMETHING_ELSE: &str = "something else";
 
 /// How Raku's characters are read.
 #[derive(Clone, Copy)]

@@ -114,7 +114,7 @@ impl<'a> Resolver<'a> {
     /// A grammar may call a rule that only those derived from it have, so there the error waits
     /// until a match reaches it. Its message is that of the warning.
     fn unknown_rule(&mut self, name: &str, span: Span) -> Parsed<Expr> {
-        let message = format!("unknown rule `{name}`");
+        let message = format!("{} `{name}`", crate::program::UNKNOWN_RULE);
         let methods = self.methods(self.usage.grammar)?;
         let known = methods.by_name.keys().copied().chain(built_in::NAMES);
         if self.program.goal != Goal::Parse || self.unknown.len() == MAX_UNKNOWN {

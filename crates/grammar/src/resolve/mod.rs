@@ -24,7 +24,6 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_source::{Diagnostic, SourceFile, Span};
 
-pub use built_in::SOMETHING_ELSE;
 pub use library::{Library, Loader};
 
 use crate::class::Class;

@@ -4,10 +4,10 @@
 
 use seaway_engine::{Engine, Entry, Executable};
 
-use super::session::address_of;
 use crate::automata::{Dfa, Hit, Request, Scan, Table};
 use crate::lower::{DEAD, Settings, lower_dfa};
 use crate::state::{END, Field, PAUSE, REACHED, START, STATE, TAKES_EARLIEST};
+use seaway_tree::address_of;
 
 pub struct DfaCode {
     table: Table,

@@ -1,6 +1,8 @@
 //! Reads what a run that explains has left in its context.
 
-use super::session::{Session, address_of};
+use seaway_tree::address_of;
+
+use super::session::Session;
 use crate::lower::Detail;
 use crate::state::{COUNTS, EXPECTED, Event, FURTHEST, INSIDE, TRACE, count};
 

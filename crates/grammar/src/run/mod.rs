@@ -13,7 +13,8 @@ use seaway_ir::OptLevel;
 
 pub use dfa::DfaCode;
 pub use explanation::{Counts, Explanation, Step};
-pub use records::{Record, Records, TreeWriter};
+pub use records::{Records, TreeWriter};
+pub use seaway_tree::Record;
 pub use session::{Halt, Outcome, Session};
 
 use crate::analysis::Frequencies;
@@ -161,7 +162,7 @@ impl Matcher {
     /// A tree as its readers are to see it.
     pub(crate) fn tidied(&self, tree: Records, text: &[u8]) -> Records {
         match self.program.has_flat_captures() {
-            true => Records::tidied(tree.root(text), &self.tags),
+            true => Records::tidied(tree.root(text), text, &self.tags),
             false => tree,
         }
     }

@@ -1,14 +1,14 @@
-//! Reads a tree from its [records](crate::state::record).
+//! Owns and writes the [records](seaway_tree::record) of a tree.
 
 #![allow(unsafe_code, reason = "a large tree stays in the memory that its run allocated")]
 
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use seaway_tree::record::{HALF, IS_LONG, TAG};
+use seaway_tree::{Record, address_of};
 
-use super::session::address_of;
 use crate::program::{Role, Tag};
-use crate::state::record::{Bits, HALF, INSIDE, IS_LONG, LENGTH, TAG};
 
 /// The records of one tree.
 pub struct Records(Storage);
@@ -29,8 +29,8 @@ impl Records {
     }
 
     /// A copy of a tree in which each [`Role`] has had its effect.
-    pub(crate) fn tidied(root: Record, tags: &[Tag]) -> Self {
-        let mut tree = TreeWriter::new(root.origin);
+    pub(crate) fn tidied(root: Record, text: &[u8], tags: &[Tag]) -> Self {
+        let mut tree = TreeWriter::of(text);
         let mut pending = vec![Some(root)];
         while let Some(next) = pending.pop() {
             let Some(record) = next else {
@@ -66,12 +66,16 @@ impl Records {
 
     /// The whole match, given the text that was matched.
     pub fn root(&self, text: &[u8]) -> Record<'_> {
-        let words = match self.0 {
+        Record::root(self.words(), text)
+    }
+
+    /// The words of its records.
+    pub fn words(&self) -> &[u64] {
+        match self.0 {
             Storage::Copied(ref words) => words,
             // SAFETY: the memory is this value's until it is dropped.
             Storage::Adopted(words, length) => unsafe { std::slice::from_raw_parts(words, length) },
-        };
-        Record::root(words, text)
+        }
     }
 }
 
@@ -93,13 +97,9 @@ pub struct TreeWriter {
 }
 
 impl TreeWriter {
-    fn new(origin: u32) -> Self {
-        Self { words: Vec::new(), open: Vec::new(), origin }
-    }
-
     /// A writer of a tree of matches in a text.
     pub fn of(text: &[u8]) -> Self {
-        Self::new(address_of(text) as u32)
+        Self { words: Vec::new(), open: Vec::new(), origin: address_of(text) as u32 }
     }
 
     pub fn open(&mut self, tag: usize, range: Range<usize>) {
@@ -117,65 +117,5 @@ impl TreeWriter {
 
     pub fn finish(self) -> Records {
         Records(Storage::Copied(self.words.into()))
-    }
-}
-
-/// One match in a tree.
-#[derive(Clone, Copy)]
-pub struct Record<'a> {
-    /// Its words come first.
-    words: &'a [u64],
-    /// The low half of the text's address.
-    origin: u32,
-}
-
-impl<'a> Record<'a> {
-    pub(crate) fn root(words: &'a [u64], text: &[u8]) -> Self {
-        Self { words, origin: address_of(text) as u32 }
-    }
-
-    /// The place of its [`Tag`](crate::Tag) among the matcher's.
-    #[inline]
-    pub fn tag(self) -> usize {
-        if self.is_long() { (self.words[0] as u32 >> TAG.shift) as usize } else { self.bits(TAG) }
-    }
-
-    /// The bytes of the text that it spans.
-    #[inline]
-    pub fn range(self) -> Range<usize> {
-        let offset = |address: u64| (address as u32).wrapping_sub(self.origin) as usize;
-        if self.is_long() {
-            let edges = self.words[1 + self.inside()];
-            return offset(edges >> HALF)..offset(edges);
-        }
-        let start = offset(self.words[0] >> HALF);
-        start..start + self.bits(LENGTH)
-    }
-
-    /// The matches directly inside, in the order that they ended.
-    #[inline]
-    pub fn children(self) -> impl Iterator<Item = Self> + Clone {
-        let mut rest = &self.words[1..=self.inside()];
-        std::iter::from_fn(move || {
-            let child = (!rest.is_empty()).then_some(Self { words: rest, ..self })?;
-            rest = &rest[1 + child.inside() + usize::from(child.is_long())..];
-            Some(child)
-        })
-    }
-
-    /// How many words its descendants take.
-    #[inline]
-    fn inside(self) -> usize {
-        if self.is_long() { (self.words[0] >> HALF) as usize } else { self.bits(INSIDE) }
-    }
-
-    #[inline]
-    fn is_long(self) -> bool {
-        self.words[0] as i64 & IS_LONG != 0
-    }
-
-    #[inline]
-    fn bits(self, bits: Bits) -> usize {
-        (self.words[0] as i64 >> bits.shift & bits.max) as usize
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use seaway_engine::{Context, Engine, Entry, Executable};
 use seaway_ir::TrapCode;
 use seaway_ir::context::STACK_BYTES;
+use seaway_tree::address_of;
 
 use super::{Records, Stop};
 use crate::lower::{self, Mode, Settings};
@@ -237,13 +238,6 @@ impl Drop for Session {
         // SAFETY: the entry frees only the context's own buffers.
         _ = unsafe { self.compiled.executable.call(&mut self.context, self.compiled.release, &[]) };
     }
-}
-
-#[inline]
-pub fn address_of(text: &[u8]) -> u64 {
-    // Generated code takes the smallest numbers for signals, and an empty slice may lie there.
-    static NOTHING: [u8; 1] = [0];
-    if text.is_empty() { &NOTHING[..] } else { text }.as_ptr().expose_provenance() as u64
 }
 
 fn limit(trap: TrapCode) -> Stop {

@@ -8,7 +8,7 @@ use seaway_source::{Diagnostic, Location, SourceFile, Span};
 use super::{mark_length, without_mark};
 use crate::Error;
 
-/// How many expectations, and how many of the rules around, a message names.
+/// How many of the rules around a message names.
 const MAX_NAMED: usize = 12;
 
 /// Why there is no tree.
@@ -126,14 +126,7 @@ impl Failure {
             expected.retain(|wanted| wanted != seaway_grammar::SOMETHING_ELSE);
         }
         expected.sort();
-        let failure = Self::at(offset, text, |found| {
-            let found = match found {
-                None => "the end of the text".to_owned(),
-                Some('\n' | '\r') => "the end of the line".to_owned(),
-                Some(character) => seaway_grammar::quoted(&character.to_string()),
-            };
-            format!("expected {}, found {found}", either(&expected))
-        });
+        let failure = Self::at(offset, text, |found| seaway_tree::mismatch(&expected, found));
         Self { expected, rules, ..failure }
     }
 
@@ -148,18 +141,5 @@ impl Failure {
         } else {
             error.with_note(format!("inside {skipped}{}", inner.join(" > ")), None)
         }
-    }
-}
-
-fn either(choices: &[String]) -> String {
-    match choices {
-        [] => seaway_grammar::SOMETHING_ELSE.to_owned(),
-        [only] => only.clone(),
-        [most @ .., last] if most.len() < MAX_NAMED => format!("{} or {last}", most.join(", ")),
-        _ => format!(
-            "{} or one of {} more",
-            choices[..MAX_NAMED - 1].join(", "),
-            choices.len() + 1 - MAX_NAMED
-        ),
     }
 }

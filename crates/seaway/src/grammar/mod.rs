@@ -28,6 +28,7 @@
 //! ```
 
 mod failure;
+mod generate;
 mod groups;
 mod lines;
 mod options;
@@ -45,6 +46,7 @@ use seaway_grammar::{Detail, Matcher, Program, Stop};
 use seaway_source::{Diagnostic, SourceFile};
 
 pub use failure::{Failure, MatchError};
+pub use generate::generate;
 pub use groups::{Captures, Groups};
 pub use lines::{LineMatches, LineRegex};
 pub use options::Options;
@@ -79,10 +81,7 @@ impl Grammar {
 
     /// Compiles a grammar in a file.
     pub fn from_file(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let unreadable =
-            |error| Diagnostic::error(format!("cannot read {}: {error}", path.display()));
-        Self::with_options(path, std::fs::read(path).map_err(unreadable)?, options)
+        Self::with_options(&path, read_source(path.as_ref())?, options)
     }
 
     /// Builds a grammar as a [library](Build::library) for C, which needs no Seaway to run.
@@ -151,6 +150,11 @@ impl Grammar {
     }
 }
 
+fn read_source(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    std::fs::read(path)
+        .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+}
+
 /// Also gives the modules that were read.
 fn read_grammar(
     path: &Path,
@@ -158,7 +162,7 @@ fn read_grammar(
     options: &Options,
 ) -> Result<(Program, Vec<PathBuf>), Error> {
     let source = SourceFile::decode(path.display().to_string(), source).into_owned();
-    let rule = options.rule.as_deref().unwrap_or("TOP");
+    let rule = options.start();
     let mut modules = Vec::new();
     let program = Program::grammar(source, options.grammar.as_deref(), rule, &mut |name| {
         options.find_module(name, path).inspect(|module| modules.push(module.name().into()))

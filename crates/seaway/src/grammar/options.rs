@@ -90,6 +90,10 @@ impl Options {
         Self { engine: if is_on { Engine::Interpreter } else { Engine::Native }, ..self }
     }
 
+    pub(super) fn start(&self) -> &str {
+        self.rule.as_deref().unwrap_or("TOP")
+    }
+
     pub(super) fn matcher(&self, program: Program) -> Matcher {
         Matcher::new(program, self.engine, self.level)
     }

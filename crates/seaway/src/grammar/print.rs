@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
-use std::sync::OnceLock;
 
 use seaway_grammar::Tag;
 
@@ -13,27 +12,6 @@ use super::{Key, Match, without_mark};
 const MAX_SHOWN: usize = 60;
 /// An outline is indented no deeper than this; deeper lines give their depth as a number.
 const MAX_INDENT: usize = 40;
-
-/// Turns a text's offsets in bytes into offsets in code points.
-#[derive(Default)]
-pub(super) struct CodePoints(OnceLock<Vec<u32>>);
-
-impl CodePoints {
-    const STRIDE: usize = 32;
-
-    pub(super) fn before(&self, text: &str, offset: usize) -> usize {
-        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
-        let totals = self.0.get_or_init(|| {
-            let totals = text.as_bytes().chunks(Self::STRIDE).scan(0, |total, chunk| {
-                *total += count(chunk) as u32;
-                Some(*total)
-            });
-            [0].into_iter().chain(totals).collect()
-        });
-        let stride = offset / Self::STRIDE;
-        totals[stride] as usize + count(&text.as_bytes()[stride * Self::STRIDE..offset])
-    }
-}
 
 /// What is still to be written of a match in JSON.
 enum Part<'a, 't> {
@@ -57,7 +35,7 @@ impl<'a, 't> Match<'a, 't> {
                         out.write_all(label.as_bytes())?;
                         serde_json::to_writer(
                             &mut *out,
-                            &self.tree.code_points.before(text, offset),
+                            &self.tree.places.at(text, offset).code_points,
                         )?;
                     }
                     if let Some(rule) = node.rule() {

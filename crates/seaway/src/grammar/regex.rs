@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use seaway_grammar::{Goal, Program, Search, Searcher, Stop};
+use seaway_tree::Places;
 
-use super::print::CodePoints;
 use super::{Groups, MatchError, Options, Trace, Tree, warnings};
 use crate::{Diagnostic, Error};
 
@@ -86,12 +86,12 @@ impl Regex {
 
     /// The first match from an offset on.
     pub fn find_at<'t>(&self, text: &'t str, start: usize) -> Result<Option<Tree<'t>>, MatchError> {
-        Matches { spans: self.spans_at(text, start), text, code_points: None }.next().transpose()
+        Matches { spans: self.spans_at(text, start), text, places: None }.next().transpose()
     }
 
     /// The matches in a text that do not overlap, from left to right.
     pub fn find_iter<'r, 't: 'r>(&'r self, text: &'t str) -> Matches<'r, 't> {
-        Matches { spans: self.spans(text), text, code_points: None }
+        Matches { spans: self.spans(text), text, places: None }
     }
 
     /// Where the first match lies. Finding no captures is faster.
@@ -262,7 +262,7 @@ impl Iterator for Spans<'_> {
 pub struct Matches<'r, 't> {
     spans: Spans<'r>,
     text: &'t str,
-    code_points: Option<Arc<CodePoints>>,
+    places: Option<Arc<Places>>,
 }
 
 impl<'t> Iterator for Matches<'_, 't> {
@@ -271,8 +271,8 @@ impl<'t> Iterator for Matches<'_, 't> {
     fn next(&mut self) -> Option<Self::Item> {
         let Spans { regex, search, text } = &mut self.spans;
         Some(search.next_tree().transpose()?.map_err(|stop| text.error(*stop)).map(|records| {
-            let code_points = self.code_points.get_or_insert_default().clone();
-            Tree::new(self.text, records, regex.searcher.matcher(), code_points)
+            let places = self.places.get_or_insert_default().clone();
+            Tree::new(self.text, records, regex.searcher.matcher(), places)
         }))
     }
 }

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use seaway_grammar::{Detail, Explanation, Matcher};
-use seaway_source::SourceFile;
+use seaway_tree::{Place, Places};
 
-use super::print::{CodePoints, Indent, Quoted};
+use super::print::{Indent, Quoted};
 use super::{MatchError, mark_length, without_mark};
 
 /// How many characters of a match a trace shows.
@@ -69,8 +69,9 @@ impl<'t> Trace<'t> {
 
 impl fmt::Display for Trace<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (file, code_points) = (SourceFile::new("", self.text), CodePoints::default());
-        let (text, mut starts) = (file.text(), Vec::new());
+        let text = super::without_mark(self.text);
+        let places = Places::default();
+        let mut starts = Vec::new();
         let mut steps = self.steps().peekable();
         while let Some(mut step) = steps.next() {
             let at = |step: Step| step.offset - mark_length(self.text);
@@ -78,10 +79,7 @@ impl fmt::Display for Trace<'_> {
             if matches!(step.event, Event::Enter | Event::Retry) {
                 starts.resize(step.depth, 0);
                 starts.push(at(step));
-                let line = file.line_of(at(step) as u32);
-                let line_start = file.line_starts()[line as usize - 1] as usize;
-                let column =
-                    code_points.before(text, at(step)) - code_points.before(text, line_start) + 1;
+                let Place { line, column, .. } = places.at(text, at(step));
                 write!(
                     f,
                     "{} at {line}:{column}",

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use seaway_grammar::{Matcher, Record, Records, Tag};
+use seaway_tree::Places;
 
-use super::print::CodePoints;
 use super::{mark_length, without_mark};
 
 /// A whole match. It borrows the text, and holds the captures.
@@ -14,7 +14,7 @@ pub struct Tree<'t> {
     pub(super) text: &'t str,
     records: Records,
     tags: Arc<[Tag]>,
-    pub(super) code_points: Arc<CodePoints>,
+    pub(super) places: Arc<Places>,
 }
 
 impl<'t> Tree<'t> {
@@ -22,9 +22,9 @@ impl<'t> Tree<'t> {
         text: &'t str,
         records: Records,
         matcher: &Matcher,
-        code_points: Arc<CodePoints>,
+        places: Arc<Places>,
     ) -> Self {
-        Self { text, records, tags: matcher.tags().clone(), code_points }
+        Self { text, records, tags: matcher.tags().clone(), places }
     }
 
     /// The match of the pattern, or of the start rule.
@@ -87,6 +87,20 @@ impl<'a, 't> Match<'a, 't> {
     pub fn range(self) -> Range<usize> {
         let (Range { start, end }, skipped) = (self.record.range(), mark_length(self.tree.text));
         start + skipped..end + skipped
+    }
+
+    /// The line where it starts, counted from 1.
+    pub fn line(self) -> u32 {
+        self.place().line
+    }
+
+    /// The column where it starts, in code points and counted from 1.
+    pub fn column(self) -> u32 {
+        self.place().column
+    }
+
+    fn place(self) -> seaway_tree::Place {
+        self.tree.places.at(without_mark(self.tree.text), self.record.range().start)
     }
 
     /// The rule that made it. For a proto that is the candidate, such as `value:sym<null>`.

@@ -166,3 +166,12 @@ fn a_failure_expects_whole_words() {
     let error = Grammar::new("grammar G { rule TOP { drop table } }").unwrap().parse("drop it");
     assert_eq!(error.unwrap_err().failure().unwrap().expected(), ["'table'"]);
 }
+
+#[test]
+fn a_match_knows_its_line_and_column() {
+    let text = format!("\u{feff}é 1\r\n{}\n\t€2", "x".repeat(200));
+    let regex = Regex::new(r"\d").unwrap();
+    let trees = regex.find_iter(&text).map(Result::unwrap);
+    let places: Vec<_> = trees.map(|tree| (tree.root().line(), tree.root().column())).collect();
+    assert_eq!(places, [(1, 3), (3, 3)]);
+}

@@ -20,7 +20,9 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("engine", &["codegen", "interp", "ir", "jit", "opt"]),
     ("simple", &["engine", "ir", "source"]),
     ("il", &["ir", "source"]),
-    ("grammar", &["engine", "ir", "source"]),
+    ("tree", &[]),
+    ("grammar", &["engine", "ir", "source", "tree"]),
+    ("parser", &["grammar", "source", "tree"]),
     ("viewer", &["ir", "opt"]),
 ];
 

@@ -7,7 +7,8 @@
 use crate::lower::code::{Value, Var};
 use crate::lower::records;
 use crate::program::TagId;
-use crate::state::{self, EVENTS, MARKS, PENDING, RECORDS, record};
+use crate::state::{self, EVENTS, MARKS, PENDING, RECORDS};
+use seaway_tree::record;
 
 /// An event is four words: the one before it, its kind, and two more. A kind that is not one of
 /// these is twice the tag of a capture that ends, and one more if it is a parent.

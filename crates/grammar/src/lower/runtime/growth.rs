@@ -8,7 +8,8 @@ use crate::lower::Plan;
 use crate::lower::code::Code;
 use crate::lower::records::{self, Record};
 use crate::program::{Growth, Role, Tag};
-use crate::state::{MARKS, RECORDS, VALUES, record};
+use crate::state::{MARKS, RECORDS, VALUES};
+use seaway_tree::record;
 
 /// A tag's entry is some of these, under the tag that it stands for or a hole's row of new tags.
 const IS_LEADING: i64 = 1;
