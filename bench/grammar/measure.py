@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -13,9 +14,10 @@ ROUNDS = 10_000
 PEER_TARGET = HERE.parents[1] / "target/pest"
 
 
-def generate(bench: Bench, kind: str, size: int) -> Path:
-    path = bench.scratch / f"{kind}-{size}.txt"
-    path.write_bytes(run([sys.executable, HERE / "generate.py", kind, str(size)]).output)
+def generate(bench: Bench, kind: str, size: int, script: str = "latin") -> Path:
+    path = bench.scratch / f"{kind}-{size}-{script}.txt"
+    command: Command = [sys.executable, HERE / "generate.py", kind, str(size), "--script", script]
+    path.write_bytes(run(command).output)
     return path
 
 
@@ -89,6 +91,21 @@ def parses(bench: Bench, title: str, listing: str) -> None:
     table(f"{title} of ten times the input", ["grammar", "time ratio", "memory ratio"], growth)
 
 
+def other_scripts(bench: Bench) -> None:
+    """The grammars whose texts have free words."""
+    rows: list[Row] = []
+    for name, script in product(("json", "csv", "expr", "xml"), ("cyrillic", "chinese")):
+        if bench.wants(f"script {name} {script}"):
+            text = generate(bench, name, 8_000_000, script)
+            parse: Command = [bench.seaway, "parse", HERE / f"{name}.raku", text, "--format=none"]
+            peer: Command = [built("pest", "pest-peer", "--locked"), name, text]
+            ours, theirs = (cost.seconds for cost in bench.race(parse, peer))
+            rows.append([f"{name}, {script.title()}", ours, theirs, ours / theirs])
+    if rows:
+        head = ["text", "Seaway", "pest", "ratio"]
+        table("Seconds to parse 8 MB in other scripts", head, with_means(rows, 1))
+
+
 def ahead_of_time(bench: Bench) -> None:
     listings = (HERE / name for name in ("grammars.json", "other-grammars.json"))
     cases = [case for listing in listings for case in json.loads(listing.read_text())]
@@ -113,4 +130,5 @@ def measure(bench: Bench) -> None:
     searches(bench)
     parses(bench, "Parses", "grammars.json")
     parses(bench, "Other parses", "other-grammars.json")
+    other_scripts(bench)
     ahead_of_time(bench)

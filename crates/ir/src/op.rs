@@ -105,7 +105,8 @@ macro_rules! operations {
                 match self { $(Self::$op $(($($field),*))? => None$(.or(Some($result)))?,)* }
             }
 
-            #[inline]
+            // It is a table, but looks large until it is inlined.
+            #[inline(always)]
             fn has(self, wanted: u16) -> bool {
                 wanted & match self { $(Self::$op { .. } => 0 $(| $property)*,)* } != 0
             }

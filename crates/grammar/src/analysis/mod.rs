@@ -3,6 +3,7 @@
 //! [`check`] runs once: it turns left recursion into loops and ranks the alternations. [`prepare`] runs
 //! for each compilation: it inlines, simplifies, and takes out choice points that cannot matter.
 
+mod apart;
 mod commit;
 mod extent;
 mod factor;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use cranelift_entity::EntitySet;
 use seaway_source::Diagnostic;
 
-use super::{Facts, Next, words};
+use super::{Facts, Next, apart, words};
 use crate::automata::{MAX_STATES, Nfa, RankingDfa};
 use crate::program::{Expr, Program, RuleId};
 
@@ -86,7 +86,11 @@ impl Ranking<'_> {
         };
         let groups = self.rivals(std::mem::take(branches));
         let mut ranked = Vec::new();
-        for group in groups {
+        for mut group in groups {
+            // An automaton would hold all that the other branches lead to.
+            while let Some(word) = apart::lone_word(&group, self.program, self.facts) {
+                ranked.push(group.remove(word));
+            }
             ranked.push(self.rank_group(group, owner)?);
         }
         *expr = Expr::Choice(ranked);

@@ -34,7 +34,7 @@ pub fn longest_first(branches: &[Expr], goal: Goal) -> Option<Expr> {
 }
 
 /// The body of a branch that is one literal and nothing else.
-fn literal(branch: &Expr) -> Option<&Expr> {
+pub fn literal(branch: &Expr) -> Option<&Expr> {
     match branch {
         Expr::Literal(body) => Some(body),
         Expr::Sequence(steps) if steps.len() == 1 => literal(&steps[0]),

@@ -113,9 +113,13 @@ impl<'c> Lowering<'c> {
         let tallies: Vec<_> = tallies.filter(is_read).map(|tally| (tally, code.var(0))).collect();
         self.restored.extend(tallies.iter().map(|tally| tally.1));
         let start = code.var(self.pos);
+        let ends: Vec<Var> = captures.iter().flat_map(|capture| capture.1).collect();
         let outer =
             self.inspection.replace(Readable { is_flat: *is_flat, start, captures, tallies });
-        let resume = self.lower(body, fail);
+        let resume = match self.has_points() {
+            true => self.lower(body, fail),
+            false => self.depending_on(ends, |this| this.lower(body, fail)),
+        };
         self.inspection = outer;
         self.restored.truncate(height);
         self.hold([start], resume, fail)
@@ -123,7 +127,7 @@ impl<'c> Lowering<'c> {
 
     pub fn noted(&mut self, keys: &[Key], body: &Expr, fail: Label) -> Label {
         let start = self.code.var(self.pos);
-        let resume = self.lower(body, fail);
+        let resume = self.depending_on([start], |this| this.lower(body, fail));
         let is_flat = self.inspection.as_ref().is_some_and(|scope| scope.is_flat);
         for [from, to] in keys.iter().filter_map(|key| self.capture(key)) {
             from.set(if is_flat { start.get() } else { to.get().is(start).select(from, start) });

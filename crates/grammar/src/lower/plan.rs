@@ -13,6 +13,7 @@ use super::runtime::buffers::{self, Need};
 use super::runtime::{characters, clusters};
 use super::{Detail, Legend, Mode, Settings};
 use crate::analysis::{self, Facts, Keep};
+use crate::class::Class;
 use crate::program::{Expr, Goal, Program, RuleId, Term};
 use crate::state::{self, Buffer};
 
@@ -27,6 +28,10 @@ pub struct Entries {
     pub release: FunctionId,
 }
 
+/// With more classes beyond ASCII, as long lists of words under `:i` have, compiling each in place
+/// would take seconds.
+const MAX_CLASSES_IN_PLACE: usize = 2048;
+
 /// What the functions of one compilation share.
 pub struct Plan<'a> {
     pub program: Program,
@@ -36,6 +41,9 @@ pub struct Plan<'a> {
     pub can_repeat_work: bool,
     /// Whether characters of two bytes, and of three, are read inline.
     pub common_widths: [bool; 2],
+    /// Whether a class beyond ASCII is read by a function, and those that there are.
+    pub shares_classes: bool,
+    pub class_readers: RefCell<FxHashMap<Class, FunctionId>>,
     legend: &'a RefCell<Legend>,
     functions: RefCell<FxHashMap<RuleId, FunctionId>>,
     /// From how many places each rule is called.
@@ -67,7 +75,11 @@ impl<'a> Plan<'a> {
         } else {
             Vec::new()
         };
+        let parts = program.rules.values().flat_map(|rule| rule.body.descendants());
+        let wide = parts.filter(|part| matches!(part, Expr::Class(class) if !class.is_ascii()));
         Self {
+            shares_classes: wide.count() > MAX_CLASSES_IN_PLACE,
+            class_readers: RefCell::default(),
             next_point: Cell::new(1 + tabled.len() as i64),
             tabled: tabled.into_iter().zip(1..).collect(),
             can_repeat_work: analysis::can_repeat_work(&program, &facts),

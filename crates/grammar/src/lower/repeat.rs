@@ -263,12 +263,13 @@ impl<'c> Lowering<'c> {
     }
 
     fn loop_point(&mut self, this: &Loop<'c, '_>, fail: Label) {
-        if this.repeat.max.is_none() || this.is_resumable && this.repeat.greed != Greed::Possessive
-        {
-            self.region.digits.push(count_digit(this));
+        self.region.digits.push(count_digit(this));
+        if this.is_resumable && this.repeat.greed != Greed::Possessive {
+            self.point_of_ambiguous_loop(fail);
+        } else if this.repeat.max.is_none() {
             self.point(fail);
-            self.region.digits.pop();
         }
+        self.region.digits.pop();
     }
 
     /// Takes a frugal loop over a class straight to where what follows it can start.

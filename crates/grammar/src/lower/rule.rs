@@ -264,13 +264,13 @@ impl<'c> Lowering<'c> {
     fn conjunction(&mut self, operands: &[Expr], fail: Label) -> Label {
         let code = self.code;
         let (start, end) = (code.var(self.pos), code.var(0));
-        let resume = self.opaquely(|this| {
+        let resume = self.depending_on([start], |this| {
             let first = this.lower(&operands[0], fail);
             end.set(this.pos);
             operands[1..].iter().fold(first, |fail, operand| {
                 this.charge(start);
                 this.pos.set(start);
-                let resume = this.lower(operand, fail);
+                let resume = this.depending_on([end], |this| this.lower(operand, fail));
                 code.goto_if(this.pos.get().is_not(end), resume);
                 resume
             })

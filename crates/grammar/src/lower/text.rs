@@ -3,7 +3,7 @@
 //! A member of a class that is one byte long is tested in place. So is a longer one of a width
 //! that the text is full of. A routine reads the others, and a CR that may be half of a newline.
 
-use seaway_ir::{Label, Scalar};
+use seaway_ir::{Callee, FunctionId, Label, Linkage, Scalar};
 
 use super::bytes::is_in;
 use super::code::Value;
@@ -12,7 +12,7 @@ use super::runtime::characters::{self, CR, LF};
 use super::runtime::clusters;
 use crate::analysis::Next;
 use crate::class::{Class, Clustering};
-use crate::program::Anchor;
+use crate::program::{Anchor, Program};
 use crate::state::{END, SEARCH_START, TEXT};
 
 /// A longer literal is compared in a loop.
@@ -72,6 +72,31 @@ impl<'c> Lowering<'c> {
 
     /// Takes one member. A failure leaves the position as it was.
     pub fn class(&mut self, class: &Class, fail: Label) {
+        if !self.plan.shares_classes || class.is_ascii() {
+            return self.class_in_place(class, fail);
+        }
+        let [after] = self.code.call(Callee::Function(self.reader_of(class)), &[self.pos.get()]);
+        self.code.goto_unless(after, fail);
+        self.pos.set(after);
+        self.known = Next::ALL;
+    }
+
+    /// The function that gives the address after a member, or else zero.
+    fn reader_of(&self, class: &Class) -> FunctionId {
+        let unit = self.code.unit();
+        *self.plan.class_readers.borrow_mut().entry(class.clone()).or_insert_with(|| {
+            let function = unit.function("member", Linkage::Local, |code, [_]| {
+                let mut reader = Lowering::new(self.plan, code, Program::ROOT);
+                let fail = code.aside(|| code.ret(&[code.get(0)]));
+                reader.class_in_place(class, fail);
+                code.ret(&[reader.pos.get()]);
+            });
+            unit.keep_apart(function);
+            function
+        })
+    }
+
+    fn class_in_place(&mut self, class: &Class, fail: Label) {
         let (code, quick) = (self.code, self.quick_bytes(class));
         let slow = self.slow_bytes(class) & self.known;
         let [other, done] = code.labels();

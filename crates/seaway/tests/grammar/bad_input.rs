@@ -226,3 +226,29 @@ fn mistakes_are_named_with_their_place() {
     insta::assert_snapshot!(messages.map(refusal).join("\n"));
     assert!(Grammar::new("grammar G { token TOP { a }; token unused { $crlf } }").is_ok());
 }
+
+#[test]
+fn ambiguous_loops_end_beside_backreferences_conjunctions_and_huge_counts() {
+    let text = "a".repeat(60);
+    for pattern in [
+        "^ (a) [ a || aa ]* $0 <[bc]>",
+        "^ [ (a) || a ]* $<x>=[ a+ ]+ $<x> <[bc]>",
+        "^ [ [ a || aa ]* & [ a+ ]+ ] <[bc]>",
+        "^ [ [ a || aa ] ** 0..60000 ] ** 0..60000 <[bc]>",
+    ] {
+        let grammar = Grammar::new(&format!("grammar G {{ regex TOP {{ {pattern} }} }}")).unwrap();
+        assert_eq!(grammar.parse(&text).unwrap_err().failure().unwrap().offset(), 60, "{pattern}");
+        assert!(grammar.parse(&format!("{text}b")).is_ok(), "{pattern}");
+    }
+}
+
+#[test]
+fn a_long_list_of_words_overlooks_marks() {
+    let word = |number: u32| format!("{number:b}").replace('0', "a").replace('1', "e") + "no";
+    let words: Vec<String> = (0..1000).map(word).collect();
+    let source = format!("grammar G {{ token TOP {{ :i :m [ {} ] }} }}", words.join(" | "));
+    let grammar = Grammar::new(&source).unwrap();
+    assert!(grammar.parse("ÉåeNo\u{302}\u{332}").is_ok());
+    assert!(grammar.parse("Éåenö").is_ok());
+    assert_eq!(grammar.parse("Éåenu").unwrap_err().failure().unwrap().line(), 1);
+}

@@ -2,6 +2,7 @@
 
 #![cfg(all(feature = "grammar", feature = "cli"))]
 
+mod against_rakudo;
 mod as_raku;
 mod bad_input;
 mod c_library;

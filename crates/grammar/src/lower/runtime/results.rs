@@ -70,9 +70,10 @@ pub fn settle<'c>(floor: Value<'c>, end: Value<'c>, event: Value<'c>) {
     });
 }
 
-/// A number that stands for a call at this point, under that caller.
-pub fn name_caller<'c>(point: Value<'c>, outer: Value<'c>) -> Value<'c> {
-    let [name] = point.code().routine("name_caller", [point << 32, outer], |code, [key, outer]| {
+/// A number that stands for a call at this point, or for a value of 32 bits there, under that caller.
+pub fn name_caller<'c>(point: Value<'c>, value: Value<'c>, outer: Value<'c>) -> Value<'c> {
+    let key = point << 32 | value;
+    let [name] = point.code().routine("name_caller", [key, outer], |code, [key, outer]| {
         let entry = code.var(find(key, outer));
         code.when(entry.get().word(KEY).is(0), || entry.set(insert(key, outer, new_caller(code))));
         code.ret(&[entry.get().element(Scalar::U32, END_HALF)]);
