@@ -71,7 +71,7 @@ impl Artist<'_> {
             Kind::Class(..) | Kind::Interpolation(..) | Kind::Words(_) => {
                 Box::new(Terminal::new(label(written())))
             }
-            Kind::Sequence(_) | Kind::Atomic(_) => sequence(inside()),
+            Kind::Sequence(_) | Kind::Atomic(_) | Kind::Committed(_) => sequence(inside()),
             Kind::Goal(parts) => sequence(parts.iter().rev().map(|part| self.track(part))),
             Kind::Longest(_) => choice(inside()),
             Kind::Ordered(_) => framed("in order", choice(inside())),

@@ -100,6 +100,16 @@ impl<'a> Resolver<'a> {
             }
             Kind::Repeat(repeat) => self.repeat(repeat, node)?,
             Kind::Atomic(body) => self.expr(body)?.atomic(),
+            Kind::Committed(choice) => {
+                let branches = choice.children();
+                let mut candidates = Vec::new();
+                for (count, branch) in (1..).zip(&branches) {
+                    let body = self.expr(branch)?;
+                    let body = if count < branches.len() { body.atomic() } else { body };
+                    candidates.push(Expr::Candidate(Box::new(body)));
+                }
+                Expr::Commit(Box::new(Expr::Choice(candidates)))
+            }
             Kind::Goal(parts) => {
                 let [close, inner] = &**parts;
                 let (inner, close) = (self.expr(inner)?, self.expr(close)?);

@@ -75,7 +75,7 @@ pub fn number(node: &mut Node, next: &mut u32) {
             number(&mut repeat.atom, next);
             repeat.separator.iter_mut().for_each(|separator| number(separator, next));
         }
-        Kind::Atomic(body) => number(body, next),
+        Kind::Atomic(body) | Kind::Committed(body) => number(body, next),
         _ => {}
     }
 }

@@ -56,6 +56,8 @@ pub enum Kind {
     Repeat(Box<Repeat>),
     /// What the ratchet holds: once it has matched, it is not tried again.
     Atomic(Box<Node>),
+    /// A `||` under the ratchet, which as in Rakudo does not hold its last branch.
+    Committed(Box<Node>),
     /// `~ close inner`, in the order written.
     Goal(Box<[Node; 2]>),
     /// `( ... )`
@@ -276,7 +278,7 @@ impl Node {
             Sequence(all) | Longest(all) | Ordered(all) | Conjunction(all) => all.iter().collect(),
             Goal(parts) => parts.iter().collect(),
             Repeat(repeat) => std::iter::once(&repeat.atom).chain(&repeat.separator).collect(),
-            Atomic(body) | Scope(_, body) | Span(_, body) | Look(_, body) => vec![body],
+            Atomic(body) | Committed(body) | Scope(_, body) | Span(_, body) | Look(_, body) => vec![body],
             _ => Vec::new(),
         }
     }

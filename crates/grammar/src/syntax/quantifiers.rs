@@ -152,7 +152,20 @@ fn ratcheted(mut node: Node) -> Node {
             repeat.greed.get_or_insert(Greed::Possessive);
             node
         }
+        Kind::Ordered(branches) if branches.last().is_some_and(may_give_back) => {
+            Node { span: node.span, kind: Kind::Committed(Box::new(node)) }
+        }
         Kind::Longest(_) | Kind::Ordered(_) | Kind::Scope(..) | Kind::Call(..) => atomic(node),
         _ => node,
+    }
+}
+
+/// Whether backtracking can enter a pattern again.
+fn may_give_back(node: &Node) -> bool {
+    match &node.kind {
+        Kind::Atomic(_) | Kind::Look(..) => false,
+        Kind::Repeat(repeat) => repeat.greed != Some(Greed::Possessive),
+        Kind::Longest(_) | Kind::Ordered(_) | Kind::Committed(_) | Kind::Call(..) => true,
+        _ => node.children().into_iter().any(may_give_back),
     }
 }

@@ -67,6 +67,10 @@ fn assertions_read_numbers() {
 #[test]
 fn patterns_find_what_rakudo_does() {
     for (pattern, text, expected) in [
+        (":r ^ [ x || b*? ] a", "bba", "bba"),
+        (":r ^ [ b*? || x ] a", "bba", "-"),
+        (":r ^ [ b || bb+? ] a", "bbba", "-"),
+        (":r ^ a+ % [ x || b*? ]", "abba", "abba"),
         (r"^ (\d)+ $ <?{ $0 == 3 }>", "777", "777"),
         (r"(\d)+ <?{ $0.elems == 2 }>", "777", "77"),
         (r"(\d)+ <?{ $0 eq '12' }>", "12", "-"),
