@@ -22,6 +22,8 @@ pub mod sparc;
 
 // What those share.
 pub mod fault;
+#[cfg(feature = "assembler")]
+mod features;
 mod fixup;
 #[cfg(feature = "assembler")]
 mod machine;
@@ -30,6 +32,8 @@ pub mod syntax;
 #[cfg(feature = "assembler")]
 pub mod table;
 
+#[cfg(feature = "assembler")]
+pub use features::{FeatureList, Features};
 pub use fixup::*;
 #[cfg(feature = "assembler")]
 pub use machine::*;

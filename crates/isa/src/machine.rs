@@ -5,8 +5,8 @@ use std::ops::Range;
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Datum, Format, Object, System};
 
-use crate::Takes;
 use crate::syntax::{Cursor, Dialect, Expr, Host, Result};
+use crate::{FeatureList, Features, Takes};
 
 /// A target that users can name.
 #[derive(Debug)]
@@ -21,9 +21,12 @@ pub struct Architecture {
     pub default_cpu: &'static str,
     /// The CPU with the most instructions, which is disassembled for when none is named.
     pub fullest_cpu: &'static str,
+    /// What may be turned on or off beside the CPU.
+    pub features: FeatureList,
     /// Sets up for one of `cpus`.
     pub open: fn(Settings) -> Box<dyn Machine>,
-    /// The CPU to read an ELF file for, if the file is this architecture's.
+    /// The CPU to read an ELF file for, if the file is this architecture's. One that is not among
+    /// `cpus` is still named, for the error.
     pub recognise: fn(&Format) -> Option<&'static str>,
     /// What an option of this architecture's GNU as means, if it is one.
     pub gnu_option: fn(&str) -> Option<GnuOption<'_>>,
@@ -34,6 +37,8 @@ pub struct Architecture {
 pub struct Settings {
     /// One of the architecture's CPUs.
     pub cpu: &'static str,
+    /// What was turned on or off, among the architecture's features.
+    pub features: Features,
     /// Whether plain references to symbols go through the GOT and the PLT, as with `-K PIC`.
     pub position_independent: bool,
     /// Whether GNU as is followed where it differs from llvm-mc.
@@ -115,6 +120,9 @@ pub trait Machine: Send + Sync {
 
     /// The name of a relocation type.
     fn relocation_name(&self, kind: u32) -> Option<&'static str>;
+
+    /// Sees a data symbol before any code is listed, since some say how code is to be read.
+    fn preview_data(&mut self, _symbol: &str, _bytes: &[u8]) {}
 
     /// The directives that make a data symbol's bytes, for those that a listing should show.
     fn describe_data(&self, _symbol: &str, _bytes: &[u8]) -> Option<String> {

@@ -25,7 +25,8 @@ impl From<object::Error> for Refusal {
     }
 }
 
-/// Lists the code of an ELF file. Its header names the CPU, unless `cpu` does.
+/// Lists the code of an ELF file. Its header names the CPU, unless `cpu` does. That may also
+/// bring features after a colon, with or without a name before it.
 pub fn list_elf(name: &str, bytes: &[u8], cpu: Option<&str>) -> Result<String, Diagnostic> {
     let listing = match bytes {
         [0x7f, b'E', b'L', b'F', elf::ELFCLASS32, ..] => {
@@ -60,7 +61,7 @@ fn list<Elf: FileHeader<Endian = Endianness>>(
         ..Format::new(header.e_machine(endian), address_size, order, |_| None)
     };
     let target = recognise(name, &format, cpu).map_err(Refusal::Other)?;
-    let file = File {
+    let mut file = File {
         data,
         endian,
         sections: header.sections(endian, data)?,
@@ -96,7 +97,18 @@ fn recognise(name: &str, format: &Format, cpu: Option<&str>) -> Result<Target, D
         ))
     };
     let (architecture, own_cpu) = found.ok_or_else(unknown)?;
-    Target::find(architecture, cpu.or(Some(own_cpu)))
+    let id = cpu.unwrap_or_default();
+    if !id.is_empty() && !id.starts_with(':') {
+        return Target::find(architecture, cpu);
+    }
+    let target = Target::find(architecture, Some(own_cpu)).map_err(|_| {
+        let flags = format.flags;
+        Diagnostic::error(format!(
+            "{name} is for {own_cpu} (e_flags {flags:#x}), which has no disassembler here"
+        ))
+        .with_help("`--cpu` reads it as the code of another")
+    })?;
+    target.with_features(id)
 }
 
 struct File<'a, Elf: FileHeader> {
@@ -108,8 +120,15 @@ struct File<'a, Elf: FileHeader> {
 }
 
 impl<'a, Elf: FileHeader<Endian = Endianness>> File<'a, Elf> {
-    fn list_sections(&self, out: &mut String) -> Result<(), Refusal> {
+    fn list_sections(&mut self, out: &mut String) -> Result<(), Refusal> {
         let (labels, relocations) = (self.labels()?, self.relocations()?);
+        for (section, labels) in self.sections.iter().zip(&labels) {
+            let address = section.sh_addr(self.endian).into();
+            let bytes = section.data(self.endian, self.data).unwrap_or_default();
+            for label in labels {
+                self.machine.preview_data(&label.name, label.bytes(address, bytes).unwrap_or(&[]));
+            }
+        }
         let mut everywhere: Vec<_> =
             labels.iter().flatten().filter(|_| self.is_linked).cloned().collect();
         everywhere.sort_by_key(|label| label.address);
@@ -139,8 +158,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> File<'a, Elf> {
 
     /// Shows data that the architecture knows the shape of.
     fn describe_data(&self, label: &Label, address: u64, section: &[u8], out: &mut String) {
-        let start = section.get(label.address.wrapping_sub(address) as usize..);
-        if let Some(bytes) = start.and_then(|rest| rest.get(..label.data as usize))
+        if let Some(bytes) = label.bytes(address, section)
             && let Some(text) = self.machine.describe_data(&label.name, bytes)
         {
             let _ =
@@ -251,6 +269,13 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> File<'a, Elf> {
             }
             None => symbols.symbol_name(self.endian, symbol)?,
         }))
+    }
+}
+
+impl Label {
+    /// The data that it names, in a section that lies at `address`.
+    fn bytes<'a>(&self, address: u64, section: &'a [u8]) -> Option<&'a [u8]> {
+        section.get(self.address.wrapping_sub(address) as usize..)?.get(..self.data as usize)
     }
 }
 

@@ -21,7 +21,7 @@ use self::gpu::{GPUS, Gpu};
 use self::object::{descriptor, functions, metadata, relocation};
 use self::operand::message::VERSION_SYMBOLS;
 use crate::syntax::{Cursor, Dialect, Host, Result, Term};
-use crate::{Architecture, DataReference, Decoded, Machine, Takes};
+use crate::{Architecture, DataReference, Decoded, FeatureList, Machine, Takes};
 
 /// The architecture.
 pub static AMDGPU: Architecture = Architecture {
@@ -30,6 +30,7 @@ pub static AMDGPU: Architecture = Architecture {
     cpus: || GPUS.iter().map(|gpu| gpu.name).collect(),
     default_cpu: "gfx900",
     fullest_cpu: "gfx900",
+    features: FeatureList::NONE,
     open: |settings| {
         let gpu = Gpu::named(settings.cpu).expect("the CPU is one of those listed");
         Box::new(Amdgpu { gpu, draft: Draft::default(), version: 6, next_free: None })

@@ -11,7 +11,9 @@ pub use seaway_object::Endian;
 
 use crate::syntax::{Cursor, Dialect, Host, Problem, Result};
 use crate::table::{Decoder, Pending, Reader, Row, Table, Word};
-use crate::{Architecture, DataReference, Decoded, GnuOption, Machine, Takes, relocation_name};
+use crate::{
+    Architecture, DataReference, Decoded, FeatureList, GnuOption, Machine, Takes, relocation_name,
+};
 
 /// The instructions.
 pub static TABLE: Table<BpfOperand> = {
@@ -33,6 +35,7 @@ pub static LITTLE: Architecture = Architecture {
     cpus: || vec!["v1", "v2", "v3", "v4", "generic"],
     default_cpu: "v4",
     fullest_cpu: "v4",
+    features: FeatureList::NONE,
     open: |_| Box::new(Bpf { endian: Endian::Little, pending: Vec::new() }),
     recognise: |file| {
         (file.machine == elf::EM_BPF && file.endian == Endian::Little).then_some("v4")

@@ -9,7 +9,7 @@ pub use operand::NyuziOperand;
 
 use crate::syntax::{Cursor, Dialect, Expr, Fault, Host, Problem, Result, fit_either};
 use crate::table::{Decoder, Pending, Reader, Row, Table};
-use crate::{Architecture, Decoded, Machine, Operand, relocation_name};
+use crate::{Architecture, Decoded, FeatureList, Machine, Operand, relocation_name};
 
 /// The instructions.
 pub static TABLE: Table<NyuziOperand> = {
@@ -31,6 +31,7 @@ pub static NYUZI: Architecture = Architecture {
     cpus: || vec!["nyuzi", "generic"],
     default_cpu: "nyuzi",
     fullest_cpu: "nyuzi",
+    features: FeatureList::NONE,
     open: |_| Box::new(Nyuzi { pending: Vec::new() }),
     recognise: |file| (file.machine == EM_NYUZI).then_some("nyuzi"),
     gnu_option: |_| None,

@@ -11,7 +11,7 @@ pub use operand::SystemZOperand;
 
 use crate::syntax::{Cursor, Dialect, Fault, Host, Problem, Result};
 use crate::table::{Decoder, Pending, Reader, Row, Table, Word};
-use crate::{Architecture, DataReference, Decoded, GnuOption, Machine, Takes};
+use crate::{Architecture, DataReference, Decoded, FeatureList, GnuOption, Machine, Takes};
 
 /// The instructions.
 pub static TABLE: Table<SystemZOperand> = {
@@ -57,6 +57,7 @@ pub static S390X: Architecture = Architecture {
     cpus: || CPUS.concat(),
     default_cpu: "z17",
     fullest_cpu: "z17",
+    features: FeatureList::NONE,
     open: |settings| {
         Box::new(SystemZ {
             features: features(settings.cpu).unwrap_or(1),

@@ -17,7 +17,9 @@ pub use operand::SparcOperand;
 
 use crate::syntax::{Cursor, Dialect, Expr, Host, Product, Result};
 use crate::table::{Decoder, Pending, Reader, Table, Word};
-use crate::{Architecture, DataReference, Decoded, GnuOption, Machine, Operand, Settings, Takes};
+use crate::{
+    Architecture, DataReference, Decoded, FeatureList, GnuOption, Machine, Operand, Settings, Takes,
+};
 
 /// The instructions.
 pub static TABLE: Table<SparcOperand> = {
@@ -44,6 +46,7 @@ pub static SPARC32: Architecture = Architecture {
     cpus: || cpus::CPUS.iter().flat_map(|(_, names)| names.iter().copied()).collect(),
     default_cpu: "v8",
     fullest_cpu: "gr740",
+    features: FeatureList::NONE,
     open: |settings| Box::new(Sparc::new(settings, false)),
     recognise: |file| match file.machine {
         elf::EM_SPARC => Some("gr740"),
@@ -77,6 +80,7 @@ pub static SPARC64: Architecture = Architecture {
     names: &["sparcv9", "sparc64"],
     default_cpu: "v9",
     fullest_cpu: "niagara7",
+    features: FeatureList::NONE,
     open: |settings| Box::new(Sparc::new(settings, true)),
     recognise: |file| (file.machine == elf::EM_SPARCV9).then_some("niagara7"),
     ..SPARC32
@@ -121,7 +125,7 @@ struct Sparc {
 }
 
 impl Sparc {
-    fn new(Settings { cpu, position_independent, gnu }: Settings, is_wide: bool) -> Self {
+    fn new(Settings { cpu, position_independent, gnu, .. }: Settings, is_wide: bool) -> Self {
         let least = features(if is_wide { "v9" } else { "v8" });
         let features = features(cpu).unwrap_or(0) | least.unwrap_or(0);
         let switches = u64::from(is_wide) << WIDE

@@ -68,7 +68,8 @@ impl fmt::Debug for Disassembler {
 
 /// A listing of an ELF object or executable, with addresses, bytes, labels and relocations.
 ///
-/// The file's header gives the architecture and the CPU, unless `cpu` names another.
+/// The file's header gives the architecture and the CPU, unless `cpu` names another. Features
+/// may follow a colon there, and before that the name may be left out: `:+wavefrontsize64`.
 pub fn list_elf(file_name: &str, bytes: &[u8], cpu: Option<&str>) -> Result<String, Error> {
     Ok(seaway_asm::list_elf(file_name, bytes, cpu)?)
 }

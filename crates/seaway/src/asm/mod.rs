@@ -42,14 +42,19 @@ impl Target {
 
     /// Every architecture.
     pub fn all() -> impl Iterator<Item = Self> {
-        ARCHITECTURES
-            .iter()
-            .map(|&architecture| Self(seaway_asm::Target { architecture, cpu: None }))
+        ARCHITECTURES.iter().map(|&architecture| Self(seaway_asm::Target::new(architecture)))
     }
 
-    /// The same architecture with a CPU, by LLVM's name for it.
+    /// The same architecture with a CPU, by LLVM's name for it, or by a target id such as
+    /// `gfx906:xnack-`.
     pub fn with_cpu(self, cpu: &str) -> Result<Self, Error> {
-        Ok(Self(seaway_asm::Target::find(self.name(), Some(cpu))?))
+        Ok(Self(self.0.with_cpu(cpu)?))
+    }
+
+    /// The same with features turned on or off, as in `+wavefrontsize64,-xnack`. The names are
+    /// LLVM's. Name the CPU first: it must be able to have them.
+    pub fn with_features(self, features: &str) -> Result<Self, Error> {
+        Ok(Self(self.0.with_features(features)?))
     }
 
     /// The target as one of GNU as's options for it changes it: `-march=z15`, `-Av9b`, `-EB`.
@@ -76,6 +81,11 @@ impl Target {
     /// The CPU, if one was named.
     pub fn cpu(self) -> Option<&'static str> {
         self.0.cpu
+    }
+
+    /// The names of the architecture's features.
+    pub fn features(self) -> impl Iterator<Item = &'static str> {
+        self.0.architecture.features.names.iter().copied()
     }
 
     /// The names of the architecture's CPUs.

@@ -34,17 +34,24 @@ pub struct Disassemble {
     /// The CPU; without it, the one with the most instructions
     #[arg(long)]
     cpu: Option<String>,
+    /// Features to turn on or off, such as +wavefrontsize64
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    features: Vec<String>,
 }
 
 impl Disassemble {
     pub fn execute(self) -> Outcome {
         let (name, bytes) = (files::input_name(&self.file), files::read(&self.file)?);
         let target = self.target.as_deref().map(Target::new).transpose()?;
+        let features = self.features.join(",");
         let listing = match target.filter(|_| self.hex || self.raw || self.base.is_some()) {
-            None => list_elf(&name, &bytes, self.cpu.as_deref())?,
+            None => {
+                let id = format!("{}:{features}", self.cpu.unwrap_or_default());
+                list_elf(&name, &bytes, Some(&id))?
+            }
             Some(target) => {
-                let disassembler =
-                    Disassembler::new(self.cpu.map_or(Ok(target), |cpu| target.with_cpu(&cpu))?);
+                let target = self.cpu.map_or(Ok(target), |cpu| target.with_cpu(&cpu))?;
+                let disassembler = Disassembler::new(target.with_features(&features)?);
                 match self.hex {
                     true => decode_lines(&disassembler, &SourceFile::decode(name, &bytes))?,
                     false => disassembler.listing(&bytes, self.base.unwrap_or(0)),

@@ -32,9 +32,12 @@ pub struct Assemble {
     /// The architecture or its triple, such as bpfel, sparcv9 or s390x-linux-gnu
     #[arg(long, overrides_with = "target")]
     target: String,
-    /// The CPU, such as z16, leon3 or niagara4
+    /// The CPU, such as z16, leon3 or gfx906:xnack-
     #[arg(long)]
     cpu: Option<String>,
+    /// Features to turn on or off, such as +wavefrontsize64,-xnack
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    features: Vec<String>,
     /// What to write
     #[arg(long, value_enum, default_value_t)]
     emit: Emit,
@@ -111,7 +114,7 @@ impl Assemble {
             target = target.with_cpu(cpu)?;
         }
         let assembler = gnu
-            .apply(Assembler::new(target))
+            .apply(Assembler::new(target.with_features(&self.features.join(","))?))
             .file_name(files::input_name(&self.file))
             .read_files(self.include.clone());
         let define = |assembler: Assembler, (name, value): &(String, u64)| {

@@ -1,0 +1,35 @@
+//! Features that are turned on or off beside the choice of a CPU, under LLVM's names.
+
+/// The features that an architecture has.
+#[derive(Clone, Copy, Debug)]
+pub struct FeatureList {
+    /// Their names, at most 64. A feature's number is its place here.
+    pub names: &'static [&'static str],
+    /// Why a CPU cannot have this choice of them, if it cannot.
+    pub objection: fn(cpu: &str, Features) -> Option<String>,
+}
+
+impl FeatureList {
+    /// For an architecture whose CPUs say it all.
+    pub const NONE: Self = Self { names: &[], objection: |_, _| None };
+}
+
+/// The features that were turned on, and those that were turned off.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Features {
+    on: u64,
+    given: u64,
+}
+
+impl Features {
+    /// Whether the feature of this number is on, if anything was said of it.
+    pub fn get(self, number: usize) -> Option<bool> {
+        (self.given >> number & 1 != 0).then_some(self.on >> number & 1 != 0)
+    }
+
+    /// Turns the feature of this number on or off.
+    pub fn set(&mut self, number: usize, is_on: bool) {
+        self.given |= 1 << number;
+        self.on = self.on & !(1 << number) | u64::from(is_on) << number;
+    }
+}
