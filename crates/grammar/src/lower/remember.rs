@@ -46,7 +46,14 @@ pub enum Digit<'c> {
 
 impl<'c> Region<'c> {
     pub fn opaque(code: &'c Code) -> Self {
-        Self { is_opaque: true, is_described: false, end: None, caller: code.get(0), digits: Vec::new(), is_used: false }
+        Self {
+            is_opaque: true,
+            is_described: false,
+            end: None,
+            caller: code.get(0),
+            digits: Vec::new(),
+            is_used: false,
+        }
     }
 }
 
@@ -76,7 +83,8 @@ impl<'c> Lowering<'c> {
         let (end, pending) = (code.label(), code.get(PENDING.top()));
         let explained = [state::QUIET, state::DEPTH].map(|field| (field, code.get(field)));
         let is_opaque = parts.iter().any(|part| part.has_state());
-        let captures = self.inspection.iter().filter(|_| is_opaque).flat_map(|scope| &scope.captures);
+        let captures =
+            self.inspection.iter().filter(|_| is_opaque).flat_map(|scope| &scope.captures);
         let inner = Region {
             is_opaque,
             is_described: parts.into_iter().all(is_describable),

@@ -278,7 +278,9 @@ impl Node {
             Sequence(all) | Longest(all) | Ordered(all) | Conjunction(all) => all.iter().collect(),
             Goal(parts) => parts.iter().collect(),
             Repeat(repeat) => std::iter::once(&repeat.atom).chain(&repeat.separator).collect(),
-            Atomic(body) | Committed(body) | Scope(_, body) | Span(_, body) | Look(_, body) => vec![body],
+            Atomic(body) | Committed(body) | Scope(_, body) | Span(_, body) | Look(_, body) => {
+                vec![body]
+            }
             _ => Vec::new(),
         }
     }
