@@ -71,8 +71,8 @@ fn text(piece: &Piece) -> String {
 
 fn identifier(mnemonic: &str, words: &[String]) -> String {
     // The formats of `.insn` stand in a table as `.rr` and so on.
-    let mnemonic = mnemonic.replace('.', "insn ");
-    let text = format!("{mnemonic} {}", words.join(" ")).to_uppercase();
+    let prefix = if mnemonic.starts_with('.') { "insn" } else { "" };
+    let text = format!("{prefix}{mnemonic} {}", words.join(" ")).to_uppercase();
     let parts = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty());
     parts.collect::<Vec<_>>().join("_")
 }

@@ -27,6 +27,11 @@ impl Features {
         (self.given >> number & 1 != 0).then_some(self.on >> number & 1 != 0)
     }
 
+    /// These, and then what is said later.
+    pub fn and_then(self, later: Self) -> Self {
+        Self { on: self.on & !later.given | later.on, given: self.given | later.given }
+    }
+
     /// Turns the feature of this number on or off.
     pub fn set(&mut self, number: usize, is_on: bool) {
         self.given |= 1 << number;

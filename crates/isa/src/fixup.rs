@@ -14,8 +14,22 @@ pub struct Fixup {
     pub takes: Takes,
     /// Whether the target is the symbol's entry in the table of addresses, and not the symbol.
     pub names_entry: bool,
+    /// Whether it shares its value with a field of another instruction.
+    pub pair: Pair,
     /// Puts that value into bytes that start at the fixup's place and hold zeros in the field.
     pub fill: fn(Patch<'_>, i64) -> Result<(), Problem>,
+}
+
+/// A fixup's part in a value that takes two instructions, of which the second names the first.
+#[derive(Clone, Copy, Debug)]
+pub enum Pair {
+    /// It has none.
+    Neither,
+    /// It names the target.
+    Leads,
+    /// It names the place of the one that leads. If that needs no linker, this other fixup takes
+    /// the same distance.
+    Follows(&'static Fixup),
 }
 
 /// What a fixup's field holds.
@@ -84,7 +98,12 @@ impl Fixup {
         takes: Takes,
         fill: fn(Patch<'_>, i64) -> Result<(), Problem>,
     ) -> Self {
-        Self { relocation, takes, names_entry: false, fill }
+        Self { relocation, takes, names_entry: false, pair: Pair::Neither, fill }
+    }
+
+    /// The same as a part of a pair.
+    pub const fn paired(self, pair: Pair) -> Self {
+        Self { pair, ..self }
     }
 
     /// The same for the symbol's entry in the table of addresses.

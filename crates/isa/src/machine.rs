@@ -50,6 +50,8 @@ pub struct Settings {
 pub enum GnuOption<'a> {
     /// It names a CPU.
     Cpu(&'a str),
+    /// It turns features on or off, among them perhaps some that have no names.
+    Features(Features),
     /// It chooses the architecture of this name.
     Target(&'static str),
     /// It changes nothing here.
@@ -95,6 +97,11 @@ pub trait Machine: Send + Sync {
     /// The relocation for an address in data, and what it takes.
     fn data_relocation(&self, reference: DataReference) -> Option<(u32, Takes)> {
         reference.plain(self.format())
+    }
+
+    /// The relocations that add an address to a datum of this size, and that subtract one.
+    fn difference_relocations(&self, _size: u8) -> Option<[u32; 2]> {
+        None
     }
 
     /// What fills a gap in code, which holds zeros, with instructions that do nothing.

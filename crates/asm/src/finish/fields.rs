@@ -1,6 +1,6 @@
 //! Fills each open field, or leaves it to a linker with a relocation.
 
-use seaway_isa::syntax::{Problem, fit_either};
+use seaway_isa::syntax::{Problem, Product, fit_either};
 use seaway_isa::{DataReference, Machine, Patch, Takes};
 use seaway_object::{Binding, Datum, Object, Relocation, Section, SectionId, Target, elf};
 
@@ -64,6 +64,22 @@ pub fn resolve(
     }
 }
 
+/// The section and the offset of an address, if no linker can put another in its place.
+pub fn place_in_file(unit: &Unit, value: Value) -> Option<(u32, i64)> {
+    let target = value.plus.filter(|_| value.minus.is_none())?;
+    let is_fixed = unit.options.product == Product::Image || stays(unit, target, Takes::Distance);
+    let (section, offset) = target.spot.filter(|_| is_fixed)?;
+    Some((section, offset.wrapping_add(value.number)))
+}
+
+/// Whether a target is sure to be the one in this file, whatever it is linked with.
+#[inline]
+fn stays(unit: &Unit, target: Anchor, takes: Takes) -> bool {
+    let Some(symbol) = target.symbol.map(|id| &unit.symbols[id]) else { return true };
+    let is_near = takes == Takes::NearDistance && symbol.attributes.binding != Some(Binding::Weak);
+    (is_near || !symbol.is_exported()) && symbol.attributes.kind != elf::STT_GNU_IFUNC
+}
+
 #[inline]
 fn fill(unit: &Unit, field: &OpenField, section: &mut Section, value: i64) -> Result {
     if section.kind == elf::SHT_NOBITS {
@@ -99,6 +115,12 @@ impl Linker<'_, '_> {
                 (0, Takes::Address)
             }
             Shape::Datum { size, is_packed } => {
+                if value.minus.is_some()
+                    && field.value.modifier == 0
+                    && let Some(kinds) = self.machine.difference_relocations(size)
+                {
+                    return self.difference(field, value, kinds);
+                }
                 // `a - b` is a distance from the datum, if `b` lies in the datum's section.
                 let from = value
                     .minus
@@ -120,7 +142,7 @@ impl Linker<'_, '_> {
                 return Err(self.unit.not_a_number(&value));
             }
             (Takes::Distance | Takes::OwnDistance | Takes::NearDistance, Some(target))
-                if kind == 0 || self.stays(target, takes) =>
+                if kind == 0 || stays(self.unit, target, takes) =>
             {
                 offset_here(target)
                     .map(|to| to.wrapping_add(value.number).wrapping_sub(offset as i64))
@@ -169,13 +191,17 @@ impl Linker<'_, '_> {
         })
     }
 
-    /// Whether a target is sure to be the one in this file, whatever it is linked with.
-    #[inline]
-    fn stays(&self, target: Anchor, takes: Takes) -> bool {
-        let Some(symbol) = target.symbol.map(|id| &self.unit.symbols[id]) else { return true };
-        let is_near =
-            takes == Takes::NearDistance && symbol.attributes.binding != Some(Binding::Weak);
-        (is_near || !symbol.is_exported()) && symbol.attributes.kind != elf::STT_GNU_IFUNC
+    /// Leaves `a - b` to a linker, as one relocation that adds and one that subtracts.
+    fn difference(&mut self, field: &OpenField, value: Value, kinds: [u32; 2]) -> Result {
+        let (section, offset) = self.unit.sections.resolve(field.place);
+        fill(self.unit, field, &mut self.object[SectionId(section)], 0)?;
+        let subtracted = Value { plus: value.minus, minus: None, number: 0 };
+        for (kind, part) in kinds.into_iter().zip([value, subtracted]) {
+            let (target, addend) = self.target(part, Takes::Address)?;
+            let relocation = Relocation { offset, kind, target, addend };
+            self.object[SectionId(section)].relocations.push(relocation);
+        }
+        Ok(())
     }
 
     /// What a relocation names, and its addend. A local place is named by its section, unless
@@ -188,7 +214,7 @@ impl Linker<'_, '_> {
                 matches!(takes, Takes::Slot | Takes::NumberOrSlot | Takes::ThreadLocal)
                     || flags & elf::SHF_TLS != 0
                     || flags & elf::SHF_MERGE != 0 && value.number != 0
-                    || !self.stays(anchor, Takes::Distance);
+                    || !stays(self.unit, anchor, Takes::Distance);
             if !needs_symbol || anchor.symbol.is_none() {
                 return Ok((
                     Target::Section(SectionId(section)),

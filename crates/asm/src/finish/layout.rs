@@ -1,13 +1,18 @@
 //! Gives each fragment its offset, and joins each section's fragments.
 
-use seaway_isa::syntax::Problem;
+use seaway_isa::syntax::{BranchForms, Expr, Problem};
 use seaway_object::dwarf::{push_sleb128, push_uleb128};
 use seaway_object::{Fragments, Section, elf, relax};
 
+use super::fields::place_in_file;
 use crate::limits;
 use crate::unit::{
-    Evaluator, Fill, Fragment, ONLY_ZEROS, Stage, Tail, Unit, Value, distance_on, padding, repeated,
+    Evaluator, Fill, Fragment, ONLY_ZEROS, OpenField, Place, Shape, Stage, Tail, Unit, Value,
+    distance_on, padding, repeated,
 };
+
+/// After this many rounds every branch gets its longest form, so that the work stays linear.
+const MAX_BRANCH_ROUNDS: usize = limits::CHAIN_OF_SIZES / 2;
 
 /// The sections with their contents, unless some size is in error.
 pub fn lay_out(unit: &mut Unit) -> Option<Vec<Section>> {
@@ -18,8 +23,8 @@ pub fn lay_out(unit: &mut Unit) -> Option<Vec<Section>> {
         .iter()
         .map(|section| section.chains.values().flatten().copied().collect())
         .collect();
-    let mut layout =
-        Layout { order: orders.concat(), unit, evaluator: Evaluator::new(Stage::LaidOut) };
+    let evaluator = Evaluator::new(Stage::LaidOut);
+    let mut layout = Layout { order: orders.concat(), unit, evaluator, round: 0 };
     if let Err(index) = relax(&mut layout, limits::CHAIN_OF_SIZES + 1) {
         let site = layout.fragment(index).tail.as_ref().map(|tail| tail.1).unwrap_or_default();
         let message = format!(
@@ -41,11 +46,32 @@ struct Layout<'u, 'a> {
     order: Vec<u32>,
     /// It remembers values at the places of one round.
     evaluator: Evaluator<'static>,
+    round: usize,
 }
 
 impl Layout<'_, '_> {
     fn fragment(&self, index: usize) -> &Fragment {
         &self.unit.sections.fragments[self.order[index] as usize]
+    }
+
+    /// Gives the branch that ends a fragment a longer form if it needs one, and says whether it did.
+    /// It never shrinks, which is why the rounds end.
+    fn lengthen(&mut self, index: usize, target: Expr, forms: &BranchForms) -> bool {
+        let target = self.evaluator.value(self.unit, target).ok();
+        let target = target.and_then(|target| place_in_file(self.unit, target));
+        let fragment = &mut self.unit.sections.fragments[index];
+        let from = fragment.start as i64 + fragment.bytes.len() as i64;
+        let distance = target
+            .filter(|&(section, _)| section == fragment.section && self.round < MAX_BRANCH_ROUNDS)
+            .map(|(_, to)| to.wrapping_sub(from));
+        let form = forms.iter().find(|form| {
+            let reach = -1 << (form.reach - 1)..1 << (form.reach - 1);
+            distance.is_some_and(|it| reach.contains(&it.wrapping_sub(form.field.into())))
+        });
+        let size = form.unwrap_or(&forms[2]).size.into();
+        let has_grown = size > fragment.tail_size;
+        fragment.tail_size = fragment.tail_size.max(size);
+        has_grown
     }
 }
 
@@ -66,6 +92,7 @@ impl Fragments for Layout<'_, '_> {
     fn place(&mut self, index: usize, offset: u64) -> u64 {
         if index == 0 {
             self.evaluator = Evaluator::new(Stage::LaidOut);
+            self.round += 1;
         }
         let start = offset - self.fixed_size(index);
         let fragment = &mut self.unit.sections.fragments[self.order[index] as usize];
@@ -79,6 +106,11 @@ impl Fragments for Layout<'_, '_> {
 
     fn revise(&mut self, index: usize) -> bool {
         let index = self.order[index] as usize;
+        if let Some(&(Tail::Branch(target, forms), _)) =
+            self.unit.sections.fragments[index].tail.as_deref()
+        {
+            return self.lengthen(index, target, &forms);
+        }
         let value = wanted(self.unit, index, &mut self.evaluator).ok();
         let fragment = &mut self.unit.sections.fragments[index];
         let old = std::mem::replace(&mut fragment.tail_value, value);
@@ -122,6 +154,7 @@ fn size_of(tail: &Tail, value: Option<i64>, offset: u64, old: u64) -> Result<u64
             };
             Ok(old.max(bits.div_ceil(7).max(1).into()))
         }
+        (Tail::Branch(_, forms), _) => Ok(old.max(forms[0].size.into())),
         (_, None) => Ok(0),
     }
 }
@@ -141,6 +174,19 @@ fn join(unit: &mut Unit, section: usize, order: &[u32]) -> Section {
             joined.bytes.extend_from_slice(&bytes);
         }
         let Some(&(tail, site)) = fragment.tail.as_deref() else { continue };
+        if let Tail::Branch(value, forms) = tail
+            && let Some(form) = forms.iter().find(|form| u64::from(form.size) == size)
+        {
+            let offset = (offset - fragment.start) as u32 + u32::from(form.field);
+            let place = Place { fragment: index, offset };
+            unit.fields.push(OpenField {
+                place,
+                shape: Shape::Instruction(form.fixup),
+                value,
+                site,
+            });
+            unit.endian.push(&mut joined.bytes, form.bits, form.size.into());
+        }
         let written = wanted(unit, index as usize, &mut evaluator).and_then(|value| {
             size_of(&tail, Some(value), offset, size)?;
             write_tail(unit, &mut joined, tail, value, size)
@@ -167,7 +213,8 @@ fn write_tail(
             Fill::Nothing | Fill::Number(0, _) => Ok(()),
             Fill::Number(..) => Err(ONLY_ZEROS),
         },
-        Tail::Leb128 { .. } if !has_contents => Err(ONLY_ZEROS),
+        Tail::Leb128 { .. } | Tail::Branch(..) if !has_contents => Err(ONLY_ZEROS),
+        Tail::Branch(..) => Ok(()),
         Tail::Leb128 { signed, .. } => {
             let end = bytes.len() + size as usize;
             if signed {

@@ -3,6 +3,7 @@
 mod debug;
 mod fields;
 mod layout;
+mod pairs;
 mod symbols;
 
 use std::path::PathBuf;
@@ -55,10 +56,10 @@ impl Assembly<'_> {
     /// The bytes of each instruction statement. Fields that a linker would fill hold zeros.
     pub fn into_statements(mut self) -> Outcome<Vec<Vec<u8>>> {
         let statements = self.object().map(|object| {
-            let bytes_of = |&(place, size): &(Place, u32)| {
-                let (section, start) = self.unit.sections.resolve(place);
+            let bytes_of = |places: &[Place; 2]| {
+                let [(section, start), (_, end)] = places.map(|it| self.unit.sections.resolve(it));
                 let bytes = object.sections[section as usize].bytes.iter().skip(start as usize);
-                bytes.take(size as usize).copied().collect()
+                bytes.take(end.saturating_sub(start) as usize).copied().collect()
             };
             self.unit.statements.iter().map(bytes_of).collect()
         });
@@ -111,7 +112,7 @@ impl Assembly<'_> {
                 symbol.private = true;
             }
         }
-        layout::lay_out(unit)
+        layout::lay_out(unit).inspect(|_| pairs::join(unit))
     }
 
     fn object(&mut self) -> Option<Object> {

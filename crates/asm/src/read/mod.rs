@@ -202,7 +202,7 @@ impl Reader<'_> {
             return;
         }
         if self.options.product == Product::Statements {
-            unit.statements.push((place, unit.sections.here().offset.saturating_sub(place.offset)));
+            unit.statements.push([place, unit.sections.here()]);
         }
         if self.options.debug_folder.is_some() && unit.lines.files.is_empty() {
             unit.lines.own.push((place, unit.sources.site(start)));

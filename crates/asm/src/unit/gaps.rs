@@ -44,7 +44,7 @@ impl Unit<'_> {
             Tail::Origin(to, fill) => {
                 to.as_constant().zip(offset).map(|(to, offset)| (distance_on(offset, to), fill))
             }
-            Tail::Leb128 { .. } => None,
+            Tail::Leb128 { .. } | Tail::Branch(..) => None,
         };
         if let Some((size, fill)) = known {
             let size = size.map_err(|problem| problem.at(at))?;

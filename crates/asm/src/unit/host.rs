@@ -2,7 +2,8 @@
 
 use seaway_isa::Fixup;
 use seaway_isa::syntax::{
-    Attributes, Expr, Fault, Function, Host, Operator, Problem, Product, Result, Term, fit_either,
+    Attributes, BranchForms, Expr, Fault, Function, Host, Operator, Problem, Product, Result, Term,
+    fit_either,
 };
 use seaway_object::{Binding, Section, elf};
 
@@ -79,6 +80,10 @@ impl Host for Unit<'_> {
         let (mut place, site) = (self.sections.here(), self.sources.site(at));
         place.offset = place.offset.wrapping_add(offset as u32);
         self.fields.push(OpenField { place, shape: Shape::Instruction(fixup), value, site });
+    }
+
+    fn branch(&mut self, forms: BranchForms, target: Expr, at: usize) -> Result {
+        self.extend(Tail::Branch(target, forms), at)
     }
 
     #[inline]

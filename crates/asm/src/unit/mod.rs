@@ -38,8 +38,8 @@ pub struct Unit<'a> {
     pub file_names: Vec<String>,
     pub frames: Frames,
     pub lines: Lines,
-    /// The start and the size of each instruction statement, if they are kept.
-    pub statements: Vec<(Place, u32)>,
+    /// The start and the end of each instruction statement, if they are kept.
+    pub statements: Vec<[Place; 2]>,
     pub statement_is_instruction: bool,
     /// How many bytes were asked for by count, rather than written out.
     filled: u64,

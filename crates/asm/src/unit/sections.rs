@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use seaway_isa::syntax::Expr;
+use seaway_isa::syntax::{BranchForms, Expr};
 use seaway_object::{Section, elf};
 
 use super::SymbolId;
@@ -53,6 +53,8 @@ pub enum Tail {
         value: Expr,
         signed: bool,
     },
+    /// A branch to this target.
+    Branch(Expr, BranchForms),
 }
 
 /// What a gap is filled with.

@@ -16,6 +16,8 @@ pub struct Dialect {
     pub file_symbols: bool,
     /// Whether `.comm` and `.lcomm` give an alignment as the exponent of a power of two.
     pub common_exponents: bool,
+    /// The same for `.align`.
+    pub align_exponents: bool,
     /// Whether a target with a sign, such as `+3`, is a distance even where a number is an address.
     pub signed_distances: bool,
     /// Data directives of its own, with the size of their items.
@@ -58,6 +60,7 @@ impl Dialect {
             assignments: true,
             file_symbols: true,
             common_exponents: false,
+            align_exponents: false,
             signed_distances: false,
             data: &[],
             suffixes: &[],

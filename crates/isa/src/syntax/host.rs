@@ -28,6 +28,24 @@ pub enum Product {
     Statements,
 }
 
+/// One way to write a branch.
+#[derive(Clone, Copy, Debug)]
+pub struct BranchForm {
+    /// Its bytes as one number, with zeros for the distance.
+    pub bits: u64,
+    /// How many bytes it has.
+    pub size: u8,
+    /// The offset of the instruction that holds the distance.
+    pub field: u8,
+    /// How many bits that distance may have, with its sign.
+    pub reach: u8,
+    /// What fills it in.
+    pub fixup: &'static Fixup,
+}
+
+/// The ways to write a branch, from the shortest. If it has fewer, one stands twice.
+pub type BranchForms = [BranchForm; 3];
+
 /// The symbols and sections of the file that is being assembled.
 ///
 /// The first five methods leave no trace in the output, so a parser may try an operand and go
@@ -50,6 +68,8 @@ pub trait Host {
     fn bytes(&mut self) -> &mut Vec<u8>;
     /// Asks for a field to be filled in, `offset` bytes past the last byte appended.
     fn fix(&mut self, offset: usize, fixup: &'static Fixup, value: Expr, at: usize);
+    /// Appends a branch in the first form that reaches. A target that a linker places gets the last.
+    fn branch(&mut self, forms: BranchForms, target: Expr, at: usize) -> Result<(), Fault>;
     /// Appends a number or an address of 1, 2, 4 or 8 bytes.
     fn datum(&mut self, size: u8, value: Expr, at: usize) -> Result<(), Fault>;
     /// Pads the current section to a multiple of a power of two.

@@ -16,4 +16,4 @@ pub use cursor::Cursor;
 pub(crate) use cursor::quoted;
 pub use dialect::{Dialect, Function};
 pub use expression::{Expr, Operator, Term};
-pub use host::{Attributes, Host, Product};
+pub use host::{Attributes, BranchForm, BranchForms, Host, Product};

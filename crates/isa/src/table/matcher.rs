@@ -72,6 +72,12 @@ impl<'a, 't> Reader<'a, 't> {
         self.pending.push(Pending { bit: field.top_bit(), relative, fixup, value, at });
     }
 
+    /// Takes back the last field that was left open: its fixup, its value and where that stands.
+    #[inline]
+    pub fn take_open(&mut self) -> Option<(&'static Fixup, Expr, usize)> {
+        self.pending.pop().map(|Pending { fixup, value, at, .. }| (fixup, value, at))
+    }
+
     /// Hands the fixups to the host, before an instruction of this size is appended.
     #[inline]
     pub fn commit(&mut self, size: u8) {

@@ -62,6 +62,10 @@ impl Target {
         let problem = match (self.0.architecture.gnu_option)(option) {
             Some(GnuOption::Harmless) => return Ok(self),
             Some(GnuOption::Cpu(cpu)) => return self.with_cpu(cpu),
+            Some(GnuOption::Features(later)) => {
+                let features = self.0.features.and_then(later);
+                return Ok(Self(seaway_asm::Target { features, ..self.0 }));
+            }
             Some(GnuOption::Target(name)) => {
                 return Ok(Self(seaway_asm::Target::find(name, self.0.cpu)?));
             }
