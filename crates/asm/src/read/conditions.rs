@@ -11,6 +11,25 @@ pub struct Condition {
     in_else: bool,
 }
 
+/// A directive that ends a branch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    ElseIf,
+    Else,
+    End,
+}
+
+impl Turn {
+    fn named(name: &str) -> Option<Self> {
+        match name {
+            ".elseif" => Some(Self::ElseIf),
+            ".else" | ".elsec" => Some(Self::Else),
+            ".endif" | ".endc" => Some(Self::End),
+            _ => None,
+        }
+    }
+}
+
 impl Reader<'_> {
     /// Any of the `.if` directives.
     pub(super) fn open_condition(&mut self, name: &str, at: usize, text: &mut Cursor) -> Result {
@@ -25,10 +44,10 @@ impl Reader<'_> {
                     false
                 }
             };
-            match skip_branch(any_branch, at, text)?.as_str() {
-                ".elseif" => holds = self.test(".if", text),
-                ".else" => break self.conditions.push(Condition { at, in_else: true }),
-                _ => break,
+            match skip_branch(any_branch, at, text)? {
+                Turn::ElseIf => holds = self.test(".if", text),
+                Turn::Else => break self.conditions.push(Condition { at, in_else: true }),
+                Turn::End => break,
             }
         }
         Ok(())
@@ -40,7 +59,7 @@ impl Reader<'_> {
         let Some(condition) = self.conditions.pop_if(|_| !outer) else {
             return Err(Fault::new(at, format!("this `{name}` has no `.if`")));
         };
-        if name != ".endif" {
+        if Turn::named(name) != Some(Turn::End) {
             skip_branch(false, condition.at, text)?;
             if condition.in_else {
                 return Err(Fault::new(at, format!("this `{name}` comes after an `.else`")));
@@ -57,8 +76,11 @@ impl Reader<'_> {
             ".ifb" | ".ifnb" => text.skip_statement().is_empty() == (name == ".ifb"),
             ".ifc" | ".ifnc" => {
                 let missing = text.expected("two texts, parted by a comma");
-                let (left, right) = text.skip_statement().split_once(',').ok_or(missing)?;
-                (left.trim() == right.trim()) == (name == ".ifc")
+                let left = self.macros.rules.rest(true, text);
+                if !text.eat(b',') {
+                    return Err(missing);
+                }
+                (left == self.macros.rules.rest(false, text)) == (name == ".ifc")
             }
             ".ifeqs" | ".ifnes" => {
                 let left = text.string()?;
@@ -80,13 +102,12 @@ impl Reader<'_> {
 
 /// Goes past the `.endif` of the condition at `at`, or with `any_branch` past an `.else` or
 /// `.elseif` before that. Gives the directive at which it stopped.
-fn skip_branch(any_branch: bool, at: usize, text: &mut Cursor) -> Result<String> {
+fn skip_branch(any_branch: bool, at: usize, text: &mut Cursor) -> Result<Turn> {
     let mut depth = 0usize;
     while let Some((_, name)) = next_directive(text) {
-        match name.as_str() {
-            ".endif" if depth > 0 => depth -= 1,
-            ".endif" => return Ok(name),
-            ".else" | ".elseif" if depth == 0 && any_branch => return Ok(name),
+        match Turn::named(&name) {
+            Some(Turn::End) if depth > 0 => depth -= 1,
+            Some(turn) if depth == 0 && (any_branch || turn == Turn::End) => return Ok(turn),
             _ => depth += usize::from(name.starts_with(".if")),
         }
     }

@@ -78,14 +78,15 @@ directives! { |reader, name, at, text|
 
     ".macro" => reader.define_macro(at, text),
     ".purgem" => reader.purge_macro(text),
-    ".exitm" => reader.exit_macro(at),
+    ".exitm" | ".mexit" => reader.exit_macro(at),
+    ".altmacro" | ".noaltmacro" => reader.alternate_macros(name == ".altmacro"),
     ".rept" | ".rep" => reader.repeat(at, text),
-    ".irp" => reader.repeat_over(false, at, text),
-    ".irpc" => reader.repeat_over(true, at, text),
-    ".endm" | ".endmacro" | ".endr" => Err(Fault::new(at, format!("this `{name}` ends nothing"))),
+    ".irp" | ".irep" => reader.repeat_over(false, at, text),
+    ".irpc" | ".irepc" => reader.repeat_over(true, at, text),
+    ".endm" | ".endmacro" | ".endr" => reader.stray_end(name, at),
     ".if" | ".ifdef" | ".ifndef" | ".ifnotdef" | ".ifb" | ".ifnb" | ".ifc" | ".ifnc" | ".ifeqs"
         | ".ifnes" | ".ifeq" | ".ifne" | ".ifgt" | ".ifge" | ".iflt" | ".ifle" => reader.open_condition(name, at, text),
-    ".else" | ".elseif" | ".endif" => reader.end_branch(name, at, text),
+    ".else" | ".elsec" | ".elseif" | ".endif" | ".endc" => reader.end_branch(name, at, text),
     ".include" => reader.include(at, text),
     ".incbin" => reader.include_bytes(text),
 

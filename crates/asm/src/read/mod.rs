@@ -11,13 +11,10 @@ mod macros;
 mod sections;
 mod symbols;
 
-use std::ops::Range;
-use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
 use seaway_isa::Machine;
 use seaway_isa::syntax::{Cursor, Dialect, Fault, Host, Problem, Result};
 use seaway_source::{MAX_SOURCE_BYTES, SourceFile};
+use std::ops::Range;
 
 use crate::sources::Sources;
 use crate::unit::{Place, Unit};
@@ -31,11 +28,7 @@ struct Reader<'a> {
     dialect: &'static Dialect,
     unit: Unit<'a>,
     options: &'a Options,
-    macros: FxHashMap<String, Rc<macros::Macro>>,
-    /// How many macros were expanded, for `\@`.
-    expansions: u64,
-    /// How many macros are being expanded.
-    open_macros: usize,
+    macros: macros::Macros,
     conditions: Vec<conditions::Condition>,
     /// How many of `conditions` belong to texts further out.
     outer_conditions: usize,
@@ -75,9 +68,7 @@ pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) ->
         dialect: machine.dialect(),
         machine,
         options,
-        macros: FxHashMap::default(),
-        expansions: 0,
-        open_macros: 0,
+        macros: macros::Macros::new(options.gnu),
         conditions: Vec::new(),
         outer_conditions: 0,
         depth: 0,
