@@ -11,6 +11,7 @@ const OWN: &[&str] = &[
     "-I",
     "--target",
     "--cpu",
+    "--features",
     "--emit",
     "--base",
     "--defsym",
