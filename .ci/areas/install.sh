@@ -6,7 +6,7 @@ packages+=(ninja-build bsdutils)
 install_setup() {
     shellcheck .ci/install
     cargo package --quiet --locked --workspace --no-verify --allow-dirty
-    for feature in cli simple il grammar asm ptx cli,grammar cli,il; do
+    for feature in cli simple il backend grammar asm ptx cli,grammar cli,il; do
         cargo check --locked --quiet -p seaway --no-default-features --features "$feature"
     done
 }

@@ -3,6 +3,7 @@
 // The tests' generators are used as they are, and find `Choices` under the name that they ask for.
 extern crate self as fastrand;
 
+pub mod builder;
 mod choices;
 pub mod matcher;
 pub mod optimizer;

@@ -119,8 +119,9 @@ pub(crate) trait Frames: Instructions {
     }
     /// Makes the frame. If there is a label, goes there when the stack has run out.
     fn prologue(emitter: &mut Emitter<'_, Self>, overflow: Option<Label>);
-    /// Leaves the function.
-    fn epilogue(emitter: &mut Emitter<'_, Self>);
+    /// Gives up the frame. Then it returns, or else jumps to a function that will. That one's
+    /// arguments are where this one's were.
+    fn epilogue(emitter: &mut Emitter<'_, Self>, successor: Option<CallTarget>);
     /// Makes room on the stack, touching each page. Its size is in the register, and is a multiple
     /// of 16; its address is left there.
     fn alloca(emitter: &mut Emitter<'_, Self>, register: PReg);

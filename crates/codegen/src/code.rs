@@ -7,7 +7,7 @@ use regalloc2::{Operand, PReg, VReg};
 use seaway_ir::{Case, CasesId, Kind, Layout, Node, Position, Signature, SlotId, TrapCode};
 use smallvec::SmallVec;
 
-use crate::backend::Instructions;
+use crate::backend::{Instructions, Location};
 use crate::buffer::Reference;
 
 /// What an instruction does. All but the first two mean the same on every machine.
@@ -27,8 +27,9 @@ pub(crate) enum Action<B: Instructions> {
     /// Takes so many bytes of the stack, and gives their address in the same register.
     Alloca,
     /// Puts an argument on the stack.
-    StoreArgument(u32, Kind),
+    StoreArgument(Location, Kind),
     Call(CallTarget, CallDetails),
+    TailCall(CallTarget),
     Return,
     Trap(TrapCode),
 }

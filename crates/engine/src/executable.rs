@@ -137,6 +137,19 @@ impl Executable {
         image.functions().iter().map(line).collect()
     }
 
+    /// The name and the address of each export. C can call a function there under either engine.
+    pub fn exports(&self) -> &[(String, u64)] {
+        match &self.code {
+            Code::Native { image, .. } => image.exports(),
+            Code::Interpreted(program) => program.exports(),
+        }
+    }
+
+    /// The trap that has stopped such a call in the interpreter, if one has.
+    pub fn take_failure(&self) -> Option<Trap> {
+        if let Code::Interpreted(program) = &self.code { program.take_failure() } else { None }
+    }
+
     /// The function of this name whose linkage is [`Linkage::Entry`].
     pub fn entry(&self, name: &str) -> Option<Entry> {
         self.entries.iter().find(|(known, _)| known == name).map(|&(_, entry)| entry)
@@ -212,7 +225,8 @@ impl Executable {
         self.context_bytes
     }
 
-    pub(crate) fn is_native(&self) -> bool {
+    /// Whether it is machine code.
+    pub fn is_native(&self) -> bool {
         matches!(self.code, Code::Native { .. })
     }
 }

@@ -60,6 +60,15 @@ impl<'a> Machine<'a> {
                     arguments[at] = self.get(copy);
                 }
                 let hidden = [self.get(CONTEXT), call.environment.map_or(0, |slot| self.get(slot))];
+                if call.is_tail {
+                    self.free_from(self.frame.allocations);
+                    return self.enter(
+                        &program.functions[function],
+                        self.frame.base,
+                        hidden,
+                        &arguments,
+                    );
+                }
                 if self.callers.len() == MAX_DEPTH {
                     return Err(OVERFLOW);
                 }

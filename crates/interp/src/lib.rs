@@ -26,6 +26,7 @@
 //! # Ok::<(), seaway_ir::ParseError>(())
 //! ```
 
+mod atomics;
 mod calls;
 mod foreign;
 mod machine;
@@ -37,7 +38,9 @@ use std::sync::{Arc, Mutex};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
-use seaway_ir::{Convention, Data, DataId, FunctionId, ImportId, Layout, Module, Op, Symbol, Trap};
+use seaway_ir::{
+    Convention, Data, DataId, FunctionId, ImportId, Layout, Linkage, Module, Op, Symbol, Trap,
+};
 
 use foreign::Callback;
 use memory::Allocation;
@@ -49,6 +52,7 @@ pub struct Program {
     /// What stopped a function that C had called. It cannot leave through C's frames, so it
     /// stops the run when C returns.
     failure: Mutex<Option<Trap>>,
+    exports: Vec<(String, u64)>,
     /// Kept for the addresses of them that the code holds.
     _data: PrimaryMap<DataId, Allocation>,
     _callbacks: Vec<Callback>,
@@ -97,7 +101,14 @@ impl Program {
             for &id in &reachable {
                 functions[id] = steps::Code::new(&module.functions[id].graph, module, &address);
             }
+            let exported_code =
+                module.functions.iter().filter(|(_, it)| it.linkage == Linkage::Export);
+            let exported_data = module.data.iter().filter(|(_, it)| it.is_exported);
+            let exports = exported_code
+                .map(|(id, it)| (it.name.clone(), addresses[id]))
+                .chain(exported_data.map(|(id, it)| (it.name.clone(), starts[id])));
             Self {
+                exports: exports.collect(),
                 functions,
                 by_address: reachable.iter().map(|&id| (addresses[id], id)).collect(),
                 failure: Mutex::new(None),
@@ -106,9 +117,14 @@ impl Program {
             }
         })
     }
+
+    /// The name and the address of each function and datum that is exported.
+    pub fn exports(&self) -> &[(String, u64)] {
+        &self.exports
+    }
 }
 
-/// The C functions whose addresses are taken.
+/// The C functions that are exported, or whose addresses are taken.
 fn called_back(module: &Module, reachable: &[FunctionId]) -> Vec<FunctionId> {
     let graphs = reachable.iter().map(|&id| &module.functions[id].graph);
     let in_code = graphs.flat_map(|graph| graph.nodes().map(|node| graph.op(node)));
@@ -116,6 +132,7 @@ fn called_back(module: &Module, reachable: &[FunctionId]) -> Vec<FunctionId> {
         module.data.values().flat_map(Data::addresses).map(|(_, symbol, _)| Op::Address(symbol));
     let function = |op| if let Op::Address(Symbol::Function(id)) = op { Some(id) } else { None };
     let mut taken: Vec<FunctionId> = in_code.chain(in_data).filter_map(function).collect();
+    taken.extend(reachable.iter().filter(|&&id| module.functions[id].linkage == Linkage::Export));
     taken.retain(|&id| {
         let graph = &module.functions[id].graph;
         !graph.is_empty() && graph.signature.convention == Convention::C

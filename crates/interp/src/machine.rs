@@ -92,7 +92,8 @@ impl Program {
         }
     }
 
-    pub(crate) fn take_failure(&self) -> Option<Trap> {
+    /// The trap that has stopped a function which C or the host had called through its address.
+    pub fn take_failure(&self) -> Option<Trap> {
         self.failure.lock().ok()?.take()
     }
 }
@@ -180,6 +181,10 @@ impl<'a> Machine<'a> {
                 // SAFETY: as above.
                 &Step::VaArg { kind, to, list } => unsafe {
                     self.set(to, varargs::next(self.get(list), kind))
+                },
+                // SAFETY: as above.
+                &Step::Atomic { atomic, to, operands } => unsafe {
+                    self.set(to, crate::atomics::access(atomic, operands.map(|it| self.get(it))))
                 },
                 &Step::Check { code, value, limit } => {
                     if self.get(value) >= self.get(limit) {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use seaway_ir::{
-    AbiType, Access, Arity, ByteSet, Callee, Case, Convention, Graph, Kind, Lanes, Layout, Module,
-    Node, Op, SignatureId, Symbol, TrapCode, VectorBits,
+    AbiType, Access, Arity, Atomic, ByteSet, Callee, Case, Convention, Graph, Kind, Lanes, Layout,
+    Module, Node, Op, SignatureId, Symbol, TrapCode, VectorBits,
 };
 use seaway_opt::{Block, Schedule, is_literal};
 
@@ -84,6 +84,11 @@ pub(crate) enum Step {
         base: Slot,
         index: Slot,
     },
+    Atomic {
+        atomic: Atomic,
+        to: Slot,
+        operands: [Slot; 3],
+    },
     Check {
         code: TrapCode,
         value: Slot,
@@ -118,6 +123,8 @@ pub(crate) enum Step {
 pub(crate) struct Call {
     pub target: Slot,
     pub role: Role,
+    /// Whether the callee takes over the frame, unless it is C's. A return follows for that case.
+    pub is_tail: bool,
     pub environment: Option<Slot>,
     pub arguments: Vec<Slot>,
     /// For each aggregate among them: its number, the address of room for a copy, and its size.
@@ -232,6 +239,23 @@ impl Writer<'_> {
             Op::Call(callee, signature) => {
                 Step::Call(Box::new(self.call(node, callee, signature, slots)))
             }
+            Op::TailCall(callee, signature) => {
+                let mut call = self.call(node, callee, signature, slots);
+                // A function with a tail call has no variable arguments.
+                let kinds = graph.signature.results.iter().map(|result| result.kind());
+                call.results = [DISCARDED, VARIABLE_ARGUMENTS]
+                    .into_iter()
+                    .zip(kinds)
+                    .enumerate()
+                    .map(|(number, (slot, kind))| (number, slot, kind))
+                    .collect();
+                let results = call.results.iter().map(|&(_, slot, _)| slot).collect();
+                self.push(Step::Call(Box::new(call)), node);
+                Step::Return(results)
+            }
+            Op::Atomic(atomic) => {
+                Step::Atomic { atomic, to: self.result(node), operands: [a, b, c] }
+            }
             Op::Return => Step::Return(slots.into()),
             Op::Trap(code) => Step::Trap(code),
             Op::Select => Step::Select { to, condition: a, then: b, otherwise: c },
@@ -281,7 +305,18 @@ impl Writer<'_> {
             signature.convention == Convention::C && !matches!(callee, Callee::Function(_));
         let new = || Arc::new(Interface::new(signature, module));
         let interface = may_be_c.then(|| self.interfaces[id].get_or_insert_with(new).clone());
-        Call { target, role, environment, arguments, copies, result_room, results, interface }
+        let is_tail = graph.op(node).is_exit();
+        Call {
+            target,
+            role,
+            is_tail,
+            environment,
+            arguments,
+            copies,
+            result_room,
+            results,
+            interface,
+        }
     }
 
     fn result(&mut self, of: Node) -> Slot {

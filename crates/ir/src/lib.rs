@@ -25,6 +25,7 @@
 //! assert!(module.to_string().contains("shl %1 2"));
 //! ```
 
+mod atomic;
 mod build;
 pub mod context;
 mod data;
@@ -49,8 +50,10 @@ mod types;
 mod typing;
 mod verify;
 
+pub use atomic::{Atomic, AtomicOp};
 pub use build::{
     BasicBlock, BlockGraph, BuildOptions, Builder, Label, ReachingDefinition, Variable,
+    returns_twice, reverse_postorder,
 };
 pub use context::{Trap, TrapCode};
 pub use data::{Data, Item, Section, Storage};

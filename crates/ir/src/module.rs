@@ -50,6 +50,8 @@ pub struct Module {
     pub aggregates: PrimaryMap<AggregateId, Aggregate>,
     /// How many bytes the module uses after the [header](HEADER_BYTES) of the context.
     pub state_bytes: u32,
+    /// Whether memory of the front end's own [classes](crate::AliasClass) may be passed to C.
+    pub passes_classes_to_c: bool,
 }
 
 impl Module {

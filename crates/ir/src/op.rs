@@ -1,8 +1,8 @@
 //! The operations, each in one row: its name, its inputs, its result and its properties.
 
 use crate::{
-    Access, ByteSetId, CasesId, FunctionId, ImportId, Kind, Lanes, Node, Scalar, SignatureId,
-    SlotId, Symbol, TrapCode,
+    Access, Atomic, ByteSetId, CasesId, FunctionId, ImportId, Kind, Lanes, Node, Scalar,
+    SignatureId, SlotId, Symbol, TrapCode,
 };
 
 /// What a row allows as one input.
@@ -133,6 +133,8 @@ operations! { |first|
     Store(access: Access) "store" (Control, Address, Is(I64), Rest), [CONTROL WRITES];
     /// `[control, to, from]` Copies bytes between places that are the same or do not overlap.
     Copy(layout: Layout) "copy" (Control, Is(I64), Same), [CONTROL WRITES];
+    /// `[control, operand...]`
+    Atomic(atomic: Atomic) "atomic" (Control, Rest), [CONTROL WRITES];
     /// `[control, argument...]`
     Call(callee: Callee, signature: SignatureId) "call" (Control, Rest), [CONTROL WRITES];
     /// `[control, size]` Its result is so many bytes of the stack, aligned to 16, until the return.
@@ -146,6 +148,9 @@ operations! { |first|
     Scan(set: ByteSetId) "scan" (Control, Is(I64), Same), [CONTROL];
     /// `[control, result...]` Leaves the function.
     Return "return" (Control, Rest), [CONTROL EXIT];
+    /// `[control, argument...]` Gives up the frame, and goes on in a function with the same
+    /// results. Neither is variadic or has a context, and no aggregate is passed.
+    TailCall(callee: Callee, signature: SignatureId) "tailcall" (Control, Rest), [CONTROL EXIT WRITES];
     /// `[control]` Ends the run: with a context by returning to the host, else by a signal.
     Trap(code: TrapCode) "trap" (Control), [CONTROL EXIT];
 
@@ -387,10 +392,11 @@ impl Op {
     pub fn symbol(self) -> Option<Symbol> {
         match self {
             Self::Address(symbol) | Self::ThreadAddress(symbol) => Some(symbol),
-            Self::Call(Callee::Function(id) | Callee::Allocator(id), _) => {
-                Some(Symbol::Function(id))
-            }
-            Self::Call(Callee::Import(id), _) => Some(Symbol::Import(id)),
+            Self::Call(callee, _) | Self::TailCall(callee, _) => match callee {
+                Callee::Function(id) | Callee::Allocator(id) => Some(Symbol::Function(id)),
+                Callee::Import(id) => Some(Symbol::Import(id)),
+                Callee::Indirect | Callee::Enter => None,
+            },
             _ => None,
         }
     }

@@ -1,5 +1,7 @@
 //! How a function is called: what it takes and gives, as a platform's C convention sees it.
 
+use std::ops::Range;
+
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
@@ -123,6 +125,72 @@ pub struct Aggregate {
 impl Aggregate {
     /// No convention passes a larger aggregate in registers.
     pub const MAX_DESCRIBED: u32 = 32;
+
+    /// One that has no members yet.
+    pub fn empty(align: u32) -> Self {
+        Self { layout: Layout { size: 0, align }, fields: Some(Vec::new()) }
+    }
+
+    /// A scalar, as a member of another.
+    pub fn of(scalar: Scalar) -> Self {
+        let field = Field {
+            offset: 0,
+            scalar,
+            is_in_union: false,
+            is_in_array: false,
+            is_in_padded: false,
+            is_in_odd: false,
+        };
+        Self {
+            layout: Layout { size: scalar.bytes(), align: scalar.bytes() },
+            fields: Some(vec![field]),
+        }
+    }
+
+    /// Adds so many of a member at the first offset from `after` that C allows. Gives their bytes,
+    /// unless those end at 2 GiB or later.
+    pub fn add(
+        &mut self,
+        member: &Self,
+        count: u32,
+        after: u32,
+        is_in_union: bool,
+    ) -> Option<Range<u32>> {
+        let Layout { size, align } = member.layout;
+        let start = after.checked_next_multiple_of(align)?;
+        let end = count.checked_mul(size)?.checked_add(start).filter(|&end| end < 1 << 31)?;
+        self.layout =
+            Layout { size: self.layout.size.max(end), align: self.layout.align.max(align) };
+        match (&mut self.fields, &member.fields) {
+            (Some(all), Some(inner)) if end <= Self::MAX_DESCRIBED => {
+                let is_padded = !Field::fill(inner, size);
+                for offset in (start..end).step_by(size.max(1) as usize) {
+                    for field in inner {
+                        let placed = Field {
+                            offset: offset + field.offset,
+                            is_in_union: field.is_in_union || is_in_union,
+                            is_in_array: field.is_in_array || count != 1,
+                            is_in_padded: field.is_in_padded || is_padded,
+                            is_in_odd: field.is_in_odd || !(end - start).is_power_of_two(),
+                            ..*field
+                        };
+                        // Unions of unions would else have ever more of the same.
+                        all.extend((!all.contains(&placed)).then_some(placed));
+                    }
+                }
+            }
+            (all, _) => *all = None,
+        }
+        Some(start..end)
+    }
+
+    /// Ends it, with a size that is a multiple of its alignment.
+    pub fn pad(&mut self) {
+        self.layout.size = self.layout.size.next_multiple_of(self.layout.align);
+        if self.layout.size > Self::MAX_DESCRIBED {
+            self.fields = None;
+        }
+    }
 }
 
 /// A scalar in an [`Aggregate`].

@@ -24,6 +24,39 @@ impl Tree {
         Self { vertices }
     }
 
+    /// The dominator tree of so many vertices, which are numbered in reverse postorder.
+    ///
+    /// One pass over the forward edges is enough unless the flow is irreducible. Then passes are
+    /// repeated, as in Cooper, Harvey and Kennedy's "A Simple, Fast Dominance Algorithm".
+    pub fn dominators<I: Iterator<Item = u32>>(
+        count: usize,
+        predecessors: impl Fn(u32) -> I,
+    ) -> Self {
+        let mut previous: Option<Self> = None;
+        loop {
+            let mut tree = Self::with_capacity(count);
+            for vertex in 1..count as u32 {
+                let earlier = predecessors(vertex).filter_map(|from| match &previous {
+                    _ if from < vertex => Some(from),
+                    Some(old) if from > vertex => {
+                        Some(old.parent(old.highest_from(from, vertex + 1)))
+                            .filter(|&above| above != vertex)
+                    }
+                    _ => None,
+                });
+                tree.push(earlier.reduce(|a, b| tree.common_ancestor(a, b)).unwrap_or(0));
+            }
+            let is_final = (0..count as u32).all(|vertex| {
+                let mut later = predecessors(vertex).filter(|&from| from > vertex);
+                later.all(|from| tree.is_ancestor(tree.parent(vertex), from))
+            });
+            if is_final {
+                return tree;
+            }
+            previous = Some(tree);
+        }
+    }
+
     /// Adds the next vertex under `parent`.
     #[inline]
     pub fn push(&mut self, parent: u32) {

@@ -105,7 +105,8 @@ fn rest_suits(graph: &Graph, node: Node, rest: &[Node]) -> bool {
         Op::Region => kinds.all(|kind| kind.is_none()),
         Op::Store(access) => kinds.eq([Some(access.kind)]),
         Op::Return => kinds.eq(graph.signature.results.iter().map(passed)),
-        Op::Call(callee, signature) => {
+        Op::Atomic(atomic) => kinds.eq(atomic.inputs().map(Some)),
+        Op::Call(callee, signature) | Op::TailCall(callee, signature) => {
             let address = (callee == Callee::Indirect).then_some(Some(Kind::I64));
             kinds.eq(address
                 .into_iter()
@@ -130,6 +131,9 @@ fn kind_suits(graph: &Graph, node: Node) -> bool {
             is_nth(&graph.signatures[signature].results, number)
         }
         (Op::Result(number), Op::VaArg(kind)) => number == 0 && own == Some(kind),
+        (Op::Result(number), Op::Atomic(atomic)) => {
+            number == 0 && atomic.op.reads() && own == Some(atomic.kind())
+        }
         (Op::Result(number), _) => number == 0 && own == Some(Kind::I64),
         (Op::Phi, _) => own.is_some(),
         (Op::Load(access), _) => is_coherent(access) && own == Some(access.kind),
@@ -151,7 +155,10 @@ fn follows_suitable_control(graph: &Graph, node: Node) -> bool {
     let mut controls = graph.inputs(node).iter().map(|&n| graph.op(n)).filter(|op| op.is_control());
     controls.all(|control| match graph.op(node) {
         Op::Param(_) => control == Op::Start,
-        Op::Result(_) => matches!(control, Op::Call(..) | Op::Scan(_) | Op::Alloca | Op::VaArg(_)),
+        Op::Result(_) => matches!(
+            control,
+            Op::Call(..) | Op::Atomic(_) | Op::Scan(_) | Op::Alloca | Op::VaArg(_)
+        ),
         Op::Phi => control == Op::Region,
         Op::Arm(_) => control.is_branch(),
         _ => !control.is_branch() && !control.is_exit(),
@@ -182,6 +189,7 @@ fn function_allows(graph: &Graph, node: Node) -> bool {
         Op::Check(code) => has_context && is_code(code),
         Op::Trap(code) => is_code(code),
         Op::Call(_, id) => has_context || graph.signatures[id].convention == Convention::C,
+        Op::TailCall(_, id) => !has_context && graph.signatures[id].convention == Convention::C,
         Op::VaStart => matches!(graph.signature.arity, Arity::Variadic(_)),
         Op::Slot(slot) => graph.slots.is_valid(slot),
         _ => true,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use memmap2::{MmapMut, MmapRaw};
 use seaway_isa::{Fixup, Patch, aarch64, x86_64};
-use seaway_object::{Object, Place, Relocation, SymbolId, Target, elf};
+use seaway_object::{Binding, Object, Place, Relocation, Symbol, SymbolId, Target, elf};
 
 use crate::{Error, Libraries};
 
@@ -17,6 +17,7 @@ pub struct Image {
     /// Of each symbol.
     addresses: Vec<u64>,
     functions: Vec<LoadedFunction>,
+    exports: Vec<(String, u64)>,
 }
 
 /// Where a function is in an [`Image`].
@@ -85,12 +86,20 @@ impl Image {
                 size: symbol.size,
             })
             .collect();
-        Ok(Self { _memory: memory, addresses, functions })
+        let is_export = |it: &Symbol| it.binding != Binding::Local && it.place != Place::Undefined;
+        let exports = object.symbols.iter().zip(&addresses).filter(|(it, _)| is_export(it));
+        let exports = exports.map(|(symbol, &address)| (symbol.name.clone(), address)).collect();
+        Ok(Self { _memory: memory, addresses, functions, exports })
     }
 
     /// The address of one of the object's symbols.
     pub fn address(&self, symbol: SymbolId) -> u64 {
         self.addresses[symbol.index()]
+    }
+
+    /// The name and the address of each global symbol that the object defines.
+    pub fn exports(&self) -> &[(String, u64)] {
+        &self.exports
     }
 
     /// The functions.

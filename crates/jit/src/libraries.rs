@@ -1,5 +1,6 @@
 //! The shared libraries in which imports are looked up.
 
+use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -9,6 +10,7 @@ use crate::Error;
 /// Libraries that stay loaded for as long as the process runs.
 #[derive(Clone, Debug)]
 pub struct Libraries {
+    defined: HashMap<String, u64>,
     added: Vec<usize>,
     standard: Vec<usize>,
 }
@@ -19,7 +21,12 @@ impl Libraries {
         // SAFETY: these are the system's own.
         let open = |name| unsafe { open(name) };
         let standard = [c"libc.so.6", c"libm.so.6"].into_iter().flat_map(open).collect();
-        Self { added: Vec::new(), standard }
+        Self { defined: HashMap::new(), added: Vec::new(), standard }
+    }
+
+    /// Gives a symbol an address, which counts before any library's.
+    pub fn define(&mut self, name: String, address: u64) {
+        self.defined.insert(name, address);
     }
 
     /// Adds a library, which is searched before the others. A bare file name is looked for where
@@ -39,8 +46,9 @@ impl Libraries {
     /// The address that the dynamic linker would give an executable for a symbol: what is preloaded
     /// comes first, then the added libraries, and then the C library.
     pub fn find(&self, name: &str) -> Option<u64> {
-        if let Some(builtin) = crate::builtins::find(name) {
-            return Some(builtin);
+        if let Some(known) = self.defined.get(name).copied().or_else(|| crate::builtins::find(name))
+        {
+            return Some(known);
         }
         let name = CString::new(name).ok()?;
         let standard = first(&self.standard, &name);

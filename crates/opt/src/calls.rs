@@ -34,7 +34,9 @@ pub(crate) fn roots(module: &Module) -> impl Iterator<Item = FunctionId> {
 pub(crate) fn mentions(graph: &Graph) -> impl Iterator<Item = FunctionId> {
     let named =
         graph.nodes().filter_map(|node| Some((node, as_function(graph.op(node).symbol()?)?)));
-    named.filter(|&(node, _)| graph.use_count(node) > 0).map(|(_, id)| id)
+    named
+        .filter(|&(node, _)| graph.use_count(node) > 0 || graph.op(node).is_exit())
+        .map(|(_, id)| id)
 }
 
 fn as_function(symbol: Symbol) -> Option<FunctionId> {

@@ -121,6 +121,11 @@ impl Inliner {
         self.costs[id] = (may_inline && is_inlinable(graph)).then(|| Cost::new(graph));
     }
 
+    /// Whether a function is finished, and small enough that a call of it may well be inlined.
+    pub(crate) fn is_small(&self, id: FunctionId) -> bool {
+        self.costs[id].as_ref().is_some_and(|cost| cost.size <= ALLOWANCE as usize)
+    }
+
     pub(crate) fn has_candidate(&self, graph: &Graph) -> bool {
         let is_known = |callee| self.costs[callee].is_some();
         let mut ops = graph.controls().iter().map(|&node| graph.op(node));
@@ -220,7 +225,7 @@ pub(crate) fn calls_of_itself(id: FunctionId, graph: &Graph) -> Vec<Node> {
 }
 
 /// Whether a call passes what a body takes, and expects no more than that gives.
-fn suits(call: &Signature, body: &Graph) -> bool {
+pub(crate) fn suits(call: &Signature, body: &Graph) -> bool {
     let needs_call = |passed| {
         matches!(passed, AbiType::Aggregate(_) | AbiType::Placed(_, Place::StackAddress(_)))
     };
@@ -237,7 +242,7 @@ fn is_inlinable(graph: &Graph) -> bool {
 /// How many bytes a function's slots take, unless it does more with its frame than have those.
 fn frame_bytes(graph: &Graph) -> Option<u64> {
     let bytes = |node: Node| match graph.op(node) {
-        Op::Alloca => None,
+        Op::Alloca | Op::TailCall(..) => None,
         Op::Slot(slot) if graph.use_count(node) > 0 => {
             Some(u64::from(graph.slots[slot].size.max(1)))
         }

@@ -67,7 +67,7 @@ pub(crate) fn simplify_library_calls(
     let mut has_changed = false;
     for call in calls(rewriter.graph, |callee| matches!(callee, Callee::Import(_))) {
         let Op::Call(Callee::Import(id), _) = rewriter.graph.op(call) else { continue };
-        if let Some(body) = meaning(rewriter.graph, call, &module.imports()[id], machine) {
+        if let Some(body) = meaning(rewriter.graph, call, &module.imports()[id], module, machine) {
             substitute(&mut rewriter, call, body);
             has_changed = true;
         }
@@ -76,7 +76,13 @@ pub(crate) fn simplify_library_calls(
 }
 
 /// A function that does what a call does, if its arguments and its result are as they should be.
-fn meaning(graph: &Graph, call: Node, name: &str, machine: &Machine) -> Option<Builder> {
+fn meaning(
+    graph: &Graph,
+    call: Node,
+    name: &str,
+    module: &Module,
+    machine: &Machine,
+) -> Option<Builder> {
     use Kind::{I32, I64};
     let arguments = &graph.inputs(call)[1..];
     let has_type = |params: &[Kind], result: Kind| {
@@ -84,9 +90,11 @@ fn meaning(graph: &Graph, call: Node, name: &str, machine: &Machine) -> Option<B
             && graph.results(call).all(|(number, value)| (number, graph.kind(value)) == (0, result))
     };
     let small_layout = || {
-        // A front end that calls C without prototypes may have given the bytes a class.
+        // The bytes may have a class, as they may in any call without a prototype.
         let Op::Call(_, signature) = graph.op(call) else { return None };
-        if graph.signatures[signature].arity == seaway_ir::Arity::Unprototyped {
+        if module.passes_classes_to_c
+            || graph.signatures[signature].arity == seaway_ir::Arity::Unprototyped
+        {
             return None;
         }
         let most =
@@ -136,7 +144,11 @@ pub(crate) fn end_at_dead_ends(graph: &mut Graph, module: &Module) -> bool {
         Callee::Function(id) => {
             let body = &module.functions[id].graph;
             !body.is_empty()
-                && body.controls().iter().rev().all(|&node| body.op(node) != Op::Return)
+                && body
+                    .controls()
+                    .iter()
+                    .rev()
+                    .all(|&node| !matches!(body.op(node), Op::Return | Op::TailCall(..)))
         }
         _ => false,
     };

@@ -8,6 +8,8 @@ pub struct Machine {
     /// Whether its code generator does an operation whose last operand, or for a shift its first,
     /// is of this kind. Lowering builds the others out of those that [all have](Self::is_basic).
     pub has: fn(Op, Kind) -> bool,
+    /// Whether it can add to memory and swap with it atomically. Any machine can compare and swap.
+    pub has_atomic_updates: bool,
     /// Whether a `Switch` can be a jump through a table.
     pub has_jump_tables: bool,
     /// Whether a `Select` of integers needs no branch.
@@ -30,6 +32,7 @@ impl Machine {
     /// A machine with this process's byte order, every scalar operation, and no vectors.
     pub const PLAIN: Self = Self {
         has: |_, _| true,
+        has_atomic_updates: false,
         has_jump_tables: true,
         has_select: true,
         copies_loops: true,

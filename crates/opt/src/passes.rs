@@ -53,6 +53,10 @@ passes! { |work|
         let limit = work.module.functions[work.id].max_tail_calls;
         tail_calls::loop_tail_calls(work.id, work.graph, limit, work.level)
     };
+    /// A tail call of a small function becomes a call, which can be inlined.
+    DemoteTailCalls "demote-tail-calls" => {
+        work.knowledge.is_some_and(|known| tail_calls::demote_tail_calls(work.graph, &known.inliner))
+    };
     /// Nothing follows a call that does not return.
     DeadEnds "dead-ends" => library::end_at_dead_ends(work.graph, work.module);
     /// A branch to a call of a cold function is unlikely.

@@ -64,6 +64,7 @@ fn prepare(work: &mut Work<'_>) {
 
 /// Says whether the function has a loop that [`transform_loops`] may improve.
 fn simplify(work: &mut Work<'_>) -> bool {
+    work.run(Pass::DemoteTailCalls);
     work.run(Pass::DeadEnds);
     work.run(Pass::ColdCalls);
     if work.run(Pass::Inline) {

@@ -13,7 +13,7 @@ pub fn substitute(rewriter: &mut Rewriter<'_>, node: Node, body: Builder) {
     splice(rewriter, node, &body);
 }
 
-/// The same for a copy of a pruned graph.
+/// The same for a copy of a pruned graph. Its tail calls leave the function that it is put in.
 pub fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
     let graph = &mut *rewriter.graph;
     let call_inputs = SmallVec::<[Node; 8]>::from_slice(graph.inputs(call));
@@ -41,6 +41,9 @@ pub fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
             Op::Scan(set) => Op::Scan(graph.byte_sets.push(body.byte_sets[set])),
             Op::Call(callee, id) => {
                 Op::Call(callee, graph.add_signature(body.signatures[id].clone()))
+            }
+            Op::TailCall(callee, id) => {
+                Op::TailCall(callee, graph.add_signature(body.signatures[id].clone()))
             }
             op => op,
         };

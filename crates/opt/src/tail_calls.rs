@@ -1,12 +1,44 @@
-//! Turns a function's calls of itself into a loop, where it returns just what they do.
+//! Tail calls: a function's own become a loop, and those of small functions plain calls.
 
-use seaway_ir::{Convention, FunctionId, Graph, Node, Op, OptLevel, Rewriter, TrapCode, Type, Use};
+use seaway_ir::{
+    Callee, Convention, FunctionId, Graph, Node, Op, OptLevel, Rewriter, SignatureId, TrapCode,
+    Type, Use,
+};
 use smallvec::SmallVec;
 
-use crate::inline::calls_of_itself;
+use crate::inline::{Inliner, calls_of_itself, suits};
 use crate::memory::alias::exposes_frame;
 use crate::prune::retain_edges;
 
+/// Makes plain calls of the tail calls that are worth inlining, and says whether there were any.
+/// Such a callee has no tail call of its own, so no chain of them grows the stack.
+pub(crate) fn demote_tail_calls(graph: &mut Graph, inliner: &Inliner) -> bool {
+    let is_small = |callee| matches!(callee, Callee::Function(id) if inliner.is_small(id));
+    demote(graph, |_, callee, _| is_small(callee))
+}
+
+fn demote(graph: &mut Graph, is_wanted: impl Fn(&Graph, Callee, SignatureId) -> bool) -> bool {
+    let mut has_changed = false;
+    for at in 0..graph.controls().len() {
+        let call = graph.controls()[at];
+        let Op::TailCall(callee, signature) = graph.op(call) else { continue };
+        if !is_wanted(graph, callee, signature) {
+            continue;
+        }
+        graph.place_at(call);
+        graph.set_op(call, Op::Call(callee, signature));
+        let mut inputs = vec![call];
+        for (number, result) in (0..).zip(graph.signature.results.clone()) {
+            inputs.push(graph.add_typed(Op::Result(number), &[call], Type::any(result.kind())));
+        }
+        graph.add_control(Op::Return, &inputs);
+        has_changed = true;
+    }
+    has_changed
+}
+
+/// Turns a function's calls of itself into a loop, where it returns just what they do.
+///
 /// Says whether the graph changed. With a limit this runs at every level, since it then decides
 /// whether a program runs out of stack. Without one, a function that checks its stack keeps its calls.
 pub(crate) fn loop_tail_calls(
@@ -19,6 +51,12 @@ pub(crate) fn loop_tail_calls(
         && (level == OptLevel::None || graph.signature.convention == Convention::Context)
     {
         return false;
+    }
+    let is_jump = |&node: &Node| matches!(graph.op(node), Op::TailCall(..));
+    if graph.controls().iter().any(is_jump) && !exposes_frame(graph) {
+        demote(graph, |graph, callee, it| {
+            callee == Callee::Function(id) && suits(&graph.signatures[it], graph)
+        });
     }
     let mut calls = calls_of_itself(id, graph);
     calls.retain(|&call| returns_results(graph, call));

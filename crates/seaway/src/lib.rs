@@ -6,10 +6,13 @@
 #[doc(inline)]
 pub use seaway_source::public::{Diagnostic, Error, MessageFormat};
 
-#[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
+#[cfg(any(feature = "simple", feature = "il", feature = "grammar", feature = "backend"))]
 pub mod build;
 #[cfg(feature = "simple")]
 pub mod simple;
+
+#[cfg(feature = "backend")]
+pub mod backend;
 
 #[cfg(feature = "il")]
 pub mod il;

@@ -5,7 +5,8 @@
 
 use regalloc2::{PReg, RegClass};
 use seaway_ir::{Kind, Scalar, Symbol, context};
-use seaway_isa::aarch64::{self as isa, fixups};
+use seaway_isa::Fixup;
+use seaway_isa::aarch64::{self as isa, Row, fixups};
 use seaway_object::dwarf::{Cfi, FrameConventions};
 
 use super::steps::{put_constant, transfer};
@@ -47,7 +48,7 @@ impl Frames for AArch64 {
         }
     }
 
-    fn epilogue(emitter: &mut Emitter<'_>) {
+    fn epilogue(emitter: &mut Emitter<'_>, successor: Option<CallTarget>) {
         let pushed = emitter.pushed();
         emitter.buffer.unwind(Cfi::RememberState);
         if emitter.frame.bytes > 0 || emitter.frame.has_alloca {
@@ -55,7 +56,11 @@ impl Frames for AArch64 {
             Self::point_at(emitter, STACK, top.base, top.offset);
             emitter.buffer.note_depth(&pushed, 16 * pushed.len() as i32);
         }
-        emitter.buffer.pop_pairs_and_return(&pushed);
+        emitter.buffer.pop_pairs(&pushed);
+        match successor {
+            Some(target) => emitter.buffer.put_transfer(target, [isa::B, isa::BR], &fixups::JUMP26),
+            None => put!(emitter.buffer, isa::RET),
+        }
         emitter.buffer.unwind(Cfi::RestoreState);
     }
 
@@ -67,18 +72,7 @@ impl Frames for AArch64 {
     }
 
     fn call(emitter: &mut Emitter<'_>, target: CallTarget, _: CallDetails) {
-        let code = &mut emitter.buffer;
-        match target {
-            CallTarget::Register(register) => put!(code, isa::BLR, number(register)),
-            // Through the table of addresses, so that code in memory reaches any library.
-            CallTarget::Named(Reference::Symbol(import @ Symbol::Import(_))) => {
-                code.put_address(SCRATCH, import);
-                put!(code, isa::BLR, SCRATCH);
-            }
-            CallTarget::Named(routine) => {
-                code.put_linked(&isa::BL, &[0], &fixups::CALL26, routine);
-            }
-        }
+        emitter.buffer.put_transfer(target, [isa::BL, isa::BLR], &fixups::CALL26);
     }
 
     fn trap(emitter: &mut Emitter<'_>, code: u32) {
@@ -107,7 +101,8 @@ impl Frames for AArch64 {
         code.bind(leave);
         code.load_context(FRAME_POINTER, context::SAVED_STACK);
         put!(code, isa::SUB_IMMEDIATE, STACK, FRAME_POINTER, 16 * (pushed.len() as i64 - 1));
-        code.pop_pairs_and_return(&pushed);
+        code.pop_pairs(&pushed);
+        put!(code, isa::RET);
 
         code.bind_trap(trap);
         put!(code, isa::AND_PATTERN, 1, 0, 15);
@@ -190,7 +185,20 @@ impl Buffer<'_, AArch64> {
         }
     }
 
-    fn pop_pairs_and_return(&mut self, pairs: &[Pair]) {
+    /// Writes a call or a jump, given its rows for a distance and for a register.
+    fn put_transfer(&mut self, target: CallTarget, [near, far]: [Row; 2], fixup: &'static Fixup) {
+        match target {
+            CallTarget::Register(register) => put!(self, far, number(register)),
+            // Through the table of addresses, so that code in memory reaches any library.
+            CallTarget::Named(Reference::Symbol(import @ Symbol::Import(_))) => {
+                self.put_address(SCRATCH, import);
+                put!(self, far, SCRATCH);
+            }
+            CallTarget::Named(routine) => self.put_linked(&near, &[0], fixup, routine),
+        }
+    }
+
+    fn pop_pairs(&mut self, pairs: &[Pair]) {
         for (index, &pair @ ([first, second], is_float)) in pairs.iter().enumerate().rev() {
             let row = if is_float { isa::POP_FLOATS } else { isa::POP_PAIR };
             put!(self, row, first, second, STACK, 16);
@@ -199,7 +207,6 @@ impl Buffer<'_, AArch64> {
                 self.unwind(Cfi::DefCfa(STACK.into(), 0));
             }
         }
-        put!(self, isa::RET);
     }
 
     fn load_context(&mut self, to: Reg, offset: i32) {

@@ -20,6 +20,27 @@ impl Plain for AArch64 {
     const SHIFTS_OPERANDS: bool = true;
     const CLEARS_UPPER_HALVES: bool = true;
 
+    fn fence(emitter: &mut Emitter<'_>) {
+        put!(emitter.buffer, isa::DMB);
+    }
+
+    fn compare_swap(emitter: &mut Emitter<'_>, kind: Kind, [to, at, expected, new]: [Reg; 4]) {
+        let [load, store] = match kind {
+            Kind::I32 => [isa::LDAXR_WORD, isa::STLXR_WORD],
+            _ => [isa::LDAXR, isa::STLXR],
+        };
+        let again = emitter.buffer.label();
+        let done = emitter.buffer.label();
+        emitter.buffer.bind(again);
+        put!(emitter.buffer, load, to, at);
+        let differs =
+            Comparison { relation: Relation::NotEqual, kind, a: to, b: Source::Register(expected) };
+        Self::branch_if(emitter, differs, done);
+        put!(emitter.buffer, store, SCRATCH, new, at);
+        emitter.buffer.jump(Jump::IfZero(SCRATCH, Kind::I32, false), again);
+        emitter.buffer.bind(done);
+    }
+
     fn takes_immediate(Operation { op, kind }: Operation, value: i64) -> bool {
         match op {
             Op::And | Op::Or | Op::Xor => {

@@ -20,7 +20,7 @@ pub(crate) fn lower_signatures(
 ) -> Result<(), Error> {
     let lowering = Lowering { abi, machine, aggregates: &module.aggregates };
     for (id, function) in module.functions.iter_mut().filter(|(_, it)| !it.graph.is_empty()) {
-        lowering.calls(&mut function.graph)?;
+        lowering.calls(&function.name, &mut function.graph)?;
         lowering.definition(id, &mut function.graph)?;
     }
     Ok(())
@@ -49,7 +49,7 @@ impl<A: Abi> Lowering<'_, A> {
         Ok((assignment, is_direct))
     }
 
-    fn calls(&self, graph: &mut Graph) -> Result<(), Error> {
+    fn calls(&self, name: &str, graph: &mut Graph) -> Result<(), Error> {
         let mut is_direct = vec![false; graph.signatures.len()];
         let mut rewriter = Rewriter::new(graph);
         for at in 0..rewriter.graph.controls().len() {
@@ -64,7 +64,16 @@ impl<A: Abi> Lowering<'_, A> {
                     if is_direct[id.as_u32() as usize] {
                         continue;
                     }
-                    self.call(callee, signature, &assignment)
+                    self.call(callee, signature, &assignment, false)
+                }
+                Op::TailCall(callee, id) => {
+                    let signature = &graph.signatures[id];
+                    let (assignment, is_direct) = self.assign(signature, graph.line(node))?;
+                    self.check_tail_call(name, graph, node, &assignment)?;
+                    if is_direct {
+                        continue;
+                    }
+                    self.call(callee, signature, &assignment, true)
                 }
                 Op::VaArg(kind) => {
                     let mut build = Builder::new(&[Type::INT], OptLevel::Full);
@@ -80,8 +89,38 @@ impl<A: Abi> Lowering<'_, A> {
         Ok(())
     }
 
+    /// A tail call has only the places that the function's own caller has given up.
+    fn check_tail_call(
+        &self,
+        name: &str,
+        graph: &Graph,
+        call: Node,
+        callee: &Assignment,
+    ) -> Result<(), Error> {
+        let line = graph.line(call);
+        let (own, _) = self.assign(&graph.signature, line)?;
+        let is_preserved = |passed| {
+            matches!(passed, AbiType::Placed(kind, Place::Register(number))
+                if kind.is_general() && A::PRESERVED_ARGUMENTS >> number & 1 == 1)
+        };
+        let message = if callee.used.stack > own.used.stack.max(A::LEAST_ARGUMENT_BYTES) {
+            "a tail call needs more of the stack for its arguments than its function was given"
+        } else if callee.params.iter().flat_map(places).any(is_preserved) {
+            "a tail call has an argument in a register that its function must preserve"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Unsupported { line, message: format!("in `{name}`: {message}") })
+    }
+
     /// A function with the inputs and the results of a call, which makes the lowered one.
-    fn call(&self, callee: Callee, signature: &Signature, assignment: &Assignment) -> Builder {
+    fn call(
+        &self,
+        callee: Callee,
+        signature: &Signature,
+        assignment: &Assignment,
+        is_tail: bool,
+    ) -> Builder {
         let is_indirect = callee == Callee::Indirect;
         let mut build = Builder::new(&[Type::INT][..is_indirect.into()], OptLevel::Full);
         build.add_params(signature.params.iter().map(|param| Type::any(param.kind())));
@@ -105,6 +144,10 @@ impl<A: Abi> Lowering<'_, A> {
             stack_align: assignment.used.stack_align,
             ..*signature
         };
+        if is_tail {
+            build.tail_call(callee, lowered, &arguments.values);
+            return build;
+        }
         let mut returned = build.call_with(callee, lowered, &arguments.values).into_iter();
         let mut rooms = rooms.into_iter();
         let mut results = Vec::new();

@@ -22,6 +22,8 @@ pub(crate) trait Abi {
     const VA_LIST: VaList;
     /// The room that any call needs on the stack.
     const LEAST_ARGUMENT_BYTES: u32 = 0;
+    /// A bit for each general register that takes an argument, but that a callee must preserve.
+    const PRESERVED_ARGUMENTS: u32 = 0;
 
     /// Says how each argument and result is passed, or why the machine cannot do that.
     fn assign(

@@ -112,7 +112,7 @@ impl<B: Backend> theirs::Function for Function<'_, B> {
     }
 
     fn is_ret(&self, inst: Inst) -> bool {
-        matches!(self.action(inst), Action::Return | Action::Trap(_))
+        matches!(self.action(inst), Action::Return | Action::TailCall(_) | Action::Trap(_))
     }
 
     fn is_branch(&self, inst: Inst) -> bool {

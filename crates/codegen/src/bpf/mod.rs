@@ -105,6 +105,8 @@ fn refusal(graph: &Graph, node: Node) -> Option<&'static str> {
         Op::Call(Callee::Indirect, _) => "BPF cannot call a function that is chosen at run time",
         Op::Call(..) | Op::Context => NO_LIBRARY,
         Op::Address(seaway_ir::Symbol::Function(_)) => "BPF cannot use a function as a value",
+        Op::TailCall(..) => "BPF has no tail calls",
+        Op::Atomic(_) => "atomic and volatile accesses are not supported on BPF",
         Op::Alloca => "BPF has frames of a fixed size only",
         Op::ThreadAddress(_) => "BPF has no thread-local data",
         Op::VaStart | Op::VaArg(_) => abi::NO_VARIADICS,
@@ -191,7 +193,7 @@ impl Frames for Bpf {
 
     fn prologue(_: &mut Emitter<'_>, _: Option<Label>) {}
 
-    fn epilogue(emitter: &mut Emitter<'_>) {
+    fn epilogue(emitter: &mut Emitter<'_>, _: Option<CallTarget>) {
         emitter.put(rows::EXIT, &[]);
     }
 

@@ -16,6 +16,14 @@ impl Plain for Bpf {
     const SCRATCH: Reg = FRAME;
 
     /// Not every virtual machine extends the sign of a constant that is compared or divides.
+    fn fence(_: &mut Emitter<'_>) {
+        unreachable!("atomic accesses are refused");
+    }
+
+    fn compare_swap(_: &mut Emitter<'_>, _: Kind, _: [Reg; 4]) {
+        unreachable!("atomic accesses are refused");
+    }
+
     fn takes_immediate(Operation { op, .. }: Operation, value: i64) -> bool {
         fits(value, 32) && (value > 0 || !op.divides() && (value == 0 || !op.compares_ints()))
     }

@@ -328,11 +328,12 @@ impl<'a, B: Backend> Emitter<'a, B> {
                 B::stack_address(self, registers[0], Location::Incoming(offset))
             }
             Action::Alloca => B::alloca(self, registers[0]),
-            Action::StoreArgument(offset, kind) => {
-                B::copy(self, Location::Outgoing(offset), Location::Register(registers[0]), kind);
+            Action::StoreArgument(to, kind) => {
+                B::copy(self, to, Location::Register(registers[0]), kind);
             }
             Action::Call(target, floats) => B::call(self, target, floats),
-            Action::Return => B::epilogue(self),
+            Action::TailCall(target) => B::epilogue(self, Some(target)),
+            Action::Return => B::epilogue(self, None),
             Action::Trap(code) if self.has_context() => B::trap(self, trap_code(code, self.line)),
             Action::Trap(_) => B::halt(self),
         }

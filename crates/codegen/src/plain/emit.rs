@@ -22,8 +22,8 @@ pub(crate) const MAX_UNPROBED_BYTES: u32 = PAGE as u32 / 2;
 impl<B: Plain> Encoding for B {
     fn emit(emitter: &mut Emitter<'_, B>, step: &Step, registers: &[PReg]) {
         let registers = numbers(registers);
-        let first = registers[0];
-        let last = registers[registers.len() - 1];
+        let first = registers.first().copied().unwrap_or_default();
+        let last = registers.last().copied().unwrap_or_default();
         let address = |emitter: &Emitter<'_, B>, mode| match mode {
             Mode::InSlot(slot, offset) => start_of(emitter, slot).plus(offset),
             Mode::Registers(shift, offset) => {
@@ -51,6 +51,10 @@ impl<B: Plain> Encoding for B {
                 load(emitter, scalar, first, address(emitter, mode));
             }
             Step::Store(scalar, mode) => B::store(emitter, scalar, first, address(emitter, mode)),
+            Step::CompareSwap(kind) => {
+                B::compare_swap(emitter, kind, std::array::from_fn(|at| registers[at]))
+            }
+            Step::Fence => B::fence(emitter),
             Step::Check(_, test) => B::check(emitter, comparison(test, &registers)),
             Step::Truth(test) => B::truth(emitter, comparison(test, &registers[1..]), first),
             Step::Choose(kind, test) => {

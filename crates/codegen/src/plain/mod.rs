@@ -29,6 +29,8 @@ pub(crate) trait Plain: Backend<Op = Step, Test = Test> {
     /// Whether each step with a 32-bit result leaves zeros above it. Else loads and extensions fill
     /// the whole register.
     const CLEARS_UPPER_HALVES: bool = false;
+    /// Whether the processor keeps accesses in order, but for a store before a load.
+    const ORDERS_LOADS: bool = false;
 
     /// Whether an operation or a comparison can have this constant as its second operand.
     fn takes_immediate(operation: Operation, value: i64) -> bool;
@@ -52,6 +54,11 @@ pub(crate) trait Plain: Backend<Op = Step, Test = Test> {
         Self::load(emitter, scalar, to, address);
     }
     fn store(emitter: &mut Emitter<'_, Self>, scalar: Scalar, from: Reg, address: Address);
+    /// Orders all accesses before it with all after it.
+    fn fence(emitter: &mut Emitter<'_, Self>);
+    /// A sequentially consistent [compare and swap](seaway_ir::AtomicOp::CompareSwap). The registers
+    /// are for the result, which differs from the others, the address, the expected and the new value.
+    fn compare_swap(emitter: &mut Emitter<'_, Self>, kind: Kind, registers: [Reg; 4]);
     /// Where a place on the stack is.
     fn locate(emitter: &Emitter<'_, Self>, place: StackPlace) -> Address;
     /// Adds any offset to a register, which may be the stack pointer.
@@ -95,6 +102,9 @@ pub(crate) enum Step {
     Load(Scalar, Kind, Mode),
     /// `[value, base?, index?]`
     Store(Scalar, Mode),
+    /// `[address, expected, new]`
+    CompareSwap(Kind),
+    Fence,
     /// `[a, b?]`
     Check(TrapCode, Test),
     /// `[a, b?]`

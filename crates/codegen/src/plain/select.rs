@@ -1,7 +1,7 @@
 //! Nodes to steps.
 
 use regalloc2::{Operand, PReg, RegClass, VReg};
-use seaway_ir::{Access, Graph, Kind, LaneOp, Lanes, Node, Op, Scalar};
+use seaway_ir::{Access, Atomic, AtomicOp, Graph, Kind, LaneOp, Lanes, Node, Op, Scalar};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Mode, Operation, Plain, Relation, Source, Step, Test};
@@ -26,6 +26,9 @@ impl<B: Plain> Selection for B {
     }
 
     fn select(selector: &mut Selector<'_, B>, node: Node) {
+        if let Op::Atomic(access) = selector.graph.op(node) {
+            return atomic(selector, node, access);
+        }
         let mut operands = Operands::new();
         if !selector.graph.op(node).is_control() {
             operands.push(Operand::reg_def(selector.register(node)));
@@ -92,6 +95,37 @@ fn step<B: Plain>(selector: &mut Selector<'_, B>, node: Node, operands: &mut Ope
             }
             _ => compute(selector, Operation { op, kind: graph.kind(inputs[0]) }, inputs, operands),
         },
+    }
+}
+
+/// An atomic load or store is a plain one between fences, as far as the processor needs those.
+fn atomic<B: Plain>(selector: &mut Selector<'_, B>, node: Node, access: Atomic) {
+    let inputs = &selector.graph.inputs(node)[1..];
+    let mut operands: Operands =
+        inputs.iter().map(|&it| Operand::reg_use(selector.register(it))).collect();
+    let mode = Mode::Registers(0, 0);
+    let step = match access.op {
+        AtomicOp::Fence => Step::Fence,
+        AtomicOp::Load | AtomicOp::VolatileLoad => {
+            operands.insert(0, Operand::reg_def(selector.result_register(node)));
+            Step::Load(access.scalar, access.kind(), mode)
+        }
+        AtomicOp::Store | AtomicOp::VolatileStore => {
+            operands.reverse();
+            Step::Store(access.scalar, mode)
+        }
+        _ => {
+            operands.insert(0, Operand::reg_temp(selector.result_register(node)));
+            Step::CompareSwap(access.kind())
+        }
+    };
+    let is_fenced = matches!(access.op, AtomicOp::Load | AtomicOp::Store) && !B::ORDERS_LOADS;
+    if is_fenced {
+        selector.push(Action::Machine(Step::Fence), &[]);
+    }
+    selector.push(Action::Machine(step), &operands);
+    if is_fenced || access.op == AtomicOp::Store {
+        selector.push(Action::Machine(Step::Fence), &[]);
     }
 }
 

@@ -27,6 +27,8 @@ impl Abi for SystemZ {
         VaList { arguments: ARGUMENTS, size: 32, next_on_stack: 16, area }
     };
 
+    const PRESERVED_ARGUMENTS: u32 = 1 << 6;
+
     fn assign(
         &self,
         signature: &Signature,

@@ -48,15 +48,28 @@ impl Frames for SystemZ {
         }
     }
 
-    fn epilogue(emitter: &mut Emitter<'_>) {
+    fn epilogue(emitter: &mut Emitter<'_>, successor: Option<CallTarget>) {
         let layout = emitter.layout();
         let code = &mut emitter.buffer;
+        if let Some(CallTarget::Register(register)) = successor {
+            code.put_registers(rows::LGR, [0, number(register)]);
+        }
         code.unwind(Cfi::RememberState);
         if emitter.frame.has_alloca {
             code.put_registers(rows::LGR, [STACK, FRAME_POINTER]);
             code.unwind(Cfi::DefCfaRegister(STACK.into()));
         }
         code.close_frame(&layout);
+        match successor {
+            None => code.put_registers(rows::BR, [LINK]),
+            Some(CallTarget::Named(routine)) => {
+                code.put_transfer(rows::BRCL, Number(ALWAYS.into()), routine)
+            }
+            Some(CallTarget::Register(_)) => {
+                code.put_registers(rows::LGR, [1, 0]);
+                code.put_registers(rows::BR, [1]);
+            }
+        }
         code.unwind(Cfi::RestoreState);
     }
 
@@ -81,18 +94,13 @@ impl Frames for SystemZ {
             CallTarget::Register(register) => {
                 code.put_registers(rows::BASR, [LINK, number(register)])
             }
-            CallTarget::Named(routine) => {
-                let modifier =
-                    if code.names.is_outside(routine) { modifier::PLT } else { modifier::NONE };
-                code.put_linked(rows::BRASL, Register(LINK), routine, modifier);
-            }
+            CallTarget::Named(routine) => code.put_transfer(rows::BRASL, Register(LINK), routine),
         }
     }
 
     fn trap(emitter: &mut Emitter<'_>, code: u32) {
-        let always = Number(ALWAYS.into());
         emitter.buffer.put_constant(2, code.into());
-        emitter.buffer.put_linked(rows::BRCL, always, Reference::Trap, modifier::NONE);
+        emitter.buffer.put_transfer(rows::BRCL, Number(ALWAYS.into()), Reference::Trap);
     }
 
     /// No instruction starts with zeros.
@@ -124,6 +132,7 @@ impl Frames for SystemZ {
         code.transfer(rows::LG, STACK, field(context::SAVED_STACK));
         code.unwind(Cfi::DefCfaRegister(STACK.into()));
         code.close_frame(&layout);
+        code.put_registers(rows::BR, [LINK]);
 
         code.bind_trap(trap);
         code.put_bits(3, 2, [60, 63]);
@@ -223,7 +232,12 @@ impl Buffer<'_, SystemZ> {
             self.move_general(rows::LMG, layout.first_saved, if is_near { layout.size } else { 0 });
             self.unwind(Cfi::DefCfaOffset(SAVE_AREA.into()));
         }
-        self.put_registers(rows::BR, [LINK]);
+    }
+
+    /// Writes a call or a jump to another routine.
+    fn put_transfer(&mut self, row: &Row, first: Operand, routine: Reference) {
+        let modifier = if self.names.is_outside(routine) { modifier::PLT } else { modifier::NONE };
+        self.put_linked(row, first, routine, modifier);
     }
 
     /// The stack pointer is so far below the caller's.

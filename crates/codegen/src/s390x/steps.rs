@@ -37,6 +37,18 @@ const DOWN: Operand = Number(7);
 impl Plain for SystemZ {
     const CONTEXT: Reg = CONTEXT;
     const SCRATCH: Reg = 0;
+    const ORDERS_LOADS: bool = true;
+
+    /// A branch to nowhere under this mask waits for all earlier stores.
+    fn fence(emitter: &mut Emitter<'_>) {
+        emitter.buffer.put(rows::BCR, &[Number(14), Register(0)]);
+    }
+
+    fn compare_swap(emitter: &mut Emitter<'_>, kind: Kind, [to, at, expected, new]: [Reg; 4]) {
+        let row = if kind == Kind::I32 { rows::CS } else { rows::CSG };
+        emitter.buffer.put_registers(rows::LGR, [to, expected]);
+        emitter.buffer.put(row, &[Register(to), Register(new), Operand::offset(at, 0)]);
+    }
 
     fn takes_immediate(Operation { op, kind }: Operation, value: i64) -> bool {
         match op {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Selector, class_of};
 use crate::abi::Aggregates;
-use crate::backend::Backend;
+use crate::backend::{Backend, Location};
 use crate::buffer::Reference;
 use crate::code::{Action, CallDetails, CallTarget};
 
@@ -68,9 +68,13 @@ impl<B: Backend> Selector<'_, B> {
             ..CallDetails::default()
         };
         let places = self.places(signature);
+        let is_tail = graph.op(call).is_exit();
         for (&argument, &place) in arguments.iter().zip(&places) {
             let kind = graph.kind(argument);
             match place {
+                Place::Register(number) if is_tail => {
+                    fixed.push((argument, own_register::<B>(kind, number)))
+                }
                 Place::Register(number) => {
                     details.add(kind, number);
                     stack_bytes = stack_bytes.max(B::room_for(kind, number));
@@ -78,17 +82,21 @@ impl<B: Backend> Selector<'_, B> {
                 }
                 Place::Stack(offset) | Place::StackAddress(offset) => {
                     let value = Operand::reg_use(self.register(argument));
-                    self.push(Action::StoreArgument(offset, kind), &[value]);
+                    let to = if is_tail { Location::Incoming } else { Location::Outgoing };
+                    self.push(Action::StoreArgument(to(offset), kind), &[value]);
                     stack_bytes = stack_bytes.max(offset + 8);
                 }
             }
         }
-        self.code.argument_bytes = Some(stack_bytes);
-        self.code.stack_align = self.code.stack_align.max(signature.stack_align);
-        self.code.has_alloca |= signature.stack_align.is_some();
         let mut operands: SmallVec<[Operand; 8]> = (fixed.into_iter())
             .map(|(value, register)| Operand::reg_fixed_use(self.argument(value), register))
             .collect();
+        if is_tail {
+            return self.push(Action::TailCall(target), &operands);
+        }
+        self.code.argument_bytes = Some(stack_bytes);
+        self.code.stack_align = self.code.stack_align.max(signature.stack_align);
+        self.code.has_alloca |= signature.stack_align.is_some();
         for (index, result) in graph.results(call) {
             if let (true, Place::Register(number)) =
                 (self.is_needed(result), places[arguments.len() + index])

@@ -151,6 +151,14 @@ impl<B: Backend> Selector<'_, B> {
         if self.is_needed(node) { self.registers[node.number()] } else { self.new_register(node) }
     }
 
+    /// The register for the result of a control node, whether or not that is used.
+    pub fn result_register(&mut self, node: Node) -> VReg {
+        match self.graph.results(node).next() {
+            Some((_, result)) => self.register(result),
+            None => self.temporary(Kind::I64),
+        }
+    }
+
     /// The value whose register holds this one too. That is itself, unless it takes no instruction.
     pub fn holder(&self, mut node: Node) -> Node {
         let graph = self.graph;
@@ -335,7 +343,7 @@ impl<'a, B: Backend> Selector<'a, B> {
         self.in_order(node, |selector| match graph.op(node) {
             Op::Region | Op::Arm(_) | Op::Phi | Op::Param(_) | Op::Result(_) => {}
             Op::Start => selector.select_params(),
-            Op::Call(callee, signature) => {
+            Op::Call(callee, signature) | Op::TailCall(callee, signature) => {
                 selector.select_call(node, callee, &graph.signatures[signature])
             }
             Op::Alloca => selector.select_alloca(node),

@@ -52,8 +52,12 @@ impl Frames for Sparc {
         }
     }
 
-    fn epilogue(emitter: &mut Emitter<'_>) {
-        emitter.buffer.put(rows::RET, &[]);
+    /// The return address that a call leaves goes away with the window.
+    fn epilogue(emitter: &mut Emitter<'_>, successor: Option<CallTarget>) {
+        match successor {
+            Some(target) => emitter.buffer.put_call_without_slot(target),
+            None => emitter.buffer.put(rows::RET, &[]),
+        }
         emitter.buffer.put(rows::RESTORE, &[]);
     }
 

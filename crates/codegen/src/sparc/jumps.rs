@@ -160,6 +160,11 @@ impl Buffer<'_, Sparc> {
         let is_target =
             |written| matches!(target, CallTarget::Register(to) if number(to) == written);
         let moved = self.take_offered(|written| !is_target(written));
+        self.put_call_without_slot(target);
+        self.fill_slot(moved);
+    }
+
+    pub(super) fn put_call_without_slot(&mut self, target: CallTarget) {
         match target {
             CallTarget::Register(to) => {
                 self.put(rows::CALL_ADDRESS, &[Operand::offset(number(to), 0)])
@@ -170,7 +175,6 @@ impl Buffer<'_, Sparc> {
                 self.relocate(4, call_fixup(self.names.is_outside(routine)), routine, 0);
             }
         }
-        self.fill_slot(moved);
     }
 
     fn fill_slot(&mut self, moved: Option<Text>) {

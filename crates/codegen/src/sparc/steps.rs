@@ -31,6 +31,18 @@ const STORES: [&Row; 6] =
 impl Plain for Sparc {
     const CONTEXT: Reg = CONTEXT;
     const SCRATCH: Reg = SCRATCH;
+    const ORDERS_LOADS: bool = true;
+
+    fn fence(emitter: &mut Emitter<'_>) {
+        const STORE_LOAD: Operand = Number(2);
+        emitter.buffer.put(rows::MEMBAR, &[STORE_LOAD]);
+    }
+
+    fn compare_swap(emitter: &mut Emitter<'_>, kind: Kind, [to, at, expected, new]: [Reg; 4]) {
+        let row = if kind == Kind::I32 { rows::CAS } else { rows::CASX };
+        emitter.buffer.put_move(new, to);
+        emitter.buffer.put(row, &[at, expected, to].map(Register));
+    }
 
     fn takes_immediate(_: Operation, value: i64) -> bool {
         fits(value, 13)

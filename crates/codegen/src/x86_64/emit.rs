@@ -80,8 +80,11 @@ impl Buffer<'_, X86> {
             return self.text.list(|| inst.text(""));
         };
         // A linker that knows the address may rewrite the instruction to do without the entry.
-        let entry =
-            if inst.row == &isa::CALL { &fixups::GOTPCRELX } else { &fixups::REX_GOTPCRELX };
+        let entry = if matches!(inst.row.format, isa::Format::Indirect(_)) {
+            &fixups::GOTPCRELX
+        } else {
+            &fixups::REX_GOTPCRELX
+        };
         let (target, offset, kind, suffix) = match relative {
             Relative::At(target, offset) => (target, offset, &fixups::PC32, ""),
             Relative::AddressOf(symbol) => (Reference::Symbol(symbol), 0, entry, "@GOTPCREL"),
@@ -240,14 +243,25 @@ impl Emitter<'_> {
                 [Reg::RAX.into(), Operand::Imm(details.count.into())],
             );
         }
+        self.emit_transfer(target, DIRECT_CALL, &isa::CALL);
+    }
+
+    pub(super) fn emit_exit(&mut self, successor: Option<CallTarget>) {
+        match successor {
+            Some(target) => self.emit_transfer(target, DIRECT_JUMP, &isa::JMP),
+            None => self.buffer.put(&isa::RET, Size::Quad, []),
+        }
+    }
+
+    fn emit_transfer(&mut self, target: CallTarget, direct: (u8, &str), indirect: &'static Row) {
         let (operand, relative) = match target {
             CallTarget::Register(register) => (reg(register).into(), None),
             CallTarget::Named(Reference::Symbol(import @ Symbol::Import(_))) => {
                 (Operand::Relative, Some(Relative::AddressOf(import)))
             }
-            CallTarget::Named(routine) => return self.buffer.transfer(DIRECT_CALL, routine),
+            CallTarget::Named(routine) => return self.buffer.transfer(direct, routine),
         };
-        self.buffer.put_inst(&Inst::new(&isa::CALL, Size::Quad, [operand]), relative);
+        self.buffer.put_inst(&Inst::new(indirect, Size::Quad, [operand]), relative);
     }
 
     /// SSE code in other functions is slow while the upper halves of the registers are in use.

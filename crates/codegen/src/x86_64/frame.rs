@@ -11,6 +11,7 @@ use super::emit::{Jump, context_field};
 use super::{CONTEXT, Emitter, X86};
 use crate::backend::Location;
 use crate::buffer::{Buffer, Label};
+use crate::code::CallTarget;
 
 /// The stack pointer moves at most so far without a touch, so that it cannot leap a guard.
 const PAGE: i64 = 4096;
@@ -124,11 +125,11 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn emit_epilogue(&mut self) {
+    pub(super) fn emit_epilogue(&mut self, successor: Option<CallTarget>) {
         self.leave_wide_vectors();
         let size = i64::from(self.frame_size());
         if size == 8 {
-            return self.buffer.put(&isa::RET, Size::Quad, []);
+            return self.emit_exit(successor);
         }
         self.buffer.unwind(Cfi::RememberState);
         let saved = self.saved();
@@ -146,7 +147,7 @@ impl Emitter<'_> {
             self.buffer.put(&isa::POP, Size::Quad, [reg.into()]);
             self.buffer.unwind(Cfi::DefCfaOffset(depth));
         }
-        self.buffer.put(&isa::RET, Size::Quad, []);
+        self.emit_exit(successor);
         self.buffer.unwind(Cfi::RestoreState);
     }
 }

@@ -1,6 +1,7 @@
 //! x86-64. In a function with a context, `r15` holds that.
 
 mod abi;
+mod atomics;
 mod conditions;
 mod emit;
 mod floats;
@@ -100,6 +101,7 @@ impl Backend for X86 {
     fn machine(&self) -> Machine {
         Machine {
             has: if self.has_avx2 { with_avx2 } else { in_baseline },
+            has_atomic_updates: true,
             is_big_endian: false,
             vectors: Some(if self.has_avx2 { Width::V256 } else { Width::V128 }),
             has_lanes: if self.has_avx2 { vectors::in_avx2 } else { vectors::in_sse2 },
@@ -203,8 +205,8 @@ impl Frames for X86 {
         emitter.emit_prologue(overflow);
     }
 
-    fn epilogue(emitter: &mut Emitter<'_>) {
-        emitter.emit_epilogue();
+    fn epilogue(emitter: &mut Emitter<'_>, successor: Option<CallTarget>) {
+        emitter.emit_epilogue(successor);
     }
 
     fn entry_routine(&self, buffer: &mut Buffer<'_, Self>, trap: Label) {

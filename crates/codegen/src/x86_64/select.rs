@@ -13,6 +13,7 @@ impl Selector<'_> {
         let inputs = self.graph.inputs(node);
         match op {
             Op::Store(access) => return self.store(node, access),
+            Op::Atomic(atomic) => return self.atomic(node, atomic),
             Op::Check(kind) => return self.check(kind, inputs[1], inputs[2]),
             _ => {}
         }

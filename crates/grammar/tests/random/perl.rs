@@ -28,7 +28,8 @@ const CHARACTERS: [&str; 22] = [
     "[ab]",
     "[^a]",
     r"[a-cé\d]",
-    r"\p{Lu}",
+    // Versions of PCRE2 differ on it where case is ignored.
+    r"(?-i:\p{Lu})",
     "(?s:.)",
 ];
 const WORDS: [&str; 6] = ["ab", "abc", "aab", "ba", "cab", "éш"];

@@ -4,12 +4,11 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use seaway_ir::{
     AbiType, Access, AliasClass, BuildOptions, Builder, Callee, Graph, Kind, Label, Layout, Module,
-    Node, Op, OptLevel, Scalar, Signature, Symbol, TrapCode, Variable,
+    Node, Op, OptLevel, Scalar, Signature, Symbol, TrapCode, Variable, reverse_postorder,
 };
 use smallvec::SmallVec;
 
 use super::locals::plain_variables;
-use super::order::reverse_postorder;
 use crate::instructions::Operation;
 use crate::syntax::{
     Action, BlockId, Function, GlobalId, Instruction, Jump, Operand, Place, TemporaryId, Value,
@@ -83,10 +82,7 @@ impl Writer<'_> {
             return false;
         };
         let Symbol::Import(import) = self.context.symbols[id] else { return false };
-        matches!(
-            self.context.module.imports()[import].trim_start_matches('_'),
-            "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext" | "swapcontext"
-        )
+        seaway_ir::returns_twice(&self.context.module.imports()[import])
     }
 
     fn prepare_locals(&mut self) {
@@ -140,7 +136,7 @@ impl Writer<'_> {
 
     fn blocks(&mut self) {
         let function = self.function;
-        let order = reverse_postorder(function);
+        let order = reverse_postorder(function.blocks.len(), |id| function.blocks[id].successors());
         // How many jumps are still to come to each block.
         let mut awaited = SecondaryMap::<BlockId, u32>::new();
         for next in order.iter().flat_map(|&block| function.blocks[block].successors()) {

@@ -2,7 +2,6 @@
 
 mod function;
 mod locals;
-mod order;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use seaway_ir::{BuildOptions, Data, Item, Linkage, Module, Symbol};

@@ -1,6 +1,6 @@
 //! Aggregate types, laid out as C does, and the types of parameters.
 
-use seaway_ir::{AbiType, Aggregate, AggregateId, Field, Layout};
+use seaway_ir::{AbiType, Aggregate, AggregateId};
 
 use super::{MAX_SIZE, Parsed, Parser, shown, twice};
 use crate::Problem;
@@ -16,10 +16,7 @@ impl Parser<'_, '_> {
         let align = self.alignment()?;
         self.skip_newlines();
         self.expect_mark('{')?;
-        let mut whole = Aggregate {
-            layout: Layout { size: 0, align: align.unwrap_or(1) },
-            fields: Some(Vec::new()),
-        };
+        let mut whole = Aggregate::empty(align.unwrap_or(1));
         match self.skip_newlines().kind {
             Kind::Integer if align.is_none() => {
                 return Err(Problem::new(name.at, "an opaque type needs `align`"));
@@ -39,10 +36,7 @@ impl Parser<'_, '_> {
         }
         self.skip_newlines();
         self.expect_mark('}')?;
-        whole.layout.size = whole.layout.size.next_multiple_of(whole.layout.align);
-        if whole.layout.size > Aggregate::MAX_DESCRIBED {
-            whole.fields = None;
-        }
+        whole.pad();
         if self.types.insert(name.text, self.unit.aggregates.push(whole)).is_some() {
             self.problems.push(twice(name));
         }
@@ -51,43 +45,16 @@ impl Parser<'_, '_> {
 
     /// Adds the members of a struct, or of one variant of a union.
     fn members(&mut self, whole: &mut Aggregate, is_in_union: bool) -> Parsed<()> {
-        let mut end = 0_u64;
+        let mut end = 0;
         while self.skip_newlines().kind != Kind::Mark(b'}') {
             let at = self.token.at;
-            let Aggregate { layout, fields } = self.member_type()?;
+            let member = self.member_type()?;
             let count = match self.skip_newlines().kind {
                 Kind::Integer => self.bounded("a count", MAX_SIZE)?,
                 _ => 1,
             };
-            let start = end.next_multiple_of(layout.align.into());
-            end = start + count * u64::from(layout.size);
-            if end > MAX_SIZE {
-                return Err(Problem::new(at, "an aggregate must be smaller than 2 GiB"));
-            }
-            whole.layout = Layout {
-                size: whole.layout.size.max(end as u32),
-                align: whole.layout.align.max(layout.align),
-            };
-            match (&mut whole.fields, fields) {
-                (Some(all), Some(inner)) if end <= Aggregate::MAX_DESCRIBED.into() => {
-                    let is_padded = !Field::fill(&inner, layout.size);
-                    for offset in (start as u32..end as u32).step_by(layout.size.max(1) as usize) {
-                        for field in &inner {
-                            let placed = Field {
-                                offset: offset + field.offset,
-                                is_in_union: field.is_in_union || is_in_union,
-                                is_in_array: field.is_in_array || count != 1,
-                                is_in_padded: field.is_in_padded || is_padded,
-                                is_in_odd: field.is_in_odd || !(end - start).is_power_of_two(),
-                                ..*field
-                            };
-                            // Unions of unions would else have ever more of the same.
-                            all.extend((!all.contains(&placed)).then_some(placed));
-                        }
-                    }
-                }
-                (all, _) => *all = None,
-            }
+            let too_large = || Problem::new(at, "an aggregate must be smaller than 2 GiB");
+            end = whole.add(&member, count as u32, end, is_in_union).ok_or_else(too_large)?.end;
             self.skip_newlines();
             if !self.take(Kind::Mark(b',')) {
                 break;
@@ -104,18 +71,7 @@ impl Parser<'_, '_> {
         let scalar =
             extended_type(self.token.text).ok_or_else(|| self.expected("a member's type"))?;
         self.advance();
-        let field = Field {
-            offset: 0,
-            scalar,
-            is_in_union: false,
-            is_in_array: false,
-            is_in_padded: false,
-            is_in_odd: false,
-        };
-        Ok(Aggregate {
-            layout: Layout { size: scalar.bytes(), align: scalar.bytes() },
-            fields: Some(vec![field]),
-        })
+        Ok(Aggregate::of(scalar))
     }
 
     fn named_type(&mut self) -> Parsed<AggregateId> {

@@ -11,6 +11,15 @@ const STACK_ALIGN: u32 = 16;
 /// The results of a call.
 type Results = SmallVec<[Node; 2]>;
 
+/// Whether a function of the C library may return twice, so that its caller must
+/// [allow that](Builder::allow_second_returns).
+pub fn returns_twice(name: &str) -> bool {
+    matches!(
+        name.trim_start_matches('_'),
+        "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext" | "swapcontext"
+    )
+}
+
 impl Builder {
     /// Calls a function with plain values, and gives results of these types. An import is taken
     /// for a C function without a prototype, and any other callee for one of this convention.
@@ -36,6 +45,13 @@ impl Builder {
         let results: SmallVec<[Type; 2]> =
             signature.results.iter().map(|result| Type::any(result.kind())).collect();
         self.call_typed(callee, signature, inputs, &results)
+    }
+
+    /// Leaves the function for another, whose results are this one's.
+    pub fn tail_call(&mut self, callee: Callee, signature: Signature, inputs: &[Node]) {
+        let signature = self.graph.add_signature(signature);
+        self.effect(Op::TailCall(callee, signature), inputs);
+        self.cursor = None;
     }
 
     /// Says that some call of this function may return twice.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use cranelift_entity::entity_impl;
+use cranelift_entity::{EntityRef, EntitySet, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -20,6 +20,27 @@ pub(super) struct LabelState {
     jumps: SmallVec<[Cursor; 2]>,
     /// The label's block, from when it is bound open until it is sealed.
     open: Option<BasicBlock>,
+}
+
+/// The blocks of a front end that its first one can reach, in an order to build them in: only
+/// cycles jump backward.
+pub fn reverse_postorder<B: EntityRef, I: Iterator<Item = B>>(
+    count: usize,
+    successors: impl Fn(B) -> I,
+) -> Vec<B> {
+    let mut seen = EntitySet::with_capacity(count);
+    let mut order = Vec::with_capacity(count);
+    let mut stack = vec![(B::new(0), false)];
+    while let Some((block, is_finished)) = stack.pop() {
+        if is_finished {
+            order.push(block);
+        } else if seen.insert(block) {
+            stack.push((block, true));
+            stack.extend(successors(block).map(|next| (next, false)));
+        }
+    }
+    order.reverse();
+    order
 }
 
 impl Builder {

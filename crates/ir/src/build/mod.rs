@@ -11,12 +11,13 @@ mod variables;
 use cranelift_entity::PrimaryMap;
 
 pub use blocks::{BasicBlock, BlockGraph, ReachingDefinition};
-pub use flow::Label;
+pub use calls::returns_twice;
+pub use flow::{Label, reverse_postorder};
 pub use variables::Variable;
 
 use crate::{
-    AbiType, Access, ByteSet, Convention, Graph, Kind, Layout, Node, Op, OptLevel, Position,
-    Signature, Symbol, TrapCode, Type,
+    AbiType, Access, Atomic, ByteSet, Convention, Graph, Kind, Layout, Node, Op, OptLevel,
+    Position, Signature, Symbol, TrapCode, Type,
 };
 
 /// How a front end's graphs are built.
@@ -162,6 +163,11 @@ impl Builder {
         self.graph.kind(value)
     }
 
+    /// What is known of an integer so far.
+    pub fn range(&self, value: Node) -> crate::Range {
+        self.graph.range(self.graph.resolve(value))
+    }
+
     /// The scalar constant of a kind with these low bits.
     pub fn constant(&mut self, kind: Kind, bits: u64) -> Node {
         self.graph.constant(kind, bits)
@@ -260,6 +266,12 @@ impl Builder {
     /// Writes memory, with an index.
     pub fn store_indexed(&mut self, access: Access, base: Node, index: Node, value: Node) {
         self.effect(Op::Store(access), &[base, index, value]);
+    }
+
+    /// An atomic or a volatile access, with its result if it has one.
+    pub fn atomic(&mut self, atomic: Atomic, operands: &[Node]) -> Option<Node> {
+        let access = self.effect(Op::Atomic(atomic), operands);
+        atomic.op.reads().then(|| self.result(access, 0, Type::any(atomic.kind())))
     }
 
     /// Copies bytes between places that are the same or do not overlap.

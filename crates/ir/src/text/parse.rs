@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::words::{self, Parsed, named, number};
 use crate::{
-    Aggregate, Callee, Data, DataId, FunctionId, Graph, Hint, Item, Kind, LaneOp, Lanes, Linkage,
-    Module, Node, Op, Scalar, Section, Storage, Symbol, TrapCode, Type, Width, verify,
+    Aggregate, Atomic, AtomicOp, Callee, Data, DataId, FunctionId, Graph, Hint, Item, Kind, LaneOp,
+    Lanes, Linkage, Module, Node, Op, Scalar, Section, Storage, Symbol, TrapCode, Type, Width,
+    verify,
 };
 
 /// Why a text is not a module.
@@ -224,9 +225,17 @@ impl<'a> Parser<'a> {
             "copy" => Op::Copy(words::layout(words.next()?)?),
             "slot" => Op::Slot(graph.slots.push(words::layout(words.next()?)?)),
             "thread" => Op::ThreadAddress(self.symbol(words.next()?)?),
-            "call" => {
+            "atomic" => {
+                let op = named(&AtomicOp::NAMES, words.next()?)?;
+                Op::Atomic(Atomic {
+                    op,
+                    scalar: Scalar::unsigned(named(&Scalar::NAMES[..7], words.next()?)?.shift()),
+                })
+            }
+            name @ ("call" | "tailcall") => {
                 let callee = self.callee(words)?;
-                Op::Call(callee, graph.add_signature(words::signature(words.next()?)?))
+                let call = if name == "call" { Op::Call } else { Op::TailCall };
+                call(callee, graph.add_signature(words::signature(words.next()?)?))
             }
             "scan" => {
                 let runs: Vec<(u8, u8)> =

@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::words::{escape, name_of, show_constant, show_list};
 use crate::{
-    Callee, Data, Function, Graph, Hint, Item, LaneOp, Lanes, Linkage, Module, Node, Op, Section,
-    Storage, Symbol, Type,
+    Atomic, AtomicOp, Callee, Data, Function, Graph, Hint, Item, LaneOp, Lanes, Linkage, Module,
+    Node, Op, Section, Storage, Symbol, Type,
 };
 
 impl fmt::Display for Module {
@@ -174,7 +174,10 @@ impl<'a> Names<'a> {
             Op::Arm(number) | Op::Param(number) | Op::Result(number) => number.to_string(),
             Op::Check(code) | Op::Trap(code) => code.0.to_string(),
             Op::Store(access) | Op::Load(access) => access.to_string(),
-            Op::Call(callee, signature) => {
+            Op::Atomic(Atomic { op, scalar }) => {
+                format!("{} {}", name_of(&AtomicOp::NAMES, op), scalar.name())
+            }
+            Op::Call(callee, signature) | Op::TailCall(callee, signature) => {
                 let target = match callee {
                     Callee::Allocator(_) => format!("allocator {symbol}"),
                     Callee::Indirect => "indirect".into(),

@@ -241,8 +241,8 @@ mod tests {
         for row in rows.filter(|row| !row.fields.contains(&Field::Linked)) {
             for _ in 0..50 {
                 let operands = row.fields.map(|field| operand(field, &mut random));
-                // The assembler refuses a pair whose registers clash.
-                if row.name.ends_with('p')
+                // The assembler refuses a pair or an exclusive store whose registers clash.
+                if (row.name.ends_with('p') || row.name == "stlxr")
                     && (operands[0] == operands[1] || operands[..2].contains(&operands[2]))
                 {
                     continue;

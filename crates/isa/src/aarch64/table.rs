@@ -160,6 +160,11 @@ rows! { OTHERS:
     BLR              0xd63f0000 "blr"    "%"                 [XN];
     RET              0xd65f03c0 "ret"    ""                  [];
     NOP              0xd503201f "nop"    ""                  [];
+    DMB              0xd5033bbf "dmb"    "ish"               [];
+    LDAXR            0xc85ffc00 "ldaxr"  "%, [%]"            [XD, Pointer(5)];
+    LDAXR_WORD       0x885ffc00 "ldaxr"  "%, [%]"            [WD, Pointer(5)];
+    STLXR            0xc800fc00 "stlxr"  "%, %, [%]"         [WM, XD, Pointer(5)];
+    STLXR_WORD       0x8800fc00 "stlxr"  "%, %, [%]"         [WM, WD, Pointer(5)];
     UDF              0x00000000 "udf"    "#%"                [Unsigned { at: 0, width: 16, scale: 0 }];
 
     ADR              0x10000000 "adr"    "%, %"              [XD, Split];

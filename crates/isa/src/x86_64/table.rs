@@ -110,6 +110,10 @@ table! {
     MOV_THREAD  "mov"        0x64 0x8b     Load;
     BSWAP       "bswap"      0x00 0x0fc8   Swap;
     BT          "bt"         0x00 0x0fa3   Store;
+    XCHG        "xchg"       0x00 0x87     Store;
+    XADD        "lock xadd"  0xf0 0x0fc1   Store;
+    CMPXCHG     "lock cmpxchg" 0xf0 0x0fb1 Store;
+    MFENCE      "mfence"     0x00 0x0faef0 Bare;
     NOT         "not"        0x00 0xf7     Unary(2);
     NEG         "neg"        0x00 0xf7     Unary(3);
     IMUL_WIDE   "imul"       0x00 0xf7     Unary(5);

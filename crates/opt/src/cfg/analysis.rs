@@ -77,7 +77,7 @@ impl Cfg {
             controls: Vec::with_capacity(nodes.len()),
             position_of: vec![0; graph.capacity()],
             block_at: Vec::with_capacity(nodes.len()),
-            dominators: Tree::with_capacity(spans.len()),
+            dominators: Tree::with_capacity(0),
             subtrees: Vec::new(),
         };
         for (block, span) in cfg.order().zip(spans) {
@@ -85,7 +85,9 @@ impl Cfg {
         }
         // In the order of their numbers, nodes are quickest to read.
         graph.controls().iter().for_each(|&control| cfg.link(graph, control));
-        cfg.find_dominators();
+        cfg.dominators = Tree::dominators(cfg.blocks.len(), |block| {
+            cfg.blocks[Block(block)].predecessors.iter().map(|from| from.0)
+        });
         cfg.subtrees = cfg.dominators.subtrees();
         cfg
     }
@@ -144,35 +146,6 @@ impl Cfg {
             }
             from.successors[arm] = block;
             from.edge = edge;
-        }
-    }
-
-    /// One pass over the forward edges is enough unless the flow is irreducible. Then passes are
-    /// repeated, as in Cooper, Harvey and Kennedy's "A Simple, Fast Dominance Algorithm".
-    fn find_dominators(&mut self) {
-        let mut previous: Option<Tree> = None;
-        loop {
-            let tree = &mut self.dominators;
-            for (block, info) in self.blocks.iter().skip(1) {
-                let earlier = info.predecessors.iter().filter_map(|&from| match &previous {
-                    _ if from < block => Some(from.0),
-                    Some(old) if from > block => {
-                        Some(old.parent(old.highest_from(from.0, block.0 + 1)))
-                            .filter(|&above| above != block.0)
-                    }
-                    _ => None,
-                });
-                let dominator = earlier.reduce(|a, b| tree.common_ancestor(a, b));
-                tree.push(dominator.unwrap_or(0));
-            }
-            let is_final = self.blocks.iter().all(|(block, info)| {
-                let mut later = info.predecessors.iter().filter(|&&from| from > block);
-                later.all(|from| tree.is_ancestor(tree.parent(block.0), from.0))
-            });
-            if is_final {
-                return;
-            }
-            previous = Some(std::mem::replace(tree, Tree::with_capacity(self.blocks.len())));
         }
     }
 

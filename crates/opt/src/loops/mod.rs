@@ -60,7 +60,7 @@ fn is_candidate(graph: &Graph, cfg: &Cfg, id: Loop) -> bool {
     let info = cfg.loops[id];
     let is_dear = |&node: &Node| match graph.op(node) {
         Op::Call(callee, _) => !matches!(callee, Callee::Allocator(_)),
-        op => matches!(op, Op::Alloca | Op::VaArg(_)),
+        op => matches!(op, Op::Alloca | Op::VaArg(_) | Op::Atomic(_)),
     };
     let is_simple = |block| {
         !cfg.blocks[block].is_irregular

@@ -1,6 +1,7 @@
 //! Replaces operations that no machine has, or that are slow, by ones that it has.
 
 mod address;
+mod atomics;
 mod conditions;
 mod distant;
 mod division;
@@ -16,8 +17,8 @@ use seaway_ir::{Callee, FunctionId, Graph, Kind, Linkage, Module, Op, OptLevel, 
 pub(crate) use division::reciprocal;
 
 use crate::pipeline::drop_unused_functions;
-use crate::splice;
 use crate::{Cfg, Machine, Schedule, Values, end_pass, prune, reachable_functions};
+use crate::{splice, substitute};
 
 /// The first step from an [optimized](crate::optimize) module to code: no scan is left, and the
 /// cases of a switch run from zero to its greatest value. At the full level allocation is inline.
@@ -35,6 +36,10 @@ pub fn expand(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fu
                 Op::Scan(set) => {
                     let set = rewriter.graph.byte_sets[set];
                     splice(&mut rewriter, node, scans.body(set, module, machine));
+                    has_new_flow = true;
+                }
+                Op::Atomic(atomic) if !atomics::is_native(atomic, machine) => {
+                    substitute(&mut rewriter, node, atomics::as_loop(atomic, machine));
                     has_new_flow = true;
                 }
                 Op::Switch(_) => {

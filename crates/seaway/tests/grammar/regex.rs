@@ -39,6 +39,14 @@ fn bytes_need_not_be_utf8() {
 }
 
 #[test]
+fn a_case_property_ignores_case_too() {
+    assert_eq!(
+        [r"\p{Lu}", r"(?i)\p{Lu}", r"(?i)[^\p{Ll}]", r"(?i)\P{Lt}"].map(|it| count(it, "aBш1")),
+        [1, 3, 1, 1]
+    );
+}
+
+#[test]
 fn verbs_and_callouts_are_refused_by_name() {
     for (pattern, name) in [("a(*SKIP)b", "SKIP"), ("a(?C1)", "callout"), (r"\C", r"\C")] {
         let error = Regex::with_options(pattern, &Options::default().perl(true)).unwrap_err();

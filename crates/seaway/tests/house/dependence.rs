@@ -20,6 +20,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("engine", &["codegen", "interp", "ir", "jit", "opt"]),
     ("simple", &["engine", "ir", "source"]),
     ("il", &["ir", "source"]),
+    ("backend", &["engine", "ir", "source"]),
     ("tree", &[]),
     ("grammar", &["engine", "ir", "source", "tree"]),
     ("parser", &["grammar", "source", "tree"]),
@@ -61,6 +62,7 @@ fn a_feature_brings_in_no_other_tool() {
         ("ptx", &["ir", "isa", "object"]),
         ("simple", &["il", "grammar", "asm", "ptx"]),
         ("il", &["simple", "grammar", "asm", "ptx"]),
+        ("backend", &["simple", "il", "grammar", "asm", "ptx"]),
         ("grammar", &["simple", "asm", "ptx"]),
     ] {
         let packages = packages_of(feature);

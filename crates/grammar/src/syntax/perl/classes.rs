@@ -78,6 +78,14 @@ pub fn property(name: &str) -> Option<Class> {
     }
 }
 
+/// Where case is ignored, the letters of one case stand for those of all.
+pub fn in_any_case(class: Class) -> Class {
+    let is_one_case = ["Lu", "Ll", "Lt"]
+        .iter()
+        .any(|name| unicode::property(name, None).as_ref() == Some(&class));
+    unicode::property("LC", None).filter(|_| is_one_case).unwrap_or(class)
+}
+
 /// The class of `[:name:]`, in all scripts.
 fn posix(name: &str) -> Option<Class> {
     let invisible = || Class::of("\u{61c}\u{2066}\u{2067}\u{2068}\u{2069}".chars());

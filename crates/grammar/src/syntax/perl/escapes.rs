@@ -158,6 +158,7 @@ impl Parser<'_> {
                 .cursor
                 .error_from(start, format!("unknown Unicode property `{name}`")));
         };
+        let class = if self.flags.ignore_case { classes::in_any_case(class) } else { class };
         Ok(if is_negated == name.starts_with('^') { class } else { class.complement() })
     }
 }

@@ -69,7 +69,7 @@ impl Forwarder<'_> {
                 if let Some(control) = self.control_at(position) {
                     let op = self.rewriter.graph.op(control);
                     self.versions.write(block, position, self.effects.of(op));
-                    is_certain &= !matches!(op, Op::Check(_) | Op::Call(..));
+                    is_certain &= !matches!(op, Op::Check(_) | Op::Call(..) | Op::Atomic(_));
                 }
                 while let Some((&(_, load), rest)) =
                     loads.split_first().filter(|(next, _)| next.0 == position)
