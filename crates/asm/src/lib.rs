@@ -26,7 +26,7 @@ mod unit;
 use std::path::PathBuf;
 
 pub use finish::{Assembly, Finished, Image};
-pub use list::{list_elf, list_raw};
+pub use list::{Selection, list_file, list_raw};
 pub use seaway_isa::syntax::Product;
 use seaway_source::SourceFile;
 pub use target::Target;

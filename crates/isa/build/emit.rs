@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use crate::effects::{Action, Clause};
 use crate::hash::hash;
 use crate::read::{Piece, Row, Slot};
 
@@ -42,22 +43,41 @@ impl Writer {
         match piece {
             Piece::Space => "Piece::Space".to_owned(),
             Piece::Symbol(symbol) => format!("Piece::Symbol(b{symbol:?})"),
-            Piece::Word(word) => {
-                format!("Piece::Word({})", self.words.add(word.clone(), vec![format!("{word:?}")]))
-            }
-            Piece::Slot(slot) => {
-                let Slot { name, kind, fields, tied } = slot;
-                let run = |field: usize, part: usize| {
-                    fields.get(field).and_then(|runs| runs.get(part)).copied().unwrap_or((0, 0))
-                };
-                let field = |n| format!("Field {{ low: {:?}, high: {:?} }}", run(n, 0), run(n, 1));
-                let fields = [0, 1, 2].map(field).join(", ");
-                let text = format!(
-                    "Slot {{ name: {name:?}, kind: {kind}, fields: [{fields}], tied: {tied} }}"
-                );
-                format!("Piece::Slot({})", self.slots.add(slot.clone(), vec![text]))
-            }
+            Piece::Word(word) => format!("Piece::Word({})", self.word(word)),
+            Piece::Slot(slot) => format!("Piece::Slot({})", self.slot(slot)),
         }
+    }
+
+    fn word(&mut self, word: &str) -> usize {
+        self.words.add(word.to_owned(), vec![format!("{word:?}")])
+    }
+
+    fn slot(&mut self, slot: &Slot) -> usize {
+        let Slot { name, kind, fields, tied } = slot;
+        let run = |field: usize, part: usize| {
+            fields.get(field).and_then(|runs| runs.get(part)).copied().unwrap_or((0, 0))
+        };
+        let field = |n| format!("Field {{ low: {:?}, high: {:?} }}", run(n, 0), run(n, 1));
+        let fields = [0, 1, 2].map(field).join(", ");
+        let text =
+            format!("Slot {{ name: {name:?}, kind: {kind}, fields: [{fields}], tied: {tied} }}");
+        self.slots.add(slot.clone(), vec![text])
+    }
+
+    fn clause(&mut self, Clause { when, unless, action }: &Clause) -> String {
+        let action = match action {
+            Action::Plain(text) => text.to_string(),
+            Action::Operand(access, slot, None) => {
+                format!("Operand(Access::{access}, {})", self.slot(slot))
+            }
+            Action::Operand(access, first, Some(last)) => {
+                format!("Range(Access::{access}, {}, {})", self.slot(first), self.slot(last))
+            }
+            Action::Implicit(access, name, number) => {
+                format!("Implicit(Access::{access}, {}, {number})", self.word(name))
+            }
+        };
+        format!("Clause {{ when: {when:?}, unless: {unless:?}, action: Action::{action} }}")
     }
 
     /// The nodes of the tree of some paths, each before its children.
@@ -97,6 +117,7 @@ pub fn table(rows: &[Row], mnemonics: bool) -> String {
     let mut writer = Writer { slots: Pool::new(), words: Pool::new() };
     let (mut pieces, mut branches) = (Pool::new(), Pool::new());
     let mut index = vec![0; (groups().count() * 3).next_power_of_two()];
+    let mut clauses = Pool::new();
     let mut lines = Vec::new();
     for group in groups() {
         let mut name = [0; 16];
@@ -118,21 +139,27 @@ pub fn table(rows: &[Row], mnemonics: bool) -> String {
             let all = gap.map(|_| &Piece::Space).into_iter().chain(&row.pieces);
             let run: Vec<_> = all.map(|piece| writer.piece(piece)).collect();
             let (length, start) = (run.len(), pieces.add(run.clone(), run));
+            let does: Vec<_> = row.effects.iter().map(|clause| writer.clause(clause)).collect();
+            let effects = (clauses.add(does.clone(), does), row.effects.len());
             let Row { bits, size, feature, status, .. } = row;
             lines.push(format!(
                 "Row {{ name: *b\"{}\", bits: {bits:#x}, size: {size}, feature: {feature}, \
-                 status: Status::{status}, pieces: ({start}, {length}), tree: {tree} }}",
+                 status: Status::{status}, pieces: ({start}, {length}), tree: {tree}, \
+                 effects: {effects:?} }}",
                 name.escape_ascii()
             ));
         }
     }
     format!(
-        "{{ use crate::table::{{Branch, Field, Piece, Row, Slot, Status, Table}};\n\
-         Table {{ rows: &[{}], slots: {}, words: {}, pieces: {}, branches: {}, index: &{index:?} }} }}",
+        "{{ #[allow(unused_imports)]\n\
+         use crate::table::{{Access, Action, Branch, Clause, Field, Piece, Row, Slot, Status, Table}};\n\
+         Table {{ rows: &[{}], slots: {}, words: {}, pieces: {}, branches: {}, clauses: {}, \
+         index: &{index:?} }} }}",
         lines.join(",\n"),
         writer.slots.list(),
         writer.words.list(),
         pieces.list(),
         branches.list(),
+        clauses.list(),
     )
 }

@@ -3,6 +3,7 @@
 
 #[cfg(feature = "amdgpu")]
 mod amdgpu;
+mod effects;
 mod emit;
 #[path = "../src/table/hash.rs"]
 mod hash;

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::effects::{self, Clause};
+
 type Result<T> = std::result::Result<T, String>;
 
 /// One form of one instruction.
@@ -12,6 +14,9 @@ pub struct Row {
     pub feature: String,
     pub status: &'static str,
     pub pieces: Vec<Piece>,
+    /// What it does. A spelling is never decoded, and has none.
+    pub effects: Vec<Clause>,
+    pub has_own_effects: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -34,7 +39,7 @@ pub struct Slot {
 pub type Field = Vec<(u32, u32)>;
 
 #[derive(Default)]
-struct Format {
+pub struct Format {
     bits: u128,
     size: u32,
     fields: HashMap<String, Field>,
@@ -53,6 +58,8 @@ struct Reader {
     /// Each operand's name, then its kind and its fields. The longest names come first.
     operands: Vec<Vec<String>>,
     families: HashMap<String, Vec<Member>>,
+    /// The notes that each format implies, or that another name stands for.
+    effects: HashMap<String, Vec<String>>,
     feature: String,
     rows: Vec<Row>,
 }
@@ -72,6 +79,7 @@ pub fn rows(text: &str) -> std::result::Result<Vec<Row>, (usize, String)> {
         order.entry(row.mnemonic.clone()).or_insert(index);
     }
     reader.rows.sort_by_key(|row| order[&row.mnemonic]);
+    effects::lend_to_aliases(&mut reader.rows);
     Ok(reader.rows)
 }
 
@@ -93,10 +101,23 @@ impl Reader {
                 }
                 self.operands.sort_by_key(|words| std::cmp::Reverse(words[0].len()));
             }
+            ["effect", words @ ..] => {
+                let middle = words.iter().position(|word| *word == "=");
+                let (names, notes) = words.split_at(middle.ok_or("an effect is `NAME = NOTE`")?);
+                let notes: Vec<_> =
+                    notes[1..].iter().flat_map(|note| self.spelled_out(note)).collect();
+                for name in names {
+                    self.effects.entry(name.to_string()).or_default().extend_from_slice(&notes);
+                }
+            }
             ["needs", feature] => self.feature = feature.to_string(),
             _ => self.expand(line, &mut Vec::new())?,
         }
         Ok(())
+    }
+
+    fn spelled_out(&self, note: &str) -> Vec<String> {
+        self.effects.get(note).cloned().unwrap_or_else(|| vec![note.to_owned()])
     }
 
     /// Makes a row for each choice of members from the families that a line names.
@@ -125,6 +146,8 @@ impl Reader {
         let [mnemonic, format, opcode, operands, notes @ ..] = columns.as_slice() else {
             return Err("a row has a mnemonic, a format, an opcode and operands".into());
         };
+        let mut does = self.effects.get(format).cloned().unwrap_or_default();
+        let implied = does.len();
         let format = self.formats.get(format).ok_or(format!("no format `{format}`"))?;
         let value = |text: &str, radix| -> Result<u128> {
             text.split('+').try_fold(0, |sum, term| {
@@ -140,6 +163,9 @@ impl Reader {
         let (mut status, mut feature, mut shown) = ("Primary", self.feature.clone(), false);
         for note in notes.iter().flat_map(|column| column.split_whitespace()) {
             match (note, note.split_once('=')) {
+                _ if effects::is_clause(note) || self.effects.contains_key(note) => {
+                    does.extend(self.spelled_out(note));
+                }
                 (_, Some((field, text))) => bits |= format.put(field, value(text, 10)?)?,
                 ("alias", _) => status = "Alias",
                 ("shown", _) => shown = true,
@@ -159,7 +185,21 @@ impl Reader {
         }
         for (pieces, status) in forms {
             let (mnemonic, feature) = (mnemonic.clone(), feature.to_uppercase());
-            self.rows.push(Row { mnemonic, bits, size, feature, status, pieces });
+            let effects = match status != "Spelling" && !self.effects.is_empty() {
+                true => effects::clauses(&does, &pieces, format)?,
+                false => Vec::new(),
+            };
+            let has_own_effects = does.len() > implied;
+            self.rows.push(Row {
+                mnemonic,
+                bits,
+                size,
+                feature,
+                status,
+                pieces,
+                effects,
+                has_own_effects,
+            });
         }
         Ok(())
     }
@@ -195,11 +235,11 @@ impl Reader {
 }
 
 impl Format {
-    fn field(&self, name: &str) -> Result<&Field> {
+    pub fn field(&self, name: &str) -> Result<&Field> {
         self.fields.get(name).ok_or(format!("the format has no field `{name}`"))
     }
 
-    fn put(&self, name: &str, value: u128) -> Result<u128> {
+    pub fn put(&self, name: &str, value: u128) -> Result<u128> {
         let (mut bits, mut rest) = (0, value);
         for &(shift, width) in self.field(name)? {
             bits |= (rest & ((1 << width) - 1)) << shift;

@@ -37,6 +37,8 @@ pub use features::{FeatureList, Features};
 pub use fixup::*;
 #[cfg(feature = "assembler")]
 pub use machine::*;
+#[cfg(feature = "assembler")]
+pub use table::{Effects, Flow, NamedRegister};
 
 /// Every architecture that has an assembler in this build.
 #[cfg(feature = "assembler")]

@@ -52,6 +52,8 @@ pub enum GnuOption<'a> {
     Cpu(&'a str),
     /// It turns features on or off, among them perhaps some that have no names.
     Features(Features),
+    /// It names a CPU that stands unless a later one was named, and perhaps an architecture.
+    AtLeast(&'a str, Option<&'static str>),
     /// It chooses the architecture of this name.
     Target(&'static str),
     /// It changes nothing here.
@@ -125,6 +127,12 @@ pub trait Machine: Send + Sync {
     /// gives `false`, and `out.size` is how many bytes to skip.
     fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool;
 
+    /// Follows the instruction that was just decoded for a listing, at an address. If it completes
+    /// an address that an earlier one began, this gives that. It may respell `out`.
+    fn follow(&self, _bytes: &[u8], _at: u64, _: &mut Halves, _out: &mut Decoded) -> Option<u64> {
+        None
+    }
+
     /// The name of a relocation type.
     fn relocation_name(&self, kind: u32) -> Option<&'static str>;
 
@@ -135,6 +143,15 @@ pub trait Machine: Send + Sync {
     fn describe_data(&self, _symbol: &str, _bytes: &[u8]) -> Option<String> {
         None
     }
+}
+
+/// The high halves of addresses that registers hold, as far as a listing has come.
+#[derive(Clone, Debug, Default)]
+pub struct Halves {
+    /// What each integer register holds.
+    pub registers: [Option<u64>; 32],
+    /// Whether the last instruction was a call that has not happened yet.
+    pub is_calling: bool,
 }
 
 /// An address in a data directive.
@@ -169,6 +186,8 @@ pub struct Decoded {
     pub text: String,
     /// Its operands, each with its part of the text.
     pub operands: Vec<(Operand, Range<usize>)>,
+    /// Its row, if it was decoded with a table.
+    pub entry: Option<crate::table::Entry>,
 }
 
 impl Decoded {

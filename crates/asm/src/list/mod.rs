@@ -1,122 +1,148 @@
-//! Listings: addresses, bytes, instructions, labels and relocations.
+//! Listings: addresses, bytes, instructions, labels, relocations and source lines.
 
+mod btf;
+mod code;
 mod elf;
+mod lines;
+mod stubs;
 
-use std::fmt::Write;
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
-use seaway_isa::{Decoded, Machine, Operand};
+use object::read::archive::ArchiveFile;
+use seaway_source::Diagnostic;
 
-pub use elf::list_elf;
-
+use self::code::{Code, Page};
 use crate::Target;
 
-/// How many bytes the column of bytes is wide. A longer instruction pushes its text aside.
-const BYTES_SHOWN: usize = 8;
+/// What a listing shows.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// The CPU, if not the one that a file's header names. A colon may bring features.
+    pub cpu: Option<String>,
+    /// The only symbols that are listed, if there are any.
+    pub symbols: Vec<String>,
+    /// The only sections that are listed, if there are any.
+    pub sections: Vec<String>,
+    /// The first address.
+    pub start: u64,
+    /// The address before which it stops.
+    pub stop: Option<u64>,
+    /// Whether the file and the line of the source are shown.
+    pub lines: bool,
+    /// Whether the text of that line is shown too, which is read from its file.
+    pub source: bool,
+}
+
+/// Takes a listing's text part by part, and says whether it wants more.
+pub type Sink<'a> = &'a mut dyn FnMut(&str) -> bool;
+
+impl Selection {
+    fn addresses(&self) -> Option<RangeInclusive<u64>> {
+        Some(self.start..=self.stop.map_or(Some(u64::MAX), |stop| stop.checked_sub(1))?)
+    }
+}
 
 /// Lists raw bytes that lie at an address.
-pub fn list_raw(bytes: &[u8], address: u64, target: Target) -> String {
-    let mut out = String::new();
-    Code { bytes, address, labels: &[], relocations: &[], elsewhere: &[], is_image: true }
-        .list(&*target.disassembler(), &mut out);
-    out
+pub fn list_raw(bytes: &[u8], address: u64, target: Target, selection: &Selection, sink: Sink) {
+    let mut page = Page::new(sink);
+    let code = Code { bytes, address, is_image: true, ..Code::default() };
+    if let Some(range) = selection.addresses() {
+        code.list(range, &*target.disassembler(), &mut page);
+    }
+    page.flush();
 }
 
-/// A name for an address.
-#[derive(Clone, Debug)]
-struct Label {
-    address: u64,
-    name: String,
-    /// The size of the data that it names, or 0 for code.
-    data: u64,
+/// Lists the code of an ELF file, or of each in an archive.
+pub fn list_file(
+    name: &str,
+    bytes: &[u8],
+    selection: &Selection,
+    sink: Sink,
+) -> Result<(), Diagnostic> {
+    let mut page = Page::new(sink);
+    let mut found = BTreeSet::new();
+    if bytes.starts_with(b"!<") {
+        list_archive(name, bytes, selection, &mut found, &mut page)?;
+    } else {
+        elf::list(name, bytes, selection, &mut found, &mut page)?;
+    }
+    let symbols = selection.symbols.iter().map(|name| (Wanted::Symbol, name));
+    let sections = selection.sections.iter().map(|name| (Wanted::Section, name));
+    match sections.chain(symbols).find(|&(kind, name)| !found.contains(&(kind, name.as_str()))) {
+        Some((Wanted::Symbol, symbol)) => Err(Diagnostic::error(format!(
+            "{name} has no symbol `{symbol}` in the code that is listed"
+        ))),
+        Some((Wanted::Section, section)) => {
+            Err(Diagnostic::error(format!("{name} has no section `{section}`")))
+        }
+        None => {
+            page.flush();
+            Ok(())
+        }
+    }
 }
 
-/// A run of instructions, with what is known about it in the order of addresses.
-struct Code<'a> {
-    bytes: &'a [u8],
-    address: u64,
-    labels: &'a [Label],
-    /// Each address with its relocation in words.
-    relocations: &'a [(u64, String)],
-    /// The labels by which targets are named.
-    elsewhere: &'a [Label],
-    /// Whether its text would be assembled into an image, and not into an object.
-    is_image: bool,
+/// A kind of name that a [`Selection`] has.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Wanted {
+    Section,
+    Symbol,
 }
 
-impl Code<'_> {
-    fn list(&self, machine: &dyn Machine, out: &mut String) {
-        let (mut labels, mut relocations) = (self.labels, self.relocations);
-        let (mut offset, mut decoded, mut data_end) = (0, Decoded::default(), 0);
-        while offset < self.bytes.len() {
-            let address = self.address.wrapping_add(offset as u64);
-            while let Some(label) = labels
-                .split_first()
-                .map(|(first, _)| first)
-                .filter(|label| label.address <= address)
-            {
-                let _ = writeln!(out, "\n{address:016x} <{}>:", label.name);
-                data_end = offset.saturating_add(label.data as usize);
-                labels = &labels[1..];
-            }
-            // No instruction runs over a label, so a listing finds its step again at each.
-            let room = labels.first().map_or(usize::MAX, |next| (next.address - address) as usize);
-            let rest = &self.bytes[offset..self.bytes.len().min(offset.saturating_add(room))];
-            decoded.clear();
-            if offset < data_end {
-                decoded.size = BYTES_SHOWN.min(data_end - offset);
-                decoded.text.push_str("<data>");
-            } else if !machine.decode(rest, &mut decoded) {
-                decoded.text.push_str("<invalid>");
-            } else if self.is_image {
-                decoded.spell_targets_from_here(machine.dialect());
-            }
-            let bytes = &rest[..decoded.size.clamp(1, rest.len())];
-            let count = relocations
-                .partition_point(|&(at, _)| at < address.saturating_add(bytes.len() as u64));
-            self.line(address, bytes, &decoded, count == 0, out);
-            for (at, relocation) in relocations.split_off(..count).unwrap_or_default() {
-                let _ = writeln!(out, "{:10}{at:x}: {relocation}", "");
-            }
-            offset += bytes.len();
-        }
-    }
+/// The names of a [`Selection`] that some file had.
+type Found<'a> = BTreeSet<(Wanted, &'a str)>;
 
-    fn line(
-        &self,
-        address: u64,
-        bytes: &[u8],
-        decoded: &Decoded,
-        is_resolved: bool,
-        out: &mut String,
-    ) {
-        let _ = write!(out, "{address:8x}: ");
-        for byte in bytes {
-            out.push(' ');
-            out.extend(
-                [byte >> 4, byte & 15]
-                    .into_iter()
-                    .filter_map(|digit| char::from_digit(digit.into(), 16)),
-            );
-        }
-        out.extend(std::iter::repeat_n(' ', 3 * BYTES_SHOWN.saturating_sub(bytes.len()) + 2));
-        out.push_str(&decoded.text);
-        for (operand, _) in decoded.operands.iter().filter(|_| is_resolved) {
-            if let Operand::Target(distance) = *operand {
-                self.name_target(address.wrapping_add_signed(distance), out);
-            }
-        }
-        out.push('\n');
+fn list_archive<'a>(
+    name: &str,
+    bytes: &[u8],
+    selection: &'a Selection,
+    found: &mut Found<'a>,
+    page: &mut Page,
+) -> Result<(), Diagnostic> {
+    let damaged = |error| Refusal::from(error).about(name);
+    let archive = ArchiveFile::parse(bytes).map_err(damaged)?;
+    if archive.is_thin() {
+        let message = format!("{name} is a thin archive, which only names its members");
+        return Err(Diagnostic::error(message).with_help("list the members themselves"));
     }
+    for member in archive.members() {
+        let member = member.map_err(damaged)?;
+        let name = format!("{name}({})", printable(member.name()));
+        let contents = member.data(bytes).map_err(damaged)?;
+        if contents.starts_with(b"\x7fELF") {
+            elf::list(&name, contents, selection, found, page)?;
+        } else if selection.symbols.is_empty() {
+            page.start_file(&format!("{name}: not an ELF file"));
+        }
+    }
+    Ok(())
+}
 
-    /// Appends the address that a branch goes to, and the nearest label before that.
-    fn name_target(&self, target: u64, out: &mut String) {
-        let _ = write!(out, "  // {target:x}");
-        let before =
-            &self.elsewhere[..self.elsewhere.partition_point(|label| label.address <= target)];
-        let _ = match before.last() {
-            Some(label) if label.address == target => write!(out, " <{}>", label.name),
-            Some(label) => write!(out, " <{}+{:#x}>", label.name, target - label.address),
-            None => Ok(()),
-        };
+/// Why a file cannot be listed.
+enum Refusal {
+    Damaged(String),
+    Other(Diagnostic),
+}
+
+impl Refusal {
+    fn about(self, name: &str) -> Diagnostic {
+        match self {
+            Self::Damaged(what) => {
+                Diagnostic::error(format!("{name} is cut short or damaged: {what}"))
+            }
+            Self::Other(diagnostic) => diagnostic,
+        }
     }
+}
+
+impl From<object::Error> for Refusal {
+    fn from(error: object::Error) -> Self {
+        Self::Damaged(error.to_string().replacen("Invalid", "bad", 1))
+    }
+}
+
+/// Text from a file, in which no control character can start a line or steer a terminal.
+fn printable(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")
 }

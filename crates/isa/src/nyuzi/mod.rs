@@ -9,7 +9,7 @@ pub use operand::NyuziOperand;
 
 use crate::syntax::{Cursor, Dialect, Expr, Fault, Host, Problem, Result, fit_either};
 use crate::table::{Decoder, Pending, Reader, Row, Table};
-use crate::{Architecture, Decoded, FeatureList, Machine, Operand, relocation_name};
+use crate::{Architecture, Decoded, FeatureList, Halves, Machine, Operand, relocation_name};
 
 /// The instructions.
 pub static TABLE: Table<NyuziOperand> = {
@@ -103,6 +103,32 @@ impl Machine for Nyuzi {
         bytes
             .first_chunk()
             .is_some_and(|word| DECODER.decode(u32::from_le_bytes(*word).into(), 1, out))
+    }
+
+    fn follow(&self, _: &[u8], _: u64, halves: &mut Halves, out: &mut Decoded) -> Option<u64> {
+        use Operand::{Address, Number, Register};
+        let operands: Vec<_> = out.operands.iter().map(|&(operand, _)| operand).collect();
+        let high = |register: u8| halves.registers[usize::from(register)];
+        let is_scalar = !out.text.contains(" v");
+        let address = match (out.mnemonic.as_str(), &operands[..]) {
+            ("movehi", &[Register(register), Number(high)]) => {
+                halves.registers[usize::from(register)] = Some((high as u64) << 13);
+                return None;
+            }
+            ("or", &[_, Register(base), Number(low)]) if is_scalar => {
+                high(base).map(|high| high | u64::from(low as u32))
+            }
+            (_, &[_, Address(address)]) if is_scalar => {
+                high(address.base).map(|high| high.wrapping_add_signed(address.offset.into()))
+            }
+            _ => None,
+        };
+        match operands.first() {
+            _ if out.mnemonic == "call" => *halves = Halves::default(),
+            Some(&Register(register)) => halves.registers[usize::from(register)] = None,
+            _ => {}
+        }
+        address
     }
 
     fn relocation_name(&self, kind: u32) -> Option<&'static str> {

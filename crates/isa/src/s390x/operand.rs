@@ -6,7 +6,7 @@ use crate::syntax::{
     scaled,
 };
 use crate::table::{Encoded, Field, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
-use crate::{Address, Fixup, Operand};
+use crate::{Address, Fixup, NamedRegister, Operand};
 
 /// The kinds of operand that the table names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -328,7 +328,25 @@ impl Kind for SystemZOperand {
         }
     }
 
+    fn registers(slot: &Slot<Self>, operand: Operand) -> Vec<NamedRegister> {
+        let general = |number| NamedRegister { number, name: format!("%r{number}") };
+        let own = |number| NamedRegister::printed(slot, number);
+        match (slot.kind, operand) {
+            (Pointer, Operand::Register(0)) => Vec::new(),
+            (Pair, Operand::Register(number)) => vec![own(number), own(number + 1)],
+            (FloatPair, Operand::Register(number)) => vec![own(number), own(number + 2)],
+            (_, Operand::Register(number)) => vec![own(number)],
+            (_, Operand::Address(Address { base, index, .. })) => {
+                index.map(own).into_iter().chain((base != 0).then(|| general(base))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     fn describe_feature(feature: u8) -> String {
+        if 1 << feature == GNU_DIALECT {
+            return "the dialect of GNU as".to_owned();
+        }
         format!("the CPU {} or a later one", CPUS[usize::from(feature)][0])
     }
 }

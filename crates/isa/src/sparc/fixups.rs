@@ -64,6 +64,8 @@ modifiers! {
     H44 "%h44" 22 R_SPARC_H44 Address |value| value >> 22,
     M44 "%m44" 11 R_SPARC_M44 Address |value| low(value >> 12),
     L44 "%l44" 13 R_SPARC_L44 Address |value| value & 0xfff,
+    H34 "%h34" 22 R_SPARC_H34 Address |value| value >> 12,
+    L34 "%l34" 13 R_SPARC_L44 Address |value| value & 0xfff,
     HIX "%hix" 22 R_SPARC_HIX22 Address |value| high(!value),
     LOX "%lox" 13 R_SPARC_LOX10 Address |value| low(value) - 0x400,
     PC22 "%pc22" 22 R_SPARC_PC22 Distance high,
@@ -254,6 +256,8 @@ pub fn datum(Datum { size, relative, aligned }: Datum) -> Option<u32> {
     })
 }
 
+const R_SPARC_IRELATIVE: u32 = 249;
+
 pub fn relocation_name(kind: u32) -> Option<&'static str> {
     relocation_name!(kind & 0xff;
         R_SPARC_NONE R_SPARC_5 R_SPARC_6 R_SPARC_7 R_SPARC_8 R_SPARC_10 R_SPARC_11 R_SPARC_13
@@ -268,6 +272,9 @@ pub fn relocation_name(kind: u32) -> Option<&'static str> {
         R_SPARC_TLS_LDM_CALL R_SPARC_TLS_LDO_HIX22 R_SPARC_TLS_LDO_LOX10 R_SPARC_TLS_LDO_ADD
         R_SPARC_TLS_IE_HI22 R_SPARC_TLS_IE_LO10 R_SPARC_TLS_IE_LD R_SPARC_TLS_IE_LDX
         R_SPARC_TLS_IE_ADD R_SPARC_TLS_LE_HIX22 R_SPARC_TLS_LE_LOX10 R_SPARC_TLS_DTPOFF32
-        R_SPARC_TLS_DTPOFF64
+        R_SPARC_TLS_DTPOFF64 R_SPARC_H34 R_SPARC_SIZE32 R_SPARC_SIZE64 R_SPARC_REV32 R_SPARC_COPY
+        R_SPARC_GLOB_DAT R_SPARC_JMP_SLOT R_SPARC_RELATIVE R_SPARC_IRELATIVE R_SPARC_PC_HH22
+        R_SPARC_PC_HM10 R_SPARC_PC_LM22 R_SPARC_GOTDATA_HIX22 R_SPARC_GOTDATA_LOX10
+        R_SPARC_TLS_DTPMOD32 R_SPARC_TLS_DTPMOD64 R_SPARC_TLS_TPOFF32 R_SPARC_TLS_TPOFF64
     )
 }

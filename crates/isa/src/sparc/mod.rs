@@ -2,6 +2,7 @@
 
 mod cpus;
 mod fixups;
+mod listing;
 mod names;
 mod operand;
 mod synthetic;
@@ -10,7 +11,7 @@ mod value;
 use seaway_object::dwarf::{Cfi, FrameConventions};
 use seaway_object::{Endian, Format, Object, System, elf};
 
-use cpus::{GNU, PIC, V9, VIS, VIS2, WIDE, has};
+use cpus::{GNU, GNU9, HYPERVISOR, PIC, UA2005, V9, V9_OPERAND, VIS, VIS2, VIS4, WIDE, has};
 pub use cpus::{features, printed};
 pub use fixups::{Modifier, call_fixup, modifier};
 pub use operand::SparcOperand;
@@ -18,7 +19,8 @@ pub use operand::SparcOperand;
 use crate::syntax::{Cursor, Dialect, Expr, Host, Product, Result};
 use crate::table::{Decoder, Pending, Reader, Table, Word};
 use crate::{
-    Architecture, DataReference, Decoded, FeatureList, GnuOption, Machine, Operand, Settings, Takes,
+    Architecture, DataReference, Decoded, FeatureList, GnuOption, Halves, Machine, Operand,
+    Settings, Takes,
 };
 
 /// The instructions.
@@ -63,6 +65,11 @@ pub static SPARC32: Architecture = Architecture {
         | "-no-relax"
         | "-undeclared-regs"
         | "-no-undeclared-regs"
+        | "--undeclared-regs"
+        | "--no-undeclared-regs"
+        | "--relax"
+        | "--no-relax"
+        | "-sparc"
         | "-bump"
         | "-EB"
         | "-TSO"
@@ -71,7 +78,11 @@ pub static SPARC32: Architecture = Architecture {
         | "--enforce-aligned-data"
         | "--dcti-couples-detect" => Some(GnuOption::Harmless),
         "-EL" | "--little-endian-data" => Some(GnuOption::Unsupported("little-endian SPARC")),
-        _ => option.strip_prefix("-A").or(option.strip_prefix("-xarch=")).map(GnuOption::Cpu),
+        _ => match option.trim_start_matches('-').strip_prefix("xarch=") {
+            Some(cpu) if cpu.starts_with("v9") => Some(GnuOption::AtLeast(cpu, Some("sparcv9"))),
+            Some(cpu) if cpu.starts_with('v') => Some(GnuOption::AtLeast(cpu, Some("sparc"))),
+            cpu => cpu.or(option.strip_prefix("-A")).map(|cpu| GnuOption::AtLeast(cpu, None)),
+        },
     },
 };
 
@@ -119,6 +130,8 @@ pub fn emit(word: Word, bytes: &mut Vec<u8>) {
 
 struct Sparc {
     features: u64,
+    /// The features of the instructions so far. GNU as marks an object with these alone.
+    used: u64,
     pending: Vec<Pending>,
     /// Whether the last instruction compared floats on V8, where no branch on that may follow at once.
     has_just_compared: bool,
@@ -131,7 +144,14 @@ impl Sparc {
         let switches = u64::from(is_wide) << WIDE
             | u64::from(position_independent) << PIC
             | u64::from(gnu) << GNU;
-        Self { features: features | switches, pending: Vec::new(), has_just_compared: false }
+        // GNU as has the window instructions of UltraSPARC 2005 on every V9.
+        let of_gnu = if gnu && has(features, V9) { 1 << GNU9 | 1 << UA2005 } else { 0 };
+        Self {
+            features: features | switches | of_gnu,
+            used: if gnu { 0 } else { features },
+            pending: Vec::new(),
+            has_just_compared: false,
+        }
     }
 
     fn has(&self, feature: u8) -> bool {
@@ -174,10 +194,15 @@ impl Machine for Sparc {
     }
 
     fn format(&self) -> Format {
-        let flag = |feature, flag| if self.has(feature) { flag } else { 0 };
+        // Each of these features implies those before it.
+        let later = self.used & !(1 << UA2005) & ((2 << VIS4) - 1);
+        let is_used = |feature: u8| later >> feature != 0;
+        let needs_v9 = [UA2005, HYPERVISOR, V9_OPERAND, GNU9].map(|it| has(self.used, it));
+        let is_v9 = is_used(V9) || self.has(V9) && needs_v9.contains(&true);
+        let flag = |feature, flag| if is_used(feature) { flag } else { 0 };
         let flags = flag(VIS, elf::EF_SPARC_SUN_US1) | flag(VIS2, elf::EF_SPARC_SUN_US3);
         let narrow = Format { machine: elf::EM_SPARC, address_size: 4, ..FORMAT };
-        match (self.has(WIDE), self.has(V9)) {
+        match (self.has(WIDE), is_v9) {
             (true, _) => Format { flags, ..FORMAT },
             (false, true) => Format {
                 machine: elf::EM_SPARC32PLUS,
@@ -197,8 +222,14 @@ impl Machine for Sparc {
     ) -> Result {
         let follows_comparison = std::mem::take(&mut self.has_just_compared);
         let is_gnu = self.has(GNU);
+        let size = 1 + usize::from(self.has(WIDE));
+        let natural = || {
+            let names = synthetic::NATURAL.iter().find(|names| names[0].eq_ignore_ascii_case(word));
+            TABLE.find(names?[size])
+        };
         let mut reader = Reader::new(text, host, self.features, &mut self.pending);
-        let Some(first) = TABLE.find(word) else {
+        let Some(first) = TABLE.find(word).or_else(natural) else {
+            self.used |= u64::from(!word.eq_ignore_ascii_case("set")) << V9_OPERAND;
             return match synthetic::MNEMONICS.iter().find(|known| known.eq_ignore_ascii_case(word))
             {
                 Some(mnemonic) => synthetic::assemble(mnemonic, start, &mut reader),
@@ -210,7 +241,8 @@ impl Machine for Sparc {
         if must_wait && !is_gnu {
             wait_for_comparison(start, reader.host);
         }
-        let (_, bits) = TABLE.parse_from(first, start, &mut reader)?;
+        let (row, bits) = TABLE.parse_from(first, start, &mut reader)?;
+        self.used |= 1 << row.feature | reader.features & 1 << V9_OPERAND;
         if must_wait && is_gnu {
             wait_for_comparison(start, reader.host);
         }
@@ -221,11 +253,11 @@ impl Machine for Sparc {
         Ok(())
     }
 
-    fn directive(&mut self, name: &str, text: &mut Cursor, _host: &mut dyn Host) -> Option<Result> {
+    fn directive(&mut self, name: &str, text: &mut Cursor, _: &mut dyn Host) -> Option<Result> {
         match name {
             ".register" => Some(declare_register(text)),
             // These are hints to Sun's optimizing assembler.
-            ".proc" | ".empty" => {
+            ".proc" | ".empty" | ".optim" => {
                 text.skip_statement();
                 Some(Ok(()))
             }
@@ -283,6 +315,10 @@ impl Machine for Sparc {
         bytes
             .first_chunk()
             .is_some_and(|&word| DECODER.decode(u32::from_be_bytes(word).into(), features, out))
+    }
+
+    fn follow(&self, bytes: &[u8], _: u64, halves: &mut Halves, out: &mut Decoded) -> Option<u64> {
+        listing::follow(u32::from_be_bytes(*bytes.first_chunk()?), halves, out)
     }
 
     fn relocation_name(&self, kind: u32) -> Option<&'static str> {

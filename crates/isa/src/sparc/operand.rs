@@ -1,13 +1,13 @@
 //! SPARC's kinds of operand.
 
-use super::cpus::{self, WIDE, has};
+use super::cpus::{self, GNU, V9_OPERAND, WIDE, has};
 use super::names::{
     self, Names, integer_register, name_of, named, numbered_register, print_integer_register,
 };
 use super::value;
-use crate::syntax::{Problem, Result, fit_either, fit_signed, fit_unsigned, scaled};
+use crate::syntax::{Cursor, Problem, Result, fit_either, fit_signed, fit_unsigned, scaled};
 use crate::table::{Encoded, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
-use crate::{Address, Operand};
+use crate::{Address, NamedRegister, Operand};
 
 /// The kinds of operand that the table names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,8 @@ pub enum SparcOperand {
     Privileged,
     /// A register of `wrpr`.
     WritablePrivileged,
+    /// A register of `rdhpr` and `wrhpr`.
+    Hyperprivileged,
     /// An integer register, or a number with a sign.
     SignedSource,
     /// An integer register, or a number without one.
@@ -86,6 +88,7 @@ impl SparcOperand {
             State => names::STATE,
             Privileged => names::PRIVILEGED,
             WritablePrivileged => names::WRITABLE_PRIVILEGED,
+            Hyperprivileged => names::HYPERPRIVILEGED,
             Space => names::SPACES,
             Barriers => names::BARRIERS,
             Prefetch => names::PREFETCHES,
@@ -96,11 +99,12 @@ impl SparcOperand {
 
 /// Takes a register that is not an integer register.
 fn other_register(kind: SparcOperand, reader: &mut Reader) -> Result<u8> {
+    let start = *reader.text;
     let text = &mut *reader.text;
     let (found, description) = match kind {
         Single => (numbered_register("%f", 32, text), "a single register, `%f0` to `%f31`"),
-        Double => (numbered_register("%f", 64, text), "a double register, `%f0` to `%f62`"),
-        Quad => (numbered_register("%f", 64, text), "a quad register, `%f0` to `%f60`"),
+        Double => (wide_register("%d", text), "a double register, `%f0` to `%f62`"),
+        Quad => (wide_register("%q", text), "a quad register, `%f0` to `%f60`"),
         Coprocessor | CoprocessorPair => {
             (numbered_register("%c", 32, text), "a coprocessor register")
         }
@@ -119,9 +123,29 @@ fn other_register(kind: SparcOperand, reader: &mut Reader) -> Result<u8> {
                 "a state register such as `%y` or `%asr17`",
             )
         }
+        Hyperprivileged => (named(kind.names(), text), "a register such as `%hpstate`"),
         _ => (named(kind.names(), text), "a privileged register such as `%pil`"),
     };
-    found.ok_or_else(|| text.expected(description))
+    let number = found.ok_or_else(|| text.expected(description))?;
+    let is_v9 = match kind {
+        Double | Quad => number >= 32,
+        FloatCodes => true,
+        Ancillary | State => number != 0 && !start.rest()[..4].eq_ignore_ascii_case(b"%asr"),
+        _ => false,
+    };
+    reader.features |= u64::from(is_v9) << V9_OPERAND;
+    Ok(number)
+}
+
+/// Takes `%fN`, or the name that says a register's size too.
+fn wide_register(prefix: &str, text: &mut Cursor) -> Option<u8> {
+    numbered_register("%f", 64, text).or_else(|| numbered_register(prefix, 64, text))
+}
+
+/// Takes a privileged register that only GNU as names, as a number.
+fn rare_register(reader: &mut Reader) -> Option<Operand> {
+    let number = named(names::RARE_PRIVILEGED, reader.text).filter(|_| has(reader.features, GNU));
+    number.map(|number| Operand::Number(number.into()))
 }
 
 /// Takes a number, or one of the names that start with `#`.
@@ -142,7 +166,7 @@ fn register_bits(kind: SparcOperand, number: u8) -> Encoded<u64> {
         Quad if number & 3 != 0 => "a quad register has a number that is a multiple of 4",
         // The bit that an even number does not need holds the high bit.
         Double | Quad => return fit_unsigned(number.into(), 6).map(|bits| bits & 30 | bits >> 5),
-        IntegerCodes | FloatCodes | Privileged | WritablePrivileged
+        IntegerCodes | FloatCodes | Privileged | WritablePrivileged | Hyperprivileged
             if name_of(kind.names(), number).is_none() =>
         {
             "there is no such register"
@@ -213,11 +237,14 @@ impl Kind for SparcOperand {
                 Operand::Number(value::number(field, slot.kind == Signed, reader)?)
             }
             Either | Ignored => Operand::Number(reader.constant()?),
-            SpaceNumber | Space => Operand::Number(named_number(
-                names::SPACES,
-                "an address space such as `0x80` or `#ASI_P`",
-                reader,
-            )?),
+            SpaceNumber | Space => {
+                reader.features |= u64::from(reader.text.peek() == b'#') << V9_OPERAND;
+                let description = "an address space such as `0x80` or `#ASI_P`";
+                let number = named_number(names::SPACES, description, reader);
+                Operand::Number(number.or_else(|fault| {
+                    named(names::LATER_SPACES, reader.text).map(i64::from).ok_or(fault)
+                })?)
+            }
             Prefetch => Operand::Number(named_number(
                 names::PREFETCHES,
                 "a kind of prefetch such as `#n_reads`",
@@ -228,7 +255,7 @@ impl Kind for SparcOperand {
                 loop {
                     mask |=
                         named_number(names::BARRIERS, "a barrier such as `#StoreLoad`", reader)?;
-                    if !reader.text.eat(b'|') {
+                    if !reader.text.eat(b'|') && !reader.text.eat(b'+') {
                         break Operand::Number(mask);
                     }
                 }
@@ -244,6 +271,10 @@ impl Kind for SparcOperand {
             }
             Label => value::label(field, reader)?,
             Mark => value::mark(reader).map(|()| Operand::Number(0))?,
+            Privileged | WritablePrivileged => match other_register(slot.kind, reader) {
+                Ok(number) => Operand::Register(number),
+                Err(fault) => rare_register(reader).ok_or(fault)?,
+            },
             kind => Operand::Register(other_register(kind, reader)?),
         })
     }
@@ -283,15 +314,16 @@ impl Kind for SparcOperand {
             (Signed, Operand::Number(value)) => fit_signed(value, bits)?,
             (Either, Operand::Number(value)) => fit_either(value, bits)?,
             (
-                Unsigned | SpaceNumber | Space | Barriers | Prefetch | Annul | Prediction,
+                Unsigned | SpaceNumber | Space | Barriers | Prefetch | Annul | Prediction
+                | Privileged | WritablePrivileged,
                 Operand::Number(value),
             ) => fit_unsigned(value, bits)?,
             (Ignored | Mark, Operand::Number(_)) => 0,
             (Label, Operand::Target(distance)) => scaled(distance, 2, bits)?,
             (
                 Pair | Single | Double | Quad | Coprocessor | CoprocessorPair | IntegerCodes
-                | FloatCodes | Ancillary | State | Privileged | WritablePrivileged | SignedSource
-                | UnsignedSource,
+                | FloatCodes | Ancillary | State | Privileged | WritablePrivileged
+                | Hyperprivileged | SignedSource | UnsignedSource,
                 Operand::Register(number),
             ) => register_bits(slot.kind, number)?,
             _ => return Err(WRONG_OPERAND),
@@ -332,6 +364,20 @@ impl Kind for SparcOperand {
             Operand::Target(distance) => append!(out, ".{distance:+}"),
             Operand::Address(address) => print_address(slot.kind, address, out),
         }
+    }
+
+    fn registers(slot: &Slot<Self>, operand: Operand) -> Vec<NamedRegister> {
+        let numbers = match (slot.kind, operand) {
+            (Pair | CoprocessorPair, Operand::Register(number)) => vec![number, number + 1],
+            (_, Operand::Register(number)) => vec![number],
+            (_, Operand::Address(Address { base, index, .. })) => {
+                [base].into_iter().chain(index).collect()
+            }
+            _ => Vec::new(),
+        };
+        let all = numbers.into_iter().map(|number| NamedRegister::printed(slot, number));
+        // This one always holds zero.
+        all.filter(|register| register.name != "%g0").collect()
     }
 
     fn describe_feature(feature: u8) -> String {

@@ -9,6 +9,20 @@ use crate::table::{Reader, Row};
 
 pub const MNEMONICS: &[&str] = &["set", "setuw", "setsw", "setx"];
 
+/// The mnemonics that work on as many bits as an address has, with those for 32 and for 64.
+pub const NATURAL: [[&str; 3]; 10] = [
+    ["ldn", "ld", "ldx"],
+    ["ldna", "lda", "ldxa"],
+    ["stn", "st", "stx"],
+    ["stna", "sta", "stxa"],
+    ["slln", "sll", "sllx"],
+    ["srln", "srl", "srlx"],
+    ["sran", "sra", "srax"],
+    ["casn", "cas", "casx"],
+    ["casna", "casa", "casxa"],
+    ["clrn", "clr", "clrx"],
+];
+
 /// Assembles one of the [`MNEMONICS`], which starts at `start`.
 pub fn assemble(mnemonic: &str, start: usize, reader: &mut Reader) -> Result {
     if matches!(mnemonic, "setsw" | "setx") && !has(reader.features, V9) {
@@ -32,12 +46,15 @@ pub fn assemble(mnemonic: &str, start: usize, reader: &mut Reader) -> Result {
         ("setx", None) if is_gnu && !is_wide => load.word(target),
         ("setx", None) if is_gnu => load.interleaved(scratch, target),
         ("setsw", Some(number)) if is_gnu => {
-            let number = fit_either(number, 32).map_err(place)? as i32;
-            load.shortest(number.into(), scratch, target)
+            if fit_either(number, 32).is_err() {
+                load.reader.host.warn(at, "`setsw` takes only the low 32 bits of this");
+            }
+            load.shortest((number as i32).into(), scratch, target)
         }
-        ("set" | "setuw", Some(number)) if is_gnu && is_v9 => {
-            fit_either(number, 32).map_err(place)?;
-            if number < 0 {
+        ("set" | "setuw", Some(number)) if is_gnu && (is_v9 || fit_either(number, 32).is_err()) => {
+            let is_odd = u32::try_from(number).is_err();
+            let number = if is_v9 { number } else { (number as i32).into() };
+            if is_odd {
                 let message =
                     format!("`{mnemonic}` is for 0 to 0xffffffff; `setsw` extends a sign");
                 load.reader.host.warn(at, &message);

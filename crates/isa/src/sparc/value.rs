@@ -42,7 +42,21 @@ fn modified(reader: &mut Reader) -> Result<Expr> {
 #[inline]
 pub fn number(field: Field, is_signed: bool, reader: &mut Reader) -> Result<i64> {
     let (at, value) = (reader.text.offset(), value(reader)?);
-    value.as_constant().map_or_else(|| open_number(field, is_signed, value, at, reader), Ok)
+    match value.as_constant() {
+        // With 32 bits, 0xffffff80 is -128 for GNU as.
+        Some(number @ 0x8000_0000..=0xffff_ffff) if is_signed && wraps(reader.features) => {
+            Ok((number as i32).into())
+        }
+        Some(number @ ..-0x8000_0000) if number >> 32 == -1 && wraps(reader.features) => {
+            Ok((number as i32).into())
+        }
+        Some(number) => Ok(number),
+        None => open_number(field, is_signed, value, at, reader),
+    }
+}
+
+fn wraps(features: u64) -> bool {
+    has(features, GNU) && !has(features, WIDE)
 }
 
 #[inline(never)]

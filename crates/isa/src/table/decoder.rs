@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::{Kind, Row, Status, Table, Word};
+use super::{Entry, Kind, Row, Status, Table, Word};
 use crate::Decoded;
 
 /// Decodes with a table. Its index is made on first use, so an assembler never pays for it.
@@ -97,6 +97,7 @@ impl<K: Kind> Decoder<K> {
     /// Decodes an instruction of `out.size` bytes, if it is one.
     pub fn decode(&self, word: Word, features: u64, out: &mut Decoded) -> bool {
         let row = self.row(word, out.size, features);
+        out.entry = row.map(|row| Entry { table: self.table, row, word });
         row.inspect(|row| self.table.describe(row, word, out)).is_some()
     }
 }

@@ -23,6 +23,7 @@
 //! ```
 
 mod decoder;
+mod effects;
 mod explain;
 mod hash;
 mod matcher;
@@ -30,10 +31,12 @@ mod matcher;
 use std::fmt::Debug;
 
 pub use decoder::Decoder;
+pub(crate) use effects::{Access, Action, Clause};
+pub use effects::{Effects, Entry, Flow, NamedRegister};
 pub use matcher::{Matched, Pending, Reader};
 
 use crate::syntax::{Problem, Result};
-use crate::{Decoded, Operand};
+use crate::{Address, Decoded, Operand};
 
 /// The bits of an instruction, with its last bit at the bottom.
 pub type Word = u128;
@@ -42,7 +45,7 @@ pub type Word = u128;
 pub type Encoded<T = Word> = std::result::Result<T, Problem>;
 
 /// A kind of operand.
-pub trait Kind: Copy + Debug + Sized + 'static {
+pub trait Kind: Copy + Debug + Sync + std::panic::RefUnwindSafe + 'static {
     /// Whether an instruction's text starts with its mnemonic.
     const MNEMONICS: bool = true;
 
@@ -54,6 +57,15 @@ pub trait Kind: Copy + Debug + Sized + 'static {
     fn decode(slot: &Slot<Self>, word: Word) -> Operand;
     /// Appends the operand's text.
     fn print(slot: &Slot<Self>, operand: Operand, out: &mut String);
+    /// The registers that the operand names: its own, or those of its address.
+    fn registers(slot: &Slot<Self>, operand: Operand) -> Vec<NamedRegister> {
+        let numbers = match operand {
+            Operand::Register(number) => [Some(number), None],
+            Operand::Address(Address { base, index, .. }) => [Some(base), index],
+            Operand::Number(_) | Operand::Target(_) => [None, None],
+        };
+        numbers.into_iter().flatten().map(|number| NamedRegister::printed(slot, number)).collect()
+    }
     /// Says which CPUs have a feature, to end "`lg` needs ...".
     fn describe_feature(_feature: u8) -> String {
         "another CPU".to_owned()
@@ -74,6 +86,8 @@ pub struct Table<K: 'static> {
     pub(crate) pieces: &'static [Piece],
     /// The same for parsing: for each mnemonic a tree, in which rows share their common start.
     pub(crate) branches: &'static [Branch],
+    /// What the rows do. It is empty if the table does not say.
+    pub(crate) clauses: &'static [Clause],
     /// An open hash table of the first row of each mnemonic, counted from 1.
     pub(crate) index: &'static [u16],
 }
@@ -92,6 +106,7 @@ pub struct Row {
     pub status: Status,
     pub(crate) pieces: (u16, u8),
     pub(crate) tree: u16,
+    pub(crate) effects: (u16, u8),
 }
 
 /// Whether a row owns its encodings.

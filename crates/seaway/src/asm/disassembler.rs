@@ -4,7 +4,7 @@ use std::fmt;
 
 use seaway_isa::{Decoded, Machine};
 
-use super::Target;
+use super::{Effects, Listing, Target};
 use crate::Error;
 
 /// Decodes one target's instructions.
@@ -27,7 +27,7 @@ impl Disassembler {
         }
         let object_text = decoded.text.clone();
         decoded.spell_targets_from_here(self.machine.dialect());
-        let Decoded { size, mnemonic, text, operands } = decoded;
+        let Decoded { size, mnemonic, text, operands, entry } = decoded;
         let operands = operands
             .into_iter()
             .map(|(operand, range)| Operand::new(operand, &text[range], address));
@@ -38,6 +38,7 @@ impl Disassembler {
             mnemonic,
             text,
             object_text,
+            entry,
         })
     }
 
@@ -56,7 +57,12 @@ impl Disassembler {
 
     /// A listing of all the bytes, with addresses. It goes on past those that are no instruction.
     pub fn listing(&self, bytes: &[u8], address: u64) -> String {
-        seaway_asm::list_raw(bytes, address, self.target.0)
+        let mut text = String::new();
+        Listing::new().stream_raw(self.target, bytes, address, |part| {
+            text.push_str(part);
+            true
+        });
+        text
     }
 }
 
@@ -68,10 +74,11 @@ impl fmt::Debug for Disassembler {
 
 /// A listing of an ELF object or executable, with addresses, bytes, labels and relocations.
 ///
-/// The file's header gives the architecture and the CPU, unless `cpu` names another. Features
+/// The file's header gives the architecture and the CPU, unless `cpu` names another. A [`Listing`]
+/// has more choices. Features
 /// may follow a colon there, and before that the name may be left out: `:+wavefrontsize64`.
 pub fn list_elf(file_name: &str, bytes: &[u8], cpu: Option<&str>) -> Result<String, Error> {
-    Ok(seaway_asm::list_elf(file_name, bytes, cpu)?)
+    cpu.into_iter().fold(Listing::new(), Listing::cpu).text(file_name, bytes)
 }
 
 /// One instruction. It displays as text that assembles to the same bytes.
@@ -83,6 +90,7 @@ pub struct Instruction {
     text: String,
     object_text: String,
     operands: Vec<Operand>,
+    entry: Option<seaway_isa::table::Entry>,
 }
 
 impl Instruction {
@@ -109,6 +117,15 @@ impl Instruction {
     /// Its operands, in the order of its text.
     pub fn operands(&self) -> &[Operand] {
         &self.operands
+    }
+
+    /// What it does to the flow of control, to memory and to registers. AMDGPU's do not say.
+    pub fn effects(&self) -> Option<Effects> {
+        let target = self.operands.iter().find_map(|operand| match operand {
+            Operand::Target(address) => Some(*address),
+            _ => None,
+        });
+        Some(Effects::new(self.entry?.effects()?, target))
     }
 }
 
@@ -144,11 +161,11 @@ impl Operand {
     }
 }
 
-/// A register operand.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A register.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Register {
-    number: u8,
-    name: String,
+    pub(super) number: u8,
+    pub(super) name: String,
 }
 
 impl Register {

@@ -19,9 +19,13 @@
 
 mod assembler;
 mod disassembler;
+mod effects;
+mod listing;
 
 pub use assembler::{Assembler, Output};
 pub use disassembler::{Address, Disassembler, Instruction, Operand, Register, list_elf};
+pub use effects::Effects;
+pub use listing::Listing;
 use seaway_isa::{ARCHITECTURES, GnuOption};
 use seaway_source::Diagnostic;
 
@@ -65,6 +69,12 @@ impl Target {
             Some(GnuOption::Features(later)) => {
                 let features = self.0.features.and_then(later);
                 return Ok(Self(seaway_asm::Target { features, ..self.0 }));
+            }
+            Some(GnuOption::AtLeast(cpu, name)) => {
+                let mut asked = seaway_asm::Target::find(name.unwrap_or(self.name()), Some(cpu))?;
+                let rank = |cpu: &Option<&str>| self.cpus().position(|known| Some(known) == *cpu);
+                asked.cpu = std::cmp::max_by_key(self.0.cpu, asked.cpu, rank);
+                return Ok(Self(asked));
             }
             Some(GnuOption::Target(name)) => {
                 return Ok(Self(seaway_asm::Target::find(name, self.0.cpu)?));

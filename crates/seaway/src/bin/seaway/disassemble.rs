@@ -4,21 +4,47 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use seaway::asm::{Disassembler, Target, list_elf};
+use seaway::asm::{Disassembler, Listing, Target};
 use seaway_source::{Diagnostic, SourceFile, Span};
 
 use crate::assemble::parse_number;
 use crate::files;
 use crate::report::{Failure, Outcome};
 
+/// The options that say that the input is no ELF file.
+const RAW: [&str; 3] = ["hex", "raw", "base"];
+
 #[derive(Args)]
 #[command(after_help = "Examples:
   seaway dis filter.o
+  seaway dis libm.a --symbol cbrt --source
   seaway dis boot.bin --target sparc --base 0x4000
   echo 07fe | seaway dis --hex - --target s390x")]
 pub struct Disassemble {
-    /// An ELF object or executable, unless an option says otherwise
-    file: PathBuf,
+    /// ELF files or archives of them, unless an option says otherwise
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// List only this symbol
+    #[arg(long, value_name = "NAME", aliases = ["disassemble", "disassemble-symbols"], conflicts_with_all = RAW)]
+    symbol: Vec<String>,
+    /// List only this section
+    #[arg(short = 'j', long, value_name = "NAME", conflicts_with_all = RAW)]
+    section: Vec<String>,
+    /// Start at this address
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_number, conflicts_with = "hex")]
+    start_address: Option<u64>,
+    /// Stop before this address
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_number, conflicts_with = "hex")]
+    stop_address: Option<u64>,
+    /// Show the file and the line that code came from
+    #[arg(short, long, conflicts_with_all = RAW)]
+    line_numbers: bool,
+    /// Show the text of those lines too
+    #[arg(short = 'S', long, conflicts_with_all = RAW)]
+    source: bool,
+    /// What objdump needs to be told, and this command always does
+    #[arg(short = 'd', short_alias = 'r', hide = true, action = clap::ArgAction::Count)]
+    as_objdump: u8,
     /// Read lines of hexadecimal bytes, and write one line of assembly for each
     #[arg(long, requires = "target", conflicts_with_all = ["raw", "base"])]
     hex: bool,
@@ -41,24 +67,54 @@ pub struct Disassemble {
 
 impl Disassemble {
     pub fn execute(self) -> Outcome {
-        let (name, bytes) = (files::input_name(&self.file), files::read(&self.file)?);
-        let target = self.target.as_deref().map(Target::new).transpose()?;
-        let features = self.features.join(",");
-        let listing = match target.filter(|_| self.hex || self.raw || self.base.is_some()) {
-            None => {
-                let id = format!("{}:{features}", self.cpu.unwrap_or_default());
-                list_elf(&name, &bytes, Some(&id))?
-            }
-            Some(target) => {
-                let target = self.cpu.map_or(Ok(target), |cpu| target.with_cpu(&cpu))?;
-                let disassembler = Disassembler::new(target.with_features(&features)?);
-                match self.hex {
-                    true => decode_lines(&disassembler, &SourceFile::decode(name, &bytes))?,
-                    false => disassembler.listing(&bytes, self.base.unwrap_or(0)),
+        if self.start_address.zip(self.stop_address).is_some_and(|(start, stop)| start >= stop) {
+            return Err(Failure::usage("`--stop-address` must lie after `--start-address`"));
+        }
+        let (listing, target) = (self.listing(), self.raw_target()?);
+        for (index, file) in self.files.iter().enumerate() {
+            let (name, bytes) = (files::input_name(file), files::read(file)?);
+            let mut printed = files::print(if index > 0 && !self.hex { b"\n" } else { b"" });
+            let mut print = |part: &str| {
+                printed = files::print(part.as_bytes());
+                printed.is_ok()
+            };
+            match target {
+                None => listing.stream(&name, &bytes, print)?,
+                Some(target) if self.hex => {
+                    print(&decode_lines(
+                        &Disassembler::new(target),
+                        &SourceFile::decode(name, &bytes),
+                    )?);
                 }
+                Some(target) => listing.stream_raw(target, &bytes, self.base.unwrap_or(0), print),
             }
+            printed?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// The target of input that is no ELF file.
+    fn raw_target(&self) -> Result<Option<Target>, Failure> {
+        let target = self.target.as_deref().map(Target::new).transpose()?;
+        let Some(target) = target.filter(|_| self.hex || self.raw || self.base.is_some()) else {
+            return Ok(None);
         };
-        files::print(listing.as_bytes()).map(|()| ExitCode::SUCCESS)
+        let target = self.cpu.as_ref().map_or(Ok(target), |cpu| target.with_cpu(cpu))?;
+        Ok(Some(target.with_features(&self.features.join(","))?))
+    }
+
+    fn listing(&self) -> Listing {
+        let cpu = self.cpu.as_deref().unwrap_or_default();
+        let mut listing = Listing::new().cpu(&format!("{cpu}:{}", self.features.join(",")));
+        listing = self.symbol.iter().map(String::as_str).fold(listing, Listing::symbol);
+        listing = self.section.iter().map(String::as_str).fold(listing, Listing::section);
+        listing = self.start_address.into_iter().fold(listing, Listing::start_address);
+        listing = self.stop_address.into_iter().fold(listing, Listing::stop_address);
+        match (self.source, self.line_numbers) {
+            (true, _) => listing.source(),
+            (false, true) => listing.line_numbers(),
+            (false, false) => listing,
+        }
     }
 }
 
