@@ -52,6 +52,12 @@ pub struct Options {
     pub product: Product,
     /// Whether GNU as is followed where it differs from llvm-mc.
     pub gnu: bool,
+    /// Sources that are read before the main one, each with its name.
+    pub earlier_sources: Vec<(String, Vec<u8>)>,
+    /// Whether `.L` labels go into the symbol table.
+    pub keeps_locals: bool,
+    /// Whether the source is listed beside its bytes.
+    pub lists_source: bool,
     /// Work stops at the first error after so many.
     pub error_limit: usize,
 }
@@ -67,6 +73,9 @@ impl Default for Options {
             executable_stack: None,
             product: Product::Object,
             gnu: false,
+            earlier_sources: Vec::new(),
+            keeps_locals: false,
+            lists_source: false,
             error_limit: usize::MAX,
         }
     }

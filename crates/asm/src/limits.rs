@@ -11,6 +11,12 @@ pub const NESTING: usize = 256;
 /// How many bytes of text macros, repeats and included files may give in all.
 pub const EXPANSION: u64 = 1 << (28 - SHRINK);
 
+/// How many symbols of `.eqv` may each lead to the next.
+pub const DEFERRED_NESTING: usize = 16;
+
+/// What each use of one counts as against [`EXPANSION`], beyond its text.
+pub const COST_OF_DEFERRED: u64 = 16;
+
 /// How many bytes the sections may hold in all.
 pub const CONTENTS: u64 = 1 << (30 - SHRINK);
 

@@ -1,5 +1,6 @@
 //! The texts that statements come from, and the diagnostics that point into them.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -31,28 +32,49 @@ pub enum Origin {
     },
 }
 
+/// A line `# 12 "name.S"` of C's preprocessor.
+struct Marker {
+    /// The line after it in the text, and what that is called.
+    line: u32,
+    number: u32,
+    name: String,
+}
+
+fn markers(file: &SourceFile) -> Vec<Marker> {
+    let marker = |(text, line): (&str, u32)| {
+        let (number, rest) = text.strip_prefix("# ")?.split_once(" \"")?;
+        let name = rest.rsplit_once('"')?.0.replace("\\\\", "\\").replace("\\\"", "\"");
+        Some(Marker { line, number: number.parse().ok()?, name })
+    };
+    file.text().lines().zip(2..).filter_map(marker).collect()
+}
+
 /// Every text that is being read, or that something still points into.
 pub struct Sources<'a> {
-    texts: Vec<(Rc<SourceFile<'a>>, Origin)>,
+    texts: Vec<(Rc<SourceFile<'a>>, Origin, OnceCell<Vec<Marker>>)>,
     /// The text that is being read.
     pub current: u32,
     /// How many texts must stay, since a [`Site`] in the last of them was handed out.
     kept: u32,
-    /// Each with the offset in the main file that led to it.
-    diagnostics: Vec<(u32, Diagnostic)>,
+    /// Each with the number of the main file that led to it, and the offset there.
+    diagnostics: Vec<((u32, u32), Diagnostic)>,
     pub errors: usize,
     error_limit: usize,
     /// The files that `.include` and `.incbin` have read.
     pub files_read: BTreeSet<PathBuf>,
+    /// The lines of `.print`.
+    pub printed: String,
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(main: SourceFile<'a>, error_limit: usize) -> Self {
-        let texts = vec![(Rc::new(main), Origin::Main)];
+    /// Starts with the files of a command line, which get the first numbers.
+    pub fn new(main: Vec<SourceFile<'a>>, error_limit: usize) -> Self {
+        let text = |file| (Rc::new(file), Origin::Main, OnceCell::new());
         Self {
-            texts,
+            kept: main.len() as u32,
+            texts: main.into_iter().map(text).collect(),
             current: 0,
-            kept: 1,
+            printed: String::new(),
             diagnostics: Vec::new(),
             errors: 0,
             error_limit,
@@ -67,7 +89,7 @@ impl<'a> Sources<'a> {
     /// Makes a new text the current one.
     pub fn enter(&mut self, file: SourceFile<'a>, origin: Origin) {
         self.current = self.texts.len() as u32;
-        self.texts.push((Rc::new(file), origin));
+        self.texts.push((Rc::new(file), origin, OnceCell::new()));
     }
 
     /// Goes back to an earlier text. The current one is dropped if nothing points into it.
@@ -111,7 +133,7 @@ impl<'a> Sources<'a> {
     /// Reports an error that has no place.
     pub fn error_anywhere(&mut self, message: impl Into<String>) {
         self.errors += 1;
-        self.diagnostics.push((u32::MAX, Diagnostic::error(message)));
+        self.diagnostics.push(((u32::MAX, 0), Diagnostic::error(message)));
     }
 
     fn report(&mut self, site: Site, diagnostic: Diagnostic) {
@@ -130,7 +152,8 @@ impl<'a> Sources<'a> {
                 diagnostic = diagnostic.with_note(note, self.locate(by));
             }
         }
-        self.diagnostics.push((steps.last().map_or(site, |&(_, by)| by).offset, diagnostic));
+        let outermost = steps.last().map_or(site, |&(_, by)| by);
+        self.diagnostics.push(((outermost.source, outermost.offset), diagnostic));
     }
 
     /// How many diagnostics there are.
@@ -147,16 +170,35 @@ impl<'a> Sources<'a> {
         }
     }
 
-    /// The file and the line on which a site's text was written.
-    pub fn written_at(&self, mut site: Site) -> (&str, u32) {
+    /// The file that holds a site's text, and the line there.
+    fn home(&self, mut site: Site) -> (u32, u32) {
         let mut line = 1;
         loop {
-            let (file, origin) = &self.texts[site.source as usize];
+            let (file, origin, _) = &self.texts[site.source as usize];
             line += file.line_of(site.offset) - 1;
             match origin {
                 Origin::Expanded { body, .. } => site = *body,
-                _ => return (file.name(), line),
+                _ => return (site.source, line),
             }
+        }
+    }
+
+    /// The name of the file that holds a site's text.
+    pub fn file_name(&self, site: Site) -> &str {
+        self.file(self.home(site).0).name()
+    }
+
+    /// The file and the line on which a site's text was written, before any preprocessor.
+    pub fn written_at(&self, site: Site) -> (&str, u32) {
+        let (source, line) = self.home(site);
+        let (file, _, known) = &self.texts[source as usize];
+        let markers = known.get_or_init(|| markers(file));
+        // gcc ends what it took from C with a marker that has no name.
+        match markers[..markers.partition_point(|marker| marker.line <= line)].last() {
+            Some(marker) if !marker.name.is_empty() => {
+                (&marker.name, marker.number.saturating_add(line - marker.line).max(1))
+            }
+            _ => (file.name(), line),
         }
     }
 

@@ -81,6 +81,7 @@ impl Target {
         let cpu = self.cpu_or_default();
         (self.architecture.open)(Settings {
             cpu,
+            is_named: self.cpu.is_some(),
             features: self.features,
             position_independent,
             gnu,
@@ -93,6 +94,7 @@ impl Target {
         (self.architecture.open)(Settings {
             cpu,
             features: self.features,
+            is_named: self.cpu.is_some(),
             position_independent: false,
             gnu: false,
         })

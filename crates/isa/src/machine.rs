@@ -37,6 +37,8 @@ pub struct Architecture {
 pub struct Settings {
     /// One of the architecture's CPUs.
     pub cpu: &'static str,
+    /// Whether it was named, and is not just the default.
+    pub is_named: bool,
     /// What was turned on or off, among the architecture's features.
     pub features: Features,
     /// Whether plain references to symbols go through the GOT and the PLT, as with `-K PIC`.

@@ -5,7 +5,7 @@ use seaway_isa::{DataReference, Machine, Patch, Takes};
 use seaway_object::{Binding, Datum, Object, Relocation, Section, SectionId, Target, elf};
 
 use super::symbols::Table;
-use crate::unit::{Anchor, Evaluator, ONLY_ZEROS, OpenField, Shape, Unit, Value};
+use crate::unit::{Anchor, Evaluator, ONLY_ZEROS, OpenField, Shape, StatedRelocation, Unit, Value};
 
 type Result<T = ()> = std::result::Result<T, Problem>;
 
@@ -23,6 +23,10 @@ pub fn relocate(
             value.and_then(|value| Linker { unit, machine, table, object }.settle(&field, value));
         settled.unwrap_or_else(|problem| unit.sources.error(field.site, problem));
     }
+    for stated in std::mem::take(&mut unit.relocations) {
+        let added = Linker { unit, machine, table, object }.add_stated(&stated, evaluator);
+        added.unwrap_or_else(|problem| unit.sources.error(stated.site, problem));
+    }
 }
 
 /// Fills the fields of a flat image, in which each section has an address.
@@ -33,6 +37,9 @@ pub fn resolve(
     addresses: &[u64],
     sections: &mut [Section],
 ) {
+    for stated in unit.relocations.iter().filter(|stated| stated.kind != 0) {
+        unit.sources.error(stated.site, Problem::Rule("a relocation needs a linker"));
+    }
     for field in std::mem::take(&mut unit.fields) {
         let (section, offset) = unit.sections.resolve(field.place);
         let filled = evaluator.value(unit, field.value).and_then(|value| {
@@ -103,6 +110,36 @@ struct Linker<'a, 's> {
 }
 
 impl Linker<'_, '_> {
+    fn add_stated(&mut self, stated: &StatedRelocation, evaluator: &mut Evaluator) -> Result {
+        let place = evaluator.value(self.unit, stated.offset)?;
+        let value = evaluator.value(self.unit, stated.value)?;
+        let spot = place.plus.map_or(Some((stated.section, 0)), |anchor| anchor.spot);
+        let (section, start) =
+            spot.filter(|_| place.minus.is_none()).ok_or_else(|| self.unit.not_a_number(&place))?;
+        let (section, offset) = (SectionId(section), start.wrapping_add(place.number) as u64);
+        if offset > self.object[section].size() {
+            return Err(Problem::Rule("this place lies outside its section"));
+        }
+        if value.minus.is_some() || stated.value.modifier != 0 {
+            return Err(Problem::Rule("a relocation takes a symbol and a number"));
+        }
+        // The type may be one that needs the symbol itself.
+        let is_named =
+            value.plus.and_then(|it| it.symbol).is_some_and(|id| !self.unit.symbols[id].private);
+        let (target, addend) =
+            self.target(value, if is_named { Takes::Slot } else { Takes::Address })?;
+        if addend != 0 && stated.kind != 0 && !self.object.format.explicit_addends {
+            return Err(Problem::Rule("this target's relocations have no addends"));
+        }
+        self.object[section].relocations.push(Relocation {
+            offset,
+            kind: stated.kind,
+            target,
+            addend,
+        });
+        Ok(())
+    }
+
     #[inline]
     fn settle(&mut self, field: &OpenField, mut value: Value) -> Result {
         let (section, offset) = self.unit.sections.resolve(field.place);
@@ -150,7 +187,14 @@ impl Linker<'_, '_> {
             _ => None,
         };
         let section = SectionId(section);
-        if let Some(known) = known {
+        if let Some(mut known) = known {
+            // As for a number that is known at once, GNU as is content with the low bytes.
+            if let Shape::Datum { size: size @ ..8, .. } = field.shape
+                && self.unit.options.gnu
+                && known >> (8 * size) == -1
+            {
+                known &= (1 << (8 * size)) - 1;
+            }
             return fill(self.unit, field, &mut self.object[section], known);
         }
         if kind == 0 {

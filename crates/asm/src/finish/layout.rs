@@ -16,6 +16,7 @@ const MAX_BRANCH_ROUNDS: usize = limits::CHAIN_OF_SIZES / 2;
 
 /// The sections with their contents, unless some size is in error.
 pub fn lay_out(unit: &mut Unit) -> Option<Vec<Section>> {
+    align_used_commons(unit);
     unit.sections.align_after_negative_subsections();
     let orders: Vec<Vec<u32>> = unit
         .sections
@@ -38,6 +39,19 @@ pub fn lay_out(unit: &mut Unit) -> Option<Vec<Section>> {
     let sections =
         orders.iter().enumerate().map(|(index, order)| join(unit, index, order)).collect();
     (unit.sources.errors == errors).then_some(sections)
+}
+
+/// Keeps the padding before each `.lcomm` without an alignment only if something uses that.
+fn align_used_commons(unit: &mut Unit) {
+    for &(id, fragment) in &unit.loose_commons {
+        let fragment = &mut unit.sections.fragments[fragment as usize];
+        let Some((Tail::Align { to, .. }, _)) = fragment.tail.as_deref_mut() else { continue };
+        if !unit.symbols[id].referenced && !unit.symbols[id].is_exported() {
+            *to = 1;
+        }
+        let header = &mut unit.sections.list[fragment.section as usize].header;
+        header.align = header.align.max(*to);
+    }
 }
 
 /// The fragments of all sections, in their final order.

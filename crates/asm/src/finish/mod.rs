@@ -3,6 +3,7 @@
 mod debug;
 mod fields;
 mod layout;
+mod listing;
 mod pairs;
 mod symbols;
 
@@ -33,6 +34,10 @@ pub struct Finished<T> {
     pub warnings: Vec<Diagnostic>,
     /// The files that `.include` and `.incbin` read, sorted.
     pub files_read: Vec<PathBuf>,
+    /// The lines of `.print`.
+    pub printed: String,
+    /// For an object, the source beside its bytes, if that was asked for.
+    pub listing: String,
 }
 
 /// Sections as they lie in memory, one after another.
@@ -50,7 +55,9 @@ impl Assembly<'_> {
     /// A relocatable object.
     pub fn into_object(mut self) -> Outcome<Object> {
         let object = self.object();
-        self.conclude(object)
+        let listed = object.as_ref().filter(|_| self.options.lists_source);
+        let listing = listed.map(|object| listing::list(&self.unit, object)).unwrap_or_default();
+        self.conclude(object).map(|finished| Finished { listing, ..finished })
     }
 
     /// The bytes of each instruction statement. Fields that a linker would fill hold zeros.
@@ -82,7 +89,14 @@ impl Assembly<'_> {
         match value.filter(|_| self.unit.sources.errors == 0) {
             Some(value) => {
                 let files_read = self.unit.sources.files_read.into_iter().collect();
-                Ok(Finished { value, warnings: diagnostics, files_read })
+                let printed = self.unit.sources.printed;
+                Ok(Finished {
+                    value,
+                    warnings: diagnostics,
+                    files_read,
+                    printed,
+                    listing: String::new(),
+                })
             }
             None => Err(diagnostics),
         }

@@ -28,7 +28,10 @@ impl Table {
         let mut table = Self { ids: vec![None; unit.symbols.ids().len()] };
         for id in unit.symbols.ids() {
             let symbol = &unit.symbols[id];
-            if symbol.private && !symbol.is_exported() {
+            let is_kept = unit.options.keeps_locals
+                && matches!(symbol.definition, Definition::Label(_))
+                && unit.symbols.name(id).starts_with(".L");
+            if symbol.private && !symbol.is_exported() && !is_kept {
                 continue;
             }
             let (place, value) = match symbol.definition {

@@ -1,7 +1,7 @@
 //! Directives that make data, gaps and alignment.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use seaway_isa::syntax::{Cursor, Expr, Fault, Host, Result, fit_either};
+use seaway_isa::syntax::{Cursor, Expr, Fault, Host, Problem, Result, fit_range};
 use seaway_object::Endian;
 use seaway_object::dwarf::{push_sleb128, push_uleb128};
 
@@ -24,9 +24,16 @@ impl Reader<'_> {
     /// `.octa`
     pub(super) fn wide_data(&mut self, text: &mut Cursor) -> Result {
         each_item(text, |text| {
-            let negative = text.eat(b'-');
-            let value = text.wide_integer()?;
-            let value = if negative { value.wrapping_neg() } else { value };
+            let mut ahead = *text;
+            let negative = ahead.eat(b'-');
+            let value = match ahead.wide_integer() {
+                Ok(value) if ahead.at_end() || ahead.peek() == b',' => {
+                    *text = ahead;
+                    if negative { value.wrapping_neg() } else { value }
+                }
+                Err(fault) if ahead.peek().is_ascii_digit() => return Err(fault),
+                _ => i128::from(text.constant(&mut self.unit)?) as u128,
+            };
             let bytes = match self.unit.endian {
                 Endian::Little => value.to_le_bytes(),
                 Endian::Big => value.to_be_bytes(),
@@ -39,17 +46,62 @@ impl Reader<'_> {
     /// `.float` and `.double`
     pub(super) fn floats(&mut self, single: bool, text: &mut Cursor) -> Result {
         each_item(text, |text| {
-            let value = text.float(single)?;
-            // Assemblers write a NaN with every bit of its fraction set.
-            let (bits, size) = match (single, value.is_nan()) {
-                (true, nan) => {
-                    (u64::from((value as f32).to_bits() | if nan { u32::MAX >> 1 } else { 0 }), 4)
-                }
-                (false, nan) => (value.to_bits() | if nan { u64::MAX >> 1 } else { 0 }, 8),
-            };
-            self.unit.endian.push(self.unit.bytes(), bits, size);
+            let (bits, size) = float(single, text)?;
+            self.unit.endian.push(self.unit.bytes(), bits, size.into());
             Ok(())
         })
+    }
+
+    /// `.dc`, `.dcb` and `.ds`, whose suffix gives the size of an item: data, copies of one item,
+    /// and zeros.
+    pub(super) fn sized(&mut self, name: &str, text: &mut Cursor) -> Result {
+        let (kind, suffix) = name[1..].split_once('.').unwrap_or((&name[1..], "w"));
+        let size = match suffix {
+            "b" => 1,
+            "w" => 2,
+            "l" | "s" => 4,
+            "d" => 8,
+            _ => self.machine.format().address_size,
+        };
+        let is_float = matches!(suffix, "s" | "d") && kind != "ds";
+        match kind {
+            "dc" if is_float => return self.floats(size == 4, text),
+            "dc" => return self.data(name, size, text),
+            _ => {}
+        }
+        let (at, count) = (text.offset(), self.repetitions(text)?);
+        let fill = match is_float && text.eat(b',') {
+            true => Some(Fill::Number(float(size == 4, text)?.0, size)),
+            false => self.optional_fill(size, text)?,
+        };
+        self.unit.extend(Tail::Repeat(count, fill.unwrap_or(Fill::Number(0, size))), at)
+    }
+
+    /// `.string16` and its kin, in which each byte of a string becomes a number of this size.
+    pub(super) fn wide_strings(&mut self, size: usize, text: &mut Cursor) -> Result {
+        let start = self.unit.bytes().len();
+        self.strings(true, text)?;
+        let (endian, bytes) = (self.unit.endian, self.unit.bytes());
+        for byte in bytes.split_off(start) {
+            endian.push(bytes, byte.into(), size);
+        }
+        Ok(())
+    }
+
+    /// `.nop [BYTES]`
+    pub(super) fn no_operations(&mut self, at: usize, text: &mut Cursor) -> Result {
+        let least = if text.at_end() { 0 } else { text.constant_in(&mut self.unit, 0, 1 << 20)? };
+        self.unit.claim(least as u64).map_err(|problem| problem.at(at))?;
+        self.unit.mark_instruction();
+        let end = self.unit.bytes().len() + least as usize;
+        loop {
+            let mut nothing = Cursor::new("", 0, self.dialect);
+            let done = self.machine.instruction("nop", 0, &mut nothing, &mut self.unit);
+            done.map_err(|_| Fault::new(at, "this target has no `nop`"))?;
+            if self.unit.bytes().len() >= end {
+                return Ok(());
+            }
+        }
     }
 
     /// `.ascii` and `.asciz`. Strings that follow each other without a comma are one.
@@ -89,15 +141,21 @@ impl Reader<'_> {
 
     /// `.space COUNT[, FILL]`
     pub(super) fn space(&mut self, text: &mut Cursor) -> Result {
-        let (at, count) = (text.offset(), self.count(text)?);
+        let (at, count) = (text.offset(), self.repetitions(text)?);
         let fill = self.optional_fill(1, text)?.unwrap_or(Fill::Number(0, 1));
         self.unit.extend(Tail::Repeat(count, fill), at)
     }
 
     /// `.fill COUNT[, SIZE[, VALUE]]`
     pub(super) fn fill(&mut self, text: &mut Cursor) -> Result {
-        let (at, count) = (text.offset(), self.count(text)?);
-        let size = if text.eat(b',') { text.constant_in(&mut self.unit, 1, 8)? as u8 } else { 1 };
+        let (at, count) = (text.offset(), self.repetitions(text)?);
+        let has_size = text.eat(b',') && text.peek() != b',';
+        let size_at = text.offset();
+        let size = if has_size { text.constant(&mut self.unit)? } else { 1 };
+        if let Err(problem) = fit_range(size, (!self.options.gnu).into(), 8) {
+            self.unit.tolerate(problem.at(size_at))?;
+        }
+        let (count, size) = if size > 0 { (count, size.min(8) as u8) } else { (0.into(), 8) };
         let fill = match self.optional_fill(size, text)? {
             Some(Fill::Number(value, 5..)) => {
                 // Both GNU as and llvm-mc write four bytes of the value, and then zeros.
@@ -125,6 +183,7 @@ impl Reader<'_> {
     pub(super) fn align(&mut self, is_power: bool, fill_size: u8, text: &mut Cursor) -> Result {
         let at = text.offset();
         let to = match is_power {
+            _ if self.options.gnu && text.at_end() => 1,
             true => 1 << text.constant_in(&mut self.unit, 0, 32)?,
             false => text.constant_in(&mut self.unit, 0, i64::MAX)?.max(1) as u64,
         };
@@ -139,12 +198,36 @@ impl Reader<'_> {
         Ok(value.term.and_then(|_| self.unit.constant(value)).map_or(value, Expr::from))
     }
 
+    /// Takes a count, which GNU as reads as 0 if it is negative.
+    fn repetitions(&mut self, text: &mut Cursor) -> Result<Expr> {
+        let (at, count) = (text.offset(), self.count(text)?);
+        if count.as_constant().is_none_or(|count| count >= 0) {
+            return Ok(count);
+        }
+        self.unit.tolerate(Problem::Rule("the count is negative").at(at)).map(|()| 0.into())
+    }
+
     fn optional_fill(&mut self, size: u8, text: &mut Cursor) -> Result<Option<Fill>> {
         if !text.eat(b',') || text.peek() == b',' {
             return Ok(None);
         }
         let at = text.offset();
-        let bits = fit_either(text.constant(&mut self.unit)?, 8 * u32::from(size));
-        bits.map(|bits| Some(Fill::Number(bits, size))).map_err(|problem| Fault { at, problem })
+        let value = text.constant(&mut self.unit)?;
+        // GNU as takes the low bytes of a fill without a word: `.align 16, 0x01000000`.
+        let value =
+            if self.options.gnu && size < 8 { value & ((1 << (8 * size)) - 1) } else { value };
+        Ok(Some(Fill::Number(self.unit.fit(value, size, at)?, size)))
     }
+}
+
+/// Takes a float, and gives its bits and its size.
+fn float(single: bool, text: &mut Cursor) -> Result<(u64, u8)> {
+    let value = text.float(single)?;
+    // Assemblers write a NaN with every bit of its fraction set.
+    Ok(match (single, value.is_nan()) {
+        (true, nan) => {
+            (u64::from((value as f32).to_bits() | if nan { u32::MAX >> 1 } else { 0 }), 4)
+        }
+        (false, nan) => (value.to_bits() | if nan { u64::MAX >> 1 } else { 0 }, 8),
+    })
 }

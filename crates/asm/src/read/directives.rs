@@ -29,7 +29,13 @@ directives! { |reader, name, at, text|
     ".uleb128" => reader.leb128(false, text),
     ".sleb128" => reader.leb128(true, text),
     ".ascii" => reader.strings(false, text),
-    ".asciz" | ".string" => reader.strings(true, text),
+    ".asciz" | ".string" | ".string8" => reader.strings(true, text),
+    ".string16" => reader.wide_strings(2, text),
+    ".string32" => reader.wide_strings(4, text),
+    ".string64" => reader.wide_strings(8, text),
+    ".dc" | ".dc.a" | ".dc.b" | ".dc.w" | ".dc.l" | ".dc.s" | ".dc.d" | ".dcb" | ".dcb.b" | ".dcb.w"
+        | ".dcb.l" | ".dcb.s" | ".dcb.d" | ".ds" | ".ds.b" | ".ds.w" | ".ds.l" | ".ds.s" | ".ds.d" => reader.sized(name, text),
+    ".nop" => reader.no_operations(at, text),
     ".base64" => reader.base64(text),
     ".octa" => reader.wide_data(text),
     ".float" | ".single" => reader.floats(true, text),
@@ -46,14 +52,18 @@ directives! { |reader, name, at, text|
     ".p2alignl" => reader.align(true, 4, text),
 
     ".text" | ".data" | ".bss" | ".rodata" | ".tdata" | ".tbss" => reader.usual_section(name, text),
-    ".section" => reader.section(false, text),
+    ".section" | ".sect" => reader.section(false, text),
     ".pushsection" => reader.section(true, text),
     ".popsection" => reader.pop_section(at),
     ".previous" => reader.previous_section(at),
     ".subsection" => reader.subsection(text),
+    ".seg" => reader.segment(text),
+    ".struct" | ".offset" => reader.absolute_section(text),
+    ".attach_to_group" => reader.attach_to_group(text),
     ".ident" => reader.ident(text),
+    ".version" => reader.version_note(text),
 
-    ".globl" | ".global" => reader.bind(Binding::Global, text),
+    ".globl" | ".global" | ".xdef" => reader.bind(Binding::Global, text),
     ".local" => reader.bind(Binding::Local, text),
     ".weak" => reader.bind(Binding::Weak, text),
     ".hidden" => reader.restrict(elf::STV_HIDDEN, text),
@@ -64,6 +74,9 @@ directives! { |reader, name, at, text|
     ".comm" | ".common" | ".lcomm" => reader.common(name, text),
     ".set" | ".equ" => reader.set(true, text),
     ".equiv" => reader.set(false, text),
+    ".eqv" => reader.set_deferred(text),
+    ".reserve" => reader.reserve(text),
+    ".reloc" => reader.relocation(at, text),
     ".weakref" => reader.weak_reference(text),
     ".symver" => reader.version(text),
     ".file" => reader.file(text),
@@ -90,14 +103,22 @@ directives! { |reader, name, at, text|
     ".include" => reader.include(at, text),
     ".incbin" => reader.include_bytes(text),
 
-    ".error" | ".err" => message(text).and_then(|message| Err(Fault::new(at, message))),
+    ".print" => text.string().map(|line| reader.unit.sources.printed.extend([&line, "\n"])),
+    ".fail" => text.constant(&mut reader.unit).and_then(|number| {
+        let message = format!("the source asks to fail with {number}");
+        if number >= 500 { reader.unit.sources.warn(at, message) } else { Err(Fault::new(at, message))? }
+        Ok(())
+    }),
+    ".error" | ".err" | ".abort" => message(text).and_then(|message| Err(Fault::new(at, message))),
     ".warning" => message(text).map(|message| reader.unit.sources.warn(at, message)),
     ".end" => {
         reader.flow = Flow::End;
         Ok(())
     },
-    // These are hints to a linker, or shape a listing on paper.
-    ".addrsig" | ".addrsig_sym" | ".extern" | ".list" | ".nolist" | ".title" | ".sbttl" | ".psize" | ".eject" => {
+    // These are hints to a linker or to a debugger of old, or shape a listing on paper.
+    ".addrsig" | ".addrsig_sym" | ".extern" | ".xref" | ".func" | ".endfunc" | ".line" | ".linefile"
+        | ".list" | ".nolist" | ".title" | ".ttl" | ".sbttl" | ".psize" | ".eject" | ".page" | ".nopage"
+        | ".plen" | ".llen" | ".spc" | ".lflags" | ".format" | ".noformat" | ".name" => {
         text.skip_statement();
         Ok(())
     },

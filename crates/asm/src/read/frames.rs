@@ -81,8 +81,18 @@ impl Reader<'_> {
             "offset" => Cfi::Offset(self.register(text)?, self.saved_at(0, text)?),
             "rel_offset" => Cfi::Offset(self.register(text)?, self.saved_at(frame.offset, text)?),
             "val_offset" => Cfi::ValueOffset(self.register(text)?, self.saved_at(0, text)?),
-            "restore" => Cfi::Restore(self.register(text)?),
-            "undefined" => Cfi::Undefined(self.register(text)?),
+            "restore" | "undefined" => loop {
+                let register = self.register(text)?;
+                let rule = if name == "restore" {
+                    Cfi::Restore(register)
+                } else {
+                    Cfi::Undefined(register)
+                };
+                if !text.eat(b',') {
+                    break rule;
+                }
+                frame.program.push((frame.end, rule));
+            },
             "same_value" => Cfi::SameValue(self.register(text)?),
             "register" => Cfi::Register(
                 self.register(text)?,

@@ -55,7 +55,7 @@ impl Reader<'_> {
         let refused = || Fault::new(at, "this assembler was not allowed to read files");
         let folders = self.options.include_folders.as_ref().ok_or_else(refused)?;
         let sources = &self.unit.sources;
-        let beside = Path::new(sources.written_at(sources.passing_site(at)).0).parent();
+        let beside = Path::new(sources.file_name(sources.passing_site(at))).parent();
         let folders =
             [Path::new("")].into_iter().chain(folders.iter().map(PathBuf::as_path)).chain(beside);
         let found = folders.map(|folder| folder.join(&name)).find_map(|path| {

@@ -55,16 +55,13 @@ enum Flow {
 
 pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) -> Assembly<'a> {
     let machine = target.assembler(options);
-    let length = source.text().len();
-    let sources = Sources::new(source, options.error_limit);
+    let earlier =
+        options.earlier_sources.iter().map(|(name, bytes)| SourceFile::decode(name, bytes));
+    let files: Vec<_> = earlier.chain([source]).collect();
+    let lengths: Vec<_> = files.iter().map(|file| file.text().len()).collect();
+    let sources = Sources::new(files, options.error_limit);
     let mut reader = Reader {
-        unit: Unit::new(
-            sources,
-            machine.format().endian,
-            machine.code_padding(),
-            target.cpu_or_default(),
-            options,
-        ),
+        unit: Unit::new(sources, &*machine, target.cpu_or_default(), options),
         dialect: machine.dialect(),
         machine,
         options,
@@ -85,10 +82,13 @@ pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) ->
             .assign(name, (*value).into(), 0)
             .unwrap_or_else(|fault| reader.unit.report(fault));
     }
-    if length > MAX_SOURCE_BYTES {
-        reader.unit.sources.error_anywhere("the source is larger than the limit of 2 GiB");
-    } else {
-        reader.run(0..length);
+    for (length, source) in lengths.into_iter().zip(0..) {
+        reader.unit.sources.current = source;
+        if length > MAX_SOURCE_BYTES {
+            reader.unit.sources.error_anywhere("the source is larger than the limit of 2 GiB");
+        } else {
+            reader.run(0..length);
+        }
     }
     let Reader { machine, unit, flow, .. } = reader;
     Assembly { machine, unit, options, abandoned: flow == Flow::Abandon }
@@ -99,6 +99,7 @@ impl Reader<'_> {
     fn run(&mut self, range: Range<usize>) {
         let file = self.unit.sources.file(self.unit.sources.current).clone();
         let mut text = Cursor::new(&file.text()[..range.end], range.start, self.dialect);
+        let is_listed = self.options.lists_source && self.depth == 0;
         let outer = std::mem::replace(&mut self.outer_conditions, self.conditions.len());
         loop {
             text.next_statement();
@@ -106,8 +107,13 @@ impl Reader<'_> {
                 break;
             }
             let start = text.offset();
+            let place = is_listed.then(|| self.unit.sections.here());
             if let Err(fault) = self.statement(&mut text) {
                 self.recover(fault, start, &mut text);
+            }
+            if let Some(place) = place {
+                let Unit { listed, sources, sections, .. } = &mut self.unit;
+                listed.push((sources.site(start), [place, sections.here()]));
             }
         }
         for open in self.conditions.split_off(self.outer_conditions) {
@@ -163,7 +169,10 @@ impl Reader<'_> {
         let place = self.unit.sections.here();
         if word.starts_with('.') {
             self.directive(word, start, text)?;
-            text.expect_end()?;
+            // GNU as starts a new statement right after these, and Linux relies on it.
+            if !(text.at_end() || self.options.gnu && matches!(word, ".previous" | ".popsection")) {
+                text.expect_end()?;
+            }
             if std::mem::take(&mut self.unit.statement_is_instruction) {
                 self.after_instruction(place, start);
             }

@@ -39,6 +39,56 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// `.seg "text"`, from Sun's assembler. Its zeros are the last of the data.
+    pub(super) fn segment(&mut self, text: &mut Cursor) -> Result {
+        let unknown = text.expected("\"text\", \"data\", \"data1\" or \"bss\"");
+        let (name, subsection) = match text.string()?.as_str() {
+            "text" => (".text", 0),
+            "data" => (".data", 0),
+            "data1" => (".data", 1),
+            "bss" => (".data", 255),
+            _ => return Err(unknown),
+        };
+        let section = self.unit.sections.find_or_add(Section::named(name), Identity::default());
+        self.unit.sections.switch((section, subsection));
+        Ok(())
+    }
+
+    /// `.struct OFFSET`, after which labels are numbers.
+    pub(super) fn absolute_section(&mut self, text: &mut Cursor) -> Result {
+        let most = crate::limits::CONTENTS as i64;
+        let offset = if text.at_end() { 0 } else { text.constant_in(&mut self.unit, 0, most)? };
+        self.unit.sections.start_absolute(offset as u32);
+        Ok(())
+    }
+
+    /// `.attach_to_group NAME`
+    pub(super) fn attach_to_group(&mut self, text: &mut Cursor) -> Result {
+        let signature = self.unit.symbols.named(&section_name(text)?);
+        let section = self.unit.sections.position().0 as usize;
+        self.unit.sections.list[section].identity.group.get_or_insert((signature, false));
+        Ok(())
+    }
+
+    /// `.version "TEXT"`
+    pub(super) fn version_note(&mut self, text: &mut Cursor) -> Result {
+        const NT_VERSION: u64 = 1;
+        let (at, name) = (text.offset(), text.string()? + "\0");
+        self.unit.push_section(Section::named(".note"));
+        let (endian, bytes) = (self.unit.endian, self.unit.bytes());
+        for word in [name.len() as u64, 0, NT_VERSION] {
+            endian.push(bytes, word, 4);
+        }
+        bytes.extend(name.bytes());
+        let settled = if self.unit.sections.in_zeros {
+            self.unit.settle_zeros(at)
+        } else {
+            self.unit.align(4, at)
+        };
+        self.unit.pop_section();
+        settled
+    }
+
     /// `.subsection NUMBER`
     pub(super) fn subsection(&mut self, text: &mut Cursor) -> Result {
         let subsection = self.subsection_number(text)?;
@@ -128,8 +178,19 @@ impl Reader<'_> {
                 }
             }
         }
-        if text.eat(b',') {
+        // GNU as can do without the type before an entry size or a group.
+        let mut ahead = *text;
+        if ahead.eat(b',') && (matches!(ahead.peek(), b'@' | b'%' | b'"') || !self.options.gnu) {
+            *text = ahead;
             written.kind = Some(section_type(text)?);
+        }
+        if written.flags & elf::SHF_MERGE != 0 && text.at_end() {
+            self.unit.tolerate(text.expected("a type and an entry size, for the flag `M`"))?;
+            written.flags &= !elf::SHF_MERGE;
+        }
+        if written.flags & elf::SHF_GROUP != 0 && text.at_end() {
+            self.unit.tolerate(text.expected("a type and a group, for the flag `G`"))?;
+            written.flags &= !elf::SHF_GROUP;
         }
         if written.flags & elf::SHF_MERGE != 0 {
             text.expect(b',')
@@ -154,20 +215,27 @@ impl Reader<'_> {
 
     pub(super) fn pop_section(&mut self, at: usize) -> Result {
         let popped = self.unit.sections.pop();
-        if popped { Ok(()) } else { Err(Fault::new(at, "there was no `.pushsection`")) }
+        if popped {
+            Ok(())
+        } else {
+            self.unit.tolerate(Fault::new(at, "there was no `.pushsection`"))
+        }
     }
 
     pub(super) fn previous_section(&mut self, at: usize) -> Result {
-        let previous = self.unit.sections.previous;
-        self.unit
-            .sections
-            .switch(previous.ok_or_else(|| Fault::new(at, "no section came before"))?);
+        let Some(previous) = self.unit.sections.previous else {
+            return self.unit.tolerate(Fault::new(at, "no section came before"));
+        };
+        self.unit.sections.switch(previous);
         Ok(())
     }
 
     /// `.ident "TEXT"`
     pub(super) fn ident(&mut self, text: &mut Cursor) -> Result {
-        let comment = text.string()?;
+        let mut comment = text.string()?;
+        while text.eat(b',') {
+            comment = comment + "\0" + &text.string()?;
+        }
         let flags = elf::SHF_MERGE | elf::SHF_STRINGS;
         self.unit.push_section(Section { flags, entry_size: 1, ..Section::named(".comment") });
         let bytes = self.unit.bytes();

@@ -1,11 +1,13 @@
 //! Directives that define and describe symbols.
 
 use seaway_isa::syntax::{Cursor, Fault, Host, Result};
-use seaway_object::{Binding, Section, elf};
+use seaway_object::{Binding, Datum, Section, elf};
 
 use super::{Reader, each_item};
 use crate::limits;
-use crate::unit::{Definition, Fill, Identity, Original, Tail, Version, stronger_kind};
+use crate::unit::{
+    Definition, Fill, Identity, Original, StatedRelocation, Tail, Version, stronger_kind,
+};
 
 impl Reader<'_> {
     /// `.globl`, `.local` and `.weak`
@@ -76,7 +78,14 @@ impl Reader<'_> {
         let (at, name) = (text.offset(), text.name()?);
         text.expect(b',')?;
         let size = text.constant_in(&mut self.unit, 0, limits::RESERVED as i64)?;
-        let stated = if text.eat(b',') { self.common_alignment(text)? } else { None };
+        let stated = match text.eat(b',') {
+            // Sun's assembler names a segment, and GNU as then takes the size for the alignment.
+            true if text.peek() == b'"' => {
+                text.string().map(|_| (!local).then_some(size.max(1) as u64))?
+            }
+            true => self.common_alignment(text)?,
+            false => None,
+        };
         let attributes = self.unit.attributes(name);
         if !local && attributes.binding != Some(Binding::Local) {
             let natural = (size as u64).next_power_of_two().min(16);
@@ -84,38 +93,60 @@ impl Reader<'_> {
             return self.unit.reserve(name, elf::SHN_COMMON, size as u64, align, at);
         }
         attributes.kind = elf::STT_OBJECT;
-        self.unit.set_size(name, size.into(), at);
+        let align = match (stated, size) {
+            (Some(align), _) => Some(align),
+            _ if !local => Some(1),
+            _ if self.options.gnu => Some(1 << size.clamp(1, 8).ilog2()),
+            // llvm-mc never aligns these. What can hold words, or is one halfword, must be.
+            (_, 2) => Some(2),
+            (_, 1..) if size % 4 == 0 => Some(1 << size.trailing_zeros().min(3)),
+            _ => None,
+        };
         // GNU as puts these after all that is written in `.bss` itself, but for SPARC's `.common`.
+        self.set_aside(name, size, align, self.options.gnu && directive != ".common", at)
+    }
+
+    /// `.reserve NAME, SIZE, "bss"[, ALIGNMENT]`, from Sun's assembler.
+    pub(super) fn reserve(&mut self, text: &mut Cursor) -> Result {
+        let (at, name) = (text.offset(), text.name()?);
+        text.expect(b',')?;
+        let size = text.constant_in(&mut self.unit, 0, limits::RESERVED as i64)?;
+        text.expect(b',')?;
+        let unknown = text.expected("\"bss\"");
+        if !matches!(text.string()?.as_str(), "bss" | ".bss") {
+            return Err(unknown);
+        }
+        let stated = if text.eat(b',') { self.common_alignment(text)? } else { None };
+        self.set_aside(name, size, stated.or(Some(1)), true, at)
+    }
+
+    /// Puts a symbol and its zeros in `.bss`. Without an alignment it gets one for its size if
+    /// anything uses it, and else lies where llvm-mc puts it.
+    fn set_aside(
+        &mut self,
+        name: &str,
+        size: i64,
+        align: Option<u64>,
+        is_last: bool,
+        at: usize,
+    ) -> Result {
+        self.unit.set_size(name, size.into(), at);
         let sections = &mut self.unit.sections;
         sections.push();
         let zeros = sections.find_or_add(Section::named(".bss"), Identity::default());
-        sections.switch((zeros, (self.options.gnu && directive != ".common").into()));
-        let align =
-            stated.unwrap_or_else(|| if local { self.local_alignment(size, at) } else { 1 });
-        let placed = self.unit.align(align, at).and_then(|()| self.unit.label(name, at));
+        sections.switch((zeros, is_last.into()));
+        if align.is_none() {
+            self.unit.loose_commons.push((self.unit.symbols.named(name), sections.current));
+            let to = 1 << size.clamp(2, 8).ilog2();
+            let padding = Tail::Align { to, most: u64::MAX, fill: Fill::Nothing };
+            sections.close(padding, self.unit.sources.site(at));
+        }
+        let placed =
+            self.unit.align(align.unwrap_or(1), at).and_then(|()| self.unit.label(name, at));
         let placed =
             placed.and_then(|()| self.unit.extend(Tail::Repeat(size.into(), Fill::Nothing), at));
         self.unit.pop_section();
         placed
-    }
-
-    /// The alignment of an `.lcomm` that states none.
-    fn local_alignment(&mut self, size: i64, at: usize) -> u64 {
-        match size {
-            _ if self.options.gnu => 1 << size.clamp(1, 8).ilog2(),
-            // llvm-mc never aligns these. What can hold words, or is one halfword, must be.
-            2 => 2,
-            1.. if size % 4 == 0 => 1 << size.trailing_zeros().min(3),
-            _ => {
-                if size > 0 && size % 2 == 0 && self.unit.sections.here().offset % 2 == 1 {
-                    self.unit.warn(
-                        at,
-                        "this lies at an odd address; give its alignment if it needs one",
-                    );
-                }
-                1
-            }
-        }
     }
 
     /// Takes an alignment, of which 0 bytes means none.
@@ -142,8 +173,41 @@ impl Reader<'_> {
         self.assign(name, at, text)
     }
 
-    /// Takes the value of `NAME = VALUE`.
+    /// `.eqv NAME, VALUE`
+    pub(super) fn set_deferred(&mut self, text: &mut Cursor) -> Result {
+        let (at, name) = (text.offset(), text.name()?);
+        text.expect(b',')?;
+        self.unit.defer(name, at, text)
+    }
+
+    /// `.reloc OFFSET, TYPE[, VALUE]`
+    pub(super) fn relocation(&mut self, at: usize, text: &mut Cursor) -> Result {
+        let offset = text.expression(&mut self.unit)?;
+        text.expect(b',')?;
+        let (name_at, name) = (text.offset(), text.name()?.to_ascii_uppercase());
+        let kind = match name.strip_prefix("BFD_RELOC_") {
+            Some("NONE") => Some(0),
+            Some(bits @ ("8" | "16" | "32" | "64")) => {
+                let datum =
+                    Datum { size: bits.parse().unwrap_or(0) / 8, relative: false, aligned: true };
+                (self.machine.format().data_relocation)(datum)
+            }
+            _ => (0..256).find(|&kind| self.machine.relocation_name(kind) == Some(&name)),
+        };
+        let kind = kind.ok_or_else(|| {
+            Fault::new(name_at, format!("this target has no relocation `{name}`"))
+        })?;
+        let value = if text.eat(b',') { text.expression(&mut self.unit)? } else { 0.into() };
+        let (section, site) = (self.unit.sections.position().0, self.unit.sources.site(at));
+        self.unit.relocations.push(StatedRelocation { offset, section, kind, value, site });
+        Ok(())
+    }
+
+    /// Takes the value of `NAME = VALUE`, or of `NAME == VALUE`, which is `.eqv`.
     pub(super) fn assign(&mut self, name: &str, at: usize, text: &mut Cursor) -> Result {
+        if self.options.gnu && text.eat(b'=') {
+            return self.unit.defer(name, at, text).and_then(|()| text.expect_end());
+        }
         let value = text.expression(&mut self.unit)?;
         text.expect_end()?;
         self.unit.assign(name, value, at)

@@ -1,6 +1,6 @@
 //! Bytes that are asked for by their number: alignment, `.space`, `.fill` and `.org`.
 
-use seaway_isa::syntax::{Fault, Host, Problem, Result};
+use seaway_isa::syntax::{Fault, Host, NOT_KNOWN, Problem, Result};
 
 use super::{Fill, Tail, Unit};
 use crate::limits;
@@ -62,6 +62,9 @@ impl Unit<'_> {
                 return Ok(());
             }
         }
+        if self.sections.is_absolute() {
+            return Err(NOT_KNOWN.at(at));
+        }
         self.sections.close(tail, self.sources.site(at));
         Ok(())
     }
@@ -71,17 +74,24 @@ impl Unit<'_> {
         if !to.is_power_of_two() || to > limits::ALIGNMENT {
             return Err(Fault::new(at, format!("{to} is not a power of two of at most 4 GiB")));
         }
-        let header = self.sections.header();
-        header.align = header.align.max(to);
+        if !self.sections.is_absolute() {
+            let header = self.sections.header();
+            header.align = header.align.max(to);
+        }
         if to == 1 { Ok(()) } else { self.extend(Tail::Align { to, most, fill }, at) }
     }
 
     /// Turns what a statement put in a section without contents into a count of zeros.
     pub fn settle_zeros(&mut self, at: usize) -> Result {
+        let (is_absolute, current) = (self.sections.is_absolute(), self.sections.current);
+        let fields = self.fields.len();
+        while self.fields.pop_if(|field| is_absolute && field.place.fragment == current).is_some() {
+        }
         let fragment = self.sections.fragment();
         let bytes = std::mem::take(&mut fragment.bytes);
         fragment.zeros = fragment.zeros.saturating_add(bytes.len() as u32);
-        if bytes.iter().all(|&byte| byte == 0) { Ok(()) } else { Err(ONLY_ZEROS.at(at)) }
+        let is_zero = bytes.iter().all(|&byte| byte == 0) && self.fields.len() == fields;
+        if is_zero { Ok(()) } else { Err(ONLY_ZEROS.at(at)) }
     }
 }
 

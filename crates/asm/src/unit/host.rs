@@ -16,6 +16,7 @@ impl Host for Unit<'_> {
         let id = self.symbols.named(name);
         let symbol = &mut self.symbols[id];
         match symbol.definition {
+            _ if symbol.is_deferred => self.deferred_value(id),
             Definition::Value(value) if value.term.is_none() || value.modifier != 0 => value,
             _ => {
                 symbol.referenced = true;
@@ -34,7 +35,10 @@ impl Host for Unit<'_> {
     }
 
     fn here(&mut self) -> Expr {
-        self.add_node(Node::Place(self.sections.here()))
+        match self.label_here() {
+            Definition::Value(number) => number,
+            _ => self.add_node(Node::Place(self.sections.here())),
+        }
     }
 
     fn binary(&mut self, operator: Operator, left: Expr, right: Expr) -> Expr {
@@ -112,7 +116,7 @@ impl Host for Unit<'_> {
     #[inline]
     fn label(&mut self, name: &str, at: usize) -> Result {
         let id = self.symbols.named(name);
-        self.define(id, Definition::Label(self.sections.here()), at)
+        self.define(id, self.label_here(), at)
     }
 
     fn assign(&mut self, name: &str, mut value: Expr, at: usize) -> Result {
@@ -120,7 +124,9 @@ impl Host for Unit<'_> {
             return self.extend(Tail::Origin(value, Fill::Number(0, 1)), at);
         }
         let mut id = self.symbols.named(name);
-        if let Definition::Value(old) = self.symbols[id].definition {
+        if let Definition::Value(old) = self.symbols[id].definition
+            && !self.symbols[id].is_deferred
+        {
             // A counter that steps along from a label needs no chain of old values.
             if value.term == Meaning::Symbol(id).expr().term && value.modifier == 0 {
                 value = old.plus(value.addend);
@@ -192,6 +198,14 @@ impl Host for Unit<'_> {
         self.sources.warn(at, message);
     }
 
+    fn tolerate(&mut self, fault: Fault) -> Result {
+        if !self.options.gnu {
+            return Err(fault);
+        }
+        self.sources.warn(fault.at, fault.problem.to_string());
+        Ok(())
+    }
+
     fn product(&self) -> Product {
         self.options.product
     }
@@ -201,9 +215,7 @@ impl Unit<'_> {
     #[inline]
     pub fn push_datum(&mut self, size: u8, is_packed: bool, value: Expr, at: usize) -> Result {
         let bits = match value.as_constant() {
-            Some(number) => {
-                fit_either(number, 8 * u32::from(size)).map_err(|problem| problem.at(at))?
-            }
+            Some(number) => self.fit(number, size, at)?,
             None => {
                 let (place, site) = (self.sections.here(), self.sources.site(at));
                 self.fields.push(OpenField {
@@ -217,6 +229,22 @@ impl Unit<'_> {
         };
         self.endian.push(self.bytes(), bits, size.into());
         Ok(())
+    }
+
+    /// The bits of a number in so many bytes. GNU as cuts one down that does not fit.
+    #[inline]
+    pub fn fit(&mut self, number: i64, size: u8, at: usize) -> Result<u64> {
+        let bits = 8 * u32::from(size);
+        fit_either(number, bits).or_else(|problem| self.cut(number, bits, problem.at(at)))
+    }
+
+    #[cold]
+    fn cut(&mut self, number: i64, bits: u32, fault: Fault) -> Result<u64> {
+        // It is silent about one whose negative would fit, such as `~0x80` in a byte.
+        if !self.options.gnu || number >> bits != -1 {
+            self.tolerate(fault)?;
+        }
+        Ok(number as u64 & ((1 << bits) - 1))
     }
 
     fn add_node(&mut self, node: Node) -> Expr {

@@ -1,14 +1,15 @@
 //! All that has been read so far: sections, symbols, and the fields that wait for them.
 
 mod debug;
+mod deferred;
 mod gaps;
 mod host;
 mod sections;
 mod symbols;
 mod values;
 
-use seaway_isa::Fixup;
-use seaway_isa::syntax::{Expr, Fault, Result};
+use seaway_isa::syntax::{Dialect, Expr, Fault, Result};
+use seaway_isa::{Fixup, Machine};
 use seaway_object::{Endian, Section};
 
 pub use debug::{Frames, Lines, OpenFrame};
@@ -34,6 +35,13 @@ pub struct Unit<'a> {
     pub assignments: Vec<(SymbolId, Site)>,
     pub sizes: Vec<(SymbolId, Expr, Site)>,
     pub versions: Vec<Version>,
+    pub relocations: Vec<StatedRelocation>,
+    /// Each `.lcomm` that is aligned only if it is used, with the fragment that ends in its padding.
+    pub loose_commons: Vec<(SymbolId, u32)>,
+    deferred: deferred::Deferred,
+    /// Each statement of the main files with the start and the end of its bytes, if they are listed.
+    pub listed: Vec<(Site, [Place; 2])>,
+    dialect: &'static Dialect,
     /// The names that `.file` gave the source.
     pub file_names: Vec<String>,
     pub frames: Frames,
@@ -49,6 +57,16 @@ pub struct Unit<'a> {
     pad_code: Padder,
     cpu: &'static str,
     pub options: &'a Options,
+}
+
+/// What a `.reloc` says.
+pub struct StatedRelocation {
+    /// A place, or an offset in `section`.
+    pub offset: Expr,
+    pub section: u32,
+    pub kind: u32,
+    pub value: Expr,
+    pub site: Site,
 }
 
 /// What a `.symver` says.
@@ -89,12 +107,11 @@ pub enum Shape {
 impl<'a> Unit<'a> {
     pub fn new(
         sources: Sources<'a>,
-        endian: Endian,
-        pad_code: Padder,
+        machine: &dyn Machine,
         cpu: &'static str,
         options: &'a Options,
     ) -> Self {
-        let mut sections = Sections::default();
+        let mut sections = Sections::new(options.gnu);
         sections.find_or_add(Section { align: 4, ..Section::named(".text") }, Identity::default());
         Self {
             sources,
@@ -106,6 +123,11 @@ impl<'a> Unit<'a> {
             assignments: Vec::new(),
             sizes: Vec::new(),
             versions: Vec::new(),
+            relocations: Vec::new(),
+            loose_commons: Vec::new(),
+            deferred: deferred::Deferred::default(),
+            listed: Vec::new(),
+            dialect: machine.dialect(),
             file_names: Vec::new(),
             frames: Frames::default(),
             lines: Lines::default(),
@@ -113,8 +135,8 @@ impl<'a> Unit<'a> {
             statement_is_instruction: false,
             filled: 0,
             predefined: 0,
-            endian,
-            pad_code,
+            endian: machine.format().endian,
+            pad_code: machine.code_padding(),
             cpu,
             options,
         }
@@ -123,18 +145,34 @@ impl<'a> Unit<'a> {
     /// Gives a symbol its one definition.
     #[inline]
     pub fn define(&mut self, id: SymbolId, definition: Definition, at: usize) -> Result {
-        if !matches!(self.symbols[id].definition, Definition::Undefined) {
+        // GNU as takes a label twice at one place.
+        let is_free = match (self.symbols[id].definition, definition) {
+            (Definition::Undefined, _) => true,
+            (Definition::Label(old), Definition::Label(new)) => self.options.gnu && old == new,
+            _ => false,
+        };
+        if !is_free {
             return Err(Fault::new(at, format!("`{}` is already defined", self.symbols.name(id))));
         }
         self.symbols[id].definition = definition;
         Ok(())
     }
 
+    /// What a label at the current place is.
+    #[inline]
+    fn label_here(&self) -> Definition {
+        let here = self.sections.here();
+        match self.sections.is_absolute() {
+            true => Definition::Value(i64::from(here.offset).into()),
+            false => Definition::Label(here),
+        }
+    }
+
     /// Defines the label `number:`.
     pub fn numbered_label_here(&mut self, number: u64) {
         let next = self.symbols.numbered.get(&number).and_then(|[_, next]| *next);
         let id = next.unwrap_or_else(|| self.symbols.unlisted(""));
-        self.symbols[id].definition = Definition::Label(self.sections.here());
+        self.symbols[id].definition = self.label_here();
         self.symbols.numbered.insert(number, [Some(id), None]);
     }
 }

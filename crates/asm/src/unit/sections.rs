@@ -27,7 +27,7 @@ pub struct Fragment {
     pub zeros: u32,
     pub bytes: Vec<u8>,
     pub tail: Option<Box<(Tail, Site)>>,
-    /// Whether it starts subsection 0, which is as aligned as its section.
+    /// Whether it starts subsection 0, and that is as aligned as its section.
     pub is_first: bool,
     /// Its offset in its section and the size of its tail, once laid out.
     pub start: u64,
@@ -108,15 +108,41 @@ pub struct Sections {
     pub previous: Option<Position>,
     /// What `.popsection` restores: a section and subsection, and `previous`.
     pub stack: Vec<(Position, Option<Position>)>,
+    /// The fragment of the last `.struct`, which is in no section.
+    absolute: Option<u32>,
+    /// Whether code is aligned only in the layout, where a negative subsection may precede it.
+    aligns_code_late: bool,
 }
 
 impl Sections {
+    pub fn new(aligns_code_late: bool) -> Self {
+        Self { aligns_code_late, ..Self::default() }
+    }
+
+    /// Starts to count from an offset in no section, so that labels are numbers.
+    pub fn start_absolute(&mut self, offset: u32) {
+        let (section, subsection) = self.position();
+        self.previous = Some((section, subsection));
+        self.current = self.fragments.len() as u32;
+        self.absolute = Some(self.current);
+        self.in_zeros = true;
+        let fragment =
+            Fragment { section, subsection, zeros: offset, is_first: true, ..Fragment::default() };
+        self.fragments.push(fragment);
+    }
+
+    #[inline]
+    pub fn is_absolute(&self) -> bool {
+        self.absolute == Some(self.current)
+    }
+
     /// The section with this header's name and this identity, which is made if there is none.
     pub fn find_or_add(&mut self, header: Section, identity: Identity) -> u32 {
         *self.by_name.entry((header.name.clone(), identity)).or_insert_with(|| {
             let section = self.list.len() as u32;
             let chains = BTreeMap::from([(0, vec![self.fragments.len() as u32])]);
-            self.fragments.push(Fragment { section, is_first: true, ..Fragment::default() });
+            let is_first = !(self.aligns_code_late && header.is_code());
+            self.fragments.push(Fragment { section, is_first, ..Fragment::default() });
             self.list.push(OpenSection { header, identity, chains });
             section
         })
@@ -186,7 +212,9 @@ impl Sections {
     /// Pads what comes before each subsection 0, which was assembled as if it started its section.
     pub fn align_after_negative_subsections(&mut self) {
         for OpenSection { header, chains, .. } in &self.list {
-            if let Some(&last) = chains.range(..0).next_back().and_then(|(_, chain)| chain.last()) {
+            if let Some(&last) = chains.range(..0).next_back().and_then(|(_, chain)| chain.last())
+                && self.fragments[chains[&0][0] as usize].is_first
+            {
                 let tail = Tail::Align { to: header.align, most: u64::MAX, fill: Fill::Nothing };
                 self.fragments[last as usize].tail = Some(Box::new((tail, Site::default())));
             }

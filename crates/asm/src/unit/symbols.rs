@@ -23,6 +23,8 @@ pub struct Symbol {
     pub referenced: bool,
     /// Whether it stays out of the object, unless a relocation needs it.
     pub private: bool,
+    /// Whether `.eqv` set it.
+    pub is_deferred: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -95,6 +97,7 @@ impl Symbols {
             attributes: Attributes::default(),
             referenced: false,
             private: true,
+            is_deferred: false,
         });
         self.names.push_str(name);
         SymbolId(self.list.len() as u32 - 1)

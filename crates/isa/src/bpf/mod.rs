@@ -1,5 +1,6 @@
 //! BPF, versions 1 to 4, in both byte orders.
 
+mod gnu;
 mod operand;
 
 use seaway_object::dwarf::FrameConventions;
@@ -12,7 +13,8 @@ pub use seaway_object::Endian;
 use crate::syntax::{Cursor, Dialect, Host, Problem, Result};
 use crate::table::{Decoder, Pending, Reader, Row, Table, Word};
 use crate::{
-    Architecture, DataReference, Decoded, FeatureList, GnuOption, Machine, Takes, relocation_name,
+    Architecture, DataReference, Decoded, FeatureList, Features, GnuOption, Machine, Settings,
+    Takes, relocation_name,
 };
 
 /// The instructions.
@@ -36,14 +38,19 @@ pub static LITTLE: Architecture = Architecture {
     default_cpu: "v4",
     fullest_cpu: "v4",
     features: FeatureList::NONE,
-    open: |_| Box::new(Bpf { endian: Endian::Little, pending: Vec::new() }),
+    open: |settings| Box::new(Bpf::new(settings, Endian::Little)),
     recognise: |file| {
         (file.machine == elf::EM_BPF && file.endian == Endian::Little).then_some("v4")
     },
     gnu_option: |option| match option {
         "-EL" => Some(GnuOption::Target("bpfel")),
         "-EB" => Some(GnuOption::Target("bpfeb")),
-        "-mdialect=pseudoc" | "-mno-relax" => Some(GnuOption::Harmless),
+        "-mdialect=pseudoc" | "-mdialect=normal" => {
+            let mut features = Features::default();
+            features.set(PSEUDO_C, option.ends_with('c'));
+            Some(GnuOption::Features(features))
+        }
+        "-mno-relax" => Some(GnuOption::Harmless),
         _ => option.strip_prefix("-misa-spec=").map(GnuOption::Cpu),
     },
 };
@@ -51,7 +58,7 @@ pub static LITTLE: Architecture = Architecture {
 /// Big-endian BPF.
 pub static BIG: Architecture = Architecture {
     names: &["bpfeb"],
-    open: |_| Box::new(Bpf { endian: Endian::Big, pending: Vec::new() }),
+    open: |settings| Box::new(Bpf::new(settings, Endian::Big)),
     recognise: |file| (file.machine == elf::EM_BPF && file.endian == Endian::Big).then_some("v4"),
     ..LITTLE
 };
@@ -60,12 +67,20 @@ const R_BPF_64_ABS64: u32 = 2;
 const R_BPF_64_ABS32: u32 = 3;
 const R_BPF_64_NODYLD32: u32 = 4;
 
-static DIALECT: Dialect = {
+/// The unnamed feature of `-mdialect=pseudoc`.
+const PSEUDO_C: usize = 0;
+
+static DIALECT: Dialect = dialect();
+/// For GNU as `;` starts a comment.
+static GNU_DIALECT: Dialect = dialect().with_comment(b';');
+
+const fn dialect() -> Dialect {
     let mut dialect = Dialect::new(b'#');
+    dialect.data = &[(".half", 2), (".word", 4), (".dword", 8)];
     dialect.assignments = false;
     dialect.signed_distances = true;
     dialect
-};
+}
 
 /// BPF's flavour of ELF.
 pub fn format(endian: Endian) -> Format {
@@ -98,12 +113,34 @@ fn reorder(bits: u64, endian: Endian) -> u64 {
 
 struct Bpf {
     endian: Endian,
+    /// Whether `;` starts a comment.
+    is_gnu: bool,
+    /// Whether a statement has shown that the text is written in the kernel's way.
+    is_kernels: bool,
     pending: Vec<Pending>,
+}
+
+impl Bpf {
+    fn new(settings: Settings, endian: Endian) -> Self {
+        let is_gnu = settings.gnu && settings.features.get(PSEUDO_C) != Some(true);
+        Self { endian, is_gnu, is_kernels: false, pending: Vec::new() }
+    }
+}
+
+/// Goes back to the statement after a `;` that was skipped as a comment, if there is one since
+/// `start`. In the kernel's way of writing it never starts one.
+fn resume_after_semicolon(start: usize, text: &mut Cursor) {
+    let mut plain = Cursor::new(text.text(), start, &DIALECT);
+    plain.skip_statement();
+    if plain.peek() == b';' {
+        text.rewind(plain.offset());
+        text.advance(1);
+    }
 }
 
 impl Machine for Bpf {
     fn dialect(&self) -> &'static Dialect {
-        &DIALECT
+        if self.is_gnu { &GNU_DIALECT } else { &DIALECT }
     }
 
     fn format(&self) -> Format {
@@ -117,6 +154,17 @@ impl Machine for Bpf {
         text: &mut Cursor,
         host: &mut dyn Host,
     ) -> Result {
+        // The kernel's statements mostly start with a register or with `*`.
+        if word.len() > 1
+            && !word.as_bytes()[1].is_ascii_digit()
+            && let forms @ [_, ..] = gnu::forms(word, *text)
+        {
+            let mut reader = Reader::new(text, host, 1 | gnu::OPERANDS, &mut self.pending);
+            let (row, bits) = gnu::parse(word, forms, &mut reader)?;
+            reader.commit(row.size);
+            emit(row, bits, self.endian, host.bytes());
+            return Ok(());
+        }
         text.rewind(start);
         let mut reader = Reader::new(text, host, 1, &mut self.pending);
         let (row, bits) = TABLE.parse_from(0, start, &mut reader).map_err(|fault| {
@@ -126,6 +174,10 @@ impl Machine for Bpf {
         })?;
         reader.commit(row.size);
         emit(row, bits, self.endian, host.bytes());
+        self.is_kernels |= !matches!(word, "call" | "exit");
+        if self.is_gnu && self.is_kernels {
+            resume_after_semicolon(start, text);
+        }
         Ok(())
     }
 
@@ -151,7 +203,7 @@ impl Machine for Bpf {
     }
 
     fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
-        operand::register(text, b'r').map(u16::from)
+        operand::register(text, b'r').or_else(|_| gnu::register(text)).map(u16::from)
     }
 
     fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool {

@@ -2,6 +2,7 @@
 
 use seaway_object::elf::{R_BPF_64_32, R_BPF_64_64};
 
+use super::gnu;
 use crate::syntax::{Cursor, Expr, Problem, Result, fit_either, fit_signed, fit_unsigned, scaled};
 use crate::table::{Encoded, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
 use crate::{Fixup, Operand, Takes};
@@ -68,6 +69,15 @@ pub(super) fn register(text: &mut Cursor, letter: u8) -> Result<u8> {
     Err(text.expected(if letter == b'r' { "a 64-bit register" } else { "a 32-bit register" }))
 }
 
+/// Takes a register as the instruction's way of writing has it.
+#[inline]
+fn operand_register(reader: &mut Reader, letter: u8) -> Result<u8> {
+    match reader.features & gnu::OPERANDS {
+        0 => register(reader.text, letter),
+        _ => gnu::register(reader.text),
+    }
+}
+
 /// Takes an expression, in which a register is not mistaken for a symbol.
 #[inline]
 fn value(reader: &mut Reader) -> Result<Expr> {
@@ -107,10 +117,10 @@ impl Kind for BpfOperand {
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
         let at = reader.text.offset();
         Ok(match slot.kind {
-            Self::Wide => Operand::Register(register(reader.text, b'r')?),
-            Self::Narrow => Operand::Register(register(reader.text, b'w')?),
+            Self::Wide => Operand::Register(operand_register(reader, b'r')?),
+            Self::Narrow => Operand::Register(operand_register(reader, b'w')?),
             Self::Memory => {
-                let base = register(reader.text, b'r')?;
+                let base = operand_register(reader, b'r')?;
                 let at = reader.text.offset();
                 let has_offset = matches!(reader.text.peek(), b'+' | b'-');
                 let offset = if has_offset { number(reader, &OFFSET)? } else { 0 };

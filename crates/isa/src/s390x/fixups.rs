@@ -25,6 +25,7 @@ pub mod modifier {
     pub const DTPOFF: u8 = 9;
     pub const TLSGD: u8 = 10;
     pub const TLSLDM: u8 = 11;
+    pub const GOTPLT: u8 = 12;
 }
 
 pub const SUFFIXES: &[(&str, u8)] = &[
@@ -39,6 +40,8 @@ pub const SUFFIXES: &[(&str, u8)] = &[
     ("DTPOFF", DTPOFF),
     ("TLSGD", TLSGD),
     ("TLSLDM", TLSLDM),
+    ("GOTPLT", GOTPLT),
+    ("GOT12", GOT),
 ];
 
 /// What may follow an operand between colons, to tell the linker an instruction's part in
@@ -53,6 +56,12 @@ pub static MARKS: [(&str, Fixup); 3] = [
 pub static LENGTH: Fixup = Fixup::new(0, Address, |mut patch, length| {
     patch.set(0, 1, fit_range(length, 1, 256)? as u64 - 1)
 });
+
+/// The low four bits of a byte, and the high four.
+pub static NIBBLES: [Fixup; 2] = [
+    Fixup::new(0, Address, unsigned::<4>),
+    Fixup::new(0, Address, |mut patch, value| patch.set(0, 1, fit_unsigned(value, 4)? << 4)),
+];
 
 fn halfwords<const BITS: u32>(mut patch: Patch, distance: i64) -> Encoded<()> {
     // The distance counts from the start of the instruction, and the addend has allowed for that.
@@ -84,6 +93,7 @@ pub fn relative(bits: u32, modifier: u8) -> Option<&'static Fixup> {
         (24, PLT) => &const { Fixup::new(R_390_PLT24DBL, LinkedDistance, halfwords::<24>) },
         (32, PLT) => &const { Fixup::new(R_390_PLT32DBL, LinkedDistance, halfwords::<32>) },
         (32, GOT | GOTENT) => &const { Fixup::linked(R_390_GOTENT, Slot) },
+        (32, GOTPLT) => &const { Fixup::linked(R_390_GOTPLTENT, Slot) },
         (32, INDNTPOFF) => &const { Fixup::linked(R_390_TLS_IEENT, ThreadLocal) },
         _ => return None,
     })
@@ -109,6 +119,11 @@ pub fn number(bits: u32, is_signed: bool, modifier: u8) -> Option<&'static Fixup
         (12, _, GOT) => &const { Fixup::linked(R_390_GOT12, Slot) },
         (16, _, GOT) => &const { Fixup::linked(R_390_GOT16, Slot) },
         (20, _, GOT) => &const { Fixup::linked(R_390_GOT20, Slot) },
+        (12, _, GOTPLT) => &const { Fixup::linked(R_390_GOTPLT12, Slot) },
+        (16, _, GOTPLT) => &const { Fixup::linked(R_390_GOTPLT16, Slot) },
+        (20, _, GOTPLT) => &const { Fixup::linked(R_390_GOTPLT20, Slot) },
+        (16, _, GOTOFF) => &const { Fixup::linked(R_390_GOTOFF16, Slot) },
+        (16, _, PLTOFF) => &const { Fixup::linked(R_390_PLTOFF16, Slot) },
         (12, _, GOTNTPOFF) => &const { Fixup::linked(R_390_TLS_GOTIE12, ThreadLocal) },
         (20, _, GOTNTPOFF) => &const { Fixup::linked(R_390_TLS_GOTIE20, ThreadLocal) },
         (32, _, NTPOFF) => &const { Fixup::linked(R_390_TLS_LE32, ThreadLocal) },
@@ -119,7 +134,12 @@ pub fn number(bits: u32, is_signed: bool, modifier: u8) -> Option<&'static Fixup
 /// The relocation of a datum with a modifier.
 pub fn marked_datum(datum: Datum, modifier: u8) -> Option<(u32, Takes)> {
     let (word, doubleword, takes) = match (modifier, datum.relative) {
+        (GOT, false) if datum.size == 2 => return Some((R_390_GOT16, Slot)),
+        (GOTOFF, false) if datum.size == 2 => return Some((R_390_GOTOFF16, Slot)),
+        (PLTOFF, false) if datum.size == 2 => return Some((R_390_PLTOFF16, Slot)),
         (PLT, true) => (R_390_PLT32, R_390_PLT64, LinkedDistance),
+        (PLT, false) => (R_390_PLT32, R_390_PLT64, Slot),
+        (GOTPLT, false) => (R_390_GOTPLT32, R_390_GOTPLT64, Slot),
         (GOT, false) => (R_390_GOT32, R_390_GOT64, Slot),
         (GOTOFF, false) => (R_390_GOTOFF32, R_390_GOTOFF64, Slot),
         (PLTOFF, false) => (R_390_PLTOFF32, R_390_PLTOFF64, Slot),
@@ -166,6 +186,8 @@ pub fn relocation_name(kind: u32) -> Option<&'static str> {
         R_390_TLS_GDCALL R_390_TLS_LDCALL R_390_TLS_GD32 R_390_TLS_GD64 R_390_TLS_GOTIE12
         R_390_TLS_GOTIE20 R_390_TLS_GOTIE32 R_390_TLS_GOTIE64 R_390_TLS_LDM32 R_390_TLS_LDM64
         R_390_TLS_IE32 R_390_TLS_IE64 R_390_TLS_IEENT R_390_TLS_LE32 R_390_TLS_LE64 R_390_TLS_LDO32
-        R_390_TLS_LDO64
+        R_390_TLS_LDO64 R_390_GOTPLT12 R_390_GOTPLT16 R_390_GOTPLT20 R_390_GOTPLT32 R_390_GOTPLT64
+        R_390_PLTOFF16 R_390_COPY R_390_GLOB_DAT R_390_JMP_SLOT R_390_RELATIVE R_390_IRELATIVE
+        R_390_TLS_DTPMOD R_390_TLS_DTPOFF R_390_TLS_TPOFF
     )
 }

@@ -3,13 +3,13 @@
 mod fixups;
 mod operand;
 
-use seaway_object::dwarf::{Cfi, FrameConventions, push_uleb128};
-use seaway_object::{Datum, Endian, Format, Object, Section, System, elf};
+use seaway_object::dwarf::{Cfi, FrameConventions};
+use seaway_object::{Datum, Endian, Format, Object, System, elf};
 
 pub use fixups::{modifier, relative_operand};
 pub use operand::SystemZOperand;
 
-use crate::syntax::{Cursor, Dialect, Fault, Host, Problem, Result};
+use crate::syntax::{Cursor, Dialect, Fault, GnuAttributes, Host, Problem, Result};
 use crate::table::{Decoder, Pending, Reader, Row, Table, Word};
 use crate::{Architecture, DataReference, Decoded, FeatureList, GnuOption, Machine, Takes};
 
@@ -24,6 +24,7 @@ pub static TABLE: Table<SystemZOperand> = {
     const Z15: u8 = 5;
     const Z16: u8 = 6;
     const Z17: u8 = 7;
+    const GNU: u8 = GNU_AS.ilog2() as u8;
     include!(concat!(env!("OUT_DIR"), "/s390x.rs"))
 };
 
@@ -36,7 +37,10 @@ static DECODER: Decoder<SystemZOperand> = Decoder::new(&TABLE);
 /// The names of each CPU, from the oldest. Each has the instructions of those before it, and its
 /// place here is the feature of its own.
 const CPUS: [&[&str]; 8] = [
-    &["z10", "arch8", "generic", "z900", "z990", "z9-109", "z9-ec", "arch5", "arch6", "arch7"],
+    &[
+        "z10", "arch8", "generic", "z900", "z990", "z9-109", "z9-ec", "arch5", "arch6", "arch7",
+        "g5", "g6", "arch3",
+    ],
     &["z196", "arch9"],
     &["zEC12", "arch10"],
     &["z13", "arch11"],
@@ -50,6 +54,9 @@ const CPUS: [&[&str]; 8] = [
 /// GNU as. There `%v0` to `%v15` also name the floating-point registers, and gcc relies on it.
 const GNU_DIALECT: u64 = 1 << 63;
 
+/// Set among the features where GNU as is followed. For it a register is just its number.
+const GNU_AS: u64 = 1 << 62;
+
 /// The architecture.
 pub static S390X: Architecture = Architecture {
     names: &["s390x", "systemz"],
@@ -61,14 +68,16 @@ pub static S390X: Architecture = Architecture {
     open: |settings| {
         Box::new(SystemZ {
             features: features(settings.cpu).unwrap_or(1),
-            dialect: if settings.gnu { GNU_DIALECT } else { 0 },
+            dialect: if settings.gnu { GNU_DIALECT | GNU_AS } else { 0 },
             gnu: settings.gnu,
             ..SystemZ::default()
         })
     },
     recognise: |file| (file.machine == elf::EM_S390).then_some("z17"),
     gnu_option: |option| match option {
-        "-m64" | "-mzarch" | "-mno-regnames" | "-mwarn-areg-zero" => Some(GnuOption::Harmless),
+        "-m64" | "-mzarch" | "-mregnames" | "-mno-regnames" | "-mwarn-areg-zero" => {
+            Some(GnuOption::Harmless)
+        }
         "-m31" | "-mesa" => Some(GnuOption::Unsupported("31-bit code")),
         _ => option.strip_prefix("-march=").map(|cpu| match cpu.split('+').next() {
             Some("all") => GnuOption::Cpu("z17"),
@@ -124,11 +133,10 @@ struct SystemZ {
     features: u64,
     /// What `.machine push` saved.
     saved: Vec<u64>,
-    /// [`GNU_DIALECT`] or 0.
+    /// Some of [`GNU_DIALECT`] and [`GNU_AS`].
     dialect: u64,
     gnu: bool,
-    /// The tags and values of `.gnu_attribute`, encoded.
-    attributes: Vec<u8>,
+    attributes: GnuAttributes,
     pending: Vec<Pending>,
 }
 
@@ -170,14 +178,6 @@ impl SystemZ {
         }
         Ok(())
     }
-
-    /// `.gnu_attribute TAG, VALUE`
-    fn attribute(&mut self, text: &mut Cursor, host: &mut dyn Host) -> Result {
-        push_uleb128(&mut self.attributes, text.constant_in(host, 0, i64::MAX)? as u64);
-        text.expect(b',')?;
-        push_uleb128(&mut self.attributes, text.constant_in(host, 0, i64::MAX)? as u64);
-        Ok(())
-    }
 }
 
 impl Machine for SystemZ {
@@ -208,12 +208,12 @@ impl Machine for SystemZ {
             ".insn" => self.raw_instruction(text, host),
             ".machine" => self.choose_cpu(text),
             ".machinemode" => {
-                self.dialect = GNU_DIALECT;
-                let unknown = text.expected("`zarch`: there is no 31-bit mode here");
-                let known = ["zarch", "zarch_nohighgprs", "push", "pop"];
+                self.dialect |= GNU_DIALECT;
+                let unknown = text.expected("`zarch`, `esa`, `push` or `pop`");
+                let known = ["zarch", "zarch_nohighgprs", "esa", "push", "pop"];
                 text.name().ok().filter(|mode| known.contains(mode)).map(drop).ok_or(unknown)
             }
-            ".gnu_attribute" => self.attribute(text, host),
+            ".gnu_attribute" => self.attributes.read(text, host),
             _ => return None,
         })
     }
@@ -234,8 +234,10 @@ impl Machine for SystemZ {
     }
 
     fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
-        let (group, number) =
-            operand::named_register(text).ok_or_else(|| text.expected("a register"))?;
+        let (group, number) = operand::named_register(text)
+            .or_else(|| operand::register_after(0, text))
+            .or_else(|| operand::nickname(text))
+            .ok_or_else(|| text.expected("a register"))?;
         // Of each eight floating-point registers, the even ones come first.
         let shuffled = number & 8 | (number & 1) << 2 | (number & 6) >> 1;
         Ok(u16::from(match group {
@@ -251,24 +253,7 @@ impl Machine for SystemZ {
         if self.gnu {
             fixups::mark_distances_to_the_got(object);
         }
-        if self.attributes.is_empty() {
-            return;
-        }
-        // One vendor, with one list of attributes for the whole file; each counts its own size.
-        let size = self.attributes.len() as u32 + 5;
-        let bytes = [
-            b"A",
-            &(size + 8).to_be_bytes()[..],
-            b"gnu\0\x01",
-            &size.to_be_bytes(),
-            &self.attributes,
-        ]
-        .concat();
-        object.add_section(Section {
-            kind: elf::SHT_GNU_ATTRIBUTES,
-            bytes,
-            ..Section::named(".gnu.attributes")
-        });
+        self.attributes.add_to(object);
     }
 
     fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool {

@@ -1,6 +1,6 @@
 //! SystemZ's operands.
 
-use super::{CPUS, GNU_DIALECT, fixups};
+use super::{CPUS, GNU_AS, GNU_DIALECT, fixups};
 use crate::syntax::{
     Cursor, Expr, NOT_KNOWN, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned,
     scaled,
@@ -73,13 +73,25 @@ impl SystemZOperand {
 /// Takes `%r1` or the like, and gives its letter and its number.
 #[inline]
 pub(super) fn named_register(text: &mut Cursor) -> Option<(u8, u8)> {
-    let (group, (number, length)) = (text.peek_ahead(1) | 0x20, text.peek_index(2)?);
+    if text.peek() == b'%' { register_after(1, text) } else { None }
+}
+
+/// Takes a register's other name.
+pub(super) fn nickname(text: &mut Cursor) -> Option<(u8, u8)> {
+    let known = [("%sp", 15), ("%lit", 13)].into_iter().find(|(name, _)| text.eat_word(name));
+    known.map(|(_, number)| (b'r', number))
+}
+
+/// Takes so many bytes, and then `r1` or the like.
+#[inline]
+pub(super) fn register_after(skip: usize, text: &mut Cursor) -> Option<(u8, u8)> {
+    let (group, (number, length)) = (text.peek_ahead(skip) | 0x20, text.peek_index(skip + 1)?);
     let exists = match group {
         b'r' | b'f' | b'a' | b'c' => number < 16,
         b'v' => number < 32,
         _ => false,
     };
-    (exists && text.peek() == b'%').then(|| {
+    exists.then(|| {
         text.advance(length);
         (group, number)
     })
@@ -99,6 +111,7 @@ fn register(kind: SystemZOperand, reader: &mut Reader) -> Result<u8> {
         Some((b'v', number @ ..16)) if wanted == b'f' && reader.features & GNU_DIALECT != 0 => {
             Ok(number)
         }
+        Some((_, number)) if reader.features & GNU_AS != 0 => Ok(number),
         Some(_) => Err(Problem::Expected(description).at(at)),
         None => numbered_register(description, if wanted == b'v' { 31 } else { 15 }, reader),
     }
@@ -106,8 +119,30 @@ fn register(kind: SystemZOperand, reader: &mut Reader) -> Result<u8> {
 
 #[inline(never)]
 fn numbered_register(description: &'static str, last: i64, reader: &mut Reader) -> Result<u8> {
+    if let Some((_, number)) = nickname(reader.text) {
+        return Ok(number);
+    }
     let unknown = reader.text.expected(description);
     reader.text.constant_in(reader.host, 0, last).map(|number| number as u8).map_err(|_| unknown)
+}
+
+/// Takes a pair or a lane. GNU as lets many through that the CPU refuses, and Linux has one to
+/// raise that exception. Such a one is given as the other kind of operand, which is not checked.
+fn restricted(slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<Operand> {
+    let at = reader.text.offset();
+    let (checked, unchecked) = match slot.kind {
+        Lane(_) => {
+            let lane = number(slot.fields[0], false, reader)?;
+            (Operand::Number(lane), Operand::Register(lane.try_into().unwrap_or(u8::MAX)))
+        }
+        kind => {
+            let first = register(kind, reader)?;
+            (Operand::Register(first), Operand::Number(first.into()))
+        }
+    };
+    let Err(problem) = SystemZOperand::encode(slot, checked) else { return Ok(checked) };
+    let fits = SystemZOperand::encode(slot, unchecked).is_ok();
+    if fits { reader.host.tolerate(problem.at(at)).map(|()| unchecked) } else { Ok(checked) }
 }
 
 /// Takes a number, or leaves its field to a fixup and gives 0.
@@ -137,6 +172,9 @@ fn open_number(
 
 fn number_fixup(field: Field, is_signed: bool, modifier: u8) -> Option<&'static Fixup> {
     let (shift, width) = field.low;
+    if width == 4 && modifier == 0 {
+        return Some(&fixups::NIBBLES[usize::from(shift % 8 != 0)]);
+    }
     let ends_a_byte = shift % 8 == 0 && width > 4;
     fixups::number(field.width(), is_signed, modifier).filter(|_| ends_a_byte)
 }
@@ -228,9 +266,14 @@ impl Kind for SystemZOperand {
     #[inline(always)]
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
         match slot.kind {
-            General | Pointer | Pair | Float | FloatPair | Access | Control | Vector | Scalar
-            | Any => register(slot.kind, reader).map(Operand::Register),
-            Unsigned | Signed | Either | Lane(_) => {
+            General | Pointer | Float | Access | Control | Vector | Scalar | Any => {
+                register(slot.kind, reader).map(Operand::Register)
+            }
+            Pair | FloatPair | Lane(_) => restricted(slot, reader),
+            Unsigned if reader.text.peek() == b'%' && reader.features & GNU_AS != 0 => {
+                register(Any, reader).map(|number| Operand::Number(number.into()))
+            }
+            Unsigned | Signed | Either => {
                 number(slot.fields[0], slot.kind == Signed, reader).map(Operand::Number)
             }
             Relative => relative(slot.fields[0], reader),
@@ -253,14 +296,14 @@ impl Kind for SystemZOperand {
             }
             (
                 General | Pointer | Pair | Float | FloatPair | Access | Control | Vector | Scalar
-                | Any,
+                | Any | Lane(_),
                 Operand::Register(number),
             ) => {
                 return Ok(
                     field.put(fit_unsigned(number.into(), bits)?) | second.put(number.into())
                 );
             }
-            (Unsigned, Operand::Number(value)) => fit_unsigned(value, bits)?,
+            (Unsigned | Pair | FloatPair, Operand::Number(value)) => fit_unsigned(value, bits)?,
             (Signed, Operand::Number(value)) => fit_signed(value, bits)?,
             (Either, Operand::Number(value)) => fit_either(value, bits)?,
             (Lane(count), Operand::Number(value)) => {
@@ -344,7 +387,7 @@ impl Kind for SystemZOperand {
     }
 
     fn describe_feature(feature: u8) -> String {
-        if 1 << feature == GNU_DIALECT {
+        if 1 << feature == GNU_AS {
             return "the dialect of GNU as".to_owned();
         }
         format!("the CPU {} or a later one", CPUS[usize::from(feature)][0])

@@ -208,8 +208,12 @@ fn take_offset(bytes: &mut [u8]) -> i64 {
 pub fn move_offsets(object: &mut Object) {
     for section in &mut object.sections {
         for relocation in section.relocations.iter_mut().filter(|r| r.kind == R_SPARC_OLO10) {
-            let offset = take_offset(&mut section.bytes[relocation.offset as usize..]);
-            relocation.kind |= (offset as u32) << 8;
+            // `.reloc` may put one anywhere.
+            if let Some(word) =
+                section.bytes.get_mut(relocation.offset as usize..).filter(|rest| rest.len() >= 4)
+            {
+                relocation.kind |= (take_offset(word) as u32) << 8;
+            }
         }
     }
 }

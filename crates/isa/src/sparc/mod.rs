@@ -16,7 +16,7 @@ pub use cpus::{features, printed};
 pub use fixups::{Modifier, call_fixup, modifier};
 pub use operand::SparcOperand;
 
-use crate::syntax::{Cursor, Dialect, Expr, Host, Product, Result};
+use crate::syntax::{Cursor, Dialect, Expr, GnuAttributes, Host, Product, Result};
 use crate::table::{Decoder, Pending, Reader, Table, Word};
 use crate::{
     Architecture, DataReference, Decoded, FeatureList, GnuOption, Halves, Machine, Operand,
@@ -132,13 +132,19 @@ struct Sparc {
     features: u64,
     /// The features of the instructions so far. GNU as marks an object with these alone.
     used: u64,
+    attributes: GnuAttributes,
     pending: Vec<Pending>,
     /// Whether the last instruction compared floats on V8, where no branch on that may follow at once.
     has_just_compared: bool,
 }
 
 impl Sparc {
-    fn new(Settings { cpu, position_independent, gnu, .. }: Settings, is_wide: bool) -> Self {
+    fn new(
+        Settings { cpu, is_named, position_independent, gnu, .. }: Settings,
+        is_wide: bool,
+    ) -> Self {
+        // Without a CPU, GNU as takes whatever the text has.
+        let cpu = if gnu && !is_named { "niagara7" } else { cpu };
         let least = features(if is_wide { "v9" } else { "v8" });
         let features = features(cpu).unwrap_or(0) | least.unwrap_or(0);
         let switches = u64::from(is_wide) << WIDE
@@ -149,6 +155,7 @@ impl Sparc {
         Self {
             features: features | switches | of_gnu,
             used: if gnu { 0 } else { features },
+            attributes: GnuAttributes::default(),
             pending: Vec::new(),
             has_just_compared: false,
         }
@@ -253,8 +260,9 @@ impl Machine for Sparc {
         Ok(())
     }
 
-    fn directive(&mut self, name: &str, text: &mut Cursor, _: &mut dyn Host) -> Option<Result> {
+    fn directive(&mut self, name: &str, text: &mut Cursor, host: &mut dyn Host) -> Option<Result> {
         match name {
+            ".gnu_attribute" => Some(self.attributes.read(text, host)),
             ".register" => Some(declare_register(text)),
             // These are hints to Sun's optimizing assembler.
             ".proc" | ".empty" | ".optim" => {
@@ -303,6 +311,7 @@ impl Machine for Sparc {
     }
 
     fn finish(&mut self, object: &mut Object) {
+        self.attributes.add_to(object);
         fixups::move_offsets(object);
         if self.has(GNU) {
             fixups::reach_locals_directly(object, self.has(PIC));

@@ -99,7 +99,7 @@ impl SparcOperand {
 
 /// Takes a register that is not an integer register.
 fn other_register(kind: SparcOperand, reader: &mut Reader) -> Result<u8> {
-    let start = *reader.text;
+    let mut start = *reader.text;
     let text = &mut *reader.text;
     let (found, description) = match kind {
         Single => (numbered_register("%f", 32, text), "a single register, `%f0` to `%f31`"),
@@ -130,7 +130,7 @@ fn other_register(kind: SparcOperand, reader: &mut Reader) -> Result<u8> {
     let is_v9 = match kind {
         Double | Quad => number >= 32,
         FloatCodes => true,
-        Ancillary | State => number != 0 && !start.rest()[..4].eq_ignore_ascii_case(b"%asr"),
+        Ancillary | State => number != 0 && numbered_register("%asr", 32, &mut start).is_none(),
         _ => false,
     };
     reader.features |= u64::from(is_v9) << V9_OPERAND;

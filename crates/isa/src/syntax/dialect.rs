@@ -68,6 +68,12 @@ impl Dialect {
         }
     }
 
+    /// The same, in which another character starts a comment too.
+    pub const fn with_comment(mut self, comment: u8) -> Self {
+        self.classes[comment as usize] = COMMENT;
+        self
+    }
+
     /// Whether a name may hold this byte.
     pub fn continues_name(&self, byte: u8) -> bool {
         self.classes[usize::from(byte)] & NAME != 0

@@ -62,6 +62,7 @@ pub enum Operator {
     Or,
     And,
     Xor,
+    OrNot,
     Add,
     Subtract,
     Equal,
@@ -94,6 +95,7 @@ impl Operator {
             Self::Or => a | b,
             Self::And => a & b,
             Self::Xor => a ^ b,
+            Self::OrNot => a | !b,
             Self::Add => a.wrapping_add(b),
             Self::Subtract => a.wrapping_sub(b),
             Self::Equal => -i64::from(a == b),
@@ -207,6 +209,7 @@ impl Cursor<'_> {
             (b'|', _) => (Or, 5, 1),
             (b'&', _) => (And, 5, 1),
             (b'^', _) => (Xor, 5, 1),
+            (b'!', _) => (OrNot, 5, 1),
             (b'*', _) => (Multiply, 6, 1),
             (b'/', _) => (Divide, 6, 1),
             // In `0x80 %asi` there is no remainder.
@@ -229,7 +232,13 @@ impl Cursor<'_> {
         {
             let at = self.at;
             self.advance(length);
-            let right = self.operations(host, binding, depth)?;
+            let mut right = self.operations(host, binding, depth)?;
+            if matches!(operator, Operator::Divide | Operator::Remainder)
+                && right.as_constant() == Some(0)
+            {
+                host.tolerate(Problem::Rule("division by zero").at(at))?;
+                right = 1.into();
+            }
             left = operator.combine(left, right, host).map_err(|problem| problem.at(at))?;
         }
         Ok(left)

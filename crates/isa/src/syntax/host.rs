@@ -109,6 +109,9 @@ pub trait Host {
     /// Reports something odd.
     fn warn(&mut self, at: usize, message: &str);
 
+    /// Meets a problem that GNU as gets over. In its dialect that is a warning, and else the fault.
+    fn tolerate(&mut self, fault: Fault) -> Result<(), Fault>;
+
     /// What is being made.
     fn product(&self) -> Product;
 

@@ -66,6 +66,10 @@ impl Cursor<'_> {
 
     /// Takes a floating-point number with its sign, rounded once to 32 or to 64 bits.
     pub fn float(&mut self, single: bool) -> Result<f64> {
+        // GNU as marks a float with a letter after a zero, which may stand before the sign.
+        if let [b'0', b'r' | b'f' | b'd' | b'R' | b'F' | b'D', b'+' | b'-', ..] = self.rest() {
+            self.at += 2;
+        }
         let negative = !self.eat(b'+') && self.eat(b'-');
         let mut length = self.peek_word().len();
         let hexadecimal = matches!(self.rest(), [b'0', b'x' | b'X', ..]);
@@ -77,9 +81,10 @@ impl Cursor<'_> {
             length += 1 + Self { at: self.at + length + 1, ..*self }.peek_word().len();
         }
         let text = self.text.get(self.at..self.at + length).unwrap_or_default();
-        // GNU as marks a float with a letter after a zero.
-        let text =
-            ["0r", "0f", "0d"].iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(text);
+        let text = ["0r", "0f", "0d", "0R", "0F", "0D"]
+            .iter()
+            .find_map(|mark| text.strip_prefix(mark))
+            .unwrap_or(text);
         let narrow = |value: f64| if single { f64::from(value as f32) } else { value };
         let value = match (hexadecimal, single) {
             (true, _) => hexadecimal_float(&text[2..]).map(narrow),
@@ -152,10 +157,12 @@ impl Cursor<'_> {
             b'0'..=b'7' => (1, 8, 3),
             b'x' | b'X' if self.peek_ahead(2).is_ascii_hexdigit() => (2, 16, usize::MAX),
             letter => {
-                let known = b"abfnrtve\"'\\".iter().position(|&known| known == letter);
-                let known = known.ok_or_else(|| Fault::new(start, "unknown escape"))?;
-                self.at += 2;
-                return Ok(b"\x07\x08\x0c\n\r\t\x0b\x1b\"'\\"[known]);
+                let known = b"abfnrtve".iter().position(|&known| known == letter);
+                // As in GNU as, punctuation stands for itself.
+                let plain = (letter.is_ascii_punctuation() || letter == b' ').then_some(letter);
+                let byte = known.map(|known| b"\x07\x08\x0c\n\r\t\x0b\x1b"[known]).or(plain);
+                self.at += 2 * usize::from(byte.is_some());
+                return byte.ok_or_else(|| Fault::new(start, "unknown escape"));
             }
         };
         self.at += skip;

@@ -3,6 +3,7 @@
 //! There are no tokens. A [`Cursor`] stands on the next character that matters, and each parser
 //! takes what it expects from there. Names in expressions are left to a [`Host`].
 
+mod attributes;
 mod cursor;
 mod dialect;
 mod expression;
@@ -12,6 +13,7 @@ mod literal;
 pub use crate::fault::{
     Fault, NOT_KNOWN, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned, scaled,
 };
+pub use attributes::GnuAttributes;
 pub use cursor::Cursor;
 pub(crate) use cursor::quoted;
 pub use dialect::{Dialect, Function};

@@ -42,6 +42,12 @@ impl<'a, 't> Reader<'a, 't> {
         Self { text, host, features, pending }
     }
 
+    /// Goes back to the start of the operands, to try another row.
+    pub fn restart(&mut self, offset: usize) {
+        self.text.rewind(offset);
+        self.pending.clear();
+    }
+
     /// Takes an expression.
     #[inline]
     pub fn expression(&mut self) -> Result<Expr> {

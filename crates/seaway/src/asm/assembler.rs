@@ -37,6 +37,24 @@ impl Assembler {
         self
     }
 
+    /// Reads another source first, as if the two were one text. Several are read in their order.
+    pub fn preceded_by(mut self, file_name: impl Into<String>, source: impl Into<Vec<u8>>) -> Self {
+        self.options.earlier_sources.push((file_name.into(), source.into()));
+        self
+    }
+
+    /// Puts `.L` labels into an object's symbol table too.
+    pub fn keep_locals(mut self, on: bool) -> Self {
+        self.options.keeps_locals = on;
+        self
+    }
+
+    /// Makes [`Output::listing`] with an object.
+    pub fn list_source(mut self, on: bool) -> Self {
+        self.options.lists_source = on;
+        self
+    }
+
     /// Sets a symbol before the first line.
     pub fn define(mut self, name: impl Into<String>, value: i64) -> Self {
         self.options.definitions.push((name.into(), value));
@@ -130,16 +148,19 @@ pub struct Output {
     bytes: Vec<u8>,
     warnings: Vec<Diagnostic>,
     files_read: Vec<PathBuf>,
+    printed: String,
+    listing: String,
     symbols: Vec<(String, u64)>,
     sizes: Vec<usize>,
 }
 
 impl Output {
     /// Parts what was made from an output that has all but that.
-    fn around<T>(Finished { value, warnings, files_read }: Finished<T>) -> (T, Self) {
+    fn around<T>(finished: Finished<T>) -> (T, Self) {
+        let Finished { value, warnings, files_read, printed, listing } = finished;
         let warnings = warnings.into_iter().map(Diagnostic::from).collect();
         let (bytes, symbols, sizes) = Default::default();
-        (value, Self { bytes, warnings, files_read, symbols, sizes })
+        (value, Self { bytes, warnings, files_read, printed, listing, symbols, sizes })
     }
 
     /// The bytes.
@@ -155,6 +176,16 @@ impl Output {
     /// What was odd about the source.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
+    }
+
+    /// What `.print` wrote, a line each.
+    pub fn printed(&self) -> &str {
+        &self.printed
+    }
+
+    /// After [`Assembler::list_source`], each line beside its bytes, and then the symbols.
+    pub fn listing(&self) -> &str {
+        &self.listing
     }
 
     /// The files that `.include` and `.incbin` read, each once. A build depends on them too.

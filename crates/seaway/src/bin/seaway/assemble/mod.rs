@@ -23,11 +23,11 @@ use crate::report::{Failure, Outcome, Reporter};
 The options that gcc passes to GNU as are taken too, such as -march=z15, -Av9, -K PIC, --gdwarf-5
 and --noexecstack.")]
 pub struct Assemble {
-    /// The source; standard input if left out
-    #[arg(default_value = "-", hide_default_value = true)]
-    file: PathBuf,
+    /// The sources, which are read as one text; standard input if left out
+    #[arg(default_value = "-", hide_default_value = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Where to write; a.out if left out, or standard output for `--emit hex`
-    #[arg(short, value_name = "OUT")]
+    #[arg(short, value_name = "OUT", overrides_with = "output")]
     output: Option<PathBuf>,
     /// The architecture or its triple, such as bpfel, sparcv9 or s390x-linux-gnu
     #[arg(long, overrides_with = "target")]
@@ -75,8 +75,19 @@ impl Assemble {
             return Err(Failure::usage("`--base` goes only with `--emit bin`"));
         }
         let gnu = gnu::Options::new(&self.gnu);
-        let assembler = self.assembler(&gnu)?.error_limit(reporter.error_limit());
-        let source = files::read(&self.file)?;
+        if gnu.shows_version {
+            return files::print(gnu::VERSION.as_bytes()).map(|()| ExitCode::SUCCESS);
+        }
+        if gnu.listing.is_some() && self.emit != Emit::Obj {
+            return Err(Failure::usage("a listing goes only with an object"));
+        }
+        let mut assembler = self.assembler(&gnu)?.error_limit(reporter.error_limit());
+        let (last, earlier) = self.files.split_last().expect("there is a default");
+        for file in earlier {
+            assembler = assembler.preceded_by(files::input_name(file), files::read(file)?);
+        }
+        let assembler = assembler.file_name(files::input_name(last));
+        let source = files::read(last)?;
         let output = match self.emit {
             Emit::Obj => assembler.object(source),
             Emit::Bin => assembler.image(source, self.base.unwrap_or(0)),
@@ -88,21 +99,36 @@ impl Assemble {
                 return Err(Failure::usage("there are warnings, and `--fatal-warnings` was given"));
             }
         }
-        self.write(&output).map(|()| ExitCode::SUCCESS)
+        self.write(&output, gnu.listing).map(|()| ExitCode::SUCCESS)
     }
 
-    fn write(&self, output: &Output) -> Result<(), Failure> {
+    fn write(&self, output: &Output, listing: Option<&Path>) -> Result<(), Failure> {
         let usual = Path::new(if self.emit == Emit::Hex { "-" } else { "a.out" });
         let path = self.output.as_deref().unwrap_or(usual);
         let mut outputs = Outputs::default();
+        let sources = || self.files.iter().map(PathBuf::as_path);
         if let Some(depfile) = &self.depfile {
-            outputs.add_dependencies(depfile, path, &self.file, output.files_read())?;
+            let others = sources().skip(1).filter(|file| !files::is_standard_stream(file));
+            outputs.add_dependencies(
+                depfile,
+                path,
+                &self.files[0],
+                others.chain(output.files_read()),
+            )?;
+        }
+        if let Some(listing) = listing {
+            outputs.add("listing", listing, output.listing().as_bytes());
+        }
+        if files::is_standard_stream(path) {
+            eprint!("{}", output.printed());
+        } else {
+            files::print(output.printed().as_bytes())?;
         }
         match self.emit {
             Emit::Hex => outputs.add("output", path, hexadecimal(output).into_bytes()),
             Emit::Obj | Emit::Bin => outputs.add("output", path, output.bytes()),
         }
-        outputs.write(output.files_read().chain([self.file.as_path()]))
+        outputs.write(output.files_read().chain(sources()))
     }
 
     fn assembler(&self, gnu: &gnu::Options) -> Result<Assembler, Failure> {
@@ -115,7 +141,6 @@ impl Assemble {
         }
         let assembler = gnu
             .apply(Assembler::new(target.with_features(&self.features.join(","))?))
-            .file_name(files::input_name(&self.file))
             .read_files(self.include.clone());
         let define = |assembler: Assembler, (name, value): &(String, u64)| {
             assembler.define(name, *value as i64)
