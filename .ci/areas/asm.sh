@@ -45,5 +45,6 @@ asm_suites() {
     conformance asm/bpf asm/sparc asm/s390x asm/nyuzi --show 100 | tee target/asm.log || true
     diff <(asm_disputed) <(sed -n 's/^    \([^:]*\):.*/\1/p' target/asm.log | LC_ALL=C sort)
     grep --quiet " passed, $(asm_disputed | wc -l) failed" target/asm.log
+    conformance gnu
     asm_programs
 }

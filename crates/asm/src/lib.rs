@@ -54,6 +54,8 @@ pub struct Options {
     pub gnu: bool,
     /// Sources that are read before the main one, each with its name.
     pub earlier_sources: Vec<(String, Vec<u8>)>,
+    /// Whether the text starts as if after `.altmacro`.
+    pub alternate_macros: bool,
     /// Whether `.L` labels go into the symbol table.
     pub keeps_locals: bool,
     /// Whether the source is listed beside its bytes.
@@ -74,6 +76,7 @@ impl Default for Options {
             product: Product::Object,
             gnu: false,
             earlier_sources: Vec::new(),
+            alternate_macros: false,
             keeps_locals: false,
             lists_source: false,
             error_limit: usize::MAX,

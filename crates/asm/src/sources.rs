@@ -183,6 +183,13 @@ impl<'a> Sources<'a> {
         }
     }
 
+    /// The name of the first file, or of what a preprocessor made that from.
+    pub fn main_name(&self) -> &str {
+        let (file, _, known) = &self.texts[0];
+        let first = known.get_or_init(|| markers(file)).first();
+        first.filter(|marker| marker.line == 2).map_or(file.name(), |marker| &marker.name)
+    }
+
     /// The name of the file that holds a site's text.
     pub fn file_name(&self, site: Site) -> &str {
         self.file(self.home(site).0).name()

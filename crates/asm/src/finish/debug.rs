@@ -23,7 +23,7 @@ pub fn add_frames(
     table: &mut Table,
     object: &mut Object,
 ) -> Result<(), Error> {
-    if let Some(open) = unit.frames.open.take() {
+    for open in std::mem::take(&mut unit.frames.open) {
         unit.sources.error(open.site, Problem::Rule("this `.cfi_startproc` has no `.cfi_endproc`"));
     }
     let mut frames = Vec::with_capacity(unit.frames.closed.len());
@@ -90,9 +90,12 @@ pub fn add_lines(unit: &mut Unit, options: &Options, object: &mut Object) -> Res
     let unused = LineFile { name: "?".to_owned(), md5: first.md5, ..LineFile::default() };
     let numbered = files[1..].iter().map(|file| file.as_ref().unwrap_or(&unused));
     let files = [first].into_iter().chain(numbered).cloned().collect();
-    object
-        .add_line_table(&LineTable { version, files, sequences: sequences(unit, rows, object) })
-        .map(drop)
+    let lines = LineTable { version, files, sequences: sequences(unit, rows, object) };
+    // A debugger finds a table through its unit, which GNU as makes if the text has none.
+    if options.gnu && !lines.sequences.is_empty() && !has_unit(object) {
+        return add_unit(lines, object);
+    }
+    object.add_line_table(&lines).map(drop)
 }
 
 /// Sorts rows, whose offsets count from their fragments, into a sequence for each section.
@@ -112,13 +115,11 @@ fn sequences(unit: &Unit, rows: Vec<(u32, LineRow)>, object: &Object) -> Vec<Lin
 
 /// Adds debug information that leads from each instruction to its line of assembly.
 fn describe_text(unit: &Unit, folder: &str, object: &mut Object) -> Result<(), Error> {
-    if unit.lines.own.is_empty()
-        || object.sections.iter().any(|section| section.name == ".debug_info")
-    {
+    if unit.lines.own.is_empty() || has_unit(object) {
         return Ok(());
     }
     let file = |name: &str| LineFile { name: name.to_owned(), ..LineFile::default() };
-    let main = unit.sources.file(0).name();
+    let main = unit.sources.main_name();
     let mut files = vec![LineFile { directory: folder.to_owned(), ..file(main) }];
     let mut numbers = FxHashMap::from_iter([(main, 0)]);
     let mut rows = Vec::new();
@@ -130,10 +131,18 @@ fn describe_text(unit: &Unit, folder: &str, object: &mut Object) -> Result<(), E
         });
         rows.push((place.fragment, LineRow::new(place.offset.into(), number, line, 0)));
     }
+    add_unit(LineTable::of_sources(files, sequences(unit, rows, object)), object)
+}
+
+fn has_unit(object: &Object) -> bool {
+    object.sections.iter().any(|section| section.name == ".debug_info")
+}
+
+fn add_unit(lines: LineTable, object: &mut Object) -> Result<(), Error> {
     object.add_debug_unit(&dwarf::Unit {
         producer: concat!("Seaway ", env!("CARGO_PKG_VERSION")).to_owned(),
         language: ASSEMBLY_LANGUAGE,
-        lines: LineTable::of_sources(files, sequences(unit, rows, object)),
+        lines,
         subprograms: Vec::new(),
     })
 }

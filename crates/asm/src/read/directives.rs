@@ -74,6 +74,7 @@ directives! { |reader, name, at, text|
     ".comm" | ".common" | ".lcomm" => reader.common(name, text),
     ".set" | ".equ" => reader.set(true, text),
     ".equiv" => reader.set(false, text),
+    ".tls_common" => reader.thread_common(text),
     ".eqv" => reader.set_deferred(text),
     ".reserve" => reader.reserve(text),
     ".reloc" => reader.relocation(at, text),
@@ -116,7 +117,7 @@ directives! { |reader, name, at, text|
         Ok(())
     },
     // These are hints to a linker or to a debugger of old, or shape a listing on paper.
-    ".addrsig" | ".addrsig_sym" | ".extern" | ".xref" | ".func" | ".endfunc" | ".line" | ".linefile"
+    ".addrsig" | ".addrsig_sym" | ".extern" | ".xref" | ".func" | ".endfunc" | ".line" | ".linefile" | ".loc_mark_labels"
         | ".list" | ".nolist" | ".title" | ".ttl" | ".sbttl" | ".psize" | ".eject" | ".page" | ".nopage"
         | ".plen" | ".llen" | ".spc" | ".lflags" | ".format" | ".noformat" | ".name" => {
         text.skip_statement();

@@ -12,7 +12,7 @@ const NO_POINTER: u8 = 0xff;
 impl Reader<'_> {
     /// `.cfi_startproc [simple]`
     pub(super) fn start_frame(&mut self, at: usize, text: &mut Cursor) -> Result {
-        if self.unit.frames.open.is_some() {
+        if self.frame_here().is_some() || !self.options.gnu && !self.unit.frames.open.is_empty() {
             return Err(Fault::new(at, "the last `.cfi_startproc` has no `.cfi_endproc` yet"));
         }
         let (simple, start) = (text.eat_word("simple"), self.unit.sections.here());
@@ -20,7 +20,7 @@ impl Reader<'_> {
             [Cfi::DefCfa(_, offset), ..] if !simple => *offset,
             _ => 0,
         };
-        self.unit.frames.open = Some(OpenFrame {
+        self.unit.frames.open.push(OpenFrame {
             site: self.unit.sources.site(at),
             start,
             end: start,
@@ -34,6 +34,13 @@ impl Reader<'_> {
             simple,
         });
         Ok(())
+    }
+
+    /// The place among the open frames of the current section's.
+    fn frame_here(&self) -> Option<usize> {
+        let sections = &self.unit.sections;
+        let is_here = |frame: &OpenFrame| sections.resolve(frame.start).0 == sections.position().0;
+        self.unit.frames.open.iter().rposition(is_here)
     }
 
     /// `.cfi_sections .eh_frame, .debug_frame`
@@ -52,7 +59,8 @@ impl Reader<'_> {
     /// Any directive inside a frame, by its name after `.cfi_`.
     pub(super) fn frame_rule(&mut self, name: &str, at: usize, text: &mut Cursor) -> Result {
         let outside = || Fault::new(at, "this must come after a `.cfi_startproc`");
-        let mut frame = self.unit.frames.open.take().ok_or_else(outside)?;
+        let index = self.frame_here().or(self.unit.frames.open.len().checked_sub(1));
+        let mut frame = self.unit.frames.open.swap_remove(index.ok_or_else(outside)?);
         let sections = &self.unit.sections;
         frame.end = sections.here();
         let moved = sections.resolve(frame.end).0 != sections.resolve(frame.start).0;
@@ -65,7 +73,7 @@ impl Reader<'_> {
         };
         match name {
             "endproc" => self.unit.frames.closed.push(frame),
-            _ => self.unit.frames.open = Some(frame),
+            _ => self.unit.frames.open.push(frame),
         }
         result
     }

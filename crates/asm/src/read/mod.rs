@@ -76,6 +76,7 @@ pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) ->
             || options.debug_folder.is_some(),
     };
     reader.machine.start(&mut reader.unit);
+    let _ = reader.alternate_macros(options.alternate_macros);
     for (name, value) in &options.definitions {
         reader
             .unit

@@ -162,7 +162,12 @@ impl Reader<'_> {
             return named_flags(written, text);
         }
         let at = text.offset();
-        for letter in text.string()?.bytes() {
+        let letters = text.string()?;
+        let (letters, bits) = letters.split_once("0x").unwrap_or((&letters, "0"));
+        written.flags |= u32::from_str_radix(bits, 16).map_err(|_| {
+            Fault::new(at, "a number among the flags comes last, and has at most 32 bits")
+        })?;
+        for letter in letters.bytes() {
             match FLAGS.iter().find(|flag| flag.0 == letter) {
                 Some((_, _, bit)) => written.flags |= bit,
                 None if letter == b'?' => {

@@ -106,6 +106,12 @@ impl Reader<'_> {
         self.set_aside(name, size, align, self.options.gnu && directive != ".common", at)
     }
 
+    /// `.tls_common NAME, SIZE[, ALIGNMENT]`
+    pub(super) fn thread_common(&mut self, text: &mut Cursor) -> Result {
+        self.unit.attributes({ *text }.name()?).kind = elf::STT_TLS;
+        self.common(".comm", text)
+    }
+
     /// `.reserve NAME, SIZE, "bss"[, ALIGNMENT]`, from Sun's assembler.
     pub(super) fn reserve(&mut self, text: &mut Cursor) -> Result {
         let (at, name) = (text.offset(), text.name()?);

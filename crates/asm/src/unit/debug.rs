@@ -8,7 +8,8 @@ use crate::sources::Site;
 #[derive(Default)]
 pub struct Frames {
     pub closed: Vec<OpenFrame>,
-    pub open: Option<OpenFrame>,
+    /// Each section may have one that is open.
+    pub open: Vec<OpenFrame>,
     /// Whether `.eh_frame` and `.debug_frame` are made, if `.cfi_sections` said so.
     pub tables: Option<(bool, bool)>,
 }

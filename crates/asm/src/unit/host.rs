@@ -115,7 +115,15 @@ impl Host for Unit<'_> {
 
     #[inline]
     fn label(&mut self, name: &str, at: usize) -> Result {
-        let id = self.symbols.named(name);
+        let mut id = self.symbols.named(name);
+        // For GNU as a symbol that was set may become a label.
+        if self.options.gnu
+            && matches!(self.symbols[id].definition, Definition::Value(_))
+            && !self.symbols[id].is_deferred
+        {
+            id = self.symbols.supersede(id);
+            self.symbols[id].definition = Definition::Undefined;
+        }
         self.define(id, self.label_here(), at)
     }
 

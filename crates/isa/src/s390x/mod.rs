@@ -234,6 +234,14 @@ impl Machine for SystemZ {
     }
 
     fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
+        // GNU as counts these straight on, against the ABI, and glibc's objects are made with it.
+        let mut ahead = *text;
+        if let Some((group @ (b'f' | b'v'), number)) =
+            operand::register_after(0, &mut ahead).filter(|_| self.gnu)
+        {
+            *text = ahead;
+            return Ok(u16::from(number) + if group == b'f' { 16 } else { 0 });
+        }
         let (group, number) = operand::named_register(text)
             .or_else(|| operand::register_after(0, text))
             .or_else(|| operand::nickname(text))

@@ -12,8 +12,8 @@ pub const UA2005: u8 = 7;
 pub const VIS3: u8 = 8;
 pub const OSA2011: u8 = 9;
 pub const VIS4: u8 = 10;
-/// What GNU as takes from the UltraSPARC on, and LLVM lacks. It is printed for the latest CPUs.
-pub const HYPERVISOR: u8 = 11;
+/// What LLVM lacks of the later CPUs. It is read from the UltraSPARC on, and printed for the latest.
+pub const LATER: u8 = 11;
 
 /// Set while an instruction is read, if an operand is one that V8 lacks.
 pub const V9_OPERAND: u8 = 59;
@@ -30,7 +30,7 @@ const OLD: u64 = 1 << V8 | 1 << V8ONLY;
 
 /// A V9 CPU has every feature from [`V9`] up to its own.
 const fn up_to(feature: u8) -> u64 {
-    OLD | ((2 << feature) - (1 << V9)) | ((feature >= VIS) as u64) << HYPERVISOR
+    OLD | ((2 << feature) - (1 << V9)) | ((feature >= VIS) as u64) << LATER
 }
 
 /// Each set of features with LLVM's names for its CPUs, and then those of gcc and GNU as.
@@ -63,7 +63,7 @@ pub fn features(cpu: &str) -> Option<u64> {
 /// The features of the rows that a CPU's disassembler prints.
 pub fn printed(features: u64) -> u64 {
     let replaced = u64::from(has(features, V9)) << V8ONLY;
-    features & !replaced & !(u64::from(!has(features, VIS4)) << HYPERVISOR)
+    features & !replaced & !(u64::from(!has(features, VIS4)) << LATER)
 }
 
 #[inline]

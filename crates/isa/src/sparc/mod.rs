@@ -11,7 +11,7 @@ mod value;
 use seaway_object::dwarf::{Cfi, FrameConventions};
 use seaway_object::{Endian, Format, Object, System, elf};
 
-use cpus::{GNU, GNU9, HYPERVISOR, PIC, UA2005, V9, V9_OPERAND, VIS, VIS2, VIS4, WIDE, has};
+use cpus::{GNU, GNU9, LATER, PIC, UA2005, V9, V9_OPERAND, VIS, VIS2, VIS4, WIDE, has};
 pub use cpus::{features, printed};
 pub use fixups::{Modifier, call_fixup, modifier};
 pub use operand::SparcOperand;
@@ -132,6 +132,8 @@ struct Sparc {
     features: u64,
     /// The features of the instructions so far. GNU as marks an object with these alone.
     used: u64,
+    /// Whether a CPU was named.
+    is_named: bool,
     attributes: GnuAttributes,
     pending: Vec<Pending>,
     /// Whether the last instruction compared floats on V8, where no branch on that may follow at once.
@@ -155,10 +157,16 @@ impl Sparc {
         Self {
             features: features | switches | of_gnu,
             used: if gnu { 0 } else { features },
+            is_named,
             attributes: GnuAttributes::default(),
             pending: Vec::new(),
             has_just_compared: false,
         }
+    }
+
+    /// Whether the code may run on a V8: the CPU is one, or nothing so far has asked for more.
+    fn may_be_v8(&self) -> bool {
+        !self.has(V9) || !self.is_named && self.format().machine == elf::EM_SPARC
     }
 
     fn has(&self, feature: u8) -> bool {
@@ -204,7 +212,7 @@ impl Machine for Sparc {
         // Each of these features implies those before it.
         let later = self.used & !(1 << UA2005) & ((2 << VIS4) - 1);
         let is_used = |feature: u8| later >> feature != 0;
-        let needs_v9 = [UA2005, HYPERVISOR, V9_OPERAND, GNU9].map(|it| has(self.used, it));
+        let needs_v9 = [UA2005, LATER, V9_OPERAND, GNU9].map(|it| has(self.used, it));
         let is_v9 = is_used(V9) || self.has(V9) && needs_v9.contains(&true);
         let flag = |feature, flag| if is_used(feature) { flag } else { 0 };
         let flags = flag(VIS, elf::EF_SPARC_SUN_US1) | flag(VIS2, elf::EF_SPARC_SUN_US3);
@@ -256,7 +264,7 @@ impl Machine for Sparc {
         reader.commit(4);
         emit(bits, host.bytes());
         self.has_just_compared =
-            !self.has(V9) && is_float_comparison(bits) && host.product() != Product::Statements;
+            is_float_comparison(bits) && self.may_be_v8() && host.product() != Product::Statements;
         Ok(())
     }
 

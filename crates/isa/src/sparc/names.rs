@@ -18,7 +18,7 @@ pub const LATER_STATE: Names = &[
     ("%pcr", 16), ("%pic", 17), ("%dcr", 18), ("%gsr", 19), ("%set_softint", 20),
     ("%softint_set", 20), ("%clear_softint", 21), ("%softint_clear", 21), ("%softint", 22),
     ("%tick_cmpr", 23), ("%stick", 24), ("%sys_tick", 24), ("%stick_cmpr", 25),
-    ("%sys_tick_cmpr", 25), ("%cfr", 26), ("%pause", 27), ("%mwait", 28),
+    ("%sys_tick_cmpr", 25), ("%cfr", 26), ("%pause", 27), ("%mwait", 28), ("%mcdper", 14),
 ];
 
 #[rustfmt::skip]

@@ -43,6 +43,12 @@ impl Assembler {
         self
     }
 
+    /// Starts as if after `.altmacro`.
+    pub fn alternate_macros(mut self, on: bool) -> Self {
+        self.options.alternate_macros = on;
+        self
+    }
+
     /// Puts `.L` labels into an object's symbol table too.
     pub fn keep_locals(mut self, on: bool) -> Self {
         self.options.keeps_locals = on;

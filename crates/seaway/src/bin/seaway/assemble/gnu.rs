@@ -12,7 +12,6 @@ const OWN: &[&str] = &[
     "--target",
     "--cpu",
     "--features",
-    "--features",
     "--emit",
     "--base",
     "--defsym",
@@ -75,6 +74,7 @@ pub struct Options<'a> {
     /// Where the listing goes.
     pub listing: Option<&'a Path>,
     keeps_locals: bool,
+    alternate_macros: bool,
     stands_in: bool,
     position_independent: bool,
     executable_stack: Option<bool>,
@@ -95,6 +95,7 @@ impl<'a> Options<'a> {
                 "-W" | "--no-warn" => options.hides_warnings = true,
                 "--fatal-warnings" => options.warnings_are_fatal = true,
                 "--version" => options.shows_version = true,
+                "--alternate" => options.alternate_macros = true,
                 "-L" | "--keep-locals" => options.keeps_locals = true,
                 "--generate-missing-build-notes" | "--elf-stt-common"
                     if option.ends_with("=no") => {}
@@ -125,6 +126,7 @@ impl<'a> Options<'a> {
         assembler
             .gnu_dialect(self.stands_in || !self.of_target.is_empty())
             .position_independent(self.position_independent)
+            .alternate_macros(self.alternate_macros)
             .keep_locals(self.keeps_locals)
             .list_source(self.listing.is_some())
     }
