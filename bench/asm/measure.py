@@ -1,4 +1,4 @@
-"""The assemblers, beside GNU as and llvm-mc: on compiler output, and on an empty file."""
+"""The assemblers, beside GNU as and llvm-mc: on compiler output, on macros, and on an empty file."""
 
 import re
 import statistics
@@ -93,6 +93,19 @@ def compiler_output(bench: Bench) -> None:
     table(f"Assembling {LINES:,} lines of compiler output", head, rows)
 
 
+def macros(bench: Bench) -> None:
+    rows: list[list[str | float]] = []
+    for machine in filter(lambda machine: machine.target == AMDGPU, MACHINES):
+        for filters in [100, 2000]:
+            if not bench.wants(case := f"macros {machine.cpu} {filters}"):
+                continue
+            source = bench.scratch / "macros.s"
+            source.write_text(f"FILTERS = {filters}\n" + (HERE / "kernel.s").read_text())
+            ours, theirs = (cost.seconds for cost in bench.race(*machine.commands(bench, source)))
+            rows.append([case, ours, theirs, ours / theirs])
+    table("Assembling a kernel made of macros", ["input", "seconds", "llvm-mc", "ratio"], rows)
+
+
 def start_up(bench: Bench) -> None:
     empty = bench.scratch / "empty.s"
     empty.touch()
@@ -108,5 +121,6 @@ def start_up(bench: Bench) -> None:
 def measure(bench: Bench) -> None:
     require("llvm-mc-22", *(machine.compiler[0] for machine in MACHINES))
     compiler_output(bench)
+    macros(bench)
     if bench.wants("empty"):
         start_up(bench)

@@ -9,16 +9,20 @@ use std::fmt::Write;
 use std::fs;
 
 /// The instruction sets in the order of `Set`, each with its generation.
-const SETS: [(&str, usize); 10] = [
+const SETS: [(&str, usize); 14] = [
     ("600", 6),
     ("700", 7),
     ("803", 8),
     ("900", 9),
     ("906", 9),
+    ("908", 9),
     ("90a", 9),
     ("942", 9),
+    ("950", 9),
+    ("1010", 10),
     ("1030", 10),
     ("1100", 11),
+    ("1150", 11),
     ("1200", 12),
 ];
 const FIRST_GENERATION: usize = SETS[0].1;
@@ -108,7 +112,7 @@ impl<'a> Reader<'a> {
             // A row of FLAT stands for three segments, two of which came with gfx9.
             let is_segment = words[0].starts_with("global_") || words[0].starts_with("scratch_");
             let too_old = generation < 9 && is_segment;
-            if cell == "-" || too_old || generation == 9 && !meaning.in_gfx9 {
+            if cell == "-" || too_old || !meaning.exists {
                 continue;
             }
             let promoted = self.format.starts_with("VOP") && cell.len() == 3;
@@ -133,15 +137,19 @@ struct Meaning<'a> {
     name: &'a str,
     aliases: Vec<&'a str>,
     flags: Vec<String>,
-    in_gfx9: bool,
+    exists: bool,
 }
 
 impl<'a> Meaning<'a> {
     fn of(name: &'a str, notes: &[&'a str], set: usize) -> Result<Self> {
-        let mut meaning = Self { name, aliases: Vec::new(), flags: Vec::new(), in_gfx9: true };
+        let mut meaning = Self { name, aliases: Vec::new(), flags: Vec::new(), exists: true };
         for &note in notes {
-            if let Some(span) = note.strip_prefix("gfx9=") {
-                meaning.in_gfx9 = covers(span, set)?;
+            if let Some((generation, span)) =
+                note.strip_prefix("gfx").and_then(|rest| rest.split_once('='))
+            {
+                if covers(generation, set)? {
+                    meaning.exists = covers(span, set)?;
+                }
             } else if let Some((since, new_name)) = note.split_once([':', '!']) {
                 if covers(&format!("{since}+"), set)? {
                     let old_name = std::mem::replace(&mut meaning.name, new_name);

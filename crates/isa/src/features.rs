@@ -22,7 +22,11 @@ pub struct Features {
 }
 
 impl Features {
+    /// Nothing was said.
+    pub const NONE: Self = Self { on: 0, given: 0 };
+
     /// Whether the feature of this number is on, if anything was said of it.
+    #[inline]
     pub fn get(self, number: usize) -> Option<bool> {
         (self.given >> number & 1 != 0).then_some(self.on >> number & 1 != 0)
     }

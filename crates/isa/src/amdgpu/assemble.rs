@@ -37,10 +37,9 @@ impl<'a> Mnemonic<'a> {
 
     #[inline]
     fn forms(self, gpu: &Gpu) -> impl Iterator<Item = &'static Form> {
-        let entries =
-            Instruction::named(self.name).filter(|&index| INSTRUCTIONS[index].is_in(gpu.set));
+        let entries = Instruction::named(self.name).filter(|&index| gpu.has(&INSTRUCTIONS[index]));
         entries
-            .flat_map(|index| forms(index, gpu.set))
+            .flat_map(|index| forms(index, gpu))
             .filter(move |form| self.forced.is_none_or(|variant| form.variant == variant))
     }
 
@@ -51,8 +50,10 @@ impl<'a> Mnemonic<'a> {
         if (Self { forced: None, ..self }).forms(gpu).next().is_some() {
             return Problem::new(format!("`{name}` has no `{suffix}` form on {}", gpu.name));
         }
-        let has =
-            |other: &&Gpu| Instruction::named(name).any(|at| INSTRUCTIONS[at].is_in(other.set));
+        let has = |other: &&Gpu| Instruction::named(name).any(|at| other.has(&INSTRUCTIONS[at]));
+        if GPUS.iter().filter(has).any(|usual| usual.name == gpu.name) {
+            return Problem::new(format!("`{name}` needs 32 lanes"));
+        }
         let mut others: Vec<_> = GPUS.iter().filter(has).collect();
         others.dedup_by_key(|other| other.set);
         if !others.is_empty() {
@@ -63,7 +64,7 @@ impl<'a> Mnemonic<'a> {
         if name.is_empty() && suffix.is_empty() {
             return Problem::Expected("an instruction, a directive or a label");
         }
-        let known = INSTRUCTIONS.iter().filter(|entry| entry.is_in(gpu.set)).map(Instruction::name);
+        let known = INSTRUCTIONS.iter().filter(|entry| gpu.has(entry)).map(Instruction::name);
         // A file for another target has an unknown mnemonic on every line.
         let known = known.filter(|known| 3 * shared_ends(name, known) >= 2 * name.len());
         let help = nearest_name(name, known).map(|near| format!("did you mean `{near}{suffix}`?"));

@@ -37,7 +37,8 @@ pub enum Literal {
 pub struct Written {
     pub at: usize,
     pub code: u16,
-    /// The number of registers; 0 for `off`, a constant, or a register of any width.
+    /// The number of registers, or of words that the literal is read as; 0 for `off`, an inline
+    /// constant, or a register of any width.
     pub count: u8,
     pub is_source: bool,
 }

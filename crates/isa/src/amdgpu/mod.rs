@@ -17,11 +17,11 @@ use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Endian, Format, System};
 
 use self::draft::Draft;
-use self::gpu::{GPUS, Gpu};
+use self::gpu::{FEATURES, Feature, GPUS, Gpu};
 use self::object::{descriptor, functions, metadata, relocation};
 use self::operand::message::VERSION_SYMBOLS;
 use crate::syntax::{Cursor, Dialect, Host, Result, Term};
-use crate::{Architecture, DataReference, Decoded, FeatureList, Machine, Takes};
+use crate::{Architecture, DataReference, Decoded, Machine, Takes};
 
 /// The architecture.
 pub static AMDGPU: Architecture = Architecture {
@@ -30,12 +30,13 @@ pub static AMDGPU: Architecture = Architecture {
     cpus: || GPUS.iter().map(|gpu| gpu.name).collect(),
     default_cpu: "gfx900",
     fullest_cpu: "gfx900",
-    features: FeatureList::NONE,
+    features: FEATURES,
     open: |settings| {
         let gpu = Gpu::named(settings.cpu).expect("the CPU is one of those listed");
+        let gpu = gpu.with_features(settings.features);
         Box::new(Amdgpu { gpu, draft: Draft::default(), version: 6, next_free: None })
     },
-    recognise: |file| Some(Gpu::with_flags(file.flags).filter(|_| file.machine == EM_AMDGPU)?.name),
+    recognise: |file| (file.machine == EM_AMDGPU).then(|| gpu::name_in_flags(file.flags)),
     gnu_option: |_| None,
 };
 
@@ -69,7 +70,7 @@ impl Machine for Amdgpu {
 
     fn format(&self) -> Format {
         Format {
-            flags: self.gpu.flags,
+            flags: self.gpu.flags(),
             os_abi: ELFOSABI_AMDGPU_HSA,
             abi_version: self.version - 2,
             ..Format::new(EM_AMDGPU, 8, Endian::Little, relocation::plain_datum)
@@ -94,7 +95,8 @@ impl Machine for Amdgpu {
         Some(match name {
             ".amdgcn_target" => object::target(&mut self.gpu, text),
             ".amdhsa_code_object_version" => {
-                text.constant_in(host, 4, 6).map(|version| self.version = version as u8)
+                let oldest = if self.gpu.is_generic() { 6 } else { 4 };
+                text.constant_in(host, oldest, 6).map(|version| self.version = version as u8)
             }
             ".amdhsa_kernel" => descriptor::read(&self.gpu, text, host),
             ".amdgpu_metadata" => metadata::read(text, host),
@@ -109,6 +111,13 @@ impl Machine for Amdgpu {
         object::predefine_version(&self.gpu, host);
         for (name, value) in VERSION_SYMBOLS {
             host.predefine(name, value.into());
+        }
+    }
+
+    fn preview_data(&mut self, symbol: &str, bytes: &[u8]) {
+        let is_chosen = self.gpu.is_on(Feature::Lanes32) || self.gpu.is_on(Feature::Lanes64);
+        if let Some(lanes) = descriptor::lanes(&self.gpu, symbol, bytes).filter(|_| !is_chosen) {
+            self.gpu.features.set(lanes as usize, true);
         }
     }
 
@@ -130,7 +139,7 @@ impl Machine for Amdgpu {
 
     fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
         let (unknown, word) = (text.expected("a register"), text.word());
-        let vectors = if self.gpu.set.is_rdna() { 1536 } else { 2560 };
+        let vectors = if self.gpu.has_32_lanes() { 1536 } else { 2560 };
         match word.split_at_checked(1).map(|(kind, number)| (kind, number.parse::<u16>())) {
             Some(("s", Ok(number @ ..64))) => Ok(32 + number),
             Some(("s", Ok(number @ ..106))) => Ok(1024 + number),

@@ -53,7 +53,7 @@ impl Printer<'_> {
         let number = match *slot {
             Slot::Value(ref value) | Slot::Echo(ref value) => return self.value(value),
             Slot::Vcc { .. } => {
-                self.write(if self.gpu.set.is_rdna() { "vcc_lo" } else { "vcc" });
+                self.write(if self.form.has_32_lanes { "vcc_lo" } else { "vcc" });
                 return Some(Operand::Register(super::operand::register::VCC as u8));
             }
             Slot::Off | Slot::EarlyFormat(_) => {

@@ -96,9 +96,13 @@ impl Reader<'_, '_> {
     }
 
     fn vcc(&mut self, is_source: bool, is_written: bool, at: usize) -> Result {
-        let count = if self.gpu.set.is_rdna() { 1 } else { 2 };
+        let count = if self.form.has_32_lanes { 1 } else { 2 };
         if is_written && self.register()? != Some(Register { code: VCC, count, half: None }) {
-            return Err(Problem::Expected(if count == 1 { "`vcc_lo`" } else { "`vcc`" }).at(at));
+            let wanted = match count {
+                1 => "`vcc_lo`, or for `vcc` the feature `+wavefrontsize64`",
+                _ => "`vcc`",
+            };
+            return Err(Problem::Expected(wanted).at(at));
         }
         self.draft.note(Written { at, code: VCC, count, is_source });
         Ok(())
@@ -106,7 +110,7 @@ impl Reader<'_, '_> {
 
     fn literal(&mut self, ty: Type, at: usize) -> Result {
         self.expect_no_register()?;
-        self.draft.note(Written { at, code: LITERAL, count: 0, is_source: true });
+        self.draft.note(Written { at, code: LITERAL, count: 1, is_source: true });
         let wrapped = self.eat_call("lit");
         let typed = match self.written_constant(false)? {
             // A negative number fills the word, though the operand may have only half of it.

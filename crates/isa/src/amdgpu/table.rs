@@ -91,6 +91,14 @@ pub enum Format {
 #[derive(Clone, Copy, Debug)]
 pub struct Notes(u64);
 
+impl Notes {
+    pub const NONE: Self = Self(0);
+
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
 macro_rules! notes {
     ($($(#[$doc:meta])* $name:ident)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
@@ -106,12 +114,19 @@ notes! {
     /// The name is read, and never printed.
     ALIAS
 
+    // The groups that some GPUs of a set lack.
+    DOT FMAMIX MADMIX FP8 XF32
+    /// It needs 32 lanes.
+    WAVE32
+
     // A modifier or a form that the rules would not give, or would.
     CLAMP NOCLAMP OMOD NOOMOD OPSEL NOOPSEL DPP NODPP SDWA NOSDWA
     /// It has no VOP3 form.
     SHORT
     /// Its integer sources take `-x` and `|x|`.
     SIGNS
+    /// Its float sources take neither.
+    NOSIGNS
     /// Its last source takes `sext(x)`, and no signs.
     SEXT
     /// It takes `byte_sel`.
@@ -136,6 +151,14 @@ notes! {
     LANE
     /// It moves values between lanes, and `op_sel` holds two flags for that.
     PERMUTE
+    /// It exchanges lanes of its two operands, and has those flags as `fi` and `bound_ctrl`.
+    EXCHANGE
+    /// It takes a truth table, `bitop3`.
+    TRUTH
+    /// It scales small floats, and `op_sel` chooses among the bytes of any operand.
+    SCALED
+    /// `cbsz` and `blgp` are the formats of its factors, from which their sizes follow.
+    FORMATS
     /// It reads one scalar at most, even where others read two.
     NARROWBUS
     /// It reads `m0` without naming it.
@@ -155,6 +178,12 @@ notes! {
     LDS
     /// Its address comes from the lane's number.
     ADDTID
+    /// It cannot return the old value.
+    NORETURN
+    /// Its result may start at an odd register.
+    UNALIGNED
+    /// Its result is spread over the lanes, so with 64 it has half the registers.
+    SPREAD
     /// It has no bit for `scc`.
     NOSCC
     /// It moves no data, yet takes a cache policy.

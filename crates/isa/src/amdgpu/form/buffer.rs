@@ -144,6 +144,13 @@ fn access(blank: &Form, through_lds: bool) -> Form {
         form.flag("lds", layout.lds);
     }
     policy(&mut form);
+    if form.has(Notes::NORETURN) {
+        form.demand(
+            bit(14),
+            Some(0),
+            "this GPU cannot return the value, so `glc` must be left out",
+        );
+    }
     if through_lds {
         form.flag("lds", layout.lds.when(has_address));
         form.demand(layout.lds, Some(1), "without a register for the data, this needs `lds`");

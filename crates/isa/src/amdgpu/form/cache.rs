@@ -43,20 +43,20 @@ pub const RETURNS_ON_GFX12: Field = bit(52);
 pub fn vector(form: &mut Form, places: Bits, access: Access) {
     let names = match form.set {
         Set::Gfx1200 => return hints(form, bits(50, 51), bits(52, 54), access),
-        Set::Gfx942 => ["sc0", "nt", "sc1"],
+        Set::Gfx942 | Set::Gfx950 => ["sc0", "nt", "sc1"],
         _ => ["glc", "slc", "scc"],
     };
     for (name, field) in [
         (names[0], bit(places.glc)),
         (names[1], bit(places.slc)),
         ("dlc", bit(places.dlc).when(form.set.is_rdna())),
-        (names[2], bit(places.scc).when(form.set == Set::Gfx942 || form.set == Set::Gfx90a)),
+        (names[2], bit(places.scc).when(form.set.is_cdna())),
     ] {
         // Some instructions lack a bit, yet LLVM reads the word.
         let is_dropped = match name {
             "dlc" => {
-                (form.set, form.instruction.format, access)
-                    == (Set::Gfx1030, Format::Mubuf, Access::Atomic)
+                (form.generation(), form.instruction.format, access)
+                    == (10, Format::Mubuf, Access::Atomic)
             }
             "scc" => form.has(Notes::NOSCC),
             _ => name == "nt" && form.has(Notes::POLICY),

@@ -45,7 +45,7 @@ impl Layout {
             address: bits(32, 39),
             data: bits(40, 47),
             base: bits(48, 54),
-            has_vector: bit(13).when(set == Set::Gfx942),
+            has_vector: bit(13).when(set.is_cdna3()),
         };
         match set.generation() {
             ..11 => first,
@@ -77,15 +77,16 @@ pub fn forms(blank: &Form) -> Vec<Form> {
         Segment::Scratch if Layout::of(set).has_vector.exists() => {
             &[(one, None), (None, None), (None, one), (one, one)]
         }
-        Segment::Scratch if set.is_rdna() => &[(one, None), (None, None), (None, one)],
+        Segment::Scratch if set >= Set::Gfx1030 => &[(one, None), (None, None), (None, one)],
         Segment::Scratch => &[(one, None), (None, one)],
     };
-    let may_use_lds = segment != Segment::Flat && set != Set::Gfx942 && set < Set::Gfx1100;
+    let may_use_lds = segment != Segment::Flat && !set.is_cdna3() && set < Set::Gfx1100;
     let outcomes: &[_] = match Access::of(profile) {
         _ if profile.has(Role::Lds) => &[Outcome::Lds],
         Access::Load if blank.has(Notes::LDS) && may_use_lds => &[Outcome::Register, Outcome::Lds],
         Access::Load => &[Outcome::Register],
         Access::Store => &[Outcome::Dropped],
+        Access::Atomic if blank.has(Notes::NORETURN) => &[Outcome::Dropped],
         Access::Atomic => &[Outcome::Register, Outcome::Dropped],
     };
     let each = outcomes.iter().flat_map(|&outcome| {
@@ -108,7 +109,7 @@ fn start(blank: &Form, segment: Segment) -> Form {
     };
     form.base.set(Layout::of(form.set).base, no_base);
     match form.generation() {
-        ..12 => form.ignore([bit(25).when(!form.set.is_cdna())]),
+        ..12 => form.ignore([bit(25).when(!form.set.is_cdna() && !form.has(Notes::NORETURN))]),
         _ => form.ignore([bits(8, 13), bits(22, 23), bits(40, 47), bit(63)]),
     }
     form
@@ -152,7 +153,9 @@ fn access(blank: &Form, segment: Segment, addressing: Addressing, outcome: Outco
     let (set, profile) = (form.set, form.instruction.profile());
     let accumulator = bit(55).when(set.is_cdna());
     if outcome == Outcome::Register {
-        form.operand(Value::data(profile.results()[0].ty, layout.result, accumulator));
+        let ty = profile.results()[0].ty;
+        let ty = if form.has(Notes::SPREAD) { form.spread(ty) } else { ty };
+        form.operand(Value::data(ty, layout.result, accumulator));
     }
     match addressing.vector {
         Some(ty) => form.operand(Value::vector(ty, layout.address)),
@@ -174,7 +177,7 @@ fn access(blank: &Form, segment: Segment, addressing: Addressing, outcome: Outco
     }
     if segment == Segment::Scratch {
         form.base.set(layout.has_vector, addressing.vector.is_some().into());
-        if set == Set::Gfx1030 && addressing.vector.or(addressing.scalar).is_none() {
+        if set.generation() == 10 && addressing.vector.or(addressing.scalar).is_none() {
             form.base.mark(layout.base);
         }
     }
@@ -188,7 +191,7 @@ fn access(blank: &Form, segment: Segment, addressing: Addressing, outcome: Outco
     if Access::of(profile) == Access::Atomic && (outcome, set) != (Outcome::Dropped, Set::Gfx1200) {
         let message = match (outcome, set) {
             (Outcome::Dropped, _) => "this cache policy returns a value, which needs a register",
-            (_, Set::Gfx942) => "returning a value needs `sc0`",
+            _ if set.is_cdna3() => "returning a value needs `sc0`",
             (_, Set::Gfx1200) => "returning a value needs `th:TH_ATOMIC_RETURN`",
             _ => "returning a value needs `glc`",
         };

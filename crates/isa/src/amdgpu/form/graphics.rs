@@ -91,8 +91,8 @@ pub fn parameter_load(blank: &Form) -> Form {
     if form.instruction.profile().has(Role::Attribute) {
         form.operand(Slot::Packed(bits(8, 15), &shader::ATTRIBUTE));
     }
-    let waits: &[_] = match form.set {
-        Set::Gfx1100 => &[("wait_vdst", bits(16, 19))],
+    let waits: &[_] = match form.generation() {
+        11 => &[("wait_vdst", bits(16, 19))],
         _ => &[("wait_va_vdst", bits(16, 19)), ("wait_vm_vsrc", bit(23))],
     };
     for &(name, field) in waits {

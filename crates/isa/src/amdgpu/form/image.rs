@@ -275,8 +275,8 @@ fn address_parts(form: &Form, words: &Words) -> [u8; 16] {
     // With `a16` a ray's direction and its inverse share three registers.
     let inputs = form.instruction.profile().inputs();
     let sizes = inputs[..inputs.len() - usize::from(a16)].iter().map(|input| input.ty.registers());
-    match form.set {
-        Set::Gfx1030 => parts[..sizes.sum::<u8>().into()].fill(1),
+    match form.generation() {
+        10 => parts[..sizes.sum::<u8>().into()].fill(1),
         _ => parts.iter_mut().zip(sizes).for_each(|(part, size)| *part = size),
     }
     parts
@@ -319,10 +319,10 @@ fn part_sizes<const PLACE: usize>(form: &Form, words: &Words) -> u64 {
     });
     let rest = parts[PLACE..].iter().sum();
     // A list has two entries at least, and on gfx10 no word to spare.
-    let is_needed = PLACE == 1 || form.set == Set::Gfx1030 && length == Some(PLACE + 4);
+    let is_needed = PLACE == 1 || form.set.generation() == 10 && length == Some(PLACE + 4);
     match (is_needed, length == Some(PLACE + 1)) {
         (true, _) if rest == 0 => 0,
-        (_, true) if form.set == Set::Gfx1030 && rest > 1 => 0,
+        (_, true) if form.set.generation() == 10 && rest > 1 => 0,
         (_, true) => range_of(rest),
         (_, false) => range_of(parts[PLACE]),
     }

@@ -19,20 +19,20 @@ mod vector;
 use std::sync::OnceLock;
 
 use super::draft::Draft;
-use super::gpu::Set;
+use super::gpu::{Gpu, Set};
 use super::operand::{Modifier, Number, Packed, Size, Syntax, Value};
-use super::table::{Format, INSTRUCTIONS, Instruction, Notes, Type};
+use super::table::{Element, Format, INSTRUCTIONS, Instruction, Notes, Type};
 use super::words::{Field, Words, bits};
 use crate::syntax::Result;
 
 /// The forms of an entry of the table, shortest first. They are made when first asked for.
 #[inline]
-pub fn forms(index: usize, set: Set) -> &'static [Form] {
+pub fn forms(index: usize, gpu: &Gpu) -> &'static [Form] {
     type Cache = Box<[OnceLock<Box<[Form]>>]>;
-    static CACHES: [OnceLock<Cache>; Set::COUNT] = [const { OnceLock::new() }; Set::COUNT];
+    static CACHES: [OnceLock<Cache>; Gpu::MODES] = [const { OnceLock::new() }; Gpu::MODES];
     let cache =
-        CACHES[set as usize].get_or_init(|| INSTRUCTIONS.iter().map(|_| OnceLock::new()).collect());
-    cache[index].get_or_init(|| derive(&Form::blank(&INSTRUCTIONS[index], set)).into())
+        CACHES[gpu.mode()].get_or_init(|| INSTRUCTIONS.iter().map(|_| OnceLock::new()).collect());
+    cache[index].get_or_init(|| derive(&Form::blank(&INSTRUCTIONS[index], gpu)).into())
 }
 
 fn derive(blank: &Form) -> Vec<Form> {
@@ -60,6 +60,7 @@ fn derive(blank: &Form) -> Vec<Form> {
 pub struct Form {
     pub instruction: &'static Instruction,
     pub set: Set,
+    pub has_32_lanes: bool,
     pub variant: Variant,
     /// Whether the disassembler uses it, or it is only another spelling.
     pub is_printed: bool,
@@ -141,10 +142,11 @@ pub struct Demand {
 }
 
 impl Form {
-    fn blank(instruction: &'static Instruction, set: Set) -> Self {
+    fn blank(instruction: &'static Instruction, gpu: &Gpu) -> Self {
         Self {
             instruction,
-            set,
+            set: gpu.set,
+            has_32_lanes: gpu.has_32_lanes(),
             variant: Variant::E32,
             is_printed: !instruction.has(Notes::ALIAS),
             shows_suffix: false,
@@ -175,6 +177,21 @@ impl Form {
         self.instruction.has(note)
     }
 
+    /// Whether a range of vector registers must start at an even one.
+    #[inline]
+    pub fn aligns_vectors(&self) -> bool {
+        self.set.is_cdna() && !self.has(Notes::UNALIGNED)
+    }
+
+    /// A lane's share of a matrix, which the table gives for 32 lanes.
+    fn spread(&self, ty: Type) -> Type {
+        match ty.element {
+            _ if self.has_32_lanes => ty,
+            Element::I64 => Type::I32,
+            element => Type::new(element, ty.count.div_ceil(2)),
+        }
+    }
+
     /// The word after the instruction's own.
     pub fn literal(&self) -> Field {
         bits(32 * self.size, 32 * self.size + 31)
@@ -201,7 +218,8 @@ impl Form {
 
     /// Adds a modifier, unless its field is missing.
     fn modifier(&mut self, modifier: Modifier) {
-        if modifier.field.exists() || matches!(modifier.syntax, Syntax::Bits(..)) {
+        if modifier.field.exists() || matches!(modifier.syntax, Syntax::Bits(..) | Syntax::Split(_))
+        {
             self.ignore(modifier.fields());
             self.modifiers.push(modifier);
         }

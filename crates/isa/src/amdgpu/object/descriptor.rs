@@ -10,7 +10,7 @@ use seaway_source::nearest_name;
 use super::settings::{SETTINGS, Setting, find};
 use super::{functions, relocation};
 use crate::Patch;
-use crate::amdgpu::gpu::{Gpu, Set};
+use crate::amdgpu::gpu::{Feature, Gpu, Set};
 use crate::syntax::{Cursor, Expr, Fault, Host, NOT_KNOWN, Operator, Problem, Result, fit_range};
 
 const SIZE: usize = 64;
@@ -20,6 +20,8 @@ fn vector_granule(set: Set, has_32_lanes: bool) -> i64 {
     if set.is_cdna() || has_32_lanes { 8 } else { 4 }
 }
 const SCALAR_GRANULE: i64 = 8;
+/// The hardware fills at most so many registers with a kernel's arguments.
+const MOST_PRELOADED: i64 = 16;
 
 /// The settings of one kernel, each with its place in the text.
 struct Kernel<'a> {
@@ -96,6 +98,7 @@ impl Kernel<'_> {
     }
 
     fn emit(&mut self, name: &str, at: usize) -> Result {
+        self.follow_features();
         self.count_user_registers()?;
         self.count_vectors()?;
         self.count_scalars()?;
@@ -117,6 +120,19 @@ impl Kernel<'_> {
         self.host.fix(ENTRY_OFFSET, &relocation::ENTRY, entry, at);
         self.host.bytes().extend_from_slice(&bytes);
         Ok(())
+    }
+
+    /// Fills in the settings whose defaults are the target's features.
+    fn follow_features(&mut self) {
+        for (name, is_on) in [
+            ("wavefront_size32", self.gpu.has_32_lanes()),
+            ("workgroup_processor_mode", !self.gpu.is_on(Feature::CuMode)),
+            ("tg_split", self.gpu.is_on(Feature::TgSplit)),
+        ] {
+            if self.get(name).is_none() {
+                self.store(name, i64::from(is_on).into());
+            }
+        }
     }
 
     /// Makes `NAME.kd`, which is seen as far as the kernel is. No other code may stand in for that.
@@ -144,15 +160,25 @@ impl Kernel<'_> {
             let message = format!("the user registers that are turned on number {needed}");
             return Err(Fault::new(self.required("user_sgpr_count")?.1, message));
         }
-        let [length, offset] = ["length", "offset"]
-            .map(|part| self.known(&format!("user_sgpr_kernarg_preload_{part}")));
-        if let (Some(length @ 1..), Some(size @ 1..)) =
-            (length?, self.known("kernarg_size").unwrap_or(None))
-            && length.saturating_add(offset?.unwrap_or(0)) > size / 4
+        self.store("user_sgpr_count", count.into());
+        self.count_preloaded(count)
+    }
+
+    /// Preloaded arguments take registers, whether the code names them or not.
+    fn count_preloaded(&mut self, user_registers: i64) -> Result {
+        const LENGTH: &str = "user_sgpr_kernarg_preload_length";
+        let Some(length @ 1..) = self.known(LENGTH)? else { return Ok(()) };
+        let at = self.required(LENGTH)?.1;
+        fit_range(length, 0, MOST_PRELOADED).map_err(|problem| problem.at(at))?;
+        let offset = self.known("user_sgpr_kernarg_preload_offset")?.unwrap_or(0);
+        if let Ok(Some(size @ 1..)) = self.known("kernarg_size")
+            && length.saturating_add(offset) > size / 4
         {
             return Err(Problem::Rule("more is preloaded than the arguments hold").at(self.end));
         }
-        self.store("user_sgpr_count", count.into());
+        let (named, at) = self.required("next_free_sgpr")?;
+        let count = self.host.call(&functions::MAX, &[named, user_registers.into()]);
+        self.store("next_free_sgpr", count.map_err(|problem| problem.at(at))?);
         Ok(())
     }
 
@@ -169,7 +195,7 @@ impl Kernel<'_> {
 
     fn count_vectors(&mut self) -> Result {
         let (set, count) = (self.gpu.set, self.required("next_free_vgpr")?);
-        let has_32_lanes = self.known("wavefront_size32")?.map_or(set.is_rdna(), |flag| flag != 0);
+        let has_32_lanes = self.known("wavefront_size32")?.is_some_and(|flag| flag != 0);
         let granule = vector_granule(set, has_32_lanes);
         let blocks = self.blocks(count, granule, 64 * granule)?;
         self.store("next_free_vgpr", blocks);
@@ -226,15 +252,23 @@ impl Kernel<'_> {
     }
 }
 
+fn stored(setting: &Setting, bytes: &[u8; SIZE]) -> i64 {
+    let word = u32::from_le_bytes(bytes.as_chunks().0[setting.low as usize / 32]);
+    i64::from(word >> (setting.low % 32)) & ((1 << setting.width) - 1)
+}
+
+/// The number of lanes that these bytes ask for, if they are a descriptor and there is a choice.
+pub fn lanes(gpu: &Gpu, symbol: &str, bytes: &[u8]) -> Option<Feature> {
+    let bytes = bytes.try_into().ok().filter(|_| symbol.ends_with(".kd"))?;
+    let flag = stored(&SETTINGS[find("wavefront_size32", gpu.set)?], bytes);
+    Some(if flag == 0 { Feature::Lanes64 } else { Feature::Lanes32 })
+}
+
 /// The directives that make these bytes, if they are a descriptor. Counts are rounded up.
 pub fn describe(gpu: &Gpu, symbol: &str, bytes: &[u8]) -> Option<String> {
-    let (name, bytes) = (symbol.strip_suffix(".kd")?, <&[u8; SIZE]>::try_from(bytes).ok()?);
-    let stored = |setting: &Setting| {
-        let word = u32::from_le_bytes(bytes.as_chunks().0[setting.low as usize / 32]);
-        i64::from(word >> (setting.low % 32)) & ((1 << setting.width) - 1)
-    };
-    let has_32_lanes =
-        find("wavefront_size32", gpu.set).is_some_and(|at| stored(&SETTINGS[at]) != 0);
+    let has_32_lanes = matches!(lanes(gpu, symbol, bytes), Some(Feature::Lanes32));
+    let (name, bytes) = (symbol.strip_suffix(".kd")?, bytes.try_into().ok()?);
+    let stored = |setting| stored(setting, bytes);
     let mut text = format!(".amdhsa_kernel {name}\n");
     for setting in SETTINGS.iter().filter(|setting| setting.width > 0 && (setting.exists)(gpu.set))
     {

@@ -39,7 +39,7 @@ pub const ALL: &[Function] = &[
 pub fn extra_scalars(set: Set, vcc: bool, flat: bool, xnack: bool) -> i64 {
     match set.generation() {
         ..8 if flat => 4,
-        8 | 9 if flat || set == Set::Gfx942 => 6,
+        8 | 9 if flat || set.is_cdna3() => 6,
         8 | 9 if xnack => 4,
         _ => 2 * i64::from(vcc),
     }

@@ -6,8 +6,9 @@ pub mod metadata;
 pub mod relocation;
 mod schema;
 mod settings;
+mod yaml;
 
-use super::gpu::{Feature, Gpu};
+use super::gpu::{Feature, Gpu, Set};
 use crate::syntax::{Cursor, Fault, Host, Problem, Result};
 
 /// The section index of variables in the local data share.
@@ -32,10 +33,17 @@ pub fn target(gpu: &mut Gpu, text: &mut Cursor) -> Result {
             Some("sramecc") => Some(Feature::Sramecc),
             _ => None,
         };
-        let feature = feature.filter(|&feature| gpu.state(feature) != 0);
+        let feature = feature.filter(|&feature| gpu.offers(feature));
         let feature = feature
             .ok_or_else(|| Fault::new(at, format!("{} has no feature `{part}`", gpu.name)))?;
-        gpu.set_state(feature, if part.ends_with('+') { Gpu::ON } else { Gpu::OFF });
+        let is_on = part.ends_with('+');
+        if gpu.features.get(feature as usize) == Some(!is_on) {
+            return Err(Fault::new(
+                at,
+                format!("the file is for `{part}`, but the target has the opposite"),
+            ));
+        }
+        gpu.features.set(feature as usize, is_on);
     }
     Ok(())
 }
@@ -44,8 +52,12 @@ pub fn target(gpu: &mut Gpu, text: &mut Cursor) -> Result {
 pub fn shared_variable(gpu: &Gpu, text: &mut Cursor, host: &mut dyn Host) -> Result {
     let (at, name) = (text.offset(), text.name()?);
     text.expect(b',')?;
-    let size =
-        text.constant_in(host, 0, if gpu.set.generation() < 7 { 1 << 15 } else { 1 << 16 })?;
+    let kibibytes = match gpu.set {
+        Set::Gfx600 => 32,
+        Set::Gfx950 => 160,
+        _ => 64,
+    };
+    let size = text.constant_in(host, 0, kibibytes << 10)?;
     let align = if text.eat(b',') { text.constant_in(host, 1, 1 << 30)? as u64 } else { 4 };
     if !align.is_power_of_two() {
         return Err(Problem::Rule("the alignment must be a power of two").at(at));
@@ -55,11 +67,8 @@ pub fn shared_variable(gpu: &Gpu, text: &mut Cursor, host: &mut dyn Host) -> Res
 
 /// Sets the symbols that say which GPU this is: gfx90a is 9, 0 and 10.
 pub fn predefine_version(gpu: &Gpu, host: &mut dyn Host) {
-    let digits = gpu.name.chars().rev().map_while(|digit| digit.to_digit(16));
-    for (name, digit) in
-        [".amdgcn.gfx_generation_stepping", ".amdgcn.gfx_generation_minor"].iter().zip(digits)
-    {
-        host.predefine(name, digit.into());
-    }
+    let [minor, stepping] = gpu.version();
+    host.predefine(".amdgcn.gfx_generation_stepping", stepping.into());
+    host.predefine(".amdgcn.gfx_generation_minor", minor.into());
     host.predefine(".amdgcn.gfx_generation_number", gpu.set.generation().into());
 }

@@ -1,6 +1,6 @@
 //! What a loader expects of the metadata. Keys that are not listed may hold anything.
 
-use super::metadata::{Flaw, Node, Value};
+use super::yaml::{self, Flaw, Node, Value};
 
 enum Shape {
     Integer,
@@ -83,26 +83,38 @@ const VALUE_KIND: Shape = OneOf(&[
     "hidden_shared_base", "hidden_queue_ptr",
 ]);
 
-pub fn check(root: &Node) -> Result<(), Flaw> {
+/// Text that stands where a number or a truth belongs is read as one.
+pub fn check(root: &mut Node) -> Result<(), Flaw> {
     ROOT.check(root)
 }
 
 impl Shape {
-    fn check(&self, node: &Node) -> Result<(), Flaw> {
-        match (self, &node.value) {
+    fn check(&self, node: &mut Node) -> Result<(), Flaw> {
+        let converted = match (self, &node.value) {
+            (Integer, Value::Text(text)) => yaml::integer(text),
+            (Boolean, Value::Text(text)) => yaml::boolean(text),
+            _ => None,
+        };
+        if let Some(value) = converted {
+            node.value = value;
+        }
+        match (self, &mut node.value) {
             (Integer, Value::Integer(_))
             | (Boolean, Value::Boolean(_))
             | (Text, Value::Text(_)) => Ok(()),
             (OneOf(names), Value::Text(name)) if names.contains(&&**name) => Ok(()),
             (List(shape), Value::List(items)) => {
-                items.iter().try_for_each(|item| shape.check(item))
+                items.iter_mut().try_for_each(|item| shape.check(item))
             }
             (&Integers(count), Value::List(items)) if items.len() == count => {
-                items.iter().try_for_each(|item| Integer.check(item))
+                items.iter_mut().try_for_each(|item| Integer.check(item))
             }
             (Map(required, others), Value::Map(pairs)) => {
                 for (index, (key, shape)) in required.iter().chain(*others).enumerate() {
-                    match pairs.iter().find(|pair| pair.0 == *key) {
+                    match pairs
+                        .iter_mut()
+                        .find(|pair| matches!(&pair.0, Value::Text(name) if name == key))
+                    {
                         Some((_, value)) => shape.check(value)?,
                         None if index < required.len() => {
                             return Err((node.at, format!("`{key}` is missing here")));

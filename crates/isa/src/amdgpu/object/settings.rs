@@ -47,7 +47,7 @@ const ALL: fn(Set) -> bool = |_| true;
 const CDNA: fn(Set) -> bool = Set::is_cdna;
 const RDNA: fn(Set) -> bool = Set::is_rdna;
 /// Whether the hardware sets up scratch memory itself.
-const OWN_SCRATCH: fn(Set) -> bool = |set| set == Set::Gfx942 || set >= Set::Gfx1100;
+const OWN_SCRATCH: fn(Set) -> bool = |set| set.is_cdna3() || set >= Set::Gfx1100;
 const GIVEN_SCRATCH: fn(Set) -> bool = |set| !OWN_SCRATCH(set);
 
 /// Name, place and width, the GPUs that have it, its default, and its user registers.
@@ -92,7 +92,7 @@ pub static SETTINGS: [Setting; 50] = settings! {
     memory_ordered                                RSRC1 + 30: 1,      RDNA, 1, 0;
     forward_progress                              RSRC1 + 31: 1,      RDNA, 1, 0;
     shared_vgpr_count                             RSRC3 + 0: 4,       |set| matches!(set.generation(), 10 | 11), 0, 0;
-    inst_pref_size                                RSRC3 + 4: 6,       |set| set == Set::Gfx1100, 0, 0;
+    inst_pref_size                                RSRC3 + 4: 6,       |set| set.generation() == 11, 0, 0;
     inst_pref_size                                RSRC3 + 4: 8,       |set| set >= Set::Gfx1200, 0, 0;
     round_robin_scheduling                        RSRC1 + 21: 1,      |set| set >= Set::Gfx1200, 0, 0;
     exception_fp_ieee_invalid_op                  RSRC2 + 24: 1,      ALL, 0, 0;

@@ -43,7 +43,7 @@ fn kinds(set: Set) -> [&'static str; 8] {
 fn pairs(set: Set) -> impl Iterator<Item = (usize, usize)> {
     let listed = move |&(layout, kind): &(usize, usize)| {
         let (_, on_gfx10, later) = LAYOUTS[layout];
-        (if set == Set::Gfx1030 { on_gfx10 } else { later }) >> kind & 1 != 0
+        (if set.generation() == 10 { on_gfx10 } else { later }) >> kind & 1 != 0
     };
     (0..16).flat_map(|layout| (0..8).map(move |kind| (layout, kind))).filter(listed)
 }

@@ -30,6 +30,8 @@ pub enum Syntax {
     Names(&'static [&'static str]),
     /// A list of bits, so many of which are printed. Those without a field must not be set.
     Bits([Field; 4], u8),
+    /// A byte whose bits lie in several fields, the lowest first.
+    Split([Field; 4]),
     /// A list of so many numbers, which share the field evenly.
     Lanes(u8),
     Packed(&'static Packed),
@@ -134,7 +136,10 @@ impl Modifier {
     }
 
     pub fn fields(&self) -> impl Iterator<Item = Field> + use<> {
-        let list = if let Syntax::Bits(list, _) = self.syntax { list } else { [Field::NONE; 4] };
+        let list = match self.syntax {
+            Syntax::Bits(list, _) | Syntax::Split(list) => list,
+            _ => [Field::NONE; 4],
+        };
         list.into_iter().chain([self.field])
     }
 
@@ -170,6 +175,12 @@ impl Reader<'_, '_> {
                 place.ok_or_else(|| one_of(names.iter().map(|&name| name.into())).at(at))? as u32
             }
             Syntax::Bits(fields, count) => return self.bit_list(fields, count),
+            Syntax::Split(fields) => {
+                fields.into_iter().fold(Number::unsigned(8).read(self)?, |rest, field| {
+                    self.draft.words.set(field, rest);
+                    rest >> field.width
+                })
+            }
             Syntax::Lanes(count) => {
                 let (width, mut value) = (modifier.field.width / count, 0);
                 for lane in 0..count {
@@ -232,6 +243,15 @@ impl Printer<'_> {
             Syntax::Bits(fields, count) => {
                 let words = self.words;
                 self.list(fields[..count.into()].iter().map(|&field| words.get(field)));
+            }
+            Syntax::Split(fields) => {
+                match fields
+                    .iter()
+                    .rfold(0, |high, &field| high << field.width | self.words.get(field))
+                {
+                    small @ ..=10 => write!(self, "{small}"),
+                    byte => write!(self, "{byte:#x}"),
+                }
             }
             Syntax::Lanes(count) => {
                 let width = field.width / count;

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::amdgpu::form::Form;
 use crate::amdgpu::gpu::{Feature, Gpu, Set};
 use crate::amdgpu::read::Reader;
 use crate::syntax::{Fault, Problem, Result};
@@ -47,7 +48,7 @@ fn named(gpu: &Gpu) -> impl Iterator<Item = (&'static str, u16, u8)> {
         ("m0", m0(set), 1, true),
         ("null", null(set), 0, generation >= 10),
         ("flat_scratch", if generation == 7 { 104 } else { 102 }, 2, matches!(generation, 7..=9)),
-        ("xnack_mask", 104, 2, matches!(generation, 8 | 9) && gpu.state(Feature::Xnack) != 0),
+        ("xnack_mask", 104, 2, matches!(generation, 8 | 9) && gpu.offers(Feature::Xnack)),
         ("tba", 108, 2, generation < 9),
         ("tma", 110, 2, generation < 9),
         ("src_shared_base", 235, 0, generation >= 9),
@@ -95,24 +96,24 @@ impl File {
 
     /// What the number of the first of some registers must be a multiple of.
     #[inline]
-    fn alignment(self, count: i64, set: Set) -> i64 {
+    fn alignment(self, count: i64, form: &Form) -> i64 {
         match (self.first >= V0, count) {
             (_, 1) => 1,
-            (true, _) => 1 + i64::from(set.is_cdna()),
+            (true, _) => 1 + i64::from(form.aligns_vectors()),
             (false, 2) => 2,
             (false, _) => 4,
         }
     }
 
     #[inline]
-    fn range(self, index: i64, count: i64, set: Set) -> std::result::Result<Register, Problem> {
+    fn range(self, index: i64, count: i64, form: &Form) -> std::result::Result<Register, Problem> {
         let rule = match count {
             ..1 => "the range of registers ends before it starts",
             13..=15 | 17..=31 | 33.. => "no operand has this many registers",
             _ if index < 0 || index + count > i64::from(self.end - self.first) => {
                 "this GPU has no register with this number"
             }
-            _ => match self.alignment(count, set) {
+            _ => match self.alignment(count, form) {
                 2 if index & 1 != 0 => "this range must start at an even register",
                 4 if index & 3 != 0 => "this range must start at a multiple of four",
                 _ => {
@@ -132,16 +133,16 @@ impl Register {
     }
 
     /// Appends its name, if the GPU has it.
-    pub fn print(self, gpu: &Gpu, out: &mut String) -> Option<()> {
+    pub fn print(self, gpu: &Gpu, form: &Form, out: &mut String) -> Option<()> {
         let Some(file) = File::holding(self.code, gpu.set) else {
             return self.print_named(gpu, out);
         };
         let (mut index, count) = (i64::from(self.code - file.first), i64::from(self.count));
         if file.first < V0 {
             // The hardware does not look at the low bits.
-            index &= -file.alignment(count, gpu.set);
+            index &= -file.alignment(count, form);
         }
-        file.range(index, count, gpu.set).ok()?;
+        file.range(index, count, form).ok()?;
         let _ = match (count, self.half) {
             (1, None) => write!(out, "{}{index}", file.prefix),
             (1, Some(high)) => write!(out, "v{index}.{}", if high { 'h' } else { 'l' }),
@@ -217,7 +218,7 @@ impl Reader<'_, '_> {
             }
             self.text.advance(length);
         }
-        let register = file.range(index, count, set).map_err(|problem| problem.at(at))?;
+        let register = file.range(index, count, self.form).map_err(|problem| problem.at(at))?;
         Ok(Some(Register { half, ..register }))
     }
 
@@ -262,7 +263,7 @@ impl Reader<'_, '_> {
         self.text.expect(b']')?;
         let Some(Register { code, .. }) = first.filter(|_| count > 1) else { return Ok(first) };
         let register = match File::holding(code, set) {
-            Some(file) => file.range((code - file.first).into(), count, set),
+            Some(file) => file.range((code - file.first).into(), count, self.form),
             None if named(self.gpu).any(|pair| (pair.1, pair.2.into()) == (code, count)) => {
                 Ok(Register { code, count: 2, half: None })
             }

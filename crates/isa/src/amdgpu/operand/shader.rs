@@ -48,9 +48,9 @@ const TARGETS: [(&str, Range<u32>, RangeInclusive<Set>); 8] = [
     ("mrt", 0..8, Gfx600..=Gfx1200),
     ("mrtz", 8..9, Gfx600..=Gfx1200),
     ("null", 9..10, Gfx600..=Gfx1030),
-    ("pos", 12..16, Gfx600..=Gfx942),
-    ("pos", 12..17, Gfx1030..=Gfx1200),
-    ("prim", 20..21, Gfx1030..=Gfx1200),
+    ("pos", 12..16, Gfx600..=Gfx950),
+    ("pos", 12..17, Gfx1010..=Gfx1200),
+    ("prim", 20..21, Gfx1010..=Gfx1200),
     ("dual_src_blend", 21..23, Gfx1100..=Gfx1200),
     ("param", 32..64, Gfx600..=Gfx1030),
 ];

@@ -143,7 +143,10 @@ impl Reader<'_, '_> {
             Core::Register(register) => {
                 (self.put_register(value, register, wrapping, at)?, register.count)
             }
-            Core::Constant(constant) => (self.put_constant(value, constant, wrapping, at)?, 0),
+            Core::Constant(constant) => match self.put_constant(value, constant, wrapping, at)? {
+                LITERAL => (LITERAL, 1 + u8::from(value.ty.bits() == 64)),
+                inline => (inline, 0),
+            },
         };
         self.draft.words.mark(value.present);
         self.draft.note(Written { at, code, count, is_source: value.is_source });
@@ -327,6 +330,7 @@ fn registers(count: u8) -> &'static str {
         2 => "two registers",
         3 => "three registers",
         4 => "four registers",
+        6 => "six registers",
         8 => "eight registers",
         10 => "ten registers",
         16 => "sixteen registers",
@@ -386,7 +390,7 @@ impl Printer<'_> {
             }
             _ => {
                 let register = Register { code, count: count as u8, half };
-                register.print(self.gpu, self.out)?;
+                register.print(self.gpu, self.form, self.out)?;
                 Operand::Register(register.number())
             }
         };

@@ -58,6 +58,11 @@ const DEPENDENCY_COUNTERS: [Counter; 7] = [
     Counter::new("depctr_vm_vsrc", bits(2, 4)),
 ];
 
+/// The first of them came with gfx1030.
+fn dependency_counters(set: Set) -> &'static [Counter] {
+    &DEPENDENCY_COUNTERS[usize::from(set < Set::Gfx1030)..]
+}
+
 /// `vmcnt(0) & lgkmcnt(0)`. With `_sat` after its name, a count that is too large is the maximum.
 pub static COUNTERS: Packed = Packed {
     read: |reader| read_counters(reader, &memory_counters(reader.gpu.set), true),
@@ -66,10 +71,11 @@ pub static COUNTERS: Packed = Packed {
 
 /// `depctr_va_vdst(0)`
 pub static DEPENDENCIES: Packed = Packed {
-    read: |reader| read_counters(reader, &DEPENDENCY_COUNTERS, false),
+    read: |reader| read_counters(reader, dependency_counters(reader.gpu.set), false),
     print: |printer, word| {
-        if word & !all_at_maximum(&DEPENDENCY_COUNTERS) == 0 {
-            return print_counters(printer, word, &DEPENDENCY_COUNTERS);
+        let counters = dependency_counters(printer.gpu.set);
+        if word & !all_at_maximum(counters) == 0 {
+            return print_counters(printer, word, counters);
         }
         write!(printer, "{word:#x}");
         Some(())

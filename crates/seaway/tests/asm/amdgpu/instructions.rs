@@ -44,6 +44,7 @@ fn what_is_printed_is_read_back() {
         "must ",
         "`dmask`",
         "contradicts",
+        "sets a bit that",
         "for its sign",
         "SCOPE_SYS",
         "cannot take `sext`",

@@ -4,22 +4,39 @@ mod instructions;
 mod objects;
 mod oracle;
 
+use std::process::Output;
+
 use fastrand::Rng;
 use seaway::asm::Disassembler;
 
-/// One GPU of each instruction set.
-const GPUS: [&str; 10] = [
+use crate::oracle::Oracle;
+
+/// One GPU of each instruction set, and RDNA's with 64 lanes.
+const GPUS: [&str; 17] = [
     "amdgcn/gfx600",
     "amdgcn/gfx700",
     "amdgcn/gfx803",
     "amdgcn/gfx900",
     "amdgcn/gfx906",
+    "amdgcn/gfx908",
     "amdgcn/gfx90a",
     "amdgcn/gfx942",
+    "amdgcn/gfx950",
+    "amdgcn/gfx1010",
     "amdgcn/gfx1030",
     "amdgcn/gfx1100",
+    "amdgcn/gfx1150",
     "amdgcn/gfx1200",
+    "amdgcn/gfx1012:+wavefrontsize64",
+    "amdgcn/gfx1151:+wavefrontsize64",
+    "amdgcn/gfx1201:+wavefrontsize64",
 ];
+
+/// llvm-mc for a target, whose features follow a colon. Gives `None` if it crashes.
+fn llvm_mc(name: &'static str, input: &str, options: &[&str]) -> Option<Output> {
+    let (gpu, features) = name.split_once(':').unwrap_or((name, ""));
+    Oracle(gpu).attempt(input, &[options, &[&format!("-mattr={features}")]].concat())
+}
 
 /// Random bytes that decode, and their text. Formats with few encodings get their share.
 fn random_instruction(disassembler: &Disassembler, rng: &mut Rng) -> (Vec<u8>, String) {
@@ -40,6 +57,13 @@ fn random_instruction(disassembler: &Disassembler, rng: &mut Rng) -> (Vec<u8>, S
         if let Some(source) = source.filter(|_| matches!(prefix, ..0x80 | 0xcc | 0xd0..0xd8)) {
             let word = &mut words[usize::from(prefix >= 0x80)];
             *word = *word & !0x1ff | source;
+        }
+        // A scaled multiplication is two instructions in one.
+        if prefix == 0xd3 && rng.u8(..8) == 0 {
+            words[0] = 0xd3ac_0000 | words[0] & 0x1800;
+            words[1] = words[1] & 0x1803_ffff | 0x2_0100;
+            words[2] = words[2] & 0x87fe | [0xd3ad_0800, 0xd3ae_0800][rng.usize(..2)];
+            words[3] = words[3] & !0x201 | 0x2_0100;
         }
         let bytes = words.map(u32::to_le_bytes).concat();
         if let Some(found) = disassembler.decode(&bytes, 0) {

@@ -1,17 +1,18 @@
-//! Random encodings, held against llvm-mc in both directions. `SEED=N` draws other ones.
+//! Random encodings, held against llvm-mc in both directions. `SEED=N` draws other ones,
+//! `SEAWAY_ENCODINGS=N` so many, and `SEAWAY_GPUS=gfx904,gfx1100:+wavefrontsize64` for these.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use seaway::asm::Disassembler;
 
-use super::{GPUS, random_instruction};
+use super::{GPUS, llvm_mc, random_instruction};
 use crate::oracle::Oracle;
 use crate::{assembler, encoding, hex, target};
 
 /// How many encodings the oracle must decode, on each GPU.
-const COUNT: usize = 50_000;
-const BATCH: usize = 11_000;
+const COUNT: usize = 30_000;
+const BATCH: usize = 12_000;
 /// `s_nop 12345`, which parts the answers.
 const MARK: [u8; 4] = [0x39, 0x30, 0x80, 0xbf];
 
@@ -33,14 +34,14 @@ fn draw(disassembler: &Disassembler, rng: &mut Rng) -> Vec<u8> {
     }
 }
 
-fn disassemble(oracle: &Oracle, encodings: &[Vec<u8>]) -> Vec<Option<String>> {
+fn disassemble(name: &'static str, encodings: &[Vec<u8>]) -> Vec<Option<String>> {
     let input: String = encodings.iter().map(|bytes| format!("{bytes:?}\n{MARK:?}\n")).collect();
-    let Some(output) = oracle.attempt(&input, &["-disassemble", "--disable-symbolication"]) else {
+    let Some(output) = llvm_mc(name, &input, &["-disassemble", "--disable-symbolication"]) else {
         if encodings.len() == 1 {
             return vec![Some("/* a crash */".into())];
         }
         let parts = encodings.chunks(encodings.len().div_ceil(4));
-        return parts.flat_map(|part| disassemble(oracle, part)).collect();
+        return parts.flat_map(|part| disassemble(name, part)).collect();
     };
     let printed = String::from_utf8(output.stdout).unwrap();
     let first = |answer: &str| answer.lines().next().map(|line| line.trim().to_owned());
@@ -50,9 +51,9 @@ fn disassemble(oracle: &Oracle, encodings: &[Vec<u8>]) -> Vec<Option<String>> {
 }
 
 /// The oracle's bytes for each text that it takes.
-fn assemble<'a>(oracle: &Oracle, texts: &BTreeSet<&'a str>) -> BTreeMap<&'a str, Vec<u8>> {
+fn assemble<'a>(name: &'static str, texts: &BTreeSet<&'a str>) -> BTreeMap<&'a str, Vec<u8>> {
     let input: String = texts.iter().flat_map(|&text| [text, "\n.byte 1\n"]).collect();
-    let output = oracle.run(&input, &["-show-encoding"]);
+    let output = llvm_mc(name, &input, &["-show-encoding"]).expect("llvm-mc does not crash");
     let (refused, printed) = (Oracle::refused(&output), String::from_utf8(output.stdout).unwrap());
     let answers = texts.iter().zip(printed.split("\t.byte\t1\n")).enumerate();
     let bytes = |answer: &str| -> Option<Vec<u8>> {
@@ -134,19 +135,19 @@ fn verdict(bytes: &[u8], ours: &Side, theirs: &Side) -> Option<&'static str> {
     }
 }
 
-fn compare(name: &'static str, rng: &mut Rng) -> Vec<String> {
-    let (oracle, assembler) = (Oracle(name), assembler(name));
+fn compare(name: &'static str, count: usize, rng: &mut Rng) -> Vec<String> {
+    let assembler = assembler(name);
     let disassembler = Disassembler::new(target(name));
     let (mut counts, mut faults, mut decoded) = (BTreeMap::<_, usize>::new(), Vec::new(), 0);
     // It cannot disassemble these two at all, so it only judges our text.
     let is_old = name.ends_with("gfx600") || name.ends_with("gfx700");
-    while decoded < COUNT {
+    while decoded < count {
         let encodings: Vec<_> = (0..BATCH).map(|_| draw(&disassembler, rng)).collect();
         let text = |bytes: &Vec<u8>| Some(disassembler.decode(bytes, 0)?.object_text().to_owned());
         let ours: Vec<_> = encodings.iter().map(text).collect();
-        let theirs = if is_old { ours.clone() } else { disassemble(&oracle, &encodings) };
+        let theirs = if is_old { ours.clone() } else { disassemble(name, &encodings) };
         decoded += theirs.iter().flatten().count();
-        let by_them = assemble(&oracle, &ours.iter().chain(&theirs).filter_map(usable).collect());
+        let by_them = assemble(name, &ours.iter().chain(&theirs).filter_map(usable).collect());
         let side = |text: &Option<String>| Side {
             text: text.clone(),
             by_us: usable(text).and_then(|text| encoding(&assembler, text).ok()),
@@ -163,7 +164,7 @@ fn compare(name: &'static str, rng: &mut Rng) -> Vec<String> {
         }
     }
     println!("{name}: {counts:?}");
-    assert!(counts["both agree"] + faults.len() > COUNT * 4 / 5, "{name}: {counts:?}");
+    assert!(counts["both agree"] + faults.len() > count * 4 / 5, "{name}: {counts:?}");
     faults
 }
 
@@ -171,10 +172,15 @@ fn compare(name: &'static str, rng: &mut Rng) -> Vec<String> {
 #[ignore = "needs llvm-mc-22"]
 fn random_encodings() {
     let mut rng = Rng::with_seed(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
-    let runs = GPUS.map(|name| {
-        let mut rng = rng.fork();
-        std::thread::spawn(move || compare(name, &mut rng))
+    let count = std::env::var("SEAWAY_ENCODINGS").map_or(COUNT, |count| count.parse().unwrap());
+    let names = std::env::var("SEAWAY_GPUS").map_or(GPUS.into(), |list| {
+        list.split(',').map(|gpu| &*format!("amdgcn/{gpu}").leak()).collect::<Vec<_>>()
     });
+    let start = |name| {
+        let mut rng = rng.fork();
+        std::thread::spawn(move || compare(name, count, &mut rng))
+    };
+    let runs: Vec<_> = names.into_iter().map(start).collect();
     let faults: Vec<_> = runs.into_iter().flat_map(|run| run.join().unwrap()).collect();
     assert!(faults.is_empty(), "{} differ:\n{}", faults.len(), faults.join("\n"));
 }

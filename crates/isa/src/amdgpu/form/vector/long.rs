@@ -6,7 +6,7 @@ use crate::amdgpu::form::{Form, Variant, bus};
 use crate::amdgpu::gpu::Set;
 use crate::amdgpu::operand::register::EXEC;
 use crate::amdgpu::operand::{Accepts, Modifier, Style, Syntax, Value};
-use crate::amdgpu::table::{Format, Notes, Operand, Role};
+use crate::amdgpu::table::{Element, Format, Notes, Operand, Role};
 use crate::amdgpu::words::{Field, bit, bits};
 
 pub const OP_SEL_HI: [Field; 3] = [bit(59), bit(60), bit(14)];
@@ -79,7 +79,7 @@ impl Deriver<'_> {
                 1,
                 Accepts::VECTOR.or(Accepts::SCALAR
                     .or(Accepts::INLINE)
-                    .when(set >= Set::Gfx1200 && !self.has(Notes::MIX))),
+                    .when(set >= Set::Gfx1150 && !self.has(Notes::MIX))),
                 field,
             ),
             _ => {
@@ -104,7 +104,14 @@ impl Deriver<'_> {
         let sources = self.sources().count() as u8;
         let reads_halves = self.sources().any(|source| source.ty.is_half());
         let has_op_sel = instruction.format == Format::Vop3 && reads_halves;
-        if self.has(Notes::PERMUTE) {
+        if self.has(Notes::TRUTH) {
+            let parts = [bits(61, 63), bits(8, 10), bits(59, 60), Field::NONE];
+            form.modifier(Modifier::new("bitop3", Field::NONE, Syntax::Split(parts)));
+        }
+        if self.has(Notes::EXCHANGE) {
+            form.modifier(Modifier::new("bound_ctrl", bit(12), Syntax::Map(&[(1, 1), (0, 1)])));
+            form.modifier(Modifier::number("fi", bit(11), Style::Decimal));
+        } else if self.has(Notes::PERMUTE) {
             form.modifier(Modifier::bits("op_sel", [11, 12]));
         } else if self.has(Notes::BYTESEL) && sources == 1 {
             let swapped = Syntax::Map(&[(0, 0), (1, 2), (2, 1), (3, 3)]);
@@ -119,7 +126,7 @@ impl Deriver<'_> {
                 self.profile
                     .inputs()
                     .get(usize::from(place))
-                    .is_some_and(|input| input.ty.count > 1)
+                    .is_some_and(|input| input.ty.count > 1 && !self.has(Notes::SCALED))
             };
             let places = 0..if self.has(Notes::BYTES) { 3 } else { sources };
             form.ignore(places.clone().map(|place| bit(11 + place)));
@@ -133,8 +140,8 @@ impl Deriver<'_> {
                     .then_some(bit(14).when(instruction.format != Format::Vopc && !is_tied_pair)),
             );
             form.modifier(Modifier::some_bits("op_sel", list));
-        } else if generation >= 9 {
-            form.ignore([bits(11, 14)]);
+        } else if generation >= 9 && !self.has(Notes::TRUTH) {
+            form.ignore([bits(11, 12), bit(13).when(result.element != Element::Bf16), bit(14)]);
         }
         let reads_floats = self.sources().any(|source| source.ty.is_float());
         let has_clamp = match generation {
@@ -147,7 +154,7 @@ impl Deriver<'_> {
             // The second result has taken its bit, yet LLVM reads the word.
             _ => Modifier::new("clamp", bit(15).when(has_clamp), Syntax::Flag(0)),
         });
-        if reads_floats && instruction.format != Format::Vopc {
+        if reads_floats && instruction.format != Format::Vopc && !self.has(Notes::NOSIGNS) {
             form.ignore((0..sources).flat_map(|place| [bit(8 + place), bit(61 + place)]));
         }
         omod(

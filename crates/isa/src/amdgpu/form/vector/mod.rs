@@ -129,7 +129,7 @@ impl Deriver<'_> {
     }
 
     fn mask(&self, accepts: Accepts, field: Field) -> Value {
-        Value::new(accepts, if self.blank.set.is_rdna() { Type::I32 } else { Type::I64 }, field)
+        Value::new(accepts, if self.blank.has_32_lanes { Type::I32 } else { Type::I64 }, field)
     }
 
     fn result(&self, Operand { role, ty }: Operand, field: Field) -> Value {
@@ -156,6 +156,9 @@ impl Deriver<'_> {
             Role::Accumulator => Accepts::ACCUMULATOR,
             Role::Scalar if is_lane && place == 1 => Accepts::SCALAR.or(Accepts::INLINE),
             Role::Scalar => Accepts::ANY.but(Accepts::VECTOR).and(room),
+            _ if self.blank.set == Set::Gfx908 && self.profile.has(Role::Accumulator) => {
+                Accepts::VECTOR.or(Accepts::INLINE)
+            }
             _ => room,
         };
         let reads_lds = place == 0 && !self.has(Notes::REVERSED) && !self.names_halves;
@@ -165,7 +168,8 @@ impl Deriver<'_> {
 
     fn takes_signs(&self, ty: Type, place: u8) -> bool {
         let is_last = usize::from(place) + 1 == self.profile.inputs().len();
-        (ty.is_float() || self.has(Notes::SIGNS)) && !(is_last && self.has(Notes::SEXT))
+        self.blank.instruction.ruled(ty.is_float(), Notes::SIGNS, Notes::NOSIGNS)
+            && !(is_last && self.has(Notes::SEXT))
     }
 
     /// Whether it is a dot product of eight-bit floats, which have no bits for their signs.
