@@ -96,7 +96,7 @@ def compiler_output(bench: Bench) -> None:
 def macros(bench: Bench) -> None:
     rows: list[list[str | float]] = []
     for machine in filter(lambda machine: machine.target == AMDGPU, MACHINES):
-        for filters in [100, 2000]:
+        for filters in [50, 500]:
             if not bench.wants(case := f"macros {machine.cpu} {filters}"):
                 continue
             source = bench.scratch / "macros.s"
