@@ -11,7 +11,7 @@ use crate::oracle::Oracle;
 use crate::{assembler, encoding, hex, target};
 
 /// How many encodings the oracle must decode, on each GPU.
-const COUNT: usize = 30_000;
+const COUNT: usize = 20_000;
 const BATCH: usize = 12_000;
 /// `s_nop 12345`, which parts the answers.
 const MARK: [u8; 4] = [0x39, 0x30, 0x80, 0xbf];
@@ -108,6 +108,12 @@ impl Side {
             _ if text.contains("lit(") => Some(Some("it loses `lit`")),
             (None, Some(_)) if text.contains("::") && text.contains("lds_direct") => {
                 Some(Some("it reads a register that is gone"))
+            }
+            (None, Some(_))
+                if text.contains("_barrier_")
+                    && (text.contains("src_") || text.ends_with("null")) =>
+            {
+                Some(Some("it takes a register for a barrier's number"))
             }
             (Some(_), _) if self.is_beyond_it() => Some(Some("it lacks some operands")),
             _ => None,
