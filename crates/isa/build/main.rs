@@ -15,7 +15,7 @@ use std::{env, fs};
 
 /// The architectures that have a table, and whether their statements start with a mnemonic.
 const TABLES: &[(&str, bool)] =
-    &[("bpf", false), ("nyuzi", true), ("s390x", true), ("sparc", true)];
+    &[("bpf", false), ("nyuzi", true), ("riscv", true), ("s390x", true), ("sparc", true)];
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo names a folder for output"));

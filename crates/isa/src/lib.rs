@@ -15,6 +15,8 @@ pub mod amdgpu;
 pub mod bpf;
 #[cfg(feature = "nyuzi")]
 pub mod nyuzi;
+#[cfg(feature = "riscv")]
+pub mod riscv;
 #[cfg(feature = "s390x")]
 pub mod s390x;
 #[cfg(feature = "sparc")]
@@ -51,6 +53,8 @@ pub static ARCHITECTURES: &[&Architecture] = &[
     &bpf::BIG,
     #[cfg(feature = "nyuzi")]
     &nyuzi::NYUZI,
+    #[cfg(feature = "riscv")]
+    &riscv::RISCV64,
     #[cfg(feature = "s390x")]
     &s390x::S390X,
     #[cfg(feature = "sparc")]

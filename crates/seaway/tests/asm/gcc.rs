@@ -11,7 +11,7 @@ fn output_of(command: &mut Command) -> String {
 }
 
 fn check(compiler: &str, program: &str, expected: &str) {
-    for cpu in ["s390x", "sparc64"] {
+    for cpu in ["riscv64", "s390x", "sparc64"] {
         let (folder, triple) = (tempfile::tempdir().unwrap(), format!("{cpu}-linux-gnu"));
         let (link, executable) =
             (folder.path().join(format!("{triple}-as")), folder.path().join("program"));

@@ -16,6 +16,7 @@ mod limits;
 mod manual;
 mod objects;
 mod oracle;
+mod riscv;
 mod tables;
 mod targets;
 

@@ -43,6 +43,7 @@ impl Oracle {
         let triple = triple.replace("amdgcn", "amdgcn-amd-amdhsa");
         let mut command = Command::new("llvm-mc-22");
         command.args([format!("-triple={triple}"), format!("-mcpu={cpu}")]).args(options);
+        command.args((triple == "riscv64").then_some("-mattr=+m,+a,+f,+d,+c,+zba,+zbb,+zbs"));
         let output =
             command.stdin(file.reopen().unwrap()).output().expect("llvm-mc-22 is installed");
         matches!(output.status.code(), Some(0 | 1)).then_some(output)
@@ -60,7 +61,7 @@ impl Oracle {
             .collect()
     }
 
-    fn disassemble(&self, encodings: &[Vec<u8>]) -> Vec<Option<String>> {
+    pub fn disassemble(&self, encodings: &[Vec<u8>]) -> Vec<Option<String>> {
         let line = |bytes: &Vec<u8>| format!("{bytes:?}\n");
         let output = self.run(&encodings.iter().map(line).collect::<String>(), &["-disassemble"]);
         let (refused, printed) =
@@ -79,8 +80,13 @@ impl Oracle {
             self.0.starts_with("sparc")
                 && text.strip_prefix("call ").is_some_and(|rest| rest.starts_with(char::is_numeric))
         };
-        let mut texts: Vec<_> =
-            texts.iter().map(|text| text.clone().filter(|text| !crashes(text))).collect();
+        let texts = texts.iter().map(|text| text.clone().filter(|text| !crashes(text))).collect();
+        let results = self.assemble(texts, STRIDE).into_iter().zip(encodings);
+        results.map(|(room, bytes)| room.is_some_and(|room| room.starts_with(bytes))).collect()
+    }
+
+    /// The bytes of each text that it takes, with zeros up to `stride`.
+    pub fn assemble(&self, mut texts: Vec<Option<String>>, stride: usize) -> Vec<Option<Vec<u8>>> {
         let object = loop {
             let mut source = String::new();
             for (index, text) in texts.iter().enumerate() {
@@ -88,7 +94,7 @@ impl Oracle {
                     source,
                     "{}; .org {}",
                     text.as_deref().unwrap_or(""),
-                    (index + 1) * STRIDE
+                    (index + 1) * stride
                 )
                 .unwrap();
             }
@@ -102,14 +108,17 @@ impl Oracle {
         };
         let file = object::read::File::parse(&*object).unwrap();
         let code = file.section_by_name(".text").unwrap().data().unwrap();
-        let results = code.chunks(STRIDE).zip(encodings).zip(texts);
-        results.map(|((room, bytes), text)| text.is_some() && room.starts_with(bytes)).collect()
+        code.chunks(stride).zip(texts).map(|(room, text)| text.map(|_| room.to_vec())).collect()
     }
 }
 
+pub fn seeded() -> Rng {
+    Rng::with_seed(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()))
+}
+
 /// A third are instructions, a third have one bit flipped, and the rest are noise.
-fn encodings<K: Kind>(subject: &Subject<K>, is_usable: fn(&[u8]) -> bool) -> Vec<Vec<u8>> {
-    let mut rng = Rng::with_seed(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
+pub fn encodings<K: Kind>(subject: &Subject<K>, is_usable: fn(&[u8]) -> bool) -> Vec<Vec<u8>> {
+    let mut rng = seeded();
     let rows = subject.rows();
     let draw = || {
         let row = rows[rng.usize(..rows.len())];

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use seaway::asm::Disassembler;
 use seaway_isa::bpf::Endian;
 use seaway_isa::table::{Kind, Row, Status, Table, Word};
-use seaway_isa::{Operand, bpf, nyuzi, s390x, sparc};
+use seaway_isa::{Operand, bpf, nyuzi, riscv, s390x, sparc};
 
 use crate::{assembler, encoding, hex, target, text};
 
@@ -24,6 +24,11 @@ pub fn bpf(target: &'static str) -> Subject<bpf::BpfOperand> {
     Subject { target, table: &bpf::TABLE, features: 1, emit }
 }
 
+pub fn riscv() -> Subject<riscv::RiscVOperand> {
+    let features = riscv::extensions::of_cpu("generic").unwrap();
+    Subject { target: "riscv64", table: &riscv::TABLE, features, emit: riscv::emit }
+}
+
 pub fn s390x(target: &'static str) -> Subject<s390x::SystemZOperand> {
     let features = s390x::features(crate::target(target).cpu().unwrap()).unwrap();
     Subject { target, table: &s390x::TABLE, features, emit: s390x::emit }
@@ -40,10 +45,12 @@ pub fn sparc(target: &'static str) -> Subject<sparc::SparcOperand> {
 }
 
 impl<K: Kind> Subject<K> {
-    /// The rows that the CPU has, but for those of `.insn` and those with a mark for the linker.
+    /// The rows that the CPU has, but for those of `.insn` and those that need a linker.
     pub fn rows(&self) -> Vec<&'static Row> {
         let is_plain = |row: &Row| {
-            !row.mnemonic().starts_with('.') && !self.table.syntax(row).contains("mark")
+            let syntax = self.table.syntax(row);
+            let is_linked = ["mark", "symbol", "function"].iter().any(|it| syntax.contains(it));
+            !row.mnemonic().starts_with('.') && !is_linked
         };
         self.table.rows.iter().filter(|row| row.is_in(self.features) && is_plain(row)).collect()
     }
@@ -146,6 +153,14 @@ fn bpf_rows() {
 fn nyuzi_rows() {
     let emit = |_: &Row, word, bytes: &mut Vec<u8>| bytes.extend((word as u32).to_le_bytes());
     Subject { target: "nyuzi", table: &nyuzi::TABLE, features: 1, emit }.check();
+}
+
+/// With compressed instructions, a text need not give its own row back.
+#[test]
+fn riscv_rows() {
+    riscv().no_two_rows_own_an_encoding();
+    let features = riscv::extensions::of_cpu("rv64g").unwrap();
+    Subject { target: "riscv64/rv64g", features, ..riscv() }.rows_come_back();
 }
 
 #[test]
