@@ -6,8 +6,8 @@
 
 use regalloc2::{PReg, PRegSet, VReg};
 use seaway_ir::{Graph, Kind, Module, Node};
-use seaway_object::Format;
 use seaway_object::dwarf::FrameConventions;
+use seaway_object::{Format, Object};
 use seaway_opt::{Machine, is_literal};
 
 use crate::Error;
@@ -37,6 +37,14 @@ pub(crate) trait Backend: Abi + Frames + Selection + Encoding + Jumps + Sync {
     fn prepare(&self, _module: &mut Module) -> Result<(), Error> {
         Ok(())
     }
+
+    /// The directives that a listing starts with.
+    fn preamble(&self) -> String {
+        String::new()
+    }
+
+    /// Has the last word on the object.
+    fn finish(&self, _object: &mut Object) {}
 
     /// Appends instructions that do nothing.
     fn pad(&self, bytes: &mut Vec<u8>, count: usize);

@@ -62,7 +62,8 @@ pub(crate) fn compile<B: Backend>(
     let routines = Routines { all, names };
     let mut output = link(backend, &module, &routines, options)?;
     let is_big_endian = backend.format().endian == Endian::Big;
-    output.listing = options.listing.then(|| listing(&module, &routines, options, is_big_endian));
+    let text = || backend.preamble() + &listing(&module, &routines, options, is_big_endian);
+    output.listing = options.listing.then(text);
     output.module = options.origins.then_some(module);
     output.unchecked = unchecked;
     Ok(output)

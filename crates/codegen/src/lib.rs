@@ -40,6 +40,7 @@ mod target;
 
 mod aarch64;
 mod bpf;
+mod riscv;
 mod s390x;
 mod sparc;
 mod x86_64;

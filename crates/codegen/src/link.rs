@@ -68,6 +68,7 @@ pub(crate) fn link<B: Backend>(
         functions[id] = linker.symbols.get(&Reference::Symbol(Symbol::Function(id))).copied();
     }
     let mut object = linker.object;
+    backend.finish(&mut object);
     if options.unwind_tables {
         let frame = |it: &Placed<'_>| {
             Frame::new(it.section, it.start, it.size(), it.routine.unwinding.clone())

@@ -9,6 +9,7 @@ use seaway_opt::Machine;
 use crate::aarch64::AArch64;
 use crate::backend::Backend;
 use crate::bpf::Bpf;
+use crate::riscv::RiscV;
 use crate::s390x::SystemZ;
 use crate::sparc::Sparc;
 use crate::x86_64::X86;
@@ -45,6 +46,14 @@ static ROWS: &[Row] = &[
         cpus: &["generic"],
         backend: |_| Arc::new(AArch64::new()),
         host_cpu: Some(|| 0),
+    },
+    Row {
+        name: "riscv64",
+        aliases: &["riscv64gc", "rv64"],
+        triple: Some("riscv64-linux-gnu"),
+        cpus: &["rv64gc", "rv64gcb", "rv64gc_zba_zbb_zbs"],
+        backend: |cpu| Arc::new(RiscV::new(cpu > 0)),
+        host_cpu: None,
     },
     Row {
         name: "s390x",

@@ -117,13 +117,13 @@ pub enum Place {
 pub struct Aggregate {
     /// Its size and alignment.
     pub layout: Layout,
-    /// The scalars in it, however deeply nested. `None` if they are not known, or if it is larger
-    /// than [`MAX_DESCRIBED`](Self::MAX_DESCRIBED).
+    /// The scalars in it, however deeply nested. `None` if they are not known, or if more than two
+    /// reach beyond [`MAX_DESCRIBED`](Self::MAX_DESCRIBED) bytes.
     pub fields: Option<Vec<Field>>,
 }
 
 impl Aggregate {
-    /// No convention passes a larger aggregate in registers.
+    /// No convention passes a larger aggregate in registers, unless all but two scalars are padding.
     pub const MAX_DESCRIBED: u32 = 32;
 
     /// One that has no members yet.
@@ -162,7 +162,10 @@ impl Aggregate {
         self.layout =
             Layout { size: self.layout.size.max(end), align: self.layout.align.max(align) };
         match (&mut self.fields, &member.fields) {
-            (Some(all), Some(inner)) if end <= Self::MAX_DESCRIBED => {
+            (Some(_), Some(inner)) if inner.is_empty() => {}
+            (Some(all), Some(inner))
+                if end <= Self::MAX_DESCRIBED || all.len() + count as usize * inner.len() <= 2 =>
+            {
                 let is_padded = !Field::fill(inner, size);
                 for offset in (start..end).step_by(size.max(1) as usize) {
                     for field in inner {
@@ -187,9 +190,6 @@ impl Aggregate {
     /// Ends it, with a size that is a multiple of its alignment.
     pub fn pad(&mut self) {
         self.layout.size = self.layout.size.next_multiple_of(self.layout.align);
-        if self.layout.size > Self::MAX_DESCRIBED {
-            self.fields = None;
-        }
     }
 }
 

@@ -10,6 +10,7 @@
         any(
             target_arch = "x86_64",
             all(target_arch = "aarch64", target_endian = "little"),
+            all(target_arch = "riscv64", target_endian = "little"),
             target_arch = "s390x",
             target_arch = "sparc64"
         )
@@ -29,6 +30,7 @@ use seaway_tree::{Places, Record};
     any(
         target_arch = "x86_64",
         all(target_arch = "aarch64", target_endian = "little"),
+        all(target_arch = "riscv64", target_endian = "little"),
         target_arch = "s390x",
         target_arch = "sparc64"
     )

@@ -27,7 +27,7 @@ impl Abi for AArch64 {
         let floats =
             Saved { cursor: (Scalar::I32, 28), first: -128, step: 16, base: (16, 192), ..ints };
         let area = Some(SaveArea { size: 192, ints, floats });
-        VaList { arguments: REGISTERS, size: 32, next_on_stack: 0, area }
+        VaList { size: 32, area, ..VaList::pointer(REGISTERS) }
     };
 
     fn assign(

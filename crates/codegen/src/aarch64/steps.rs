@@ -8,7 +8,8 @@ use super::{
 };
 use crate::buffer::{Buffer, Label, Reference, Text};
 use crate::plain::{
-    Address, Arms, Comparison, Operation, Plain, Reg, Relation, Source, StackPlace, store_number,
+    Address, Arms, Comparison, Operation, Plain, Reg, Relation, Source, StackPlace, UpperHalves,
+    store_number,
 };
 
 /// The condition for each [`Relation`]. Floats are less when the flags say "minus".
@@ -17,8 +18,7 @@ const CONDITIONS: [u8; 16] = [0, 1, 11, 10, 13, 12, 3, 2, 9, 8, 0, 1, 4, 5, 9, 8
 impl Plain for AArch64 {
     const CONTEXT: Reg = CONTEXT;
     const SCRATCH: Reg = SCRATCH;
-    const SHIFTS_OPERANDS: bool = true;
-    const CLEARS_UPPER_HALVES: bool = true;
+    const UPPER_HALVES: UpperHalves = UpperHalves::Zeros;
 
     fn fence(emitter: &mut Emitter<'_>) {
         put!(emitter.buffer, isa::DMB);
@@ -41,7 +41,7 @@ impl Plain for AArch64 {
         emitter.buffer.bind(done);
     }
 
-    fn takes_immediate(Operation { op, kind }: Operation, value: i64) -> bool {
+    fn takes_immediate(&self, Operation { op, kind }: Operation, value: i64) -> bool {
         match op {
             Op::And | Op::Or | Op::Xor => {
                 sized(isa::AND_PATTERN, kind).encode(&[0, 0, value]).is_some()
@@ -49,6 +49,10 @@ impl Plain for AArch64 {
             Op::Add => addition(value).is_some(),
             _ => op.shifts() || op.compares_ints() && value.unsigned_abs() < 4096,
         }
+    }
+
+    fn takes_shifted(&self, Operation { op, .. }: Operation, _: Op, _: u8) -> bool {
+        matches!(op, Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor)
     }
 
     fn overwrites(_: Op, _: Source<()>) -> bool {

@@ -11,9 +11,11 @@ pub(crate) struct VaList {
     pub size: u32,
     /// The offset of its pointer to the next argument on the stack.
     pub next_on_stack: i32,
-    /// Where those registers are saved. Without one, the caller leaves a word for each, just before
-    /// the arguments on the stack.
+    /// Where those registers are saved. Without one, each has a word just before the arguments on the
+    /// stack.
     pub area: Option<SaveArea>,
+    /// Whether the callee makes room for those words. Else they count among the caller's.
+    pub is_room_own: bool,
 }
 
 pub(crate) struct SaveArea {
@@ -49,7 +51,7 @@ fn field(scalar: Scalar, offset: i32) -> Access {
 impl VaList {
     /// A list that is only the address of the next argument.
     pub const fn pointer(arguments: Sequence) -> Self {
-        Self { arguments, size: 8, next_on_stack: 0, area: None }
+        Self { arguments, size: 8, next_on_stack: 0, area: None, is_room_own: false }
     }
 
     /// Builds a list from the values in the places that [remain](Sequence::remaining). Gives its
@@ -63,10 +65,12 @@ impl VaList {
         let layout = Layout { size: self.size, align: 8 };
         let list = build.slot(layout);
         let (registers, stack) = values.split_at(values.len() - 1);
-        build.store(field(Scalar::I64, self.next_on_stack), list, stack[0]);
+        let room = if self.is_room_own { 8 * registers.len() as i64 } else { 0 };
+        let next = build.op_int(Op::Add, stack[0], -room);
+        build.store(field(Scalar::I64, self.next_on_stack), list, next);
         let Some(SaveArea { size, ints, floats }) = self.area else {
             for (offset, &value) in (0..).step_by(8).zip(registers) {
-                build.store(field(Scalar::I64, offset), stack[0], value);
+                build.store(field(Scalar::I64, offset), next, value);
             }
             return (list, layout);
         };

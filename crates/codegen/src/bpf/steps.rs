@@ -24,7 +24,7 @@ impl Plain for Bpf {
         unreachable!("atomic accesses are refused");
     }
 
-    fn takes_immediate(Operation { op, .. }: Operation, value: i64) -> bool {
+    fn takes_immediate(&self, Operation { op, .. }: Operation, value: i64) -> bool {
         fits(value, 32) && (value > 0 || !op.divides() && (value == 0 || !op.compares_ints()))
     }
 

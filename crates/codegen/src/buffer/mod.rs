@@ -92,6 +92,8 @@ pub(crate) struct Buffer<'a, B: Instructions> {
     items: Vec<Item<B>>,
     constants: Vec<Constant>,
     label_count: usize,
+    /// The label of the first instruction, once one is wanted.
+    start: Option<Label>,
     offer: Option<slots::Offer>,
 }
 
@@ -133,6 +135,7 @@ impl<'a, B: Backend> Buffer<'a, B> {
             items: Vec::new(),
             constants: Vec::new(),
             label_count,
+            start: None,
             offer: None,
         }
     }
@@ -146,6 +149,17 @@ impl<'a, B: Backend> Buffer<'a, B> {
     pub fn label(&mut self) -> Label {
         self.label_count += 1;
         Label::new(self.label_count - 1)
+    }
+
+    /// If a routine is this very function, the label of its first instruction.
+    pub fn own_start(&mut self, routine: Reference) -> Option<Label> {
+        let Reference::Symbol(Symbol::Function(id)) = routine else { return None };
+        if id.as_u32() == self.number && self.start.is_none() {
+            let label = self.label();
+            self.items.insert(0, Item { after: (0, 0), size: 0, kind: ItemKind::Label(label) });
+            self.start = Some(label);
+        }
+        self.start.filter(|_| id.as_u32() == self.number)
     }
 
     pub fn bind(&mut self, label: Label) {

@@ -24,16 +24,19 @@ pub(crate) trait Plain: Backend<Op = Step, Test = Test> {
     const CONTEXT: Reg;
     /// One that the allocator does not have, and that any step may change.
     const SCRATCH: Reg;
-    /// Whether a sum or a bitwise operation can shift its second operand.
-    const SHIFTS_OPERANDS: bool = false;
-    /// Whether each step with a 32-bit result leaves zeros above it. Else loads and extensions fill
-    /// the whole register.
-    const CLEARS_UPPER_HALVES: bool = false;
+    /// One that always holds zero, and that any instruction can read.
+    const ZERO: Option<Reg> = None;
+    /// What each step with a 32-bit result leaves above it.
+    const UPPER_HALVES: UpperHalves = UpperHalves::Unknown;
     /// Whether the processor keeps accesses in order, but for a store before a load.
     const ORDERS_LOADS: bool = false;
 
     /// Whether an operation or a comparison can have this constant as its second operand.
-    fn takes_immediate(operation: Operation, value: i64) -> bool;
+    fn takes_immediate(&self, operation: Operation, value: i64) -> bool;
+    /// Whether an operation can shift its second operand in this way.
+    fn takes_shifted(&self, _: Operation, _shift: Op, _count: u8) -> bool {
+        false
+    }
     /// Whether the result goes where the first operand is. For a choice that is the second arm.
     fn overwrites(op: Op, second: Source<()>) -> bool;
     /// Whether a literal is worth a register of its own throughout a loop.
@@ -83,6 +86,15 @@ pub(crate) trait Plain: Backend<Op = Step, Test = Test> {
         let stub = emitter.stub();
         Self::branch_if(emitter, comparison.negated(), stub);
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum UpperHalves {
+    /// Anything, but that loads and extensions fill the whole register.
+    Unknown,
+    Zeros,
+    /// Copies of the sign. A bitwise operation or a choice has those only if its operands do.
+    Signs,
 }
 
 /// An instruction. Its registers are its result, if it has one, and then those in brackets.

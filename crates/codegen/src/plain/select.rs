@@ -4,24 +4,25 @@ use regalloc2::{Operand, PReg, RegClass, VReg};
 use seaway_ir::{Access, Atomic, AtomicOp, Graph, Kind, LaneOp, Lanes, Node, Op, Scalar};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Mode, Operation, Plain, Relation, Source, Step, Test};
+use super::{Mode, Operation, Plain, Relation, Source, Step, Test, UpperHalves};
 use crate::backend::Selection;
 use crate::code::Action;
-use crate::select::{Selector, float_like, has_zeros_above};
+use crate::select::{Selector, float_like, has_signs_above, has_zeros_above};
 
 type Operands = SmallVec<[Operand; 5]>;
 
 impl<B: Plain> Selection for B {
     fn is_extended(graph: &Graph, value: Node, is_signed: bool) -> bool {
         let is_natural = || graph.range(value).lo >= 0;
-        if B::CLEARS_UPPER_HALVES {
-            return (!is_signed || is_natural()) && has_zeros_above(graph, value);
-        }
-        match graph.op(value) {
-            Op::Load(Access { scalar, .. }) | Op::Extend(scalar) => {
+        match (B::UPPER_HALVES, graph.op(value)) {
+            (UpperHalves::Zeros, _) => {
+                (!is_signed || is_natural()) && has_zeros_above(graph, value)
+            }
+            (UpperHalves::Signs, _) => (is_signed || is_natural()) && has_signs_above(graph, value),
+            (_, Op::Load(Access { scalar, .. }) | Op::Extend(scalar)) => {
                 scalar.is_signed() == is_signed || matches!(scalar, Scalar::U8 | Scalar::U16)
             }
-            op => op.compares(),
+            (_, op) => op.compares(),
         }
     }
 
@@ -44,7 +45,7 @@ impl<B: Plain> Selection for B {
                 Step::Vector([0, 1].map(|half| u64::from_le_bytes(bytes.as_chunks().0[half])))
             }
             Op::Slot(slot) => Step::InSlot(slot, selector.graph.slots[slot].align, 0),
-            Op::Int(Kind::I32, value) if B::CLEARS_UPPER_HALVES => {
+            Op::Int(Kind::I32, value) if B::UPPER_HALVES == UpperHalves::Zeros => {
                 Step::Literal(Op::Int(Kind::I64, (value as u32).into()))
             }
             op => Step::Literal(op),
@@ -149,9 +150,14 @@ fn extension<B: Plain>(
 }
 
 fn used<B: Plain>(selector: &mut Selector<'_, B>, node: Node) -> Operand {
-    match selector.graph.op(node) {
-        Op::Context => Operand::fixed_nonallocatable(PReg::new(B::CONTEXT.into(), RegClass::Int)),
-        _ => Operand::reg_use(selector.register(node)),
+    let fixed = match selector.graph.op(node) {
+        Op::Context => Some(B::CONTEXT),
+        Op::Int(_, 0) => B::ZERO,
+        _ => None,
+    };
+    match fixed {
+        Some(number) => Operand::fixed_nonallocatable(PReg::new(number.into(), RegClass::Int)),
+        None => Operand::reg_use(selector.register(node)),
     }
 }
 
@@ -190,16 +196,14 @@ fn compute<B: Plain>(
     let counts = i64::from(kind.bits()) - 1;
     let immediate = |node: Node| {
         let value = graph.as_int(node).map(|it| if op.shifts() { it & counts } else { it });
-        value.filter(|&value| B::takes_immediate(operation, value))
+        value.filter(|&value| selector.backend.takes_immediate(operation, value))
     };
     let shifted = |node: Node| {
-        let takes_shift =
-            B::SHIFTS_OPERANDS && matches!(op, Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor);
-        let shift = Some(graph.op(node))
-            .filter(|&shift| takes_shift && is_shift(shift) && selector.can_fold(node))?;
-        graph
-            .as_binary_with_int(node, shift)
-            .map(|(value, count)| (value, shift, (count & counts) as u8))
+        let shift = Some(graph.op(node)).filter(|&shift| is_shift(shift))?;
+        let (value, count) = graph.as_binary_with_int(node, shift)?;
+        let count = (count & counts) as u8;
+        (selector.backend.takes_shifted(operation, shift, count) && selector.can_fold(node))
+            .then_some((value, shift, count))
     };
     let mut a = inputs[0];
     let mut b = inputs[inputs.len() - 1];
@@ -215,7 +219,8 @@ fn compute<B: Plain>(
         (_, Some((value, shift, count))) => (Source::Shifted((), shift, count), Some(value)),
         _ => (Source::Register(()), Some(b)),
     };
-    operands.push(Operand::reg_use(selector.register(a)));
+    let is_zero = graph.as_int(a) == Some(0);
+    operands.push(if is_zero { used(selector, a) } else { Operand::reg_use(selector.register(a)) });
     operands.extend(register.map(|node| used(selector, node)));
     overwrite_if(B::overwrites(op, second), operands);
     Step::Compute(operation, second)
@@ -286,7 +291,7 @@ fn compare<B: Plain>(
         _ => (FloatLessEqual, FloatLessEqual),
     };
     let kind = selector.graph.kind(left);
-    let is_taken = |&value: &i64| B::takes_immediate(Operation { op, kind }, value);
+    let is_taken = |&value: &i64| selector.backend.takes_immediate(Operation { op, kind }, value);
     let immediate = |node: Node| selector.graph.as_int(node).filter(is_taken);
     let (relation, constant, first, second) =
         match (right, right.and_then(immediate), immediate(left)) {

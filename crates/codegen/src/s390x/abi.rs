@@ -24,7 +24,7 @@ impl Abi for SystemZ {
         };
         let floats = Saved { cursor: (Scalar::I64, 8), offset: 128, ..ints };
         let area = Some(SaveArea { size: 160, ints, floats });
-        VaList { arguments: ARGUMENTS, size: 32, next_on_stack: 16, area }
+        VaList { size: 32, next_on_stack: 16, area, ..VaList::pointer(ARGUMENTS) }
     };
 
     const PRESERVED_ARGUMENTS: u32 = 1 << 6;

@@ -50,7 +50,7 @@ impl Plain for SystemZ {
         emitter.buffer.put(row, &[Register(to), Register(new), Operand::offset(at, 0)]);
     }
 
-    fn takes_immediate(Operation { op, kind }: Operation, value: i64) -> bool {
+    fn takes_immediate(&self, Operation { op, kind }: Operation, value: i64) -> bool {
         match op {
             Op::Add => fits(value, 20),
             Op::And => run_of_ones(value).is_some(),

@@ -4,6 +4,7 @@
 //! into their own instructions was never asked for a register, and is passed over.
 
 mod calls;
+mod extension;
 mod vectors;
 
 use cranelift_entity::EntityRef;
@@ -16,6 +17,7 @@ use smallvec::SmallVec;
 use crate::backend::{Backend, Instructions};
 use crate::code::{Action, Code, CodeBlock, Instruction};
 use crate::names::Names;
+pub(crate) use extension::{has_signs_above, has_zeros_above};
 pub(crate) use vectors::float_like;
 
 /// Selects the instructions of a function.
@@ -70,30 +72,6 @@ pub(crate) fn select<B: Backend>(
         block.instructions = count - block.instructions.end..count - block.instructions.start;
     }
     code
-}
-
-/// Whether a 32-bit value has zeros above it, on a machine whose 32-bit instructions leave those.
-pub(crate) fn has_zeros_above(graph: &Graph, value: Node) -> bool {
-    /// A web of more values than this is not searched.
-    const MAX_SEEN: usize = 32;
-    let mut seen = SmallVec::<[Node; 8]>::from_slice(&[value]);
-    let mut visited = 0;
-    while let Some(&node) = seen.get(visited) {
-        visited += 1;
-        match graph.op(node) {
-            Op::Phi if seen.len() + graph.inputs(node).len() <= MAX_SEEN => {
-                for input in &graph.inputs(node)[1..] {
-                    seen.extend((!seen.contains(input)).then_some(*input));
-                }
-            }
-            Op::Truncate if graph.range(graph.input(node, 0)).within(Scalar::U32.ty().range()) => {}
-            Op::Phi | Op::Param(_) | Op::Result(_) | Op::Pin | Op::Truncate | Op::Bitcast(_) => {
-                return false;
-            }
-            _ => {}
-        }
-    }
-    true
 }
 
 pub(crate) fn class_of(kind: Kind) -> RegClass {

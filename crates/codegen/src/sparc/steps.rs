@@ -44,7 +44,7 @@ impl Plain for Sparc {
         emitter.buffer.put(row, &[at, expected, to].map(Register));
     }
 
-    fn takes_immediate(_: Operation, value: i64) -> bool {
+    fn takes_immediate(&self, _: Operation, value: i64) -> bool {
         fits(value, 13)
     }
 

@@ -25,7 +25,7 @@ impl Abi for X86 {
         };
         let floats = Saved { cursor: (Scalar::U32, 4), first: 48, step: 16, ..ints };
         let area = Some(SaveArea { size: 176, ints, floats });
-        VaList { arguments: ARGUMENTS, size: 24, next_on_stack: 8, area }
+        VaList { size: 24, next_on_stack: 8, area, ..VaList::pointer(ARGUMENTS) }
     };
 
     fn assign(

@@ -83,6 +83,7 @@ fn target() -> Option<&'static str> {
     let target = match (&*setting("ARCH"), &*setting("ENDIAN")) {
         ("x86_64", _) => "x86_64",
         ("aarch64", "little") => "aarch64",
+        ("riscv64", "little") => "riscv64",
         ("s390x", _) => "s390x",
         ("sparc64", _) => "sparcv9",
         _ => return None,

@@ -77,4 +77,4 @@ macro_rules! for_each_cpu {
     )*};
 }
 
-for_each_cpu!(x86_64 aarch64 s390x sparc64);
+for_each_cpu!(x86_64 aarch64 riscv64 s390x sparc64);

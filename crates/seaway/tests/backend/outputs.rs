@@ -38,7 +38,7 @@ fn positions_reach_the_line_table_and_the_page() {
 
 #[test]
 fn every_target_gets_an_object() {
-    for target in ["x86_64", "aarch64", "s390x", "sparcv9", "bpfel"] {
+    for target in ["x86_64", "aarch64", "riscv64", "s390x", "sparcv9", "bpfel"] {
         let bytes =
             built(&quadruple(true), Build::new(Emit::Object).target(target).line_table(true));
         let file = object::File::parse(&*bytes).unwrap();

@@ -12,7 +12,7 @@ use seaway::build::{Artifact, Build, Emit};
 use crate::{engines, export, import};
 
 /// As qemu and the GNU tools call them.
-pub const CPUS: [&str; 4] = ["x86_64", "aarch64", "s390x", "sparc64"];
+pub const CPUS: [&str; 5] = ["x86_64", "aarch64", "riscv64", "s390x", "sparc64"];
 
 /// What some objects print, with a C program.
 pub fn run(cpu: &str, objects: &[Artifact], driver: &str) -> String {

@@ -65,7 +65,7 @@ fn a_c_program_parses_on_the_host() {
 #[test]
 #[ignore = "needs qemu and the cross compilers"]
 fn a_c_program_parses_on_the_other_cpus() {
-    for cpu in ["aarch64", "s390x", "sparc64"] {
+    for cpu in ["aarch64", "riscv64", "s390x", "sparc64"] {
         check_on([cpu, &format!("{cpu}-linux-gnu-gcc"), &format!("qemu-{cpu}")]);
     }
 }

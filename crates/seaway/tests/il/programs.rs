@@ -10,8 +10,13 @@ use std::process::Command;
 use crate::{folder_with, printed, seaway};
 
 /// Seaway's name for each other CPU, and that of its emulator and its C library.
-const FOREIGN: [(&str, &str); 3] =
-    [("aarch64", "aarch64"), ("s390x", "s390x"), ("sparcv9", "sparc64")];
+const FOREIGN: [(&str, &str); 5] = [
+    ("aarch64", "aarch64"),
+    ("s390x", "s390x"),
+    ("sparcv9", "sparc64"),
+    ("riscv64", "riscv64"),
+    ("riscv64 --cpu rv64gcb", "riscv64"),
+];
 
 /// Each text, and what it prints.
 fn programs() -> Vec<(String, String)> {
@@ -66,11 +71,11 @@ fn they_run_as_executables_and_through_the_system_assembler() {
 }
 
 #[test]
-#[ignore = "needs qemu-user, and gcc for aarch64, s390x and sparc64"]
+#[ignore = "needs qemu-user, and gcc for each CPU"]
 fn they_run_on_each_cpu() {
     for (text, expected) in programs() {
         let folder = folder_with(&[("a.ssa", &text)]);
-        // SPARC passes a `va_list` as its value, and the others by its address.
+        // SPARC and RISC-V pass a `va_list` as its value, and the others by its address.
         let only = text.lines().find_map(|line| line.strip_prefix("# only "));
         for cpu in FOREIGN.into_iter().filter(|cpu| only.is_none_or(|it| it.contains(cpu.0))) {
             for level in ["-O0", "-O2"] {
@@ -86,14 +91,14 @@ fn they_run_on_each_cpu() {
 
 /// What they print depends on the byte order, so the big-endian CPUs judge each other.
 #[test]
-#[ignore = "needs qemu-user, and gcc for aarch64, s390x and sparc64"]
+#[ignore = "needs qemu-user, and gcc for each CPU"]
 fn random_programs_agree_on_each_cpu() {
     let count = std::env::var("SEAWAY_RANDOM_IL").map_or(12, |count| count.parse().unwrap());
     for seed in 0..count {
         let folder = folder_with(&[("a.ssa", &generate::program(seed))]);
         let little = printed(&mut seaway(&folder, "run a.ssa -O0 --engine interp"));
         let big = emulated(folder.path(), "-O0", FOREIGN[1]);
-        for (cpu, expected) in FOREIGN.into_iter().zip([&little, &big, &big]) {
+        for (cpu, expected) in FOREIGN.into_iter().zip([&little, &big, &big, &little, &little]) {
             for level in ["-O0", "-O2"] {
                 assert_eq!(
                     &emulated(folder.path(), level, cpu),

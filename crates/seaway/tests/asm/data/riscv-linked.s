@@ -52,8 +52,8 @@ faint:	ret
 	ld	a1, %tlsdesc_load_lo(2b)(a0)
 	addi	a0, a0, %tlsdesc_add_lo(2b)
 	jalr	t0, 0(a1), %tlsdesc_call(2b)
-	lui	a0, %hi(0x12345fff)
-	addi	a0, a0, %lo(0x12345fff)
+	lui	a0, %hi(0x12345abc)
+	addi	a0, a0, %lo(0x12345abc)
 	sext.b	a0, a1
 	sext.h	a0, a0
 	zext.h	a0, a1

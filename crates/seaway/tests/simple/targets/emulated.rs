@@ -14,7 +14,7 @@ use crate::{folder_with, in_repository, seaway};
 
 /// As qemu and the GNU tools call them. Code that is built for x86-64 has other vectors than code
 /// that is run from memory.
-const CPUS: [&str; 4] = ["aarch64", "s390x", "sparc64", "x86_64"];
+const CPUS: [&str; 5] = ["aarch64", "riscv64", "s390x", "sparc64", "x86_64"];
 const PROGRAMS_PER_EMULATOR: usize = 50;
 
 /// A source, and the arguments to run it with.

@@ -36,7 +36,7 @@ fn sources(subset: Subset) -> impl Iterator<Item = String> {
 fn our_assemblers_make_the_same_code() {
     use seaway::asm::{Assembler, Target};
 
-    for target in ["s390x", "sparcv9", "bpfel", "bpfeb"] {
+    for target in ["riscv64", "s390x", "sparcv9", "bpfel", "bpfeb"] {
         let assembler = Assembler::new(Target::new(target).unwrap()).position_independent(true);
         for source in
             sources(if target.starts_with("bpf") { Subset::Bare } else { Subset::Everything })

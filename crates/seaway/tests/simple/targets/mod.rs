@@ -53,7 +53,7 @@ fn unknown_names_list_the_known_ones() {
     let object = Build::new(Emit::Object);
     assert!(
         message(object.clone().target("vax"))
-            .contains("x86_64, aarch64, s390x, sparcv9, bpfel, bpfeb")
+            .contains("x86_64, aarch64, riscv64, s390x, sparcv9, bpfel, bpfeb")
     );
     for triple in ["x86_64-pc-windows-gnu", "arm64-apple-macos", "aarch64-linux-gnu_ilp32"] {
         assert!(message(object.clone().target(triple)).contains("an ABI that is not supported"));
