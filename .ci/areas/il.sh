@@ -31,7 +31,7 @@ for case in json.load(sys.stdin): print(case["name"], case["small"]["arg"], case
 
 il_suites() {
     conformance il
-    for target in host aarch64 s390x sparcv9; do
+    for target in host aarch64 riscv64 s390x sparcv9; do
         SEAWAY_BUILD=$target conformance il
     done
     il_programs

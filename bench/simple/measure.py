@@ -11,7 +11,7 @@ PROGRAMS = HERE / "programs"
 PEERS = ("gcc", "clang-22")
 C_FLAGS = ("-O2", "-fwrapv", "-ffp-contract=off", "-w")
 # Seaway's name for each CPU, and that of its cross compiler and its emulator.
-FOREIGN = {"aarch64": "aarch64", "s390x": "s390x", "sparcv9": "sparc64"}
+FOREIGN = {"aarch64": "aarch64", "riscv64": "riscv64", "s390x": "s390x", "sparcv9": "sparc64"}
 
 
 def cases(group: str) -> list[tuple[str, str, bytes]]:

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use regalloc2::RegClass;
 
-use super::places::{Move, Place, physical};
+use super::places::{Move, Place, index, physical};
 use super::walk::Walk;
 use super::{Allocation, Transfer};
 use crate::backend::Location;
@@ -22,11 +22,10 @@ pub(super) fn finish(mut walk: Walk<'_>, spills_at: u32) -> Allocation {
         |&Move { before, from, to }| Transfer { before, from: locate(from), to: locate(to) };
     walk.moves.sort_by_key(|copy| copy.before);
     let copies = walk.moves.iter().map(located).collect();
-    let used = walk
-        .cheap
-        .iter()
-        .map(physical)
-        .chain(walk.flow.fixed.iter().map(|&(_, register)| register));
+    // A register that is not the allocator's, such as the context's, is only read.
+    let fixed = walk.flow.fixed.iter().map(|&(_, register)| register);
+    let fixed = fixed.filter(|&register| walk.all.has(index(register)));
+    let used = walk.cheap.iter().map(physical).chain(fixed);
     Allocation {
         used: used.collect(),
         registers: walk.operands,

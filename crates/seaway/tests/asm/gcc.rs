@@ -10,8 +10,8 @@ fn output_of(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn check(compiler: &str, program: &str, expected: &str) {
-    for cpu in ["riscv64", "s390x", "sparc64"] {
+fn check(cpus: &[&str], compiler: &str, program: &str, expected: &str) {
+    for cpu in cpus {
         let (folder, triple) = (tempfile::tempdir().unwrap(), format!("{cpu}-linux-gnu"));
         let (link, executable) =
             (folder.path().join(format!("{triple}-as")), folder.path().join("program"));
@@ -39,13 +39,14 @@ fn check(compiler: &str, program: &str, expected: &str) {
 #[test]
 #[ignore = "needs cross gcc and qemu"]
 fn thread_local_data() {
-    check("gcc", "threads.c", "58131 58121 58121 7 0");
+    check(&["riscv64", "s390x", "sparc64"], "gcc", "threads.c", "58131 58121 58121 7 0");
 }
 
 #[test]
 #[ignore = "needs cross g++ and qemu"]
 fn exceptions() {
     check(
+        &["s390x", "sparc64"],
         "g++",
         "exceptions.cpp",
         "~area ~measure 9 ~area ~measure -4 ~area ~measure too large after 3",

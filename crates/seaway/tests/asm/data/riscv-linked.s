@@ -1,6 +1,6 @@
 # Each way to name a symbol, for an object that llvm-mc makes too.
-	.attribute arch, "rv64i2p1_m2p0_a2p1_f2p2_d2p2_c2p0_zicsr2p0_zifencei2p0_zmmul1p0"
 	.attribute stack_align, 16
+	.attribute arch, "rv64i2p1_m2p0_a2p1_f2p2_d2p2_c2p0_zicsr2p0_zifencei2p0_zmmul1p0_zaamo1p0_zalrsc1p0_zca1p0_zcd1p0"
 	.globl	shared
 	.weak	faint
 	.align	2
