@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# The assemblers for BPF, SPARC, SystemZ and Nyuzi. llvm-mc judges their encodings, and the cross
+# The assemblers for BPF, RISC-V, SPARC, SystemZ and Nyuzi. llvm-mc judges their encodings, and the cross
 # compilers assemble through them.
 
 packages+=(llvm-22 ninja-build qemu-user g++-s390x-linux-gnu g++-sparc64-linux-gnu)
+packages+=(gcc-riscv64-linux-gnu libc6-dev-riscv64-cross)
 
 # The cases that hold a wrong answer of llvm-mc's. docs/asm.md shows each under its faults.
 asm_disputed() {
@@ -25,7 +26,7 @@ asm_programs() {
     python3 -c 'import json, sys
 for case in json.load(sys.stdin): print(case["name"], case["small"]["arg"], case["small"]["checksum"])' \
         <"$programs/cases.json" >"$folder/cases"
-    for cpu in s390x sparc64; do
+    for cpu in riscv64 s390x sparc64; do
         ln -sf ../release/seaway "$folder/$cpu-linux-gnu-as"
         [[ $("$cpu-linux-gnu-gcc" -B "$folder" -print-prog-name=as) == "$folder/"* ]]
         while read -r name argument checksum; do

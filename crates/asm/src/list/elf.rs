@@ -272,7 +272,12 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> File<'a, Elf> {
                 Refusal::Damaged(format!("the symbol {name} lies in a section that is not there"))
             };
             let list = labels.get_mut(section.0).ok_or_else(missing)?;
+            // Assemblers make these for themselves, or to tell code from data.
+            let is_internal = name.starts_with(".L") && name.contains(' ')
+                || matches!(name.as_str(), "$x" | "$d")
+                || name.starts_with("$xrv");
             if !name.is_empty()
+                && !is_internal
                 && !matches!(symbol.st_type(), elf::STT_SECTION | elf::STT_FILE | elf::STT_TLS)
             {
                 list.push(Label {

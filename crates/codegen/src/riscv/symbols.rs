@@ -5,7 +5,7 @@ use seaway_isa::Fixup;
 use seaway_isa::Operand::{self, Number, Register};
 use seaway_isa::riscv::{self as isa, fixups, rows};
 use seaway_isa::table::Row;
-use seaway_object::{Object, Place, Relocation, SectionId, Target, elf};
+use seaway_object::{Object, Relocation, SectionId, elf};
 
 use super::{LINK, RiscV, SCRATCH, THREAD, write};
 use crate::buffer::{Buffer, Reference, Text};
@@ -72,9 +72,7 @@ pub(super) fn relocate_low_parts(object: &mut Object) {
         for high in std::mem::take(&mut object[section].relocations) {
             object[section].relocations.push(high);
             if matches!(high.kind, R_RISCV_PCREL_HI20 | R_RISCV_GOT_HI20 | R_RISCV_TLS_GOT_HI20) {
-                let label =
-                    seaway_object::Symbol::new(".Lpcrel_hi", Place::Section(section), high.offset);
-                let target = Target::Symbol(object.add_symbol(label));
+                let target = fixups::unnamed_label(object, section, high.offset);
                 let low = Relocation {
                     offset: high.offset + 4,
                     kind: R_RISCV_PCREL_LO12_I,

@@ -47,18 +47,14 @@ pub(super) const ALL: u64 = (1 << NAMES.len()) - 1;
 const NEEDS: [(u8, u8); 8] =
     [(M, ZMMUL), (A, ZAAMO), (A, ZALRSC), (C, ZCA), (ZCD, ZCA), (ZCD, D), (D, F), (F, ZICSR)];
 
-const FULLEST: &str = "rv64gc_zba_zbb_zbs";
-
-/// The CPU that has all that is in the table, but for GNU as is RV64GC.
-pub(super) const GENERIC: &str = "generic";
+pub(super) const FULLEST: &str = "rv64gc_zba_zbb_zbs";
 
 /// Each CPU, with its string unless its name is that.
 #[rustfmt::skip]
 pub(super) const CPUS: &[(&str, Option<&str>)] = &[
-    (GENERIC, Some(FULLEST)), ("rv64i", None), ("rv64im", None), ("rv64imc", None),
-    ("rv64imac", None), ("rv64g", None), ("rv64gc", None), ("rv64imafdc", None), ("rv64gcb", None),
-    (FULLEST, None), ("generic-rv64", Some("rv64i")), ("sifive-u54", Some("rv64gc")),
-    ("sifive-u74", Some("rv64gc")),
+    ("rv64i", None), ("rv64im", None), ("rv64imc", None), ("rv64imac", None), ("rv64g", None),
+    ("rv64gc", None), ("rv64imafdc", None), ("rv64gcb", None), (FULLEST, None),
+    ("generic-rv64", Some("rv64i")), ("sifive-u54", Some("rv64gc")), ("sifive-u74", Some("rv64gc")),
 ];
 
 /// Whether a set has the bit of this number.

@@ -1,8 +1,8 @@
 //! The fields that are filled in later, and the modifiers such as `%pcrel_hi` that choose them.
 #![allow(missing_docs, reason = "each is named for its relocation")]
 
-use seaway_object::Datum;
 use seaway_object::elf::*;
+use seaway_object::{Datum, Object, Place, SectionId, Symbol, Target};
 
 use super::immediate::{high_part, low_part};
 use super::{RiscVOperand, TABLE, rows};
@@ -160,6 +160,27 @@ pub(super) fn difference(size: u8) -> [u32; 2] {
     }
 }
 
+/// Adds a symbol for a place, under the name that tools know not to show.
+pub fn unnamed_label(object: &mut Object, section: SectionId, offset: u64) -> Target {
+    Target::Symbol(object.add_symbol(Symbol::new(".L0 ", Place::Section(section), offset)))
+}
+
+/// Leaves no addend on a relocation that subtracts, since GNU ld 2.40 would add that.
+pub(super) fn name_subtracted_places(object: &mut Object) {
+    for index in 0..object.sections.len() {
+        let mut relocations = std::mem::take(&mut object.sections[index].relocations);
+        for relocation in &mut relocations {
+            if let (R_RISCV_SUB8..=R_RISCV_SUB64, Target::Section(section), offset @ 1..) =
+                (relocation.kind, relocation.target, relocation.addend)
+            {
+                relocation.target = unnamed_label(object, section, offset as u64);
+                relocation.addend = 0;
+            }
+        }
+        object.sections[index].relocations = relocations;
+    }
+}
+
 pub(super) fn relocation_name(kind: u32) -> Option<&'static str> {
     relocation_name!(kind;
         R_RISCV_NONE R_RISCV_32 R_RISCV_64 R_RISCV_32_PCREL R_RISCV_BRANCH R_RISCV_JAL R_RISCV_CALL
@@ -169,6 +190,8 @@ pub(super) fn relocation_name(kind: u32) -> Option<&'static str> {
         R_RISCV_TPREL_ADD R_RISCV_ADD8 R_RISCV_ADD16 R_RISCV_ADD32 R_RISCV_ADD64 R_RISCV_SUB8
         R_RISCV_SUB16 R_RISCV_SUB32 R_RISCV_SUB64 R_RISCV_ALIGN R_RISCV_RVC_BRANCH R_RISCV_RVC_JUMP
         R_RISCV_RELAX R_RISCV_TLS_DTPREL32 R_RISCV_TLS_DTPREL64 R_RISCV_TLSDESC_HI20
-        R_RISCV_TLSDESC_LOAD_LO12 R_RISCV_TLSDESC_ADD_LO12 R_RISCV_TLSDESC_CALL
+        R_RISCV_TLSDESC_LOAD_LO12 R_RISCV_TLSDESC_ADD_LO12 R_RISCV_TLSDESC_CALL R_RISCV_RELATIVE
+        R_RISCV_COPY R_RISCV_JUMP_SLOT R_RISCV_IRELATIVE R_RISCV_TLS_DTPMOD64 R_RISCV_TLS_TPREL64
+        R_RISCV_SET6 R_RISCV_SUB6 R_RISCV_SET8 R_RISCV_SET16 R_RISCV_SET32 R_RISCV_PLT32
     )
 }

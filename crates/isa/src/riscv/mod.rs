@@ -10,6 +10,7 @@ mod constants;
 pub mod extensions;
 pub mod fixups;
 mod immediate;
+mod listing;
 mod names;
 mod operand;
 mod options;
@@ -23,7 +24,7 @@ pub use attributes::Attributes;
 pub use branches::forms as branch_forms;
 pub use compressed::compress;
 pub use constants::Recipe;
-use extensions::{D, F, FLOAT_ABI, GENERIC, GNU, PIC, ZCA, has};
+use extensions::{D, F, FLOAT_ABI, FULLEST, GNU, PIC, ZCA, has};
 pub use immediate::{Immediate, high_part, low_part};
 pub use operand::{Class, DYNAMIC, NEAREST, RiscVOperand, TOWARD_ZERO};
 use options::Options;
@@ -31,7 +32,7 @@ use statements::Statement;
 
 use crate::syntax::{Cursor, Dialect, Host, Problem, Result};
 use crate::table::{Decoder, Pending, Reader, Row, Table, Word};
-use crate::{Architecture, Decoded, FeatureList, Fixup, Machine, Settings};
+use crate::{Architecture, Decoded, FeatureList, Fixup, Halves, Machine, Settings};
 
 /// The instructions.
 pub static TABLE: Table<RiscVOperand> = {
@@ -54,11 +55,11 @@ pub static RISCV64: Architecture = Architecture {
     names: &["riscv64", "riscv64gc", "rv64"],
     systems: &[System::Linux, System::Bare],
     cpus: || extensions::CPUS.iter().map(|&(name, _)| name).collect(),
-    default_cpu: GENERIC,
-    fullest_cpu: GENERIC,
+    default_cpu: FULLEST,
+    fullest_cpu: FULLEST,
     features: FeatureList { names: extensions::NAMES, objection: |_, _| None },
     open: |settings| Box::new(RiscV::new(settings)),
-    recognise: |file| (file.machine == elf::EM_RISCV && file.address_size == 8).then_some(GENERIC),
+    recognise: |file| (file.machine == elf::EM_RISCV && file.address_size == 8).then_some(FULLEST),
     gnu_option: options::gnu_option,
 };
 
@@ -128,8 +129,8 @@ struct RiscV {
 }
 
 impl RiscV {
-    fn new(Settings { cpu, features, position_independent, gnu, .. }: Settings) -> Self {
-        let cpu = if gnu && cpu == GENERIC { "rv64gc" } else { cpu };
+    fn new(Settings { cpu, is_named, features, position_independent, gnu }: Settings) -> Self {
+        let cpu = if gnu && !is_named { "rv64gc" } else { cpu };
         let set = extensions::adjusted(extensions::of_cpu(cpu).unwrap_or(0), features);
         let given = |bit: u8| features.get(bit.into());
         let mut options = Options { features: set | u64::from(gnu) << GNU, is_exact: false };
@@ -153,6 +154,14 @@ impl RiscV {
         if has(self.options.features, ZCA) {
             self.flags |= elf::EF_RISCV_RVC;
         }
+    }
+
+    /// The instruction of `size` bytes that some start with, and its size. In place of a compressed
+    /// one, that is the one that it stands for.
+    fn full_form(&self, bytes: &[u8], size: usize) -> Option<(Word, usize)> {
+        let word = Endian::Little.read(bytes.get(..size)?).into();
+        let short = if size == 2 { DECODER.row(word, 2, self.options.features) } else { None };
+        Some(short.and_then(|row| compressed::expand(row, word)).map_or((word, size), |it| (it, 4)))
     }
 
     #[inline]
@@ -242,25 +251,23 @@ impl Machine for RiscV {
         for section in &mut object.sections {
             section.relocations.sort_by_key(|relocation| relocation.offset);
         }
+        fixups::name_subtracted_places(object);
         self.attributes.add_to(object);
     }
 
-    /// A compressed instruction is printed as the one that it stands for.
     fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool {
-        let features = self.options.features;
         let size = bytes.first().and_then(|&first| size_of(first)).unwrap_or(2);
-        out.size = size;
-        let Some(word) = bytes.get(..size).map(|bytes| Endian::Little.read(bytes).into()) else {
-            return false;
-        };
-        let short = if size == 2 { DECODER.row(word, 2, features) } else { None };
-        let Some(full) = short.and_then(|row| compressed::expand(row, word)) else {
-            return DECODER.decode(word, features, out);
-        };
-        out.size = 4;
-        let is_known = DECODER.decode(full, features, out);
+        let is_known = self.full_form(bytes, size).is_some_and(|(word, size)| {
+            out.size = size;
+            DECODER.decode(word, self.options.features, out)
+        });
         out.size = size;
         is_known
+    }
+
+    fn follow(&self, bytes: &[u8], at: u64, halves: &mut Halves, out: &mut Decoded) -> Option<u64> {
+        let (word, _) = self.full_form(bytes, out.size).filter(|&(_, size)| size == 4)?;
+        listing::follow(word, at, halves)
     }
 
     fn relocation_name(&self, kind: u32) -> Option<&'static str> {

@@ -6,7 +6,7 @@ use super::names::{self, FLOATS, INTEGERS, ROUNDING_MODES, STATUS_REGISTERS};
 use super::{STACK_POINTER, extensions, value};
 use crate::syntax::{Cursor, Problem, Result, fit_unsigned};
 use crate::table::{Encoded, Field, Kind, Reader, Slot, WRONG_OPERAND, Word, append};
-use crate::{Address, Operand};
+use crate::{Address, NamedRegister, Operand};
 
 /// The kinds of operand that the table names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -233,6 +233,15 @@ impl Kind for RiscVOperand {
             }
             (_, Operand::Number(value) | Operand::Target(value)) => append!(out, "{value}"),
         }
+    }
+
+    fn registers(slot: &Slot<Self>, operand: Operand) -> Vec<NamedRegister> {
+        let (Operand::Register(number) | Operand::Address(Address { base: number, .. })) = operand
+        else {
+            return Vec::new();
+        };
+        let is_zero = number == 0 && slot.kind != Register(Class::Float);
+        Vec::from_iter((!is_zero).then(|| NamedRegister::printed(slot, number)))
     }
 
     fn describe_feature(feature: u8) -> String {

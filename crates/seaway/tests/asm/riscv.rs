@@ -210,6 +210,60 @@ fn extensions_come_from_the_cpu_the_options_and_the_text() {
     assert!(target("riscv64").with_gnu_option("-march=rv32gc").is_err());
 }
 
+/// GNU ld 2.40 would add it.
+#[test]
+fn what_is_subtracted_has_no_addend() {
+    let object = assembler("riscv64").object(".word 0; 1: .word x - 1b + 3").unwrap();
+    let file = object::File::parse(object.bytes()).unwrap();
+    let relocations = file.section_by_name(".text").unwrap().relocations();
+    assert_eq!(Vec::from_iter(relocations.map(|(_, it)| it.addend())), [3, 0]);
+    assert!(file.symbols().any(|symbol| symbol.address() == 4));
+}
+
+#[test]
+fn instructions_say_what_they_do() {
+    let disassembler = Disassembler::new(target("riscv64"));
+    let said = |source: &str| {
+        let code = assembler("riscv64").image(source, 0x100).unwrap();
+        let it = disassembler.decode(code.bytes(), 0x100).unwrap().effects().unwrap();
+        let facts = [
+            (it.branches(), "jumps"),
+            (it.calls(), "calls"),
+            (it.returns(), "returns"),
+            (it.is_conditional(), "maybe"),
+            (it.loads(), "loads"),
+            (it.stores(), "stores"),
+        ];
+        let facts = facts.into_iter().filter(|fact| fact.0).map(|fact| fact.1.to_owned());
+        let writes = it.writes().iter().map(|register| format!("{}=", register.name()));
+        let reads = it.reads().iter().map(|register| register.name().to_owned());
+        let target = it.target().map(|address| format!("{address:#x}"));
+        Vec::from_iter(facts.chain(writes).chain(reads).chain(target)).join(" ")
+    };
+    for (source, expected) in [
+        ("add a0, a0, a1", "a0= a0 a1"),
+        ("li a0, 1", "a0="),
+        ("fmv.d ft0, ft1", "ft0= ft1"),
+        ("ld s0, 8(sp)", "loads s0= sp"),
+        ("fsd ft0, 8(a0)", "stores ft0 a0"),
+        ("amoor.w zero, a1, (a2)", "loads stores a1 a2"),
+        ("bnez a0, .+8", "jumps maybe a0 0x108"),
+        ("jal .-4", "calls ra= 0xfc"),
+        ("jr t1", "jumps t1"),
+        ("ret", "returns ra"),
+    ] {
+        assert_eq!(said(source), expected, "{source}");
+    }
+}
+
+#[test]
+fn a_listing_completes_what_auipc_starts() {
+    let object = assembler("riscv64").object("f: call g; sd a0, f, t0; g: ret").unwrap();
+    let listing = seaway::asm::list_elf("t.o", object.bytes(), None).unwrap();
+    assert!(listing.contains("jalr 16(ra)  // 10 <g>"), "{listing}");
+    assert!(listing.contains("sd a0, -8(t0)  // 0 <f>"), "{listing}");
+}
+
 #[test]
 fn faults_are_named() {
     for (source, words) in [

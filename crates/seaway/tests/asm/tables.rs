@@ -25,7 +25,7 @@ pub fn bpf(target: &'static str) -> Subject<bpf::BpfOperand> {
 }
 
 pub fn riscv() -> Subject<riscv::RiscVOperand> {
-    let features = riscv::extensions::of_cpu("generic").unwrap();
+    let features = riscv::extensions::of_cpu("rv64gcb").unwrap();
     Subject { target: "riscv64", table: &riscv::TABLE, features, emit: riscv::emit }
 }
 
