@@ -45,15 +45,14 @@ impl Legalizer<'_> {
     }
 
     fn can_test(&self, value: Node) -> bool {
-        self.machine.does(Op::Ne, self.graph.kind(value))
+        // The test of a comparison of floats is that comparison, whatever its width.
+        self.machine.does(Op::Ne, self.graph.kind(value)) || self.graph.op(value).compares_floats()
     }
 
     /// A value that is zero just when this one is, and that the machine can test.
     fn condition(&mut self, value: Node) -> Node {
         match (self.graph.op(value), self.graph.inputs(value)) {
             _ if self.can_test(value) => value,
-            // Its test is that of the comparison, whatever its width.
-            (op, _) if op.compares_floats() => value,
             (op, &[a, b]) if op.compares_ints() => {
                 let truth = self.op(op, &[a, b]);
                 self.widened(truth, Op::SignExtend)

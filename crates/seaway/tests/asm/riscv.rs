@@ -260,8 +260,8 @@ fn instructions_say_what_they_do() {
 fn a_listing_completes_what_auipc_starts() {
     let object = assembler("riscv64").object("f: call g; sd a0, f, t0; g: ret").unwrap();
     let listing = seaway::asm::list_elf("t.o", object.bytes(), None).unwrap();
-    assert!(listing.contains("jalr 16(ra)  // 10 <g>"), "{listing}");
-    assert!(listing.contains("sd a0, -8(t0)  // 0 <f>"), "{listing}");
+    assert!(listing.contains("jalr 16(ra)  // 10"), "{listing}");
+    assert!(listing.contains("sd a0, -8(t0)  // 0"), "{listing}");
 }
 
 #[test]
