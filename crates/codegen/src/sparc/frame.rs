@@ -94,7 +94,7 @@ impl Frames for Sparc {
     }
 
     fn halt(emitter: &mut Emitter<'_>) {
-        emitter.buffer.put(rows::ILLTRAP, &[Number(0)]);
+        emitter.buffer.put(rows::ILLTRAP, &[]);
     }
 
     /// The routine's window keeps all that C needs. A trap comes with its code in `%o0`; it writes
