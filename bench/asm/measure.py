@@ -106,11 +106,49 @@ def macros(bench: Bench) -> None:
     table("Assembling a kernel made of macros", ["input", "seconds", "llvm-mc", "ratio"], rows)
 
 
+def gnu_peers() -> list[Machine]:
+    return [machine for machine in MACHINES if machine.gnu]
+
+
+def by_hand(bench: Bench) -> None:
+    """Sources with few labels, where GNU as keeps next to nothing: written out, and as macros."""
+    rows: list[list[str | float]] = []
+    for machine in gnu_peers():
+        source = write_source(bench.scratch / "large.s", machine, "-O2")
+        names_nothing = r"(?m)^\t[a-z]\w*\t(?:%\w+|[-+\d,()\[\] ])+\n"
+        lines = re.findall(names_nothing, source.read_text())
+        macro = f".macro step n\n.if \\n & 1\n{''.join(lines[:10])}.endif\n{''.join(lines[10:15])}.endm\n"
+        calls = "".join(f"step {n}\n" for n in range(LINES // 10))
+        for kind, text in [("instructions", "".join((lines * 9)[:LINES])), ("macros", macro + calls)]:
+            if bench.wants(case := f"{machine.target} {kind}"):
+                source.write_text(text)
+                ours, _, gnu = machine.commands(bench, source)
+                mine, theirs = (cost.seconds for cost in bench.race(ours, gnu))
+                memory = f"{peak_megabytes(ours):.1f} / {peak_megabytes(gnu):.1f}"
+                rows.append([case, mine, theirs, mine / theirs, memory])
+    table("Assembling without labels", ["input", "seconds", "GNU as", "ratio", "megabytes"], rows)
+
+
+def listings(bench: Bench) -> None:
+    rows: list[list[str | float]] = []
+    for machine in MACHINES:
+        if not bench.wants(case := f"dis {machine.target} {machine.cpu}"):
+            continue
+        source = write_source(bench.scratch / "large.s", machine, "-O2")
+        run(machine.commands(bench, source)[0])
+        peers = ["llvm-objdump-22", *(f"{tool[:-2]}objdump" for tool in (machine.gnu or [])[:1])]
+        made = bench.scratch / "out.o"
+        commands: list[Command] = [[bench.seaway, "dis", made], *([p, "-dr", made] for p in peers)]
+        ours, *theirs = (cost.seconds for cost in bench.race(*commands))
+        rows.append([case, ours, theirs[0], theirs[1] if machine.gnu else "", ours / min(theirs)])
+    table("Listing that output", ["input", "seconds", "llvm-objdump", "objdump", "ratio"], rows)
+
+
 def start_up(bench: Bench) -> None:
     empty = bench.scratch / "empty.s"
     empty.touch()
     rows: list[list[str | float]] = []
-    for machine in filter(lambda machine: machine.gnu, MACHINES):
+    for machine in gnu_peers():
         ours, _, gnu = machine.commands(bench, empty)
         rounds = [(run(ours).seconds, run(gnu).seconds) for _ in range(STARTS)]
         our_time, their_time = (1000 * statistics.median(times) for times in zip(*rounds))
@@ -122,5 +160,7 @@ def measure(bench: Bench) -> None:
     require("llvm-mc-22", *(machine.compiler[0] for machine in MACHINES))
     compiler_output(bench)
     macros(bench)
+    by_hand(bench)
+    listings(bench)
     if bench.wants("empty"):
         start_up(bench)

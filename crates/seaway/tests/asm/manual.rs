@@ -1,4 +1,4 @@
-//! The examples of docs/asm.md and docs/amdgpu.md.
+//! The examples of the manual's pages on assembling and disassembling.
 
 #[path = "../support/manual.rs"]
 mod page;
@@ -12,13 +12,15 @@ use crate::{assembler, data_path};
 
 #[test]
 fn commands() {
-    replay(&blocks("docs/asm.md", "console"), tempdir().unwrap().path());
+    for page in ["docs/asm.md", "docs/dis.md"] {
+        replay(&blocks(page, "console"), tempdir().unwrap().path());
+    }
 }
 
 #[test]
 #[ignore = "needs s390x-linux-gnu-gcc and qemu-s390x"]
 fn commands_with_gcc() {
-    replay(&blocks("docs/asm.md", "console gcc"), tempdir().unwrap().path());
+    replay(&blocks("docs/gnu-as.md", "console gcc"), tempdir().unwrap().path());
 }
 
 #[test]
@@ -50,5 +52,20 @@ fn rust() -> Result<(), seaway::Error> {
 
     assert_eq!(code.bytes(), [0xc0, 0xe5, 0xff, 0xff, 0xf8, 0]);
     assert_rust_is_in("docs/asm.md", include_str!("manual.rs"));
+    Ok(())
+}
+
+#[test]
+fn effects() -> Result<(), seaway::Error> {
+    use seaway::asm::{Disassembler, Target};
+
+    let disassembler = Disassembler::new(Target::new("s390x")?);
+    let load = disassembler.decode(&[0xe3, 0x10, 0xf0, 8, 0, 4], 0x1000).unwrap();
+    let effects = load.effects().unwrap();
+    assert!(effects.loads() && !effects.branches());
+    assert_eq!(effects.reads()[0].name(), "%r15");
+    assert_eq!(effects.writes()[0].name(), "%r1");
+
+    assert_rust_is_in("docs/dis.md", include_str!("manual.rs"));
     Ok(())
 }
