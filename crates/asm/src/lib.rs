@@ -86,5 +86,18 @@ impl Default for Options {
 
 /// Reads a source. Errors are reported when the result is turned into its final form.
 pub fn assemble<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) -> Assembly<'a> {
-    read::read(source, target, options)
+    read::read(source, &|_| {}, target, options)
+}
+
+/// How many bytes [`assemble_with_progress`] reads between two reports.
+pub const WINDOW: usize = 1 << 18;
+
+/// The same, telling `progress` now and then how many bytes have been read.
+pub fn assemble_with_progress<'a>(
+    source: SourceFile<'a>,
+    progress: &'a dyn Fn(usize),
+    target: Target,
+    options: &'a Options,
+) -> Assembly<'a> {
+    read::read(source, progress, target, options)
 }

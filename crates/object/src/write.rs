@@ -14,6 +14,21 @@ const MAX_FILE_ALIGN: u64 = 64;
 impl Object {
     /// The bytes of an ELF relocatable file.
     pub fn to_elf(&self) -> Result<Vec<u8>, Error> {
+        self.write_elf(self.sections.iter().map(|section| section.bytes.clone()).collect())
+    }
+
+    /// The same in less memory: each section's bytes are freed as they are written.
+    pub fn into_elf(mut self) -> Result<Vec<u8>, Error> {
+        let take = |section: &mut Section| {
+            section.zeros = section.size();
+            std::mem::take(&mut section.bytes)
+        };
+        let contents = self.sections.iter_mut().map(take).collect();
+        self.write_elf(contents)
+    }
+
+    /// Writes the file with these bytes for its sections.
+    fn write_elf(&self, contents: Vec<Vec<u8>>) -> Result<Vec<u8>, Error> {
         let sections = self.sections.iter().map(|section| &section.name);
         let mut names = sections.chain(self.symbols.iter().map(|symbol| &symbol.name));
         if let Some(name) = names.find(|name| name.contains('\0')) {
@@ -28,8 +43,8 @@ impl Object {
         };
         let mut file = Vec::new();
         let mut writer = Writer::new(endian, self.format.address_size == 8, &mut file);
-        let layout = Layout::reserve(self, &table_names, &mut writer);
-        layout.write_contents(&mut writer)?;
+        let layout = Layout::reserve(self, &contents, &table_names, &mut writer);
+        layout.write_contents(contents, &mut writer)?;
         layout.write_headers(&mut writer);
         Ok(file)
     }
@@ -64,7 +79,12 @@ struct SectionSlot {
 }
 
 impl<'a> Layout<'a> {
-    fn reserve(object: &'a Object, table_names: &'a [String], writer: &mut Writer<'a>) -> Self {
+    fn reserve(
+        object: &'a Object,
+        contents: &[Vec<u8>],
+        table_names: &'a [String],
+        writer: &mut Writer<'a>,
+    ) -> Self {
         let mut layout = Self {
             object,
             groups: Vec::new(),
@@ -75,7 +95,7 @@ impl<'a> Layout<'a> {
             symbol_table_index: SectionIndex(0),
         };
         writer.reserve_file_header();
-        layout.reserve_sections(table_names, writer);
+        layout.reserve_sections(contents, table_names, writer);
         layout.reserve_symbols(writer);
         layout.symbol_table_index = writer.reserve_symtab_section_index();
         writer.reserve_symtab();
@@ -97,7 +117,12 @@ impl<'a> Layout<'a> {
         layout
     }
 
-    fn reserve_sections(&mut self, table_names: &'a [String], writer: &mut Writer<'a>) {
+    fn reserve_sections(
+        &mut self,
+        contents: &[Vec<u8>],
+        table_names: &'a [String],
+        writer: &mut Writer<'a>,
+    ) {
         writer.reserve_null_section_index();
         // A group must come before its members.
         for _ in &self.object.groups {
@@ -105,7 +130,9 @@ impl<'a> Layout<'a> {
             let name = writer.add_section_name(b".group");
             self.groups.push(GroupSlot { name, index, offset: 0, members: Vec::new() });
         }
-        for (section, table_name) in self.object.sections.iter().zip(table_names) {
+        for ((section, table_name), bytes) in
+            self.object.sections.iter().zip(table_names).zip(contents)
+        {
             let index = writer.reserve_section_index();
             let table = (!section.relocations.is_empty()).then(|| writer.reserve_section_index());
             if let Some(group) = section.group {
@@ -114,7 +141,7 @@ impl<'a> Layout<'a> {
             self.sections.push(SectionSlot {
                 name: writer.add_section_name(section.name.as_bytes()),
                 index,
-                offset: writer.reserve(section.bytes.len(), file_align(section)),
+                offset: writer.reserve(bytes.len(), file_align(section)),
                 symbol: SymbolIndex(0),
                 relocations_name: table.map(|_| writer.add_section_name(table_name.as_bytes())),
                 relocations_offset: 0,
@@ -183,7 +210,7 @@ impl<'a> Layout<'a> {
         writer.reserve_symbol_index(section)
     }
 
-    fn write_contents(&self, writer: &mut Writer<'a>) -> Result<(), Error> {
+    fn write_contents(&self, contents: Vec<Vec<u8>>, writer: &mut Writer<'a>) -> Result<(), Error> {
         let Object { format, sections, groups, .. } = self.object;
         writer.write_file_header(&FileHeader {
             os_abi: format.os_abi,
@@ -193,9 +220,9 @@ impl<'a> Layout<'a> {
             e_entry: 0,
             e_flags: format.flags,
         })?;
-        for section in sections {
+        for (section, bytes) in sections.iter().zip(contents) {
             writer.write_align(file_align(section));
-            writer.write(&section.bytes);
+            write_and_free(bytes, writer);
         }
         for (group, slot) in groups.iter().zip(&self.groups) {
             // The word of flags has the form of an entry.
@@ -282,6 +309,20 @@ impl<'a> Layout<'a> {
                 sh_entsize: words * word,
             });
         }
+    }
+}
+
+/// Writes bytes and frees them part by part, so that a large section is never in memory twice.
+fn write_and_free(mut bytes: Vec<u8>, writer: &mut Writer) {
+    const PART: usize = 1 << 18;
+    // Only a vector's end can be freed, so its start is put there.
+    bytes.reverse();
+    while !bytes.is_empty() {
+        let rest = bytes.len().saturating_sub(PART);
+        bytes[rest..].reverse();
+        writer.write(&bytes[rest..]);
+        bytes.truncate(rest);
+        bytes.shrink_to_fit();
     }
 }
 

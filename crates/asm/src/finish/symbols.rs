@@ -112,7 +112,10 @@ impl Table {
             self.get(id),
             anchor.spot.map(|(section, offset)| in_section((section, offset as u64))),
         );
-        if known.is_none() && place.is_none() && symbol.private {
+        // GNU as leaves a `.L` name to the linker too.
+        let is_outside =
+            !symbol.private || unit.options.gnu && unit.symbols.name(id).starts_with(".L");
+        if known.is_none() && place.is_none() && !is_outside {
             return Err(unit.undefined(id));
         }
         let added = known

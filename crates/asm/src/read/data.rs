@@ -16,7 +16,10 @@ impl Reader<'_> {
         self.unit.lines.settle(self.unit.sections.here());
         each_item(text, |text| {
             let at = text.offset();
-            let value = self.machine.data_item(text, &mut self.unit)?;
+            let value = match text.at_end() || text.peek() == b',' {
+                true => self.unit.tolerate(text.expected("an expression")).map(|()| 0.into())?,
+                false => self.machine.data_item(text, &mut self.unit)?,
+            };
             self.unit.push_datum(size, is_packed, value, at)
         })
     }
@@ -183,7 +186,7 @@ impl Reader<'_> {
     pub(super) fn align(&mut self, is_power: bool, fill_size: u8, text: &mut Cursor) -> Result {
         let at = text.offset();
         let to = match is_power {
-            _ if self.options.gnu && text.at_end() => 1,
+            _ if self.options.gnu && (text.at_end() || text.peek() == b',') => 1,
             true => 1 << text.constant_in(&mut self.unit, 0, 32)?,
             false => text.constant_in(&mut self.unit, 0, i64::MAX)?.max(1) as u64,
         };

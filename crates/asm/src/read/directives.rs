@@ -117,7 +117,7 @@ directives! { |reader, name, at, text|
         Ok(())
     },
     // These are hints to a linker or to a debugger of old, or shape a listing on paper.
-    ".addrsig" | ".addrsig_sym" | ".extern" | ".xref" | ".func" | ".endfunc" | ".line" | ".linefile" | ".loc_mark_labels"
+    ".addrsig" | ".addrsig_sym" | ".extern" | ".xref" | ".func" | ".endfunc" | ".line" | ".linefile" | ".loc_mark_labels" | ".linkonce"
         | ".list" | ".nolist" | ".title" | ".ttl" | ".sbttl" | ".psize" | ".eject" | ".page" | ".nopage"
         | ".plen" | ".llen" | ".spc" | ".lflags" | ".format" | ".noformat" | ".name" => {
         text.skip_statement();

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use crate::sources::Sources;
 use crate::unit::{Place, Unit};
-use crate::{Assembly, Options, Product, Target, limits};
+use crate::{Assembly, Options, Product, Target, WINDOW, limits};
 
 /// What a diagnostic inside an expansion counts as, against the limit on expanded text.
 const COST_OF_DIAGNOSTIC: u64 = 4096;
@@ -28,6 +28,7 @@ struct Reader<'a> {
     dialect: &'static Dialect,
     unit: Unit<'a>,
     options: &'a Options,
+    progress: &'a dyn Fn(usize),
     macros: macros::Macros,
     conditions: Vec<conditions::Condition>,
     /// How many of `conditions` belong to texts further out.
@@ -53,7 +54,12 @@ enum Flow {
     Abandon,
 }
 
-pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) -> Assembly<'a> {
+pub fn read<'a>(
+    source: SourceFile<'a>,
+    progress: &'a dyn Fn(usize),
+    target: Target,
+    options: &'a Options,
+) -> Assembly<'a> {
     let machine = target.assembler(options);
     let earlier =
         options.earlier_sources.iter().map(|(name, bytes)| SourceFile::decode(name, bytes));
@@ -65,6 +71,7 @@ pub fn read<'a>(source: SourceFile<'a>, target: Target, options: &'a Options) ->
         dialect: machine.dialect(),
         machine,
         options,
+        progress,
         macros: macros::Macros::new(options.gnu),
         conditions: Vec::new(),
         outer_conditions: 0,
@@ -100,6 +107,7 @@ impl Reader<'_> {
     fn run(&mut self, range: Range<usize>) {
         let file = self.unit.sources.file(self.unit.sources.current).clone();
         let mut text = Cursor::new(&file.text()[..range.end], range.start, self.dialect);
+        let mut window_end = if self.depth == 0 { WINDOW } else { usize::MAX };
         let is_listed = self.options.lists_source && self.depth == 0;
         let outer = std::mem::replace(&mut self.outer_conditions, self.conditions.len());
         loop {
@@ -108,6 +116,10 @@ impl Reader<'_> {
                 break;
             }
             let start = text.offset();
+            if start >= window_end {
+                (self.progress)(start);
+                window_end = start + WINDOW;
+            }
             let place = is_listed.then(|| self.unit.sections.here());
             if let Err(fault) = self.statement(&mut text) {
                 self.recover(fault, start, &mut text);
@@ -168,7 +180,7 @@ impl Reader<'_> {
             return self.call(&called.clone(), start, text);
         }
         let place = self.unit.sections.here();
-        if word.starts_with('.') {
+        if word.as_bytes().first() == Some(&b'.') {
             self.directive(word, start, text)?;
             // GNU as starts a new statement right after these, and Linux relies on it.
             if !(text.at_end() || self.options.gnu && matches!(word, ".previous" | ".popsection")) {

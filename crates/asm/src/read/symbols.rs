@@ -13,6 +13,10 @@ impl Reader<'_> {
     /// `.globl`, `.local` and `.weak`
     pub(super) fn bind(&mut self, binding: Binding, text: &mut Cursor) -> Result {
         each_item(text, |text| {
+            // GNU as lets the list end in a comma.
+            if self.options.gnu && text.at_end() {
+                return Ok(());
+            }
             let old = &mut self.unit.attributes(text.name()?).binding;
             // Compilers write `.weak` and `.globl` for one symbol, in either order.
             let stays = match *old {
@@ -90,7 +94,14 @@ impl Reader<'_> {
         if !local && attributes.binding != Some(Binding::Local) {
             let natural = (size as u64).next_power_of_two().min(16);
             let align = stated.unwrap_or(natural);
-            return self.unit.reserve(name, elf::SHN_COMMON, size as u64, align, at);
+            let id = self.unit.symbols.named(name);
+            let is_common = matches!(
+                self.unit.symbols[id].definition,
+                Definition::Reserved(elf::SHN_COMMON, _)
+            );
+            let reserved = self.unit.reserve(name, elf::SHN_COMMON, size as u64, align, at);
+            return reserved
+                .or_else(|fault| if is_common { self.unit.tolerate(fault) } else { Err(fault) });
         }
         attributes.kind = elf::STT_OBJECT;
         let align = match (stated, size) {

@@ -71,7 +71,7 @@ impl SystemZOperand {
 }
 
 /// Takes `%r1` or the like, and gives its letter and its number.
-#[inline]
+#[inline(always)]
 pub(super) fn named_register(text: &mut Cursor) -> Option<(u8, u8)> {
     if text.peek() == b'%' { register_after(1, text) } else { None }
 }
@@ -83,7 +83,7 @@ pub(super) fn nickname(text: &mut Cursor) -> Option<(u8, u8)> {
 }
 
 /// Takes so many bytes, and then `r1` or the like.
-#[inline]
+#[inline(always)]
 pub(super) fn register_after(skip: usize, text: &mut Cursor) -> Option<(u8, u8)> {
     let (group, (number, length)) = (text.peek_ahead(skip) | 0x20, text.peek_index(skip + 1)?);
     let exists = match group {

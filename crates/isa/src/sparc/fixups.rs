@@ -231,7 +231,9 @@ pub fn reach_locals_directly(object: &mut Object, is_position_independent: bool)
     };
     for relocation in object.sections.iter_mut().flat_map(|section| &mut section.relocations) {
         match (relocation.kind, relocation.target) {
-            (R_SPARC_WPLT30, Target::Section(_)) => relocation.kind = R_SPARC_WDISP30,
+            (R_SPARC_WPLT30, Target::Section(_) | Target::Absolute) => {
+                relocation.kind = R_SPARC_WDISP30
+            }
             (R_SPARC_GOTDATA_OP_HIX22..=R_SPARC_GOTDATA_OP, Target::Symbol(id))
                 if relocation.addend == 0 =>
             {

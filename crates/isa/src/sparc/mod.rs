@@ -311,6 +311,13 @@ impl Machine for Sparc {
     }
 
     fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
+        // Here the `%` may be left out.
+        let marked = format!("%{}", text.peek_word());
+        if let Some(number) = names::integer_register(&mut Cursor::new(&marked, 0, self.dialect()))
+        {
+            text.word();
+            return Ok(number.into());
+        }
         match names::numbered_register("%f", 64, text) {
             Some(number @ ..32) => Ok(32 + u16::from(number)),
             Some(number) => Ok(56 + u16::from(number) / 2),

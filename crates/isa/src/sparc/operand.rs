@@ -215,7 +215,18 @@ impl Kind for SparcOperand {
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
         let field = slot.fields[0];
         Ok(match slot.kind {
-            Integer | Pair => Operand::Register(value::register(reader.text)?),
+            Integer => Operand::Register(value::register(reader.text)?),
+            Pair => {
+                let (at, first) = (reader.text.offset(), value::register(reader.text)?);
+                match register_bits(Pair, first) {
+                    Ok(_) => Operand::Register(first),
+                    // As a number it is not checked again.
+                    Err(problem) => reader
+                        .host
+                        .tolerate(problem.at(at))
+                        .map(|()| Operand::Number(first.into()))?,
+                }
+            }
             SignedSource | UnsignedSource => match integer_register(reader.text) {
                 Some(number) => Operand::Register(number),
                 None => Operand::Number(
@@ -315,7 +326,7 @@ impl Kind for SparcOperand {
             (Either, Operand::Number(value)) => fit_either(value, bits)?,
             (
                 Unsigned | SpaceNumber | Space | Barriers | Prefetch | Annul | Prediction
-                | Privileged | WritablePrivileged,
+                | Privileged | WritablePrivileged | Pair,
                 Operand::Number(value),
             ) => fit_unsigned(value, bits)?,
             (Ignored | Mark, Operand::Number(_)) => 0,

@@ -237,9 +237,25 @@ impl<K: Kind> Table<K> {
         if mnemonic.len() > 16 {
             return None;
         }
-        let shift_in = |key: u64, byte: &u8| key << 8 | u64::from(byte.to_ascii_lowercase());
+        // The table has no capitals, so they are looked for only after a miss.
+        self.find_exactly(mnemonic.as_bytes()).or_else(|| self.find_in_lower_case(mnemonic))
+    }
+
+    #[cold]
+    fn find_in_lower_case(&self, mnemonic: &str) -> Option<usize> {
+        let mut lower = [0; 16];
+        lower
+            .iter_mut()
+            .zip(mnemonic.bytes())
+            .for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        self.find_exactly(&lower)
+    }
+
+    #[inline]
+    fn find_exactly(&self, mnemonic: &[u8]) -> Option<usize> {
+        let shift_in = |key: u64, &byte: &u8| key << 8 | u64::from(byte);
         let half = |bytes: &[u8]| u128::from(bytes.iter().rev().fold(0, shift_in));
-        let (low, high) = mnemonic.as_bytes().split_at(mnemonic.len().min(8));
+        let (low, high) = mnemonic.split_at(mnemonic.len().min(8));
         let key = half(low) | half(high) << 64;
         let mut bucket = hash::hash(key);
         loop {

@@ -6,6 +6,7 @@ use seaway_asm::{Assembly, Finished, Options, Product};
 use seaway_source::SourceFile;
 
 use super::Target;
+use super::input::Input;
 use crate::{Diagnostic, Error};
 
 /// Assembles text for one target. It keeps nothing from one text to the next.
@@ -107,10 +108,31 @@ impl Assembler {
 
     /// An ELF relocatable object.
     pub fn object(&self, source: impl AsRef<[u8]>) -> Result<Output, Error> {
-        let (object, rest) =
-            Output::around(self.read(source.as_ref(), &self.options).into_object()?);
-        let bytes =
-            object.to_elf().map_err(|error| seaway_source::Diagnostic::error(error.to_string()))?;
+        Self::finish_object(self.read(source.as_ref(), &self.options))
+    }
+
+    /// The same from a file. Little of a large one is in memory at once, as it is mapped: it must
+    /// not change meanwhile.
+    pub fn object_of_file(&self, path: impl AsRef<Path>) -> Result<Output, Error> {
+        let path = path.as_ref();
+        let input = Input::open(path).map_err(|error| {
+            seaway_source::Diagnostic::error(format!("cannot read {}: {error}", path.display()))
+        })?;
+        let name = path.display().to_string();
+        let release = |end| input.release(end);
+        Self::finish_object(seaway_asm::assemble_with_progress(
+            input.source(&name),
+            &release,
+            self.target.0,
+            &self.options,
+        ))
+    }
+
+    fn finish_object(assembly: Assembly) -> Result<Output, Error> {
+        let (object, rest) = Output::around(assembly.into_object()?);
+        let bytes = object
+            .into_elf()
+            .map_err(|error| seaway_source::Diagnostic::error(error.to_string()))?;
         Ok(Output { bytes, ..rest })
     }
 

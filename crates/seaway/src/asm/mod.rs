@@ -20,6 +20,7 @@
 mod assembler;
 mod disassembler;
 mod effects;
+mod input;
 mod listing;
 
 pub use assembler::{Assembler, Output};

@@ -87,11 +87,13 @@ impl Assemble {
             assembler = assembler.preceded_by(files::input_name(file), files::read(file)?);
         }
         let assembler = assembler.file_name(files::input_name(last));
-        let source = files::read(last)?;
         let output = match self.emit {
-            Emit::Obj => assembler.object(source),
-            Emit::Bin => assembler.image(source, self.base.unwrap_or(0)),
-            Emit::Hex => assembler.encodings(source),
+            Emit::Obj if last.is_file() && !files::is_standard_stream(last) => {
+                assembler.object_of_file(last)
+            }
+            Emit::Obj => assembler.object(files::read(last)?),
+            Emit::Bin => assembler.image(files::read(last)?, self.base.unwrap_or(0)),
+            Emit::Hex => assembler.encodings(files::read(last)?),
         }?;
         if !gnu.hides_warnings {
             reporter.report(output.warnings());
