@@ -119,7 +119,10 @@ def by_hand(bench: Bench) -> None:
         lines = re.findall(names_nothing, source.read_text())
         macro = f".macro step n\n.if \\n & 1\n{''.join(lines[:10])}.endif\n{''.join(lines[10:15])}.endm\n"
         calls = "".join(f"step {n}\n" for n in range(LINES // 10))
-        for kind, text in [("instructions", "".join((lines * 9)[:LINES])), ("macros", macro + calls)]:
+        for kind, text in [
+            ("instructions", "".join((lines * 9)[:LINES])),
+            ("macros", macro + calls),
+        ]:
             if bench.wants(case := f"{machine.target} {kind}"):
                 source.write_text(text)
                 ours, _, gnu = machine.commands(bench, source)
@@ -138,7 +141,9 @@ def listings(bench: Bench) -> None:
         run(machine.commands(bench, source)[0])
         peers = ["llvm-objdump-22", *(f"{tool[:-2]}objdump" for tool in (machine.gnu or [])[:1])]
         made = bench.scratch / "out.o"
-        commands: list[Command] = [[bench.seaway, "dis", made], *([p, "-dr", made] for p in peers)]
+        commands: list[Command] = [[bench.seaway, "dis", made]]
+        for peer in peers:
+            commands.append([peer, "-dr", made])
         ours, *theirs = (cost.seconds for cost in bench.race(*commands))
         rows.append([case, ours, theirs[0], theirs[1] if machine.gnu else "", ours / min(theirs)])
     table("Listing that output", ["input", "seconds", "llvm-objdump", "objdump", "ratio"], rows)

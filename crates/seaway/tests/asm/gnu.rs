@@ -34,7 +34,7 @@ fn directives() {
            .space -1; .byte 6 / 0                     | 06!!
            .data; .previous .byte 1                   | 01
            x = 1; .byte x; x: .byte x - .             | 0100
-           mvcl %r1, %r1                              | 0e11!
+           mvcl %r1, %r1                              | 0e11!!
            lr %sp, %f1; bcr later, %r1; later = 8     | 18f10781"#,
     );
     for source in [".byte 300", "mvcl %r1, %r1", ".space -1"] {

@@ -7,11 +7,14 @@ mod bad_input;
 #[cfg(feature = "cli")]
 mod commands;
 mod dialects;
+mod effects;
 #[cfg(feature = "cli")]
 mod gcc;
+mod gnu;
 mod language;
 mod library;
 mod limits;
+mod listings;
 #[cfg(feature = "cli")]
 mod manual;
 mod objects;

@@ -285,7 +285,7 @@ fn sparc() {
 fn spellings() {
     assert_eq!(spellings_of_our_own(&tables::bpf("bpfel/v4")), "mov32");
     assert_eq!(spellings_of_our_own(&tables::s390x("s390x/z17")), "");
+    // These are GNU's.
     let sparc = spellings_of_our_own(&tables::sparc("sparcv9/niagara4"));
-    let others: Vec<_> = sparc.split(' ').filter(|name| !name.starts_with("fpcmp")).collect();
-    assert_eq!(others, ["flush", "fpack16", "lzd"]);
+    insta::assert_snapshot!(sparc.replace(' ', "\n"));
 }
