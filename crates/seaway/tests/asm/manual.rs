@@ -12,7 +12,7 @@ use crate::{assembler, data_path};
 
 #[test]
 fn commands() {
-    for page in ["docs/asm.md", "docs/dis.md"] {
+    for page in ["docs/asm.md", "docs/dis.md", "docs/riscv.md"] {
         replay(&blocks(page, "console"), tempdir().unwrap().path());
     }
 }
@@ -33,7 +33,9 @@ fn commands_with_clang() {
 
 #[test]
 fn statements() {
-    for (page, target) in [("asm", "bpfel"), ("asm", "nyuzi"), ("amdgpu", "amdgcn/gfx1100")] {
+    for (page, target) in
+        [("asm", "bpfel"), ("asm", "nyuzi"), ("riscv", "riscv64"), ("amdgpu", "amdgcn/gfx1100")]
+    {
         let columns = blocks(&format!("docs/{page}.md"), &format!("asm {target}"));
         assembler(target).object(format!("label: {}", columns.replace("   ", "\n"))).unwrap();
     }

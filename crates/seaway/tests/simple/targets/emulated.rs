@@ -207,3 +207,15 @@ fn calls_with_c_follow_the_convention() {
         assert_eq!(run(&example.join("main.c").display().to_string(), "stats.o"), LIBRARY_OUTPUT);
     }
 }
+
+#[test]
+#[ignore = "needs qemu and the cross compilers"]
+fn a_variadic_function_finds_its_floats() {
+    let source = r#"{u8[] int u8[~] flt int flt -> i32} snprintf = "C";
+        return snprintf(new u8[99], 99, "%.0f %d %.0f", 1e9, arg, 1e20);"#;
+    let case = (source.to_owned(), vec![7]);
+    for cpu in CPUS {
+        let expected = [vec!["34\nstatus 0\n".to_owned()]];
+        assert_eq!(first_difference(cpu, std::slice::from_ref(&case), &expected), None, "{cpu}");
+    }
+}
