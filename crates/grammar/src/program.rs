@@ -9,7 +9,7 @@ use seaway_source::{Diagnostic, Location, Severity, Span};
 use crate::analysis::{Next, Ranker};
 use crate::class::Class;
 use crate::resolve::{Library, Origin};
-use crate::syntax::{Binary, Greed, Key, Look, Shape};
+use crate::syntax::{Binary, Bounds, Greed, Key, Look, Shape};
 use crate::unicode::{Case, Casing};
 
 /// How the message about a rule that is declared nowhere begins.
@@ -35,6 +35,7 @@ pub enum Goal {
 #[derive(Clone)]
 pub struct Program {
     pub(crate) goal: Goal,
+    pub(crate) bounds: Bounds,
     /// The files that it was made from.
     pub(crate) library: Arc<Library>,
     pub(crate) rules: PrimaryMap<RuleId, Rule>,
@@ -354,7 +355,6 @@ impl Expr {
                 !arguments.iter().all(|term| matches!(term, Term::Int(_) | Term::Text(_)))
             }
             Self::Repeat(repeat) => repeat.computed.is_some(),
-            Self::Anchor(anchor) => *anchor == Anchor::SearchStart,
             _ => matches!(
                 self,
                 Self::Noted(..) | Self::Interpolate(..) | Self::Assert(_) | Self::Assign(..)

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use seaway_source::Diagnostic;
 
 use super::Facts;
-use crate::program::{Anchor, Expr, Program, RuleId};
+use crate::program::{Expr, Program, RuleId};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Visit {
@@ -45,16 +45,12 @@ pub fn walk_calls(
 
 /// A rule of each cycle of calls that can be backtracked into, if its ends depend on its start alone.
 pub fn recursive_regexes(program: &Program, facts: &Facts) -> Vec<RuleId> {
-    let mut parts = program.rules.values().flat_map(|rule| rule.body.descendants());
-    let reads_origin = parts.any(|part| matches!(part, Expr::Anchor(Anchor::SearchStart)));
     let mut rules = Vec::new();
     walk_calls(program, |body| body.callees().collect(), |_, rule| rules.push(rule));
     rules.sort_unstable();
     rules.dedup();
     rules.retain(|&id| {
-        !reads_origin
-            && program.rules[id].cells == 0
-            && facts.is_resumable(&Expr::Call(id, Vec::new()))
+        program.rules[id].cells == 0 && facts.is_resumable(&Expr::Call(id, Vec::new()))
     });
     rules
 }

@@ -10,7 +10,7 @@ use super::closure::Thread;
 use super::{Nfa, State};
 use crate::analysis::{Facts, Next};
 use crate::class::Class;
-use crate::program::{Expr, Goal, Program, Repeat, TagId};
+use crate::program::{Anchor, Expr, Goal, Program, Repeat, TagId};
 use crate::syntax::Greed;
 
 /// Counted loops are copies, until they have added this many states. Then none is counted.
@@ -75,7 +75,15 @@ impl Builder<'_> {
         };
         let accept = self.nfa.push(State::Accept(0));
         let last = guarded(&mut self, Direction::Backward, accept);
-        let first = self.add(root, last)?;
+        let first = match (root, self.direction) {
+            // Such a pattern is tried only where the search starts.
+            (Expr::Sequence(steps), Direction::Forward)
+                if matches!(steps.first(), Some(Expr::Anchor(Anchor::SearchStart))) =>
+            {
+                self.in_turn(steps[1..].iter(), last, Self::add)?
+            }
+            _ => self.add(root, last)?,
+        };
         let start = guarded(&mut self, Direction::Forward, first);
         self.nfa.starts.push(start);
         self.nfa.is_exact.push(self.is_exact);

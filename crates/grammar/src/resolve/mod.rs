@@ -30,7 +30,7 @@ use crate::class::Class;
 use crate::points::Points;
 use crate::program::{Anchor, Expr, Goal, Name, Program, Reporting, Rule, RuleId, Tag, TagId};
 use crate::syntax::{
-    self, Declaration, Definition, Dialect, Folding, Key, Kind, Node, Parsed, Shape,
+    self, Bounds, Declaration, Definition, Dialect, Folding, Key, Kind, Look, Node, Parsed, Shape,
 };
 use built_in::Reader;
 use library::{Declared, Methods, PackageId};
@@ -136,7 +136,7 @@ pub fn patterns(patterns: &[&str], goal: Goal, dialect: Dialect) -> Parsed<Progr
     let start = Declared { file: 0, declaration: &declaration };
     let is_perl = declaration.nodes().any(|node| matches!(node.kind, Kind::Perl(_)));
     let joins_crlf = !is_perl || goal == Goal::SearchLines;
-    let program = Resolver::new(&library, start, goal, None).run(None)?;
+    let program = Resolver::new(&library, start, goal, None).run(None, dialect.bounds)?;
     let origin = (!is_perl).then(|| Arc::new(Origin::Pattern(declaration)));
     Ok(Program { warnings, joins_crlf, origin, ..program })
 }
@@ -149,7 +149,8 @@ pub fn for_clusters(plain: &Program, origin: &Origin) -> Parsed<Program> {
     };
     let mut points = Points::default();
     loop {
-        let program = Resolver::new(library, start, plain.goal, Some(&points)).run(grammar)?;
+        let resolver = Resolver::new(library, start, plain.goal, Some(&points));
+        let program = resolver.run(grammar, plain.bounds)?;
         let wanted = points.wanted.take();
         if wanted.len() == points.named.len() {
             return Ok(Program { clusters: Some(points.named.into()), ..program });
@@ -181,7 +182,9 @@ pub fn grammar(
             .with_help(format!("the parse starts from `{rule}`; `--rule` names another"));
         Some(warning)
     }));
-    let mut program = Resolver::new(&library, start, Goal::Parse, None).run(Some(grammar))?;
+    let whole = Bounds { reaches_end: true, ..Bounds::default() };
+    let mut program =
+        Resolver::new(&library, start, Goal::Parse, None).run(Some(grammar), whole)?;
     warnings.append(&mut program.warnings);
     let origin = Some(Arc::new(Origin::Grammar(grammar, rule.to_owned())));
     Ok(Program { warnings, origin, ..program })
@@ -199,6 +202,7 @@ impl<'a> Resolver<'a> {
             library,
             program: Program {
                 goal,
+                bounds: Bounds::default(),
                 library: library.clone(),
                 rules: PrimaryMap::new(),
                 tags: Vec::new(),
@@ -226,15 +230,21 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn run(mut self, grammar: Option<PackageId>) -> Parsed<Program> {
+    fn run(mut self, grammar: Option<PackageId>, bounds: Bounds) -> Parsed<Program> {
         let root = self.program.rules.push(Rule::default());
         let usage =
             Usage { grammar, keys: Some(Vec::new()), is_capturing: true, ..Usage::default() };
         let start = self.instance(self.current, usage, self.current.declaration.span)?;
-        let mut steps = vec![Expr::Call(start, Vec::new())];
-        if self.program.goal == Goal::Parse {
+        let origin = || Expr::Anchor(Anchor::SearchStart);
+        let mut steps = Vec::from_iter(bounds.is_anchored.then(origin));
+        steps.push(Expr::Call(start, Vec::new()));
+        if bounds.advances {
+            steps.push(Expr::Look(Look { is_behind: false, is_negated: true }, Box::new(origin())));
+        }
+        if bounds.reaches_end {
             steps.push(built_in::label("the end of the text", Expr::Anchor(Anchor::End)));
         }
+        self.program.bounds = bounds;
         self.program.rules[root].body = Expr::Sequence(steps);
         while let Some((id, declared, usage)) = self.pending.pop_front() {
             (self.current, self.usage) = (declared, usage);

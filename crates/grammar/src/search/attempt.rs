@@ -221,7 +221,7 @@ impl Attempt<'_> {
         self.cache.progress.overshoot += overshoot;
         if self.cache.progress.overshoot > FIRST_OVERSHOOT + OVERSHOOT_A_BYTE * hit.reached {
             return Ok(Step::GivesWay(Strategy::Careful));
-        } else if hit.starts_at_floor {
+        } else if hit.starts_at_floor || self.searcher.anchor.is_some() {
             return self.complete([hit.floor, hit.end]);
         }
         let start = self.searcher.backward().filter(|dfa| dfa.is_exact()).and_then(|dfa| {

@@ -70,11 +70,17 @@ impl GroupNames {
         from.iter().take_while(move |known| known.0 == name).map(|known| known.1)
     }
 
-    /// Writes the first few groups of a match.
+    /// Each name with a group that has it, in order of name.
+    pub fn names(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.names.iter().map(|(name, group)| (name.as_str(), *group))
+    }
+
+    /// Writes the first few groups of a match, and gives the one of them that ended last, or 0.
     #[inline]
-    pub(super) fn read(&self, root: Record, groups: &mut [Option<Range<usize>>]) {
+    pub(super) fn read(&self, root: Record, groups: &mut [Option<Range<usize>>]) -> usize {
         groups.fill(None);
         let mut whole = root.range();
+        let mut last = 0;
         for child in root.children() {
             let ((slot, others), span) = (&self.slots[child.tag()], child.range());
             for &other in others {
@@ -84,10 +90,11 @@ impl GroupNames {
             }
             match groups.get_mut(*slot) {
                 _ if *slot == MOVES_START => whole.start = span.start.min(whole.end),
-                Some(group) => *group = Some(span),
+                Some(group) => (*group, last) = (Some(span), *slot),
                 None => {}
             }
         }
         groups[0] = Some(whole);
+        last
     }
 }

@@ -88,6 +88,8 @@ pub struct Searcher {
     horizon: Option<Horizon>,
     /// Whether a match may be less than the text that was taken for it.
     moves_edges: bool,
+    /// Whether it asks where its search began, so that no result holds for the next search.
+    reads_origin: bool,
     groups: Arc<GroupNames>,
     /// The strategy to keep to, if it takes the pattern.
     forced: Option<Strategy>,
@@ -164,6 +166,8 @@ impl Searcher {
         let is_marker = |part: &Expr| matches!(part, Expr::Marker(_));
         let moves_edges = program.tags.iter().any(|tag| tag.role == Role::Start)
             || program.rules.values().any(|rule| rule.body.descendants().any(is_marker));
+        let reads_origin = (plain.rules.values().flat_map(|rule| rule.body.descendants()))
+            .any(|part| matches!(part, Expr::Anchor(Anchor::SearchStart)));
         let horizon = program.origin.is_some().then(|| Horizon::of(&plain));
         // Another spelling of a character may be shorter.
         let shrinking = if horizon.is_some() { 4 } else { 1 };
@@ -176,6 +180,7 @@ impl Searcher {
             ends_at_edge: !is_by_lines && has(&[Anchor::End, Anchor::LastLineEnd]),
             has_captures: trees.tags().len() > 1 || moves_edges,
             moves_edges,
+            reads_origin,
             groups: Arc::new(GroupNames::of(trees.tags())),
             forced: None,
             forward: forward.map(|nfa| Dfa::new(nfa, Direction::Forward, is_by_lines)),
@@ -226,15 +231,17 @@ impl Searcher {
         self.once(text, from, |cache| Ok(self.find_span(cache, text, from)?.map(|found| found.0)))
     }
 
-    /// Writes where each group of the first match from an offset on lies, and says if there is one.
+    /// Writes where each group of the first match from an offset on lies. If there is one, it gives
+    /// the group that ended last, or 0.
     #[inline]
     pub fn fill(
         &self,
         text: &[u8],
         from: usize,
         groups: &mut [Option<Range<usize>>],
-    ) -> Result<bool, Box<Stop>> {
-        Ok(self.once(text, from, |cache| self.find_groups(cache, text, from, groups))?.is_some())
+    ) -> Result<Option<usize>, Box<Stop>> {
+        let found = self.once(text, from, |cache| self.find_groups(cache, text, from, groups))?;
+        Ok(found.map(|found| found.0))
     }
 
     /// The matches in a text from an offset on.
@@ -279,7 +286,7 @@ impl Searcher {
                 .map(|taken| (taken[0]..taken[1], taken)));
         }
         let mut whole = [None];
-        let taken = self.find_groups(cache, text, from, &mut whole)?;
+        let taken = self.find_groups(cache, text, from, &mut whole)?.map(|found| found.1);
         Ok(whole[0].take().zip(taken))
     }
 
@@ -290,13 +297,13 @@ impl Searcher {
         text: &[u8],
         from: usize,
         groups: &mut [Option<Range<usize>>],
-    ) -> Result<Option<[usize; 2]>, Box<Stop>> {
+    ) -> Result<Option<Found<usize>>, Box<Stop>> {
         let Some(taken) = self.find(cache, text, from, self.want_tree())? else { return Ok(None) };
-        match cache.root(text) {
-            Some(root) => self.groups.read(root, groups),
-            None => groups[0] = Some(taken[0]..taken[1]),
-        }
-        Ok(Some(taken))
+        let Some(root) = cache.root(text) else {
+            groups[0] = Some(taken[0]..taken[1]);
+            return Ok(Some((0, taken)));
+        };
+        Ok(Some((self.groups.read(root, groups), taken)))
     }
 
     #[inline]
@@ -314,6 +321,9 @@ impl Searcher {
         want: Want,
     ) -> Result<Option<[usize; 2]>, Box<Stop>> {
         Stop::unless_short(text)?;
+        if self.reads_origin {
+            cache.progress.careful = None;
+        }
         let from = automata::align(text, from, self.is_by_lines());
         match &self.horizon {
             Some(horizon) => self.find_characters(horizon, cache, text, from, want),
@@ -406,13 +416,13 @@ impl Search<'_> {
         self.advance(|searcher, cache, text, from| searcher.find_span(cache, text, from))
     }
 
-    /// Writes where each group of the next match lies, and says whether there is one.
+    /// As [`Searcher::fill`], for the next match.
     #[inline]
-    pub fn next_groups(&mut self, groups: &mut [Option<Range<usize>>]) -> Result<bool, Box<Stop>> {
-        let found = self.advance(|searcher, cache, text, from| {
-            Ok(searcher.find_groups(cache, text, from, groups)?.map(|taken| ((), taken)))
-        });
-        Ok(found?.is_some())
+    pub fn next_groups(
+        &mut self,
+        groups: &mut [Option<Range<usize>>],
+    ) -> Result<Option<usize>, Box<Stop>> {
+        self.advance(|searcher, cache, text, from| searcher.find_groups(cache, text, from, groups))
     }
 
     /// The tree of the next match.

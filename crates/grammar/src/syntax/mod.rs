@@ -26,7 +26,7 @@ pub use captures::Shape;
 pub use classes::{List, fold};
 pub use constants::Constant;
 pub use file::{Declaration, Definition, File, Method, Package, parse_file};
-pub use search::{Dialect, parse_search};
+pub use search::{Bounds, Dialect, parse_search};
 
 use crate::class::Class;
 use crate::unicode::Casing;

@@ -24,6 +24,19 @@ pub struct Dialect {
     pub is_whole_words: bool,
     /// A match starts and ends where lines do.
     pub is_whole_lines: bool,
+    /// Where a match may start and end.
+    pub bounds: Bounds,
+}
+
+/// What a search asks of a match's ends. Unlike anchors in a pattern, a recursive call has none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bounds {
+    /// It starts where the search does.
+    pub is_anchored: bool,
+    /// It ends where the text does.
+    pub reaches_end: bool,
+    /// It ends later than the search starts.
+    pub advances: bool,
 }
 
 /// Parses the patterns at some spans of a file, of which the first that matches wins. Also gives

@@ -128,7 +128,7 @@ type Groups = Vec<Option<Range<usize>>>;
 fn our_matches(searcher: &Searcher, text: &str) -> Vec<Groups> {
     let (mut search, mut groups) =
         (searcher.search(text.as_bytes(), 0), vec![None; searcher.groups().count()]);
-    std::iter::from_fn(|| search.next_groups(&mut groups).unwrap().then(|| groups.clone()))
+    std::iter::from_fn(|| search.next_groups(&mut groups).unwrap().map(|_| groups.clone()))
         .collect()
 }
 

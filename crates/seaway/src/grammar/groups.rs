@@ -29,19 +29,20 @@ use super::Key;
 pub struct Groups {
     names: Arc<GroupNames>,
     slots: Vec<Option<Range<usize>>>,
-    is_filled: bool,
+    /// If a match has filled the slots, the group that ended last, or 0.
+    last: Option<usize>,
 }
 
 impl Groups {
     pub(super) fn new(names: Arc<GroupNames>) -> Self {
-        Self { slots: vec![None; names.count()], names, is_filled: false }
+        Self { slots: vec![None; names.count()], names, last: None }
     }
 
     /// The bytes that a group matched, if it took part. Of several with one name, it is the first
     /// that did.
     #[inline]
     pub fn get<'k>(&self, key: impl Into<Key<'k>>) -> Option<Range<usize>> {
-        let slot = |group: usize| self.slots.get(group).filter(|_| self.is_filled)?.clone();
+        let slot = |group: usize| self.slots.get(group).filter(|_| self.last.is_some())?.clone();
         match key.into() {
             Key::Number(group) => slot(group),
             Key::Name(name) => self.names.named(name).find_map(slot),
@@ -51,12 +52,23 @@ impl Groups {
     /// Each group in turn, from the whole match on.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Option<Range<usize>>> {
-        self.slots.iter().map(|slot| slot.clone().filter(|_| self.is_filled))
+        self.slots.iter().map(|slot| slot.clone().filter(|_| self.last.is_some()))
     }
 
     /// The number of the first group with a name.
     pub fn number_of(&self, name: &str) -> Option<usize> {
         self.names.named(name).next()
+    }
+
+    /// Each name with the number of a group that has it, in order of name.
+    pub fn names(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.names.names()
+    }
+
+    /// The group that ended last, apart from the whole match. In a lexer it names the token.
+    #[inline]
+    pub fn last(&self) -> Option<usize> {
+        self.last.filter(|&group| group > 0)
     }
 
     /// The slots to fill for a pattern, which need not be the one that made the buffer.
@@ -69,14 +81,14 @@ impl Groups {
     }
 
     pub(super) fn set_whole(&mut self, span: Range<usize>) {
-        (self.slots[0], self.is_filled) = (Some(span), true);
+        (self.slots[0], self.last) = (Some(span), Some(0));
     }
 
     /// Notes whether a search has filled the slots, with offsets that count from so far on.
     #[inline]
-    pub(super) fn settle(&mut self, is_filled: bool, origin: usize) {
-        self.is_filled = is_filled;
-        if is_filled && origin > 0 {
+    pub(super) fn settle(&mut self, last: Option<usize>, origin: usize) {
+        self.last = last;
+        if last.is_some() && origin > 0 {
             for span in self.slots.iter_mut().flatten() {
                 *span = span.start + origin..span.end + origin;
             }

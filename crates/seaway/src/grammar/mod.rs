@@ -130,7 +130,9 @@ impl Grammar {
             _ => MatchError::stopped(stop, text),
         };
         match self.matcher.parse(body).map_err(stopped)? {
-            Some(records) => Ok(Tree::new(text, records, &self.matcher, Default::default())),
+            Some(records) => {
+                Ok(Tree::new(text, mark_length(text), records, &self.matcher, Default::default()))
+            }
             None => {
                 let explanation = self.matcher.explain(body, Detail::None).map_err(stopped)?;
                 Err(MatchError::Failed(Failure::explained(explanation, text)))

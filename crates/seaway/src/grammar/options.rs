@@ -17,6 +17,7 @@ pub struct Options {
     pub(super) rule: Option<String>,
     pub(super) dialect: Dialect,
     pub(super) level: OptLevel,
+    pub(super) keeps_mark: bool,
     include: Vec<PathBuf>,
     engine: Engine,
 }
@@ -78,6 +79,29 @@ impl Options {
     pub fn whole_lines(mut self, is_on: bool) -> Self {
         self.dialect.is_whole_lines = is_on;
         self
+    }
+
+    /// Finds only a match that starts where its search does.
+    pub fn anchored(mut self, is_on: bool) -> Self {
+        self.dialect.bounds.is_anchored = is_on;
+        self
+    }
+
+    /// Finds only a match that ends where the text does.
+    pub fn to_end(mut self, is_on: bool) -> Self {
+        self.dialect.bounds.reaches_end = is_on;
+        self
+    }
+
+    /// Passes over an empty match where a search starts, so that a longer one there may be found.
+    pub fn must_advance(mut self, is_on: bool) -> Self {
+        self.dialect.bounds.advances = is_on;
+        self
+    }
+
+    /// Has a [`Regex`](super::Regex) read a text's byte-order mark as any other character.
+    pub fn keep_byte_order_mark(self, is_on: bool) -> Self {
+        Self { keeps_mark: is_on, ..self }
     }
 
     /// Turns the optimizer off or on. It never changes what matches.

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 
 use seaway_grammar::Tag;
 
-use super::tree::key_of;
-use super::{Key, Match, without_mark};
+use super::{Key, Match};
 
 /// How many characters an outline shows of a match that has captures.
 const MAX_SHOWN: usize = 60;
@@ -24,7 +23,7 @@ impl<'a, 't> Match<'a, 't> {
     /// Writes it as one line of JSON, with no newline: `from` and `to` in code points, `list` and
     /// `named` shaped as Raku shapes them, `text` if it has neither, and the `rule` that made it.
     pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
-        let (text, mut pending) = (without_mark(self.tree.text), vec![Part::Match(self)]);
+        let (text, mut pending) = (self.tree.body(), vec![Part::Match(self)]);
         while let Some(part) = pending.pop() {
             match part {
                 Part::Text(text) => out.write_all(text.as_bytes())?,
@@ -57,12 +56,12 @@ impl<'a, 't> Match<'a, 't> {
 
     fn list_captures(self, parts: &mut Vec<Part<'a, 't>>) {
         let (mut numbered, mut has_names) = (0, false);
-        for (key, is_list) in &self.tag().shape.0 {
-            let mut matches = self.all(key_of(key)).peekable();
+        for (key, is_list) in self.shape() {
+            let mut matches = self.all(key).peekable();
             if !is_list && matches.peek().is_none() {
                 continue;
             }
-            match key_of(key) {
+            match key {
                 Key::Number(number) => {
                     parts.push(Part::Text(if numbered == 0 { ",\"list\":[" } else { "," }));
                     parts.extend((numbered..number).map(|_| Part::Text("null,")));
@@ -76,7 +75,7 @@ impl<'a, 't> Match<'a, 't> {
                 }
             }
             parts.extend(is_list.then_some(Part::Text("[")));
-            for (index, child) in matches.take(if *is_list { usize::MAX } else { 1 }).enumerate() {
+            for (index, child) in matches.take(if is_list { usize::MAX } else { 1 }).enumerate() {
                 parts.extend(
                     (index > 0).then_some(Part::Text(",")).into_iter().chain([Part::Match(child)]),
                 );

@@ -28,6 +28,7 @@ use crate::{Diagnostic, Error};
 /// that take a `start` find no match before it, but their anchors and lookbehinds see the whole text.
 pub struct Regex {
     searcher: Searcher,
+    skips_mark: bool,
 }
 
 impl Regex {
@@ -55,6 +56,7 @@ impl Regex {
         let patterns: Vec<&str> = patterns.iter().map(AsRef::as_ref).collect();
         Ok(Self {
             searcher: options.searcher(Program::patterns(&patterns, goal, options.dialect)?),
+            skips_mark: goal == Goal::Search && !options.keeps_mark,
         })
     }
 
@@ -176,7 +178,7 @@ impl Regex {
     #[inline]
     fn haystack<'t>(&self, bytes: &'t [u8]) -> Haystack<'t> {
         const MARK: &[u8] = "\u{feff}".as_bytes();
-        let has_mark = bytes.starts_with(MARK) && !self.searcher.is_by_lines();
+        let has_mark = bytes.starts_with(MARK) && self.skips_mark;
         Haystack { bytes, mark: if has_mark { MARK.len() } else { 0 } }
     }
 }
@@ -211,11 +213,11 @@ impl<'t> Haystack<'t> {
     #[inline]
     fn groups(
         self,
-        found: Result<bool, Box<Stop>>,
+        found: Result<Option<usize>, Box<Stop>>,
         groups: &mut Groups,
     ) -> Result<bool, MatchError> {
-        groups.settle(matches!(found, Ok(true)), self.mark);
-        found.map_err(|stop| self.error(*stop))
+        groups.settle(found.as_ref().ok().copied().flatten(), self.mark);
+        found.map(|last| last.is_some()).map_err(|stop| self.error(*stop))
     }
 
     #[cold]
@@ -272,7 +274,7 @@ impl<'t> Iterator for Matches<'_, 't> {
         let Spans { regex, search, text } = &mut self.spans;
         Some(search.next_tree().transpose()?.map_err(|stop| text.error(*stop)).map(|records| {
             let places = self.places.get_or_insert_default().clone();
-            Tree::new(self.text, records, regex.searcher.matcher(), places)
+            Tree::new(self.text, text.mark, records, regex.searcher.matcher(), places)
         }))
     }
 }

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use seaway_grammar::{Matcher, Record, Records, Tag};
 use seaway_tree::Places;
 
-use super::{mark_length, without_mark};
-
 /// A whole match. It borrows the text, and holds the captures.
 pub struct Tree<'t> {
-    pub(super) text: &'t str,
+    text: &'t str,
+    /// The length of the byte-order mark that matching skipped.
+    mark: usize,
     records: Records,
     tags: Arc<[Tag]>,
     pub(super) places: Arc<Places>,
@@ -20,16 +20,22 @@ pub struct Tree<'t> {
 impl<'t> Tree<'t> {
     pub(super) fn new(
         text: &'t str,
+        mark: usize,
         records: Records,
         matcher: &Matcher,
         places: Arc<Places>,
     ) -> Self {
-        Self { text, records, tags: matcher.tags().clone(), places }
+        Self { text, mark, records, tags: matcher.tags().clone(), places }
     }
 
     /// The match of the pattern, or of the start rule.
     pub fn root(&self) -> Match<'_, 't> {
-        Match { tree: self, record: self.records.root(without_mark(self.text).as_bytes()) }
+        Match { tree: self, record: self.records.root(self.body().as_bytes()) }
+    }
+
+    /// The text that its records count from.
+    pub(super) fn body(&self) -> &'t str {
+        &self.text[self.mark..]
     }
 }
 
@@ -85,7 +91,7 @@ impl<'a, 't> Match<'a, 't> {
 
     /// The bytes of the text that it matched.
     pub fn range(self) -> Range<usize> {
-        let (Range { start, end }, skipped) = (self.record.range(), mark_length(self.tree.text));
+        let (Range { start, end }, skipped) = (self.record.range(), self.tree.mark);
         start + skipped..end + skipped
     }
 
@@ -100,7 +106,7 @@ impl<'a, 't> Match<'a, 't> {
     }
 
     fn place(self) -> seaway_tree::Place {
-        self.tree.places.at(without_mark(self.tree.text), self.record.range().start)
+        self.tree.places.at(self.tree.body(), self.record.range().start)
     }
 
     /// The rule that made it. For a proto that is the candidate, such as `value:sym<null>`.
@@ -111,6 +117,11 @@ impl<'a, 't> Match<'a, 't> {
     /// What its parent keeps it under. `<key=name>` gives two keys, and the root has none.
     pub fn keys(self) -> impl Iterator<Item = Key<'a>> {
         self.tag().keys.iter().map(key_of)
+    }
+
+    /// The keys that its captures may have, and whether each holds a list of them.
+    pub fn shape(self) -> impl Iterator<Item = (Key<'a>, bool)> {
+        self.tag().shape.0.iter().map(|(key, is_list)| (key_of(key), *is_list))
     }
 
     /// Its captures, in the order that they ended.

@@ -117,3 +117,42 @@ fn a_list_of_words_is_one_pattern() {
     let text = String::from_iter((0..140_000).map(|number| format!("w{number} ")));
     assert_eq!(regex.spans(&text).count(), words.len());
 }
+
+#[test]
+fn options_bound_the_ends_of_a_match() {
+    let with = |pattern, options: Options| Regex::with_options(pattern, &options).unwrap();
+    let anchored = || Options::default().perl(true).anchored(true);
+    assert_eq!(with("b+", anchored()).span_at("abb", 1), Ok(Some(1..3)));
+    assert_eq!(with("b+", anchored()).span("abb"), Ok(None));
+    assert_eq!(with("a|ab", anchored().to_end(true)).span("ab"), Ok(Some(0..2)));
+    assert_eq!(with("a*?", anchored().must_advance(true)).span_at("aaa", 1), Ok(Some(1..2)));
+    assert_eq!(with(r"\((?R)?\)", anchored().to_end(true)).span("(())"), Ok(Some(0..4)));
+    let raku = with("'<' <~~>? '>' .", anchored().perl(false));
+    assert_eq!(raku.span_at("x<<>e\u{301}>y", 1), Ok(Some(1..9)));
+    assert_eq!(raku.span("x<>e\u{301}"), Ok(None));
+}
+
+#[test]
+fn a_byte_order_mark_can_be_matched() {
+    let regex = Regex::with_options("^ (.)", &Options::default().keep_byte_order_mark(true));
+    let found = regex.unwrap().find("\u{feff}a").unwrap().unwrap();
+    assert_eq!(found.root().get(0).unwrap().range(), 0..3);
+}
+
+#[test]
+fn groups_tell_their_names_and_which_ended_last() {
+    let regex = perl("(?<b>x(y))|(?<a>z)()|w");
+    let mut groups = regex.groups();
+    assert_eq!(Vec::from_iter(groups.names()), [("a", 3), ("b", 1)]);
+    for (text, last) in [("xy", Some(1)), ("z", Some(4)), ("w", None)] {
+        assert_eq!(regex.read_groups(text, &mut groups), Ok(true));
+        assert_eq!(groups.last(), last);
+    }
+}
+
+#[test]
+fn a_pattern_that_asks_where_its_search_began_remembers_results() {
+    let run = "a".repeat(500);
+    assert_eq!(count(r"\G(?=aa)(a*)*b", &run), 0);
+    assert_eq!(count(r"(?=aa)(a*)*b|(?<=\Ga)a", &run), 250);
+}
