@@ -109,6 +109,11 @@ impl Instruction {
         &self.mnemonic
     }
 
+    /// The text that it displays as.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// Its text as llvm-mc prints it, for an object: there a number as a target is a distance.
     pub fn object_text(&self) -> &str {
         &self.object_text

@@ -27,4 +27,4 @@ mod compiler;
 
 pub use compiler::Compiler;
 #[doc(inline)]
-pub use seaway_simple::embed::{Cause, Instance, Object, Program, Trap, Value};
+pub use seaway_simple::embed::{Cause, Function, Instance, Object, Program, Trap, Value};

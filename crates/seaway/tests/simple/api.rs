@@ -38,6 +38,7 @@ fn values_are_converted_on_the_way_in_and_copied_on_the_way_out() {
             call("singles", &[Value::Floats(vec![0.1])]),
             Value::Floats(vec![0.1_f32.into()])
         );
+        assert_eq!(call("singles", &[Value::Ints(vec![3])]), Value::Floats(vec![3.0]));
         assert_eq!(call("point", &[7.into()]), Value::Json(r#"{"x":7}"#.into()));
         for (name, wrong) in [
             ("nothing", vec![]),

@@ -9,6 +9,6 @@ mod value;
 
 pub use instance::Instance;
 pub use objects::Object;
-pub use program::{Loader, Program};
+pub use program::{Function, Loader, Program};
 pub use trap::{Cause, Trap};
 pub use value::Value;

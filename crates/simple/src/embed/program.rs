@@ -11,6 +11,7 @@ use seaway_source::{Diagnostic, SourceFile};
 
 use super::Instance;
 use super::host::HostFunction;
+use super::value::is_float;
 use crate::{Compiled, Interface, Passed, Prototype, Sources, entry};
 
 /// How programs are compiled into this process.
@@ -122,6 +123,11 @@ impl Program {
         Instance::new(self.clone())
     }
 
+    /// The function of a name, if an instance can [call](Instance::call) it.
+    pub fn function(&self, name: &str) -> Option<Function<'_>> {
+        self.0.functions.get(name).map(|(_, prototype)| Function(prototype))
+    }
+
     /// Whether the program uses `sys.os.args`.
     pub fn takes_arguments(&self) -> bool {
         self.0.takes_arguments
@@ -142,6 +148,35 @@ impl Program {
     /// `/tmp/perf-PID.map`.
     pub fn perf_map(&self) -> String {
         self.0.executable.perf_map()
+    }
+}
+
+/// What a [`Program`] says of one of its functions. It displays as its type.
+#[derive(Clone, Copy)]
+pub struct Function<'a>(&'a Prototype);
+
+impl Function<'_> {
+    /// If the parameter at an index is an array of numbers that it may change, the bytes in an
+    /// element and whether that is a float.
+    pub fn writable_element(self, index: usize) -> Option<(usize, bool)> {
+        match *self.0.params.get(index)? {
+            Passed::Array { element, is_writable: true, .. } => {
+                Some((element.scalar.bytes() as usize, is_float(element)))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Function<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.text)
+    }
+}
+
+impl fmt::Debug for Function<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Function").field(&self.0.name).finish()
     }
 }
 

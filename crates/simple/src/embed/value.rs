@@ -54,7 +54,7 @@ pub(super) enum Encoded {
     Array(Vec<u8>, usize),
 }
 
-fn is_float(number: Number) -> bool {
+pub(super) fn is_float(number: Number) -> bool {
     matches!(number.scalar, Scalar::F32 | Scalar::F64)
 }
 
@@ -90,6 +90,9 @@ impl Value {
                 all.iter().flat_map(|&x| (x as f32).to_ne_bytes()).collect()
             }
             (Self::Floats(all), Scalar::F64) => all.iter().flat_map(|x| x.to_ne_bytes()).collect(),
+            (Self::Ints(all), Scalar::F32 | Scalar::F64) => {
+                Self::Floats(all.iter().map(|&n| n as f64).collect()).elements(element)?
+            }
             (Self::Ints(all), Scalar::I8 | Scalar::U8) => {
                 all.iter().map(|n| (n & mask) as u8).collect()
             }
