@@ -25,6 +25,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("grammar", &["engine", "ir", "source", "tree"]),
     ("parser", &["grammar", "source", "tree"]),
     ("viewer", &["ir", "opt"]),
+    ("python", &[]),
 ];
 
 fn cargo(line: &str) -> String {
