@@ -25,6 +25,11 @@ impl Features {
     /// Nothing was said.
     pub const NONE: Self = Self { on: 0, given: 0 };
 
+    /// The feature of this number was turned on or off, and nothing else was said.
+    pub const fn only(number: usize, is_on: bool) -> Self {
+        Self { on: (is_on as u64) << number, given: 1 << number }
+    }
+
     /// Whether the feature of this number is on, if anything was said of it.
     #[inline]
     pub fn get(self, number: usize) -> Option<bool> {
@@ -38,7 +43,6 @@ impl Features {
 
     /// Turns the feature of this number on or off.
     pub fn set(&mut self, number: usize, is_on: bool) {
-        self.given |= 1 << number;
-        self.on = self.on & !(1 << number) | u64::from(is_on) << number;
+        *self = self.and_then(Self::only(number, is_on));
     }
 }

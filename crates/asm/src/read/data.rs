@@ -49,9 +49,25 @@ impl Reader<'_> {
     /// `.float` and `.double`
     pub(super) fn floats(&mut self, single: bool, text: &mut Cursor) -> Result {
         each_item(text, |text| {
-            let (bits, size) = float(single, text)?;
+            let (bits, size) = self.float(single, text)?;
             self.unit.endian.push(self.unit.bytes(), bits, size.into());
             Ok(())
+        })
+    }
+
+    /// Takes a float, and gives its bits and its size.
+    fn float(&self, single: bool, text: &mut Cursor) -> Result<(u64, u8)> {
+        // For GNU as `0e2` is a mark and a two, and for llvm-mc a zero with an exponent.
+        if self.options.gnu && matches!(text.rest(), [b'0', b'e' | b'E', ..]) {
+            text.advance(2);
+        }
+        let value = text.float(single)?;
+        // Assemblers write a NaN with every bit of its fraction set.
+        Ok(match (single, value.is_nan()) {
+            (true, nan) => {
+                (u64::from((value as f32).to_bits() | if nan { u32::MAX >> 1 } else { 0 }), 4)
+            }
+            (false, nan) => (value.to_bits() | if nan { u64::MAX >> 1 } else { 0 }, 8),
         })
     }
 
@@ -74,7 +90,7 @@ impl Reader<'_> {
         }
         let (at, count) = (text.offset(), self.repetitions(text)?);
         let fill = match is_float && text.eat(b',') {
-            true => Some(Fill::Number(float(size == 4, text)?.0, size)),
+            true => Some(Fill::Number(self.float(size == 4, text)?.0, size)),
             false => self.optional_fill(size, text)?,
         };
         self.unit.extend(Tail::Repeat(count, fill.unwrap_or(Fill::Number(0, size))), at)
@@ -221,16 +237,4 @@ impl Reader<'_> {
             if self.options.gnu && size < 8 { value & ((1 << (8 * size)) - 1) } else { value };
         Ok(Some(Fill::Number(self.unit.fit(value, size, at)?, size)))
     }
-}
-
-/// Takes a float, and gives its bits and its size.
-fn float(single: bool, text: &mut Cursor) -> Result<(u64, u8)> {
-    let value = text.float(single)?;
-    // Assemblers write a NaN with every bit of its fraction set.
-    Ok(match (single, value.is_nan()) {
-        (true, nan) => {
-            (u64::from((value as f32).to_bits() | if nan { u32::MAX >> 1 } else { 0 }), 4)
-        }
-        (false, nan) => (value.to_bits() | if nan { u64::MAX >> 1 } else { 0 }, 8),
-    })
 }

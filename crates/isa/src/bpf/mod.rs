@@ -46,9 +46,7 @@ pub static LITTLE: Architecture = Architecture {
         "-EL" => Some(GnuOption::Target("bpfel")),
         "-EB" => Some(GnuOption::Target("bpfeb")),
         "-mdialect=pseudoc" | "-mdialect=normal" => {
-            let mut features = Features::default();
-            features.set(PSEUDO_C, option.ends_with('c'));
-            Some(GnuOption::Features(features))
+            Some(GnuOption::Features(Features::only(PSEUDO_C, option.ends_with('c'))))
         }
         "-mno-relax" => Some(GnuOption::Harmless),
         _ => option.strip_prefix("-misa-spec=").map(GnuOption::Cpu),

@@ -162,10 +162,11 @@ pub fn marked_datum(datum: Datum, modifier: u8) -> Option<(u32, Takes)> {
 pub fn mark_distances_to_the_got(object: &mut Object) {
     let got = object.symbols.iter().position(|symbol| symbol.name == "_GLOBAL_OFFSET_TABLE_");
     let Some(got) = got.map(|index| Target::Symbol(SymbolId(index as u32))) else { return };
+    let whole = if object.format.address_size == 8 { R_390_PC64 } else { R_390_PC32 };
     for relocation in object.sections.iter_mut().flat_map(|section| &mut section.relocations) {
         relocation.kind = match relocation.kind {
             R_390_PC32DBL if relocation.target == got => R_390_GOTPCDBL,
-            R_390_PC64 if relocation.target == got => R_390_GOTPC,
+            kind if kind == whole && relocation.target == got => R_390_GOTPC,
             kind => kind,
         };
     }

@@ -11,7 +11,9 @@ pub use operand::SystemZOperand;
 
 use crate::syntax::{Cursor, Dialect, Fault, GnuAttributes, Host, Problem, Result};
 use crate::table::{Decoder, Pending, Reader, Row, Table, Word};
-use crate::{Architecture, DataReference, Decoded, FeatureList, GnuOption, Machine, Takes};
+use crate::{
+    Architecture, DataReference, Decoded, FeatureList, Features, GnuOption, Machine, Takes,
+};
 
 /// The instructions.
 pub static TABLE: Table<SystemZOperand> = {
@@ -57,6 +59,10 @@ const GNU_DIALECT: u64 = 1 << 63;
 /// Set among the features where GNU as is followed. For it a register is just its number.
 const GNU_AS: u64 = 1 << 62;
 
+// The features that only options of GNU as choose: `-m31`, and `-mzarch` rather than `-mesa`.
+const MODE_31: usize = 0;
+const ZARCH: usize = 1;
+
 /// The architecture.
 pub static S390X: Architecture = Architecture {
     names: &["s390x", "systemz"],
@@ -70,15 +76,18 @@ pub static S390X: Architecture = Architecture {
             features: features(settings.cpu).unwrap_or(1),
             dialect: if settings.gnu { GNU_DIALECT | GNU_AS } else { 0 },
             gnu: settings.gnu,
+            is_31_bit: settings.features.get(MODE_31) == Some(true),
+            uses_high_halves: settings.features.get(ZARCH) == Some(true),
             ..SystemZ::default()
         })
     },
     recognise: |file| (file.machine == elf::EM_S390).then_some("z17"),
     gnu_option: |option| match option {
-        "-m64" | "-mzarch" | "-mregnames" | "-mno-regnames" | "-mwarn-areg-zero" => {
-            Some(GnuOption::Harmless)
+        "-m31" | "-m64" => Some(GnuOption::Features(Features::only(MODE_31, option == "-m31"))),
+        "-mzarch" | "-mesa" => {
+            Some(GnuOption::Features(Features::only(ZARCH, option == "-mzarch")))
         }
-        "-m31" | "-mesa" => Some(GnuOption::Unsupported("31-bit code")),
+        "-mregnames" | "-mno-regnames" | "-mwarn-areg-zero" => Some(GnuOption::Harmless),
         _ => option.strip_prefix("-march=").map(|cpu| match cpu.split('+').next() {
             Some("all") => GnuOption::Cpu("z17"),
             name => GnuOption::Cpu(name.unwrap_or(cpu)),
@@ -109,6 +118,10 @@ pub const FRAMES: FrameConventions = FrameConventions {
     initial: &[Cfi::DefCfa(15, 160)],
 };
 
+/// The same in 31-bit code, whose frames hold registers of 32 bits.
+const FRAMES_31: FrameConventions =
+    FrameConventions { data_align: -4, initial: &[Cfi::DefCfa(15, 96)], ..FRAMES };
+
 static DIALECT: Dialect = {
     let mut dialect = Dialect::new(b'#');
     dialect.data = &[(".word", 2)];
@@ -136,6 +149,9 @@ struct SystemZ {
     /// Some of [`GNU_DIALECT`] and [`GNU_AS`].
     dialect: u64,
     gnu: bool,
+    is_31_bit: bool,
+    /// Whether the code counts on registers of 64 bits, which a 31-bit object must say.
+    uses_high_halves: bool,
     attributes: GnuAttributes,
     pending: Vec<Pending>,
 }
@@ -149,6 +165,18 @@ impl SystemZ {
         text.expect(b',')?;
         host.mark_instruction();
         self.instruction(&format, start, text, host)
+    }
+
+    /// `.machinemode MODE`. Each mode takes every instruction of the CPU.
+    fn choose_mode(&mut self, text: &mut Cursor) -> Result {
+        self.dialect |= GNU_DIALECT;
+        let unknown = text.expected("`zarch`, `esa`, `push` or `pop`");
+        match text.name() {
+            Ok("zarch") => self.uses_high_halves = true,
+            Ok("zarch_nohighgprs" | "esa" | "push" | "pop") => {}
+            _ => return Err(unknown),
+        }
+        Ok(())
     }
 
     /// `.machine CPU[+FACILITY...]`, `.machine push` or `.machine pop`
@@ -186,7 +214,11 @@ impl Machine for SystemZ {
     }
 
     fn format(&self) -> Format {
-        FORMAT
+        if !self.is_31_bit {
+            return FORMAT;
+        }
+        let flags = if self.uses_high_halves { elf::EF_S390_HIGH_GPRS } else { 0 };
+        Format { address_size: 4, flags, ..FORMAT }
     }
 
     fn instruction(
@@ -207,12 +239,7 @@ impl Machine for SystemZ {
         Some(match name {
             ".insn" => self.raw_instruction(text, host),
             ".machine" => self.choose_cpu(text),
-            ".machinemode" => {
-                self.dialect |= GNU_DIALECT;
-                let unknown = text.expected("`zarch`, `esa`, `push` or `pop`");
-                let known = ["zarch", "zarch_nohighgprs", "esa", "push", "pop"];
-                text.name().ok().filter(|mode| known.contains(mode)).map(drop).ok_or(unknown)
-            }
+            ".machinemode" => self.choose_mode(text),
             ".gnu_attribute" => self.attributes.read(text, host),
             _ => return None,
         })
@@ -230,7 +257,7 @@ impl Machine for SystemZ {
     }
 
     fn frame_conventions(&self) -> FrameConventions {
-        FRAMES
+        if self.is_31_bit { FRAMES_31 } else { FRAMES }
     }
 
     fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {

@@ -244,11 +244,17 @@ impl FrameWriter<'_> {
                 (..64, offset @ 0..) => {
                     out.bytes(&[DW_CFA_offset.0 | r as u8]).unsigned(offset as u64)
                 }
+                (_, offset @ 0..) => {
+                    out.bytes(&[DW_CFA_offset_extended.0]).unsigned(r).unsigned(offset as u64)
+                }
                 (_, offset) => out.bytes(&[DW_CFA_offset_extended_sf.0]).unsigned(r).signed(offset),
             },
-            Cfi::ValueOffset(r, offset) => {
-                out.bytes(&[DW_CFA_val_offset_sf.0]).unsigned(r).signed(factored(offset)?)
-            }
+            Cfi::ValueOffset(r, offset) => match factored(offset)? {
+                offset @ 0.. => {
+                    out.bytes(&[DW_CFA_val_offset.0]).unsigned(r).unsigned(offset as u64)
+                }
+                offset => out.bytes(&[DW_CFA_val_offset_sf.0]).unsigned(r).signed(offset),
+            },
             Cfi::Register(r, holder) => {
                 out.bytes(&[DW_CFA_register.0]).unsigned(r).unsigned(holder)
             }

@@ -152,6 +152,6 @@ fn the_name_of_the_program_gives_the_target() {
     assemble("s390x-linux-gnu-as", "-m64 -mzarch -march=z13", ".machinemode zarch; vzero %v0")
         .success();
     assemble("s390x-linux-gnu-as", "-march=z196", "vzero %v0").code(2);
-    assemble("s390x-linux-gnu-as", "-m31", "").code(2);
+    assemble("s390x-linux-gnu-as", "-m31 -mesa", "").success();
     assemble("s390x-linux-gnu-as", "--no-such-option", "").code(2);
 }

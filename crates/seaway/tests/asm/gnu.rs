@@ -1,11 +1,11 @@
 //! What people write for GNU as. The expected bytes are those of GNU as 2.40.
 
 use object::read::File;
-use object::{Architecture, Object, ObjectSection, ObjectSymbol, RelocationFlags};
+use object::{Architecture, FileFlags, Object, ObjectSection, ObjectSymbol, RelocationFlags};
 use seaway::MessageFormat;
 use seaway::asm::Assembler;
 
-use crate::{assembler, errors, hex};
+use crate::{assembler, errors, hex, target};
 
 fn gnu(target: &str) -> Assembler {
     assembler(target).gnu_dialect(true)
@@ -26,6 +26,7 @@ fn directives() {
         &gnu("s390x"),
         r#".dc.b 1; .dc 2; .dc.l 3; .dc.a 4           | 010002000000030000000000000004
            .dcb.w 2, 5; .ds.b 1; .dc.s 1.0            | 00050005003f800000
+           .float 0e2, 0e-1.5, 0f1e1                  | 40000000bfc0000041200000
            .string16 "ab"                             | 006100620000
            x = 1; .eqv y, x * 2; x = 3; .byte y       | 06
            .struct 4; a: .space 2; b: .text; .byte b  | 06
@@ -102,6 +103,45 @@ fn a_stated_relocation() {
 fn a_common_that_is_used_is_aligned() {
     let object = assembler("s390x").object(".lcomm a, 3; .lcomm b, 10; larl %r1, b").unwrap();
     assert_eq!(File::parse(object.bytes()).unwrap().symbol_by_name("b").unwrap().address(), 8);
+}
+
+#[test]
+fn local_commons_are_aligned_by_size() {
+    let sizes = [1, 3, 1, 5, 7, 2, 9, 6, 17];
+    let lines = sizes.iter().enumerate().map(|(n, size)| format!(".lcomm x{n}, {size}\n"));
+    let object = gnu("s390x").object(lines.collect::<String>()).unwrap();
+    let file = File::parse(object.bytes()).unwrap();
+    let places = (0..sizes.len()).map(|n| file.symbol_by_name(&format!("x{n}")).unwrap().address());
+    assert_eq!(places.collect::<Vec<_>>(), [0, 2, 5, 8, 16, 24, 32, 44, 56]);
+}
+
+#[test]
+fn unwinding_rules_are_unsigned_where_they_can_be() {
+    let rules = ".cfi_val_offset 15, -160; .cfi_val_offset 15, 8; .cfi_offset 70, -8";
+    let source = format!(".cfi_startproc; nopr; {rules}; .cfi_endproc");
+    let object = gnu("s390x").object(source).unwrap();
+    let file = File::parse(object.bytes()).unwrap();
+    let table = hex(file.section_by_name(".eh_frame").unwrap().data().unwrap());
+    assert!(table.contains("42140f14150f7f054601"), "{table}");
+}
+
+#[test]
+fn an_object_of_31_bits() {
+    let assembler =
+        Assembler::new(target("s390x").with_gnu_option("-m31").unwrap()).gnu_dialect(true);
+    let source = ".cfi_startproc; .long 7; .cfi_offset %r14, -40; .cfi_endproc";
+    for (mode, e_flags) in [("esa", 0), ("zarch", 1)] {
+        let object = assembler.object(format!(".machinemode {mode}; {source}")).unwrap();
+        let file = File::parse(object.bytes()).unwrap();
+        let bytes = |name| hex(file.section_by_name(name).unwrap().data().unwrap());
+        assert!(!file.is_64());
+        assert_eq!(file.flags(), FileFlags::Elf { os_abi: 0, abi_version: 0, e_flags });
+        assert_eq!(bytes(".text"), "00000007");
+        assert_eq!(
+            bytes(".eh_frame"),
+            "0000001000000000017a5200017c0e011b0c0f600000001000000018000000000000000400448e0a"
+        );
+    }
 }
 
 #[test]
