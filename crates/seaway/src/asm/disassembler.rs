@@ -1,6 +1,8 @@
 //! From bytes to instructions.
 
 use std::fmt;
+use std::ops::Range;
+use std::sync::OnceLock;
 
 use seaway_isa::{Decoded, Machine};
 
@@ -21,24 +23,33 @@ impl Disassembler {
 
     /// The instruction that `bytes` starts with, if it is one. `address` is where it lies.
     pub fn decode(&self, bytes: &[u8], address: u64) -> Option<Instruction> {
-        let mut decoded = Decoded::default();
-        if !self.machine.decode(bytes, &mut decoded) {
+        self.decode_with(&mut Decoded::default(), bytes, address)
+    }
+
+    /// The same with a buffer, which a loop uses again.
+    fn decode_with(
+        &self,
+        decoded: &mut Decoded,
+        bytes: &[u8],
+        address: u64,
+    ) -> Option<Instruction> {
+        decoded.clear();
+        if !self.machine.decode(bytes, decoded) {
             return None;
         }
-        let object_text = decoded.text.clone();
+        let has_target = |operand: &(_, _)| matches!(operand.0, seaway_isa::Operand::Target(_));
+        let object_text =
+            decoded.operands.iter().any(has_target).then(|| decoded.text.as_str().into());
         decoded.spell_targets_from_here(self.machine.dialect());
-        let Decoded { size, mnemonic, text, operands, entry } = decoded;
-        let operands = operands
-            .into_iter()
-            .map(|(operand, range)| Operand::new(operand, &text[range], address));
         Some(Instruction {
             address,
-            size,
-            operands: operands.collect(),
-            mnemonic,
-            text,
+            size: decoded.size,
+            words: [decoded.text.as_str(), &decoded.mnemonic].concat().into(),
+            text_length: decoded.text.len(),
             object_text,
-            entry,
+            raw_operands: decoded.operands.as_slice().into(),
+            operands: OnceLock::new(),
+            entry: decoded.entry,
         })
     }
 
@@ -49,8 +60,10 @@ impl Disassembler {
         address: u64,
     ) -> impl Iterator<Item = Instruction> + 'a {
         let mut offset = 0;
+        let mut decoded = Decoded::default();
         std::iter::from_fn(move || {
-            let next = self.decode(&bytes[offset..], address.wrapping_add(offset as u64));
+            let here = address.wrapping_add(offset as u64);
+            let next = self.decode_with(&mut decoded, &bytes[offset..], here);
             next.inspect(|instruction| offset += instruction.size)
         })
     }
@@ -82,14 +95,17 @@ pub fn list_elf(file_name: &str, bytes: &[u8], cpu: Option<&str>) -> Result<Stri
 }
 
 /// One instruction. It displays as text that assembles to the same bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Instruction {
     address: u64,
     size: usize,
-    mnemonic: String,
-    text: String,
-    object_text: String,
-    operands: Vec<Operand>,
+    /// Its text and then its mnemonic. Allocations are most of what decoding costs.
+    words: Box<str>,
+    text_length: usize,
+    /// There is none if it has no target, and so only one text.
+    object_text: Option<Box<str>>,
+    raw_operands: Box<[(seaway_isa::Operand, Range<usize>)]>,
+    operands: OnceLock<Box<[Operand]>>,
     entry: Option<seaway_isa::table::Entry>,
 }
 
@@ -106,27 +122,31 @@ impl Instruction {
 
     /// Its mnemonic. BPF's text has none, so there it is a name such as `add32` or `ldxw`.
     pub fn mnemonic(&self) -> &str {
-        &self.mnemonic
+        &self.words[self.text_length..]
     }
 
     /// The text that it displays as.
     pub fn text(&self) -> &str {
-        &self.text
+        &self.words[..self.text_length]
     }
 
     /// Its text as llvm-mc prints it, for an object: there a number as a target is a distance.
     pub fn object_text(&self) -> &str {
-        &self.object_text
+        self.object_text.as_deref().unwrap_or(self.text())
     }
 
     /// Its operands, in the order of its text.
     pub fn operands(&self) -> &[Operand] {
-        &self.operands
+        self.operands.get_or_init(|| {
+            let raw = self.raw_operands.iter().cloned();
+            raw.map(|(operand, part)| Operand::new(operand, &self.words[part], self.address))
+                .collect()
+        })
     }
 
     /// What it does to the flow of control, to memory and to registers. AMDGPU's do not say.
     pub fn effects(&self) -> Option<Effects> {
-        let target = self.operands.iter().find_map(|operand| match operand {
+        let target = self.operands().iter().find_map(|operand| match operand {
             Operand::Target(address) => Some(*address),
             _ => None,
         });
@@ -134,9 +154,16 @@ impl Instruction {
     }
 }
 
+impl PartialEq for Instruction {
+    fn eq(&self, other: &Self) -> bool {
+        (self.address, self.size, &self.words, &self.raw_operands, self.entry)
+            == (other.address, other.size, &other.words, &other.raw_operands, other.entry)
+    }
+}
+
 impl fmt::Display for Instruction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.text)
+        f.pad(self.text())
     }
 }
 
