@@ -1,5 +1,6 @@
 //! Calls into the library, and its errors, warnings and panics as Python's.
 
+use std::any::Any;
 use std::ffi::CString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -24,14 +25,17 @@ const MAX_SHOWN: usize = 10;
 /// Runs a job of the library, and lets other threads run meanwhile if it may take long.
 ///
 /// A short job keeps the interpreter's lock, since a busy thread takes milliseconds to return it.
-#[inline]
+#[inline(always)]
 pub fn work<T: Send>(py: Python, is_long: bool, job: impl FnOnce() -> T + Send) -> PyResult<T> {
     let job = || catch_unwind(AssertUnwindSafe(job));
-    if is_long { py.detach(job) } else { job() }.map_err(|panic| {
-        let owned = panic.downcast_ref::<String>().map(String::as_str);
-        let message = owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-        InternalError::new_err(format!("a fault in Seaway: {message}"))
-    })
+    if is_long { py.detach(job) } else { job() }.map_err(fault)
+}
+
+#[cold]
+fn fault(panic: Box<dyn Any + Send>) -> PyErr {
+    let owned = panic.downcast_ref::<String>().map(String::as_str);
+    let message = owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+    InternalError::new_err(format!("a fault in Seaway: {message}"))
 }
 
 /// The same for a job that may refuse its input.
@@ -55,7 +59,7 @@ pub fn _panic(py: Python) -> PyResult<()> {
 pub fn mismatch(py: Python, error: &MatchError, text: &Text) -> PyErr {
     match error {
         MatchError::Failed(failure) => {
-            let offset = text.offsets().of_byte(text.bytes(), failure.offset());
+            let offset = text.index_of(failure.offset());
             let (expected, rules) = (failure.expected().to_vec(), failure.rules().to_vec());
             raise(py, error.in_file("<text>").diagnostics(), |(message, all)| {
                 ParseError::new_err((message, all, offset, expected, rules))

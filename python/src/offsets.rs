@@ -1,67 +1,37 @@
-//! Between offsets in UTF-8, which the library uses, and those that index a Python object.
+//! Between offsets in UTF-8, which the library uses, and those that index a `str`.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// How many bytes lie between two counts that are kept.
 const STRIDE: usize = 64;
-/// A text of at most this many bytes is counted from its start each time.
-const SHORT: usize = 4 * STRIDE;
+/// A text of at most this many bytes needs no index: it is counted from its start each time.
+pub const SHORT: usize = 4 * STRIDE;
 
-/// How one text's offsets are converted. Each method is given that text.
-#[derive(Clone)]
-pub enum Offsets {
-    /// It is ASCII, or it is indexed by bytes.
-    Same,
-    Counted,
-    /// The number of characters that start before each stride, as far as it has been asked for.
-    Indexed(Arc<Mutex<Vec<usize>>>),
+/// How many characters start before each stride of one text, as far as that has been asked for.
+pub type Index = Mutex<Vec<usize>>;
+
+/// How many characters come before a byte.
+pub fn characters_before(text: &[u8], index: Option<&Index>, offset: usize) -> usize {
+    let Some(index) = index else { return count(&text[..offset]) };
+    let stride = offset / STRIDE;
+    let counts = extended(index, text, |counts| counts.len() > stride);
+    counts[stride] + count(&text[stride * STRIDE..offset])
 }
 
-impl Offsets {
-    /// For a text of so many bytes and characters.
-    #[inline]
-    pub fn new(bytes: usize, characters: usize) -> Self {
-        match bytes {
-            _ if bytes == characters => Self::Same,
-            ..=SHORT => Self::Counted,
-            _ => Self::Indexed(Arc::default()),
-        }
-    }
-
-    /// How many characters come before a byte.
-    #[inline]
-    pub fn of_byte(&self, text: &[u8], offset: usize) -> usize {
-        match self {
-            Self::Same => offset,
-            Self::Counted => count(&text[..offset]),
-            Self::Indexed(index) => {
-                let stride = offset / STRIDE;
-                let counts = extended(index, text, |counts| counts.len() > stride);
-                counts[stride] + count(&text[stride * STRIDE..offset])
-            }
-        }
-    }
-
-    /// The byte at which a character starts, or the text ends.
-    #[inline]
-    pub fn to_byte(&self, text: &[u8], character: usize) -> usize {
-        let (start, before) = match self {
-            Self::Same => return character,
-            Self::Counted => (0, 0),
-            Self::Indexed(index) => {
-                let counts = extended(index, text, |counts| counts.last() > Some(&character));
-                let stride = counts.partition_point(|&count| count <= character) - 1;
-                (stride * STRIDE, counts[stride])
-            }
-        };
-        let mut starts = (start..text.len()).filter(|&at| is_start(text[at]));
-        starts.nth(character - before).unwrap_or(text.len())
-    }
+/// The byte at which a character starts, or the text ends.
+pub fn start_of(text: &[u8], index: Option<&Index>, character: usize) -> usize {
+    let (start, before) = index.map_or((0, 0), |index| {
+        let counts = extended(index, text, |counts| counts.last() > Some(&character));
+        let stride = counts.partition_point(|&count| count <= character) - 1;
+        (stride * STRIDE, counts[stride])
+    });
+    let mut starts = (start..text.len()).filter(|&at| is_start(text[at]));
+    starts.nth(character - before).unwrap_or(text.len())
 }
 
 /// An index, with counts added until they are enough or the text ends.
 fn extended<'a>(
-    index: &'a Mutex<Vec<usize>>,
+    index: &'a Index,
     text: &[u8],
     is_enough: impl Fn(&[usize]) -> bool,
 ) -> MutexGuard<'a, Vec<usize>> {

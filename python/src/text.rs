@@ -1,5 +1,7 @@
 //! A `str` or a buffer as bytes that the library can read, nearly always with no copy.
 
+#![allow(unsafe_code, reason = "the bytes belong to Python")]
+
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -7,75 +9,130 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::{PyBytes, PyMemoryView, PyString};
 
-use crate::offsets::Offsets;
+use crate::offsets::{self, Index};
 
 /// How many texts [`Text::recall`] keeps.
 const RECALLED: usize = 4;
 
-/// A Python object with its bytes.
+/// A Python object with its bytes. It is a few plain words, since each call and each match has one.
 pub struct Text {
     object: Py<PyAny>,
-    store: Store,
-    offsets: Offsets,
+    /// They belong to `object` or to `extra`.
+    bytes: &'static [u8],
+    /// Its length, as Python counts.
     length: usize,
+    kind: Kind,
+    extra: Option<Arc<Extra>>,
 }
 
-enum Store {
-    Str(PyBackedStr),
-    Surrogates(Arc<Surrogates>),
-    Bytes(PyBackedBytes),
-    Buffer(PyUntypedBuffer),
-    /// A buffer that its owner is free to resize or close.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Str,
+    Bytes,
+    Buffer,
+    /// A buffer that its owner is free to resize or close. Its bytes must be asked for again.
     Released,
 }
 
-/// A `str` that has no UTF-8. Either form gives a surrogate three bytes.
-struct Surrogates {
-    exact: Vec<u8>,
-    replaced: String,
+enum Extra {
+    /// Of a long `str` that is not ASCII.
+    Index(Index),
+    /// Of a `str` that has no UTF-8. Either form gives a surrogate three bytes.
+    Surrogates {
+        index: Index,
+        exact: Vec<u8>,
+        replaced: String,
+    },
+    Buffer(PyUntypedBuffer),
 }
 
 impl Text {
-    #[inline]
+    #[inline(always)]
     pub fn new(object: &Bound<PyAny>) -> PyResult<Self> {
+        if let Ok(string) = object.cast_exact::<PyString>()
+            && let Ok(text) = string.to_str()
+        {
+            return Ok(Self::of_str(object, text, string.len()?));
+        }
+        Self::of_other(object)
+    }
+
+    #[inline(always)]
+    fn of_str(object: &Bound<PyAny>, text: &str, length: usize) -> Self {
+        let needs_index = text.len() != length && text.len() > offsets::SHORT;
+        let extra = needs_index.then(|| Arc::new(Extra::Index(Index::default())));
+        // SAFETY: a `str` keeps its UTF-8 unchanged for as long as it lives.
+        unsafe { Self::around(object, text.as_bytes(), length, Kind::Str, extra) }
+    }
+
+    #[inline(never)]
+    fn of_other(object: &Bound<PyAny>) -> PyResult<Self> {
         let Ok(string) = object.cast::<PyString>() else { return Self::of_bytes(object) };
-        let store = match PyBackedStr::try_from(string.clone()) {
-            Ok(text) => Store::Str(text),
-            Err(_) => Store::Surrogates(Surrogates::of(string)?.into()),
-        };
-        let length = string.code_point_len()?;
-        let offsets = Offsets::new(store.bytes().len(), length);
-        Ok(Self { object: object.clone().unbind(), store, offsets, length })
+        // A subclass may have other methods of these names.
+        let class = object.py().get_type::<PyString>();
+        let length = class.call_method1("__len__", (string,))?.extract()?;
+        if let Ok(text) = string.to_str() {
+            return Ok(Self::of_str(object, text, length));
+        }
+        let exact = class.call_method1("encode", (string, "utf-8", "surrogatepass"))?;
+        let exact = exact.cast::<PyBytes>()?.as_bytes().to_vec();
+        let mut replaced = exact.clone();
+        for at in memchr::memchr_iter(0xed, &exact).filter(|at| exact[at + 1] >= 0xa0) {
+            replaced[at..at + 3].copy_from_slice("\u{fffd}".as_bytes());
+        }
+        let (index, replaced) = (Index::default(), String::from_utf8_lossy(&replaced).into_owned());
+        let extra = Arc::new(Extra::Surrogates { index, exact, replaced });
+        // SAFETY: the bytes are the extra's, which nothing changes.
+        Ok(unsafe { Self::around(object, extra.bytes(), length, Kind::Str, Some(extra.clone())) })
     }
 
     /// Refuses a `str`.
+    #[inline]
     pub fn of_bytes(object: &Bound<PyAny>) -> PyResult<Self> {
-        let store = match object.cast::<PyBytes>() {
-            Ok(bytes) => Store::Bytes(bytes.clone().into()),
-            Err(_) => match buffer_of(object)? {
-                buffer if buffer.is_c_contiguous() => Store::Buffer(buffer),
-                _ => return Err(PyTypeError::new_err("the buffer is not contiguous")),
-            },
-        };
-        let length = store.bytes().len();
-        Ok(Self { object: object.clone().unbind(), store, offsets: Offsets::Same, length })
+        if let Ok(bytes) = object.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) {
+            // SAFETY: they are the object's, which never changes.
+            return Ok(unsafe { Self::around(object, bytes, bytes.len(), Kind::Bytes, None) });
+        }
+        let buffer = buffer_of(object)?;
+        if !buffer.is_c_contiguous() {
+            return Err(PyTypeError::new_err("the buffer is not contiguous"));
+        }
+        let extra = Arc::new(Extra::Buffer(buffer));
+        let bytes = extra.bytes();
+        // SAFETY: the bytes are the extra's.
+        Ok(unsafe { Self::around(object, bytes, bytes.len(), Kind::Buffer, Some(extra.clone())) })
+    }
+
+    /// # Safety
+    ///
+    /// The bytes must last as long as the object and the extra, and for a `str` be UTF-8.
+    #[inline(always)]
+    unsafe fn around(
+        object: &Bound<PyAny>,
+        bytes: &[u8],
+        length: usize,
+        kind: Kind,
+        extra: Option<Arc<Extra>>,
+    ) -> Self {
+        // SAFETY: it holds their owners, and lends them for no longer than it lives.
+        let bytes = unsafe { &*std::ptr::from_ref(bytes) };
+        Self { object: object.clone().unbind(), bytes, length, kind, extra }
     }
 
     /// Like `new`, for a caller that may come again with the same text, as a lexer does for each
-    /// token. The last few that need an index are kept, or that would take quadratic time.
+    /// token. The last few that have an index are kept, or that would take quadratic time.
     pub fn recall(object: &Bound<PyAny>) -> PyResult<Self> {
         static RECENT: Mutex<Vec<Text>> = Mutex::new(Vec::new());
         let lock = || RECENT.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = lock().iter().find(|known| known.object.is(object)) {
-            return Ok(known.keep(object.py()));
+            return Ok(known.copy(object.py()));
         }
         let text = Self::new(object)?;
-        if let Offsets::Indexed(_) = text.offsets {
+        if text.index().is_some() {
             let mut recent = lock();
-            recent.insert(0, text.keep(object.py()));
+            recent.insert(0, text.copy(object.py()));
             let oldest = (recent.len() > RECALLED).then(|| recent.pop());
             // Dropping a text can run Python's code, which may come back here.
             drop(recent);
@@ -84,37 +141,25 @@ impl Text {
         Ok(text)
     }
 
-    /// Lets go of a buffer, which only [`with_bytes`](Self::with_bytes) can then read.
-    #[inline]
-    pub fn released(mut self) -> Self {
-        if let Store::Buffer(_) = self.store {
-            self.store = Store::Released;
-        }
-        self
+    #[inline(always)]
+    pub fn copy(&self, py: Python) -> Self {
+        Self { object: self.object.clone_ref(py), extra: self.extra.clone(), ..*self }
     }
 
-    /// A copy that is [released](Self::released).
-    #[inline]
-    pub fn keep(&self, py: Python) -> Self {
-        let store = match &self.store {
-            Store::Str(text) => Store::Str(text.clone_ref(py)),
-            Store::Surrogates(text) => Store::Surrogates(text.clone()),
-            Store::Bytes(bytes) => Store::Bytes(bytes.clone_ref(py)),
-            Store::Buffer(_) | Store::Released => Store::Released,
-        };
-        let (offsets, length) = (self.offsets.clone(), self.length);
-        Self { object: self.object.clone_ref(py), store, offsets, length }
+    /// Lets go of a buffer, which only [`with_bytes`](Self::with_bytes) can then read.
+    #[inline(always)]
+    pub fn release(&mut self) {
+        if self.kind == Kind::Buffer {
+            (self.bytes, self.length, self.kind) = (&[], 0, Kind::Released);
+            self.extra = None;
+        }
     }
 
     pub fn object(&self) -> &Py<PyAny> {
         &self.object
     }
 
-    pub fn offsets(&self) -> &Offsets {
-        &self.offsets
-    }
-
-    /// Its length, as Python counts.
+    #[inline]
     pub fn length(&self) -> usize {
         self.length
     }
@@ -122,27 +167,54 @@ impl Text {
     /// What the library reads, in which a surrogate is U+FFFD.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        self.store.bytes()
+        self.bytes
     }
 
     /// The same, if it is a `str`.
     #[inline]
     pub fn as_str(&self) -> Option<&str> {
-        match &self.store {
-            Store::Str(text) => Some(text),
-            Store::Surrogates(text) => Some(&text.replaced),
-            _ => None,
+        // SAFETY: the bytes of that kind are UTF-8.
+        (self.kind == Kind::Str).then(|| unsafe { str::from_utf8_unchecked(self.bytes) })
+    }
+
+    /// Python's index of an offset in its bytes.
+    #[inline]
+    pub fn index_of(&self, byte: usize) -> usize {
+        match self.length == self.bytes.len() {
+            true => byte,
+            false => offsets::characters_before(self.bytes, self.index(), byte),
+        }
+    }
+
+    /// The offset in its bytes of an index that is at most its length.
+    #[inline]
+    pub fn byte_of(&self, index: usize) -> usize {
+        match index {
+            _ if index == 0 || self.length == self.bytes.len() => index,
+            _ if index == self.length => self.bytes.len(),
+            _ => offsets::start_of(self.bytes, self.index(), index),
+        }
+    }
+
+    fn index(&self) -> Option<&Index> {
+        match self.extra.as_deref()? {
+            Extra::Index(index) | Extra::Surrogates { index, .. } => Some(index),
+            Extra::Buffer(_) => None,
         }
     }
 
     /// Gives the bytes that results are cut from.
-    #[inline]
+    #[inline(always)]
     pub fn with_bytes<T>(&self, py: Python, read: impl FnOnce(&[u8]) -> T) -> PyResult<T> {
-        Ok(match &self.store {
-            Store::Surrogates(text) => read(&text.exact),
-            Store::Released => read(Self::of_bytes(self.object.bind(py))?.bytes()),
-            other => read(other.bytes()),
-        })
+        let again;
+        Ok(read(match self.extra.as_deref() {
+            Some(Extra::Surrogates { exact, .. }) => exact,
+            None if self.kind == Kind::Released => {
+                again = Self::of_bytes(self.object.bind(py))?;
+                again.bytes
+            }
+            _ => self.bytes,
+        }))
     }
 
     /// A part of it, as a `str` or as `bytes`.
@@ -194,34 +266,17 @@ pub fn buffer_of(object: &Bound<PyAny>) -> PyResult<PyUntypedBuffer> {
     }
 }
 
-impl Store {
-    #[inline]
-    #[allow(unsafe_code, reason = "a buffer is an address and a length")]
+impl Extra {
+    /// The bytes that the library reads, if they are not the object's own.
     fn bytes(&self) -> &[u8] {
         match self {
-            Self::Str(text) => text.as_bytes(),
-            Self::Surrogates(text) => text.replaced.as_bytes(),
-            Self::Bytes(bytes) => bytes,
+            Self::Surrogates { replaced, .. } => replaced.as_bytes(),
             // SAFETY: the buffer is contiguous, and stays in place while it is held. As with the
             // functions of Python's own library, its owner must not write to it during a call.
             Self::Buffer(buffer) if buffer.len_bytes() > 0 => unsafe {
                 std::slice::from_raw_parts(buffer.buf_ptr().cast(), buffer.len_bytes())
             },
-            Self::Buffer(_) | Self::Released => &[],
+            _ => &[],
         }
-    }
-}
-
-impl Surrogates {
-    #[cold]
-    fn of(string: &Bound<PyString>) -> PyResult<Self> {
-        let class = string.py().get_type::<PyString>();
-        let exact: Vec<u8> =
-            class.call_method1("encode", (string, "utf-8", "surrogatepass"))?.extract()?;
-        let mut replaced = exact.clone();
-        for at in memchr::memchr_iter(0xed, &exact).filter(|at| exact[at + 1] >= 0xa0) {
-            replaced[at..at + 3].copy_from_slice("\u{fffd}".as_bytes());
-        }
-        Ok(Self { exact, replaced: String::from_utf8(replaced)? })
     }
 }

@@ -203,3 +203,11 @@ def test_a_bad_pattern_has_its_place() -> None:
     with pytest.raises(seaway.Error, match="closes nothing") as caught:
         Regex("éa)", perl=True)
     assert (caught.value.file, caught.value.line, caught.value.column) == ("<pattern>", 1, 3)
+
+
+def test_a_subclass_of_str() -> None:
+    class Odd(str):
+        def __len__(self) -> int:
+            return 1
+
+    assert searches(Regex("a"), Odd("éa"), 1) == searches(re.compile("a"), Odd("éa"), 1)

@@ -59,8 +59,7 @@ impl Node {
     }
 
     fn index(&self, byte: usize) -> usize {
-        let text = self.parsed.borrow_owner();
-        text.offsets().of_byte(text.bytes(), byte)
+        self.parsed.borrow_owner().index_of(byte)
     }
 
     fn list<'py, 'a>(

@@ -6,7 +6,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use seaway::grammar::Groups;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Pattern, Regex, Template, tuple};
 use crate::text::Text;
@@ -14,22 +14,31 @@ use crate::text::Text;
 /// The span of a group that took no part. A text that is searched is shorter than this.
 const UNSET: [u32; 2] = [u32::MAX; 2];
 
-/// The bytes that each group of a match took.
+/// The bytes that each group of a match took. It is filled in place, to spare copies.
+#[derive(Default)]
 pub struct Found {
     spans: SmallVec<[[u32; 2]; 4]>,
     last: Option<usize>,
 }
 
 impl Found {
+    /// Takes the span of a match, and says whether there is one.
     #[inline]
-    pub fn span(whole: Range<usize>) -> Self {
-        Self { spans: smallvec![packed(whole)], last: None }
+    pub fn set_span(&mut self, whole: Option<Range<usize>>) -> bool {
+        let Some(whole) = whole else { return false };
+        self.spans.clear();
+        self.spans.push(packed(whole));
+        true
     }
 
+    /// The same for its groups.
     #[inline]
-    pub fn groups(groups: &Groups) -> Self {
-        let spans = groups.iter().map(|span| span.map_or(UNSET, packed)).collect();
-        Self { spans, last: groups.last() }
+    pub fn set_groups(&mut self, groups: Option<&Groups>) -> bool {
+        let Some(groups) = groups else { return false };
+        self.spans.clear();
+        self.spans.extend(groups.iter().map(|span| span.map_or(UNSET, packed)));
+        self.last = groups.last();
+        true
     }
 
     #[inline]
@@ -61,22 +70,17 @@ pub struct Window {
 }
 
 impl Window {
-    #[inline]
-    pub fn of(string: &Bound<PyAny>, pos: isize, endpos: Option<isize>) -> PyResult<(Text, Self)> {
-        if pos <= 0 && endpos.is_none() {
-            let text = Text::new(string)?;
-            let whole = Self { bytes: 0..text.bytes().len(), indices: 0..text.length() };
-            return Ok((text, whole));
-        }
-        let text = Text::recall(string)?;
+    /// The text of a call with these arguments.
+    #[inline(always)]
+    pub fn text(string: &Bound<PyAny>, pos: isize, endpos: Option<isize>) -> PyResult<Text> {
+        if pos <= 0 && endpos.is_none() { Text::new(string) } else { Text::recall(string) }
+    }
+
+    #[inline(always)]
+    pub fn new(text: &Text, pos: isize, endpos: Option<isize>) -> Self {
         let clamped = |index: isize| text.length().min(index.max(0) as usize);
         let indices = clamped(pos)..endpos.map_or(text.length(), clamped);
-        let byte = |index| match index == text.length() {
-            true => text.bytes().len(),
-            false => text.offsets().to_byte(text.bytes(), index),
-        };
-        let bytes = byte(indices.start)..byte(indices.end);
-        Ok((text, Self { bytes, indices }))
+        Self { bytes: text.byte_of(indices.start)..text.byte_of(indices.end), indices }
     }
 }
 
@@ -90,10 +94,16 @@ pub struct Match {
 }
 
 impl Match {
-    #[inline]
-    pub(super) fn new(regex: &Bound<Regex>, text: Text, window: &Window, found: Found) -> Self {
-        let text = text.released();
-        Self { regex: regex.clone().unbind(), text, indices: window.indices.clone(), found }
+    #[inline(always)]
+    pub(super) fn new<'py>(
+        regex: &Bound<'py, Regex>,
+        mut text: Text,
+        window: &Window,
+        found: Found,
+    ) -> PyResult<Bound<'py, Self>> {
+        text.release();
+        let indices = window.indices.clone();
+        Bound::new(regex.py(), Self { regex: regex.clone().unbind(), text, indices, found })
     }
 
     fn pattern(&self) -> &Pattern {
@@ -132,7 +142,7 @@ impl Match {
 
     #[inline]
     fn index(&self, byte: usize) -> isize {
-        self.text.offsets().of_byte(self.text.bytes(), byte) as isize
+        self.text.index_of(byte) as isize
     }
 
     #[inline]
@@ -144,14 +154,19 @@ impl Match {
 #[pymethods]
 impl Match {
     /// The text of the match or of a group, or a tuple for several groups.
-    #[pyo3(signature = (*groups))]
-    fn group<'py>(&self, groups: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
-        let py = groups.py();
-        match groups.len() {
-            0 => self.text.slice(py, self.found.whole()),
-            1 => self.__getitem__(&groups.get_item(0)?),
-            _ => Ok(tuple(py, groups.iter().map(|group| self.__getitem__(&group)))?.into_any()),
+    #[pyo3(signature = (group=None, /, *others), text_signature = "($self, group=0, /, *others)")]
+    fn group<'py>(
+        &self,
+        group: Option<&Bound<'py, PyAny>>,
+        others: &Bound<'py, PyTuple>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = others.py();
+        let first = self.text_or(py, self.bytes_of(group)?, None);
+        if others.is_empty() {
+            return first;
         }
+        let others = others.iter().map(|group| self.__getitem__(&group));
+        Ok(tuple(py, [first].into_iter().chain(others))?.into_any())
     }
 
     fn __getitem__<'py>(&self, group: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use seaway::grammar::Options;
 
 pub use found::Match;
@@ -79,34 +79,34 @@ impl Regex {
 
     /// The first match anywhere in the string, or `None`.
     #[pyo3(signature = (string, pos=0, endpos=None))]
-    fn search(
-        slf: &Bound<Self>,
+    fn search<'py>(
+        slf: &Bound<'py, Self>,
         string: &Bound<PyAny>,
         pos: isize,
         endpos: Option<isize>,
-    ) -> PyResult<Option<Match>> {
+    ) -> PyResult<Option<Bound<'py, Match>>> {
         find(slf, Mode::Search, string, pos, endpos)
     }
 
     /// The match at the start of the string, or `None`.
     #[pyo3(name = "match", signature = (string, pos=0, endpos=None))]
-    fn match_prefix(
-        slf: &Bound<Self>,
+    fn match_prefix<'py>(
+        slf: &Bound<'py, Self>,
         string: &Bound<PyAny>,
         pos: isize,
         endpos: Option<isize>,
-    ) -> PyResult<Option<Match>> {
+    ) -> PyResult<Option<Bound<'py, Match>>> {
         find(slf, Mode::Prefix, string, pos, endpos)
     }
 
     /// The match of the whole string, or `None`.
     #[pyo3(signature = (string, pos=0, endpos=None))]
-    fn fullmatch(
-        slf: &Bound<Self>,
+    fn fullmatch<'py>(
+        slf: &Bound<'py, Self>,
         string: &Bound<PyAny>,
         pos: isize,
         endpos: Option<isize>,
-    ) -> PyResult<Option<Match>> {
+    ) -> PyResult<Option<Bound<'py, Match>>> {
         find(slf, Mode::Whole, string, pos, endpos)
     }
 
@@ -118,7 +118,8 @@ impl Regex {
         pos: isize,
         endpos: Option<isize>,
     ) -> PyResult<Matches> {
-        let (text, window) = Window::of(string, pos, endpos)?;
+        let text = Window::text(string, pos, endpos)?;
+        let window = Window::new(&text, pos, endpos);
         let scan = Scan::new((slf.clone().unbind(), text, window), |(regex, text, window)| {
             Scanner::new(&regex.get().pattern, text, window.bytes.clone()).sparing()
         });
@@ -134,10 +135,12 @@ impl Regex {
         endpos: Option<isize>,
     ) -> PyResult<Bound<'py, PyList>> {
         let py = string.py();
-        let (text, window) = Window::of(string, pos, endpos)?;
+        let text = Window::text(string, pos, endpos)?;
+        let window = Window::new(&text, pos, endpos);
         let mut scanner = Scanner::new(&self.pattern, &text, window.bytes);
         let all = PyList::empty(py);
-        while let Some(found) = scanner.next(py)? {
+        let mut found = Found::default();
+        while scanner.next(py, &mut found)? {
             let group = |number| text.slice(py, found.get(number).unwrap_or_default());
             all.append(match self.pattern.groups {
                 only @ (0 | 1) => group(only)?,
@@ -167,7 +170,8 @@ impl Regex {
         count: isize,
     ) -> PyResult<(Bound<'py, PyAny>, usize)> {
         let (py, pattern) = (slf.py(), &slf.get().pattern);
-        let (text, window) = Window::of(string, 0, None)?;
+        let text = Text::new(string)?;
+        let window = Window::new(&text, 0, None);
         let template = (!repl.is_callable()).then(|| Template::new(repl, pattern, &text));
         let template = template.transpose()?;
         let mut scanner = Scanner::new(pattern, &text, window.bytes.clone()).at_most(count);
@@ -175,7 +179,8 @@ impl Regex {
             scanner = scanner.without_groups();
         }
         let (mut out, mut copied, mut replaced) = (Vec::new(), 0, 0);
-        while let Some(found) = scanner.next(py)? {
+        let mut found = Found::default();
+        while scanner.next(py, &mut found)? {
             let whole = found.whole();
             if replaced == 0 {
                 out.reserve(window.bytes.end);
@@ -186,12 +191,15 @@ impl Regex {
                 text.with_bytes(py, |bytes| template.expand(&found, bytes, &mut out))?;
                 continue;
             }
-            let made = repl.call1((Match::new(slf, text.keep(py), &window, found),))?;
+            let made =
+                repl.call1(
+                    (Match::new(slf, text.copy(py), &window, std::mem::take(&mut found))?,),
+                )?;
             if !made.is_none() {
                 text.same_kind(&made)?.with_bytes(py, |bytes| out.extend_from_slice(bytes))?;
             }
         }
-        if replaced == 0 && string.is_exact_instance_of::<pyo3::types::PyString>() {
+        if replaced == 0 && string.is_exact_instance_of::<PyString>() {
             return Ok((string.clone(), 0));
         }
         text.with_bytes(py, |bytes| out.extend_from_slice(&bytes[copied..]))?;
@@ -209,7 +217,8 @@ impl Regex {
         let end = text.bytes().len();
         let mut scanner = Scanner::new(&self.pattern, &text, 0..end).at_most(maxsplit);
         let (parts, mut start) = (PyList::empty(py), 0);
-        while let Some(found) = scanner.next(py)? {
+        let mut found = Found::default();
+        while scanner.next(py, &mut found)? {
             parts.append(text.slice(py, start..found.whole().start)?)?;
             for number in 1..=self.pattern.groups {
                 parts.append(found.get(number).map(|span| text.slice(py, span)).transpose()?)?;
@@ -245,27 +254,29 @@ impl Regex {
 ///
 /// Nothing tells beforehand whether one in a long text will take long. A loop that steps through
 /// the text with `pos` is taken to go on as it did last time.
-#[inline]
-fn find(
-    slf: &Bound<Regex>,
+#[inline(always)]
+fn find<'py>(
+    slf: &Bound<'py, Regex>,
     mode: Mode,
     string: &Bound<PyAny>,
     pos: isize,
     endpos: Option<isize>,
-) -> PyResult<Option<Match>> {
+) -> PyResult<Option<Bound<'py, Match>>> {
     let (py, regex) = (slf.py(), slf.get());
-    let (text, window) = Window::of(string, pos, endpos)?;
+    let text = Window::text(string, pos, endpos)?;
+    let window = Window::new(&text, pos, endpos);
     let (bytes, start) = (&text.bytes()[..window.bytes.end], window.bytes.start);
     let has_far_to_go = window.bytes.len() >= LONG_TEXT;
     let is_step = has_far_to_go && start > 0;
     let is_long = has_far_to_go && !(is_step && regex.was_quick.load(Relaxed));
-    let found = work(py, is_long, || regex.pattern.find(mode, bytes, start))?;
-    let found = found.map_err(|error| mismatch(py, &error, &text))?;
+    let mut found = Found::default();
+    let is_found = work(py, is_long, || regex.pattern.find(mode, bytes, start, &mut found))?;
+    let is_found = is_found.map_err(|error| mismatch(py, &error, &text))?;
     if is_step {
-        let is_near = |found: &Found| found.whole().end < start + LONG_TEXT;
-        regex.was_quick.store(found.as_ref().map_or(mode == Mode::Prefix, is_near), Relaxed);
+        let is_near = found.whole().end < start + LONG_TEXT;
+        regex.was_quick.store(if is_found { is_near } else { mode == Mode::Prefix }, Relaxed);
     }
-    Ok(found.map(|found| Match::new(slf, text, &window, found)))
+    if is_found { Match::new(slf, text, &window, found).map(Some) } else { Ok(None) }
 }
 
 fn tuple<'py>(
@@ -297,11 +308,14 @@ impl Matches {
         slf
     }
 
-    fn __next__(&self, py: Python) -> PyResult<Option<Match>> {
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, Match>>> {
         let busy = |_| PyValueError::new_err("another thread is using this iterator");
         self.0.try_lock().map_err(busy)?.with_dependent_mut(|(regex, text, window), scanner| {
-            let found = scanner.next(py)?;
-            Ok(found.map(|found| Match::new(regex.bind(py), text.keep(py), window, found)))
+            let mut found = Found::default();
+            if !scanner.next(py, &mut found)? {
+                return Ok(None);
+            }
+            Match::new(regex.bind(py), text.copy(py), window, found).map(Some)
         })
     }
 }

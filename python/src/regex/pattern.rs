@@ -73,14 +73,21 @@ impl Pattern {
         self.places.get(name).map(|&place| &*self.names[place].1)
     }
 
+    /// Looks for one match, and says whether there is one.
     #[inline]
-    pub fn find(&self, mode: Mode, text: &[u8], start: usize) -> Result<Option<Found>, MatchError> {
+    pub fn find(
+        &self,
+        mode: Mode,
+        text: &[u8],
+        start: usize,
+        found: &mut Found,
+    ) -> Result<bool, Box<MatchError>> {
         let Compiled { regex, buffer } = self.compiled(mode)?;
         if self.groups == 0 {
-            return Ok(regex.span_at(text, start)?.map(Found::span));
+            return Ok(found.set_span(regex.span_at(text, start)?));
         }
-        let read = |groups: &mut Groups| {
-            Ok(regex.read_groups_at(text, start, groups)?.then(|| Found::groups(groups)))
+        let mut read = |groups: &mut Groups| {
+            Ok(found.set_groups(regex.read_groups_at(text, start, groups)?.then_some(groups)))
         };
         match buffer.try_lock() {
             Ok(mut groups) => read(&mut groups),
@@ -89,7 +96,7 @@ impl Pattern {
     }
 
     #[inline]
-    fn compiled(&self, mode: Mode) -> Result<&Compiled, MatchError> {
+    fn compiled(&self, mode: Mode) -> Result<&Compiled, Box<MatchError>> {
         let Some(index) = (mode as usize).checked_sub(1) else { return Ok(&self.searching) };
         let compiled = self.anchored[index].get_or_init(|| {
             let options = self.options.clone().anchored(true);
@@ -97,6 +104,6 @@ impl Pattern {
             Compiled::new(&self.source, &options)
         });
         // The pattern has been taken once, so only its size can be at fault.
-        compiled.as_ref().map_err(|error| MatchError::Limit(error.to_string()))
+        compiled.as_ref().map_err(|error| MatchError::Limit(error.to_string()).into())
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! In a long text they are found in batches, so that the interpreter's lock is given up seldom.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use pyo3::prelude::*;
@@ -21,7 +20,9 @@ pub struct Scanner<'a> {
     search: Search<'a>,
     is_long: bool,
     batch_size: usize,
-    batch: VecDeque<Result<Found, MatchError>>,
+    batch: std::vec::IntoIter<Found>,
+    /// Why the batch ended early.
+    error: Option<Box<MatchError>>,
 }
 
 struct Search<'a> {
@@ -49,7 +50,14 @@ impl<'a> Scanner<'a> {
             wanted: usize::MAX,
         };
         let is_long = range.len() >= LONG_TEXT;
-        Self { text, search, is_long, batch_size: MAX_BATCH, batch: VecDeque::new() }
+        Self {
+            text,
+            search,
+            is_long,
+            batch_size: MAX_BATCH,
+            batch: Default::default(),
+            error: None,
+        }
     }
 
     /// Runs little ahead of a caller that may stop early.
@@ -70,23 +78,34 @@ impl<'a> Scanner<'a> {
         self
     }
 
-    #[inline]
-    pub fn next(&mut self, py: Python) -> PyResult<Option<Found>> {
-        let found = if self.is_long {
-            if self.batch.is_empty() && self.search.wanted > 0 {
-                self.refill(py)?;
-            }
-            self.batch.pop_front().transpose()
-        } else {
-            work(py, false, || self.search.next())?
-        };
-        found.map_err(|error| mismatch(py, &error, self.text))
+    /// Looks for the next match, and says whether there is one.
+    #[inline(always)]
+    pub fn next(&mut self, py: Python, found: &mut Found) -> PyResult<bool> {
+        if !self.is_long {
+            let is_found = work(py, false, || self.search.next(found))?;
+            return is_found.map_err(|error| mismatch(py, &error, self.text));
+        }
+        if self.batch.len() == 0 && self.search.wanted > 0 {
+            self.refill(py)?;
+        }
+        if let Some(next) = self.batch.next() {
+            *found = next;
+            return Ok(true);
+        }
+        self.error.take().map_or(Ok(false), |error| Err(mismatch(py, &error, self.text)))
     }
 
     fn refill(&mut self, py: Python) -> PyResult<()> {
         py.check_signals()?;
-        let found = std::iter::from_fn(|| self.search.next().transpose());
-        work(py, true, || self.batch.extend(found.take(self.batch_size)))?;
+        let mut batch = Vec::new();
+        let outcome = work(py, true, || {
+            let mut found = Found::default();
+            while batch.len() < self.batch_size && self.search.next(&mut found)? {
+                batch.push(std::mem::take(&mut found));
+            }
+            Ok(())
+        })?;
+        (self.batch, self.error) = (batch.into_iter(), outcome.err());
         self.batch_size = MAX_BATCH.min(GROWTH * self.batch_size);
         Ok(())
     }
@@ -94,29 +113,33 @@ impl<'a> Scanner<'a> {
 
 impl Search<'_> {
     #[inline]
-    fn next(&mut self) -> Result<Option<Found>, MatchError> {
+    fn next(&mut self, found: &mut Found) -> Result<bool, Box<MatchError>> {
         let wanted = std::mem::take(&mut self.wanted);
-        if wanted == 0 {
-            return Ok(None);
-        }
-        let found = match (self.longer()?, &mut self.groups) {
-            (Some(longer), _) => Some(longer),
-            (None, Some(groups)) => self.spans.next_groups(groups)?.then(|| Found::groups(groups)),
-            (None, None) => self.spans.next().transpose()?.map(Found::span),
-        };
-        if let Some(whole) = found.as_ref().map(Found::whole) {
+        let is_found = wanted > 0 && (self.longer(found)? || self.later(found)?);
+        if is_found {
+            let whole = found.whole();
             self.empty = whole.is_empty().then_some(whole.end);
             self.wanted = wanted - 1;
         }
-        Ok(found)
+        Ok(is_found)
     }
 
     /// After an empty match the library moves on, but `re` first tries for a longer one there.
     #[inline]
-    fn longer(&mut self) -> Result<Option<Found>, MatchError> {
-        let Some(at) = self.empty.filter(|&at| at < self.bytes.len()) else { return Ok(None) };
-        let found = self.pattern.find(Mode::Longer, self.bytes, at)?;
-        let found = found.filter(|found| found.whole().end > at);
-        Ok(found.inspect(|found| self.spans.skip_to(found.whole().end)))
+    fn longer(&mut self, found: &mut Found) -> Result<bool, Box<MatchError>> {
+        let Some(at) = self.empty.filter(|&at| at < self.bytes.len()) else { return Ok(false) };
+        if !self.pattern.find(Mode::Longer, self.bytes, at, found)? || found.whole().end <= at {
+            return Ok(false);
+        }
+        self.spans.skip_to(found.whole().end);
+        Ok(true)
+    }
+
+    #[inline]
+    fn later(&mut self, found: &mut Found) -> Result<bool, Box<MatchError>> {
+        Ok(match &mut self.groups {
+            Some(groups) => found.set_groups(self.spans.next_groups(groups)?.then_some(groups)),
+            None => found.set_span(self.spans.next().transpose()?),
+        })
     }
 }
