@@ -17,7 +17,7 @@ python_setup() {
         checkout=$PWD
         cd "$work" || exit
         venv/bin/python -m pytest --quiet -p no:cacheprovider "$checkout/python/tests"
-        venv/bin/python -m mypy.stubtest seaway
+        venv/bin/python -m mypy.stubtest seaway._seaway
     )
     "$VENV/bin/mypy" --strict python
     rm -rf "$work"
