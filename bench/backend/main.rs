@@ -30,12 +30,16 @@ fn main() {
     let repeat: usize = arguments.next().and_then(|count| count.parse().ok()).expect("a count");
     let mut jit = Jit::new();
     let mut peer = cranelift::Jit::new();
+    // Cranelift frees no code, so neither does Seaway here.
+    let mut kept = Vec::new();
     for path in arguments {
         let text = std::fs::read_to_string(&path).expect("a program");
         let program = syntax::parse(&text).expect("a valid program");
         let [own, theirs] = race(
             40 * repeat,
-            [&mut || drop(compile(&mut jit, &text, &program)), &mut || _ = peer.compile(&program)],
+            [&mut || kept.push(compile(&mut jit, &text, &program)), &mut || {
+                _ = peer.compile(&program)
+            }],
         );
         let compiled = compile(&mut jit, &text, &program);
         let mains = [compiled.pointer(), peer.compile(&program)];
@@ -46,8 +50,6 @@ fn main() {
         println!("{path} {own} {theirs} {running} {their_running}");
     }
     let small = syntax::parse(SMALL).expect("a valid program");
-    // As in a REPL, each function stays.
-    let mut kept = Vec::new();
     let mut first_call = || {
         kept.push(compile(&mut jit, SMALL, &small));
         // SAFETY: as above.
