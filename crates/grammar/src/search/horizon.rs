@@ -61,6 +61,10 @@ impl Horizon {
         }
     }
 
+    fn reads_all(&self) -> bool {
+        self.bytes.bytes == Next::ALL.bytes
+    }
+
     /// All that a search from an offset can have read to find a match, unless that is too much.
     fn around(&self, text: &[u8], from: usize, found: Option<[usize; 2]>) -> Option<Range<usize>> {
         let [start, end] = match found {
@@ -70,9 +74,12 @@ impl Horizon {
             None => [from, text.len()],
         };
         let most = MAX_MARGIN + MARGIN_A_BYTE * (end - from);
-        let margin = |bytes: &mut dyn Iterator<Item = &u8>, bound: Option<usize>| {
-            let read = bytes.take(bound.unwrap_or(usize::MAX).min(most + 1));
-            let count = read.take_while(|&&byte| self.bytes.bytes.contains(byte)).count();
+        let margin = |bytes: &mut dyn ExactSizeIterator<Item = &u8>, bound: Option<usize>| {
+            let mut count = bytes.len().min(bound.unwrap_or(usize::MAX)).min(most + 1);
+            if !self.reads_all() {
+                count =
+                    bytes.take(count).take_while(|&&byte| self.bytes.bytes.contains(byte)).count();
+            }
             (count <= most).then_some(count + 2 * MAX_CHARACTER)
         };
         let before = margin(&mut text[..start].iter().rev(), self.behind)?;
@@ -111,7 +118,11 @@ impl Searcher {
         let progress = &mut cache.progress;
         progress.searches += 1;
         let is_short = text.len() <= SHORT_TEXT;
-        if progress.is_plain.is_none() && (is_short || progress.searches > MANY_SEARCHES) {
+        let is_seen_whole =
+            horizon.reads_all() && horizon.ahead.is_none() && text.len() <= 2 * MAX_MARGIN;
+        if progress.is_plain.is_none()
+            && (is_short || is_seen_whole || progress.searches > MANY_SEARCHES)
+        {
             progress.is_plain = Some(is_plain(text));
         }
         let is_all_plain = progress.is_plain == Some(true);

@@ -4,6 +4,7 @@
 //! neither a letter nor a digit joins nothing, and equals nothing else. CR LF is left to classes.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 use icu_properties::props::{ExtendedPictographic, FullCompositionExclusion, GraphemeClusterBreak};
@@ -153,18 +154,40 @@ pub fn is_plain(text: &[u8]) -> bool {
 
 fn has_no_joiner(text: &[u8]) -> bool {
     const CHUNK: usize = 64;
-    // Most of Cyrillic and of the ideographs need no closer look either.
-    let is_doubtful =
-        |byte: u8| byte >= FIRST_JOINING_LEAD && !matches!(byte, 0xd0 | 0xd1 | 0xe4..=0xe9);
-    let is_plain_at = |at: usize| {
-        let bytes = &text[at..text.len().min(at + 4)];
-        let point = bytes.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
-        point.is_none_or(is_plain_point)
+    // Most of Cyrillic and of the ideographs need no closer look either. It has no branch, so that
+    // a whole chunk is tested in vectors.
+    let is_doubtful = |byte: u8| {
+        (byte >= FIRST_JOINING_LEAD) & (byte & !1 != 0xd0) & (byte.wrapping_sub(0xe4) > 0xe9 - 0xe4)
     };
-    (0..).step_by(CHUNK).zip(text.chunks(CHUNK)).all(|(start, chunk)| {
-        !chunk.iter().fold(false, |any, &byte| any | is_doubtful(byte))
-            || (start..).zip(chunk).all(|(at, &byte)| !is_doubtful(byte) || is_plain_at(at))
-    })
+    let low = |byte: u8| usize::from(byte & 0x3f);
+    let is_plain_at = |at: usize| match text[at..] {
+        _ if !is_doubtful(text[at]) => true,
+        [lead @ ..0xe0, last, ..] => is_plain_in_block(low(lead), low(last)),
+        [lead @ ..0xf0, second, last, ..] => {
+            is_plain_in_block(usize::from(lead & 0xf) << 6 | low(second), low(last))
+        }
+        [a, b, c, d, ..] => {
+            str::from_utf8(&[a, b, c, d]).map_or(true, |it| it.chars().all(is_plain_point))
+        }
+        _ => true,
+    };
+    let (chunks, rest) = text.as_chunks::<CHUNK>();
+    (text.len() - rest.len()..text.len()).all(is_plain_at)
+        && (0..).step_by(CHUNK).zip(chunks).all(|(start, chunk)| {
+            chunk.is_ascii()
+                || !chunk.iter().fold(false, |any, &byte| any | is_doubtful(byte))
+                || (start..start + CHUNK).all(is_plain_at)
+        })
+}
+
+/// For a code point of the basic plane, by its block of 64. A text has few blocks, and each is
+/// looked up in Unicode's tables only once.
+fn is_plain_in_block(block: usize, offset: usize) -> bool {
+    static BLOCKS: [OnceLock<u64>; 1024] = [const { OnceLock::new() }; 1024];
+    let bit = |offset: u32| {
+        u64::from(char::from_u32(64 * block as u32 + offset).is_none_or(is_plain_point)) << offset
+    };
+    BLOCKS[block].get_or_init(|| (0..64).map(bit).sum()) >> offset & 1 == 1
 }
 
 fn is_plain_point(point: char) -> bool {
