@@ -146,7 +146,13 @@ pub mod count {
     /// The furthest position at which it was called.
     pub const LAST_CALL: i64 = 4;
 
-    pub const WORDS: i64 = 5;
+    /// How many failures had been noted at its latest backtrack, and its two counts from before
+    /// the first backtrack since then.
+    pub const FAILURES: i64 = 5;
+    pub const EARLIER_BACKTRACKS: i64 = 6;
+    pub const EARLIER_GIVEN_BACK: i64 = 7;
+
+    pub const WORDS: i64 = 8;
 }
 
 /// What happened to a rule, in a trace.

@@ -1,10 +1,12 @@
 //! A module: the functions, imports and data that are compiled together.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::context::HEADER_BYTES;
-use crate::{Aggregate, AggregateId, Data, Graph, Section};
+use crate::{Aggregate, AggregateId, Data, Graph, Position, Section};
 
 /// Names a function in its module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -39,6 +41,8 @@ pub struct Module {
     pub files: Vec<String>,
     /// If a front end counts lines through all the files, how many come before each.
     pub lines_before: Vec<u32>,
+    /// For the viewer: what the check at a position tests, in the source's words.
+    pub conditions: BTreeMap<Position, String>,
     /// The functions.
     pub functions: PrimaryMap<FunctionId, Function>,
 

@@ -13,16 +13,21 @@ use crate::{
 /// Declares [`Pass`] from rows of `Variant "name" => expression;`. The expression sees the
 /// [`Work`] under the name given first, and says whether the flow of control has changed.
 macro_rules! passes {
-    (|$work:ident| $($(#[$doc:meta])* $pass:ident $name:literal => $body:expr;)*) => {
+    (|$work:ident| $(#[doc = $doc:literal] $pass:ident $name:literal => $body:expr;)*) => {
         /// A pass over one function.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Pass {
-            $($(#[$doc])* $pass,)*
+            $(#[doc = $doc] $pass,)*
         }
 
         impl Pass {
             /// Every pass, with its name.
             pub const NAMES: &[(Self, &str)] = &[$((Self::$pass, $name)),*];
+
+            /// What it is for, in a sentence.
+            pub fn purpose(self) -> &'static str {
+                match self { $(Self::$pass => $doc.trim(),)* }
+            }
 
             fn apply(self, $work: &mut Work<'_>) -> bool {
                 match self { $(Self::$pass => $body,)* }

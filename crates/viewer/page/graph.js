@@ -6,11 +6,18 @@ class GraphView {
     this.pane = pane;
     this.scale = 1;
     let hasMoved = false;
-    pane.onpointerdown = () => (hasMoved = false);
-    pane.onpointermove = (event) => {
-      if (event.buttons !== 1 || event.pointerType !== "mouse" || event.target === pane) return;
-      hasMoved ||= Math.hypot(event.movementX, event.movementY) > 2;
-      pane.scrollBy(-event.movementX, -event.movementY);
+    let grip = null; // Where a drag began, and how far the pane was scrolled then.
+    pane.onpointerdown = ({ target, clientX, clientY, offsetX, offsetY, pointerType }) => {
+      const isOnScrollbar = target === pane && (offsetX >= pane.clientWidth || offsetY >= pane.clientHeight);
+      hasMoved = false;
+      grip = pointerType === "mouse" && !isOnScrollbar ? [clientX, clientY, pane.scrollLeft, pane.scrollTop] : null;
+    };
+    pane.onpointermove = ({ buttons, clientX, clientY }) => {
+      if (buttons !== 1) grip = null;
+      if (!grip) return;
+      const [x, y, left, top] = grip;
+      hasMoved ||= Math.hypot(clientX - x, clientY - y) > 3;
+      if (hasMoved) pane.scrollTo(left + x - clientX, top + y - clientY);
     };
     pane.onclick = (event) => {
       const node = event.target.closest(".node");
@@ -19,7 +26,7 @@ class GraphView {
     pane.onwheel = (event) => {
       if (!event.ctrlKey) return;
       event.preventDefault();
-      this.zoom(this.scale * Math.exp(-event.deltaY / 400));
+      this.zoom(this.scale * Math.exp(-event.deltaY / 400), [event.clientX, event.clientY]);
     };
   }
 
@@ -57,36 +64,49 @@ class GraphView {
       this.nodes.set(id, node);
     }
     this.resize();
+    const { scrollLeft, scrollTop } = this.pane;
     this.pane.replaceChildren(this.svg);
+    this.pane.scrollTo(scrollLeft, scrollTop);
+    const view = this.pane.getBoundingClientRect();
+    const { right, bottom } = this.svg.getBoundingClientRect();
+    if (right < view.left + 100 || bottom < view.top + 100) this.svg.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
-  // Keeps the middle of the view where it is.
-  zoom(scale) {
-    const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.pane;
-    const old = this.scale;
+  middle() {
+    const { left, top } = this.pane.getBoundingClientRect();
+    return [left + this.pane.clientWidth / 2, top + this.pane.clientHeight / 2];
+  }
+
+  // Keeps what is under a point of the window there.
+  zoom(scale, [x, y] = this.middle()) {
+    if (!this.drawing) return;
+    const before = this.svg.getBoundingClientRect();
     this.scale = Math.min(Math.max(scale, 0.0005), 3);
     this.resize();
-    const moved = (offset, extent) => ((offset + extent / 2) * this.scale) / old - extent / 2;
-    this.pane.scrollTo(moved(scrollLeft, clientWidth), moved(scrollTop, clientHeight));
+    const after = this.svg.getBoundingClientRect();
+    const moved = (at, start, extent) => after[start] + ((at - before[start]) * after[extent]) / before[extent] - at;
+    this.pane.scrollBy(moved(x, "left", "width"), moved(y, "top", "height"));
   }
 
   fit() {
     if (!this.drawing) return;
     const [width, height] = this.drawing.size;
     this.zoom(Math.min(this.pane.clientWidth / width, this.pane.clientHeight / height, 1));
+    this.svg.scrollIntoView({ block: "center", inline: "center" });
   }
 
   // Goes to the first node, as large as the width allows while it can still be read.
   home() {
     if (!this.drawing) return;
     this.zoom(Math.max(Math.min(this.pane.clientWidth / this.drawing.size[0], 1), 0.8));
-    this.nodes.get(0).scrollIntoView({ block: "center", inline: "center" });
+    this.svg.scrollIntoView({ block: "start", inline: "center" });
+    this.nodes.get(0).scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   resize() {
     if (!this.drawing) return;
-    this.svg.setAttribute("width", Math.floor(this.drawing.size[0] * this.scale));
-    this.svg.setAttribute("height", Math.floor(this.drawing.size[1] * this.scale));
+    this.svg.setAttribute("width", Math.max(this.drawing.size[0] * this.scale, 1));
+    this.svg.setAttribute("height", Math.max(this.drawing.size[1] * this.scale, 1));
   }
 }
 

@@ -11,6 +11,7 @@ const graph = new GraphView($("graph"), (node) => pick(node === null ? {} : { no
 let current; // The function that is shown.
 let nodes; // Those of the pass that is shown, by id.
 let picked = {}; // Some of `line`, `node`, `instruction` and `rewrite`.
+let isChosen = false; // Whether the reader asked for that function by its name.
 
 const passNumber = () => $("pass").valueAsNumber;
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -28,6 +29,7 @@ function nodesOf(pass) {
 function showFunction(index) {
   current = functions[index];
   picked = {};
+  isChosen = false;
   $("function").value = index;
   $("code").replaceChildren();
   current.code.forEach(([text, node], instruction) => {
@@ -61,11 +63,15 @@ function showPass(number) {
   pick(picked.rewrite === undefined ? picked : {});
 }
 
-// Lists a pass's rewrites and how its graph differs from the one before. Gives the marks for nodes.
+// Lists what a pass did, its rewrites, and how its graph differs from the one before. Gives the marks for nodes.
 function listChanges(number) {
   const [before, pass] = [current.passes[number - 1], current.passes[number]];
   const [pane, marks, old] = [$("changes"), new Map(), nodesOf(before)];
   pane.replaceChildren();
+  addRow(pane, pass.purpose, "purpose");
+  for (const [line, text] of pass.findings) {
+    addRow(pane, line ? `Line ${line - fileOf(line)[1]}: ${text}` : text, "finding", () => pick({ line }));
+  }
   pass.rewrites.forEach(({ rule, before, after }, rewrite) => {
     addRow(pane, `${rule}\n    ${before}\n  → ${after}`, "rewrite", () => pick({ rewrite }));
   });
@@ -88,12 +94,16 @@ function listChanges(number) {
   return marks;
 }
 
-// A line that the function has nothing from leads to one that has: by choice, one with code.
+// A line leads to a function with instructions from it, or else with nodes. It leads to one without
+// code only from another such.
 function pickLine(line) {
-  const has = ({ passes }) => passes.some(({ drawing }) => drawing?.nodes.some((node) => node[4] === line));
-  if (!has(current)) {
-    const owners = functions.filter(has).sort((a, b) => !a.code.length - !b.code.length || (a.line > line) - (b.line > line) || b.line - a.line);
-    if (owners.length) showFunction(functions.indexOf(owners[0]));
+  const hasCode = ({ code }) => code.some((row) => row[2] === line);
+  const hasNodes = ({ passes }) => passes.some(({ drawing }) => drawing?.nodes.some((node) => node[4] === line));
+  if (!hasCode(current) && !(isChosen && hasNodes(current))) {
+    const nearest = functions.toSorted((a, b) => (a.line > line) - (b.line > line) || b.line - a.line);
+    const isOwner = (other) => hasNodes(other) && (other.code.length > 0 || !current.code.length);
+    const owner = nearest.find(hasCode) ?? [current, ...nearest].find(isOwner) ?? current;
+    if (owner !== current) showFunction(functions.indexOf(owner));
   }
   pick({ line });
 }
@@ -147,7 +157,8 @@ function pick(what) {
   $("details").textContent = $("details").title = details ?? "";
 
   for (const element of document.querySelectorAll(".lit, .picked")) element.classList.remove("lit", "picked");
-  const [lines, code, changes] = ["source", "code", "changes"].map((id) => $(id).children);
+  const [lines, code] = ["source", "code"].map((id) => $(id).children);
+  const changes = $("changes").getElementsByClassName("rewrite");
   light($("source"), [lines[line - 1]], lines[picked.line - 1]);
   light($("graph"), ids.map((id) => graph.nodes.get(id)), graph.nodes.get(picked.node));
   light($("code"), current.code.map((row, at) => isLit(row) && code[at]), code[picked.instruction]);
@@ -190,7 +201,23 @@ for (const [label, group] of Map.groupBy(functions.entries(), ([, { line }]) => 
   $("function").appendChild(Object.assign(document.createElement("optgroup"), { label })).append(...options);
 }
 
-$("function").onchange = () => (showFunction($("function").value), light($("source"), [$("source").children[current.line - 1]]));
+$("function").onchange = () => {
+  showFunction($("function").value);
+  isChosen = true;
+  light($("source"), [$("source").children[current.line - 1]]);
+};
+// The arrows go through the lines of the source and of the assembly.
+for (const [id, what, pickAt] of [["source", "line", (at) => pickLine(at + 1)], ["code", "instruction", pickInstruction]]) {
+  $(id).addEventListener("keydown", (event) => {
+    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (!step || event.shiftKey || event.ctrlKey || event.altKey || event.metaKey || !current) return;
+    const rows = [...$(id).children];
+    const from = rows.findIndex((row) => row.matches(picked[what] === undefined ? ".lit" : ".picked"));
+    const count = what === "line" ? rows.length : current.code.length;
+    if (from + step >= 0 && from + step < count) pickAt(from + step);
+    event.preventDefault();
+  });
+}
 $("pass").oninput = () => showPass(passNumber());
 $("rewrite").oninput = ({ target: { valueAsNumber: step } }) => pick(step ? { rewrite: step - 1 } : {});
 $("zoom-in").onclick = () => graph.zoom(graph.scale * 1.25);

@@ -2,15 +2,17 @@
 //! its instructions.
 
 use rustc_hash::FxHashSet;
-use seaway_ir::{Function, Graph, Names, Node, Pass, Rewrite, Term};
+use seaway_ir::{Function, Graph, Module, Names, Node, Op, Pass, Rewrite, Term};
 use serde_json::{Value, json};
 
 use crate::assembly::Line;
 use crate::drawing::draw;
+use crate::findings::{findings, purpose};
 use crate::layout::Cache;
 
 /// Describes a function that has been through at least one pass.
 pub(crate) fn describe(
+    module: &Module,
     function: &Function,
     code: &[Line<'_>],
     names: &Names<'_>,
@@ -27,10 +29,15 @@ pub(crate) fn describe(
     let changes = |&(at, pass): &(usize, &Pass)| {
         at == 0 || !pass.rewrites.is_empty() || !is_same(&passes[at - 1].graph, &pass.graph)
     };
-    let passes = passes.iter().enumerate().filter(changes).map(|(_, pass)| {
+    let passes = passes.iter().enumerate().filter(changes).map(|(at, pass)| {
+        // The first only tidies what the front end has built.
+        let name = if at == 0 && first_line.is_some() { "build" } else { pass.name };
+        let before = at.checked_sub(1).map(|at| &passes[at].graph);
         let rewrites = pass.rewrites.iter().map(|step| rewrite(step, &pass.graph, names));
         json!({
-            "name": pass.name,
+            "name": name,
+            "purpose": purpose(name),
+            "findings": before.map(|before| findings(module, before, pass)).unwrap_or_default(),
             "rewrites": rewrites.collect::<Vec<_>>(),
             "drawing": draw(&pass.graph, names, layouts),
         })
@@ -43,7 +50,7 @@ pub(crate) fn describe(
         "line": first_line.unwrap_or(0),
         "passes": passes.collect::<Vec<_>>(),
         "code": code.iter().map(line).collect::<Vec<_>>(),
-        "heirs": heirs(last, code),
+        "heirs": heirs(function.graph.passes(), code),
     })
 }
 
@@ -61,7 +68,7 @@ fn rewrite(rewrite: &Rewrite, graph: &Graph, names: &Names<'_>) -> Value {
         "line": rewrite.line,
         "before": equation(&rewrite.before, graph, names),
         "after": equation(&rewrite.after, graph, names),
-        "node": rewrite.after.node.map(|node| graph.resolve(node).as_u32()),
+        "node": rewrite.after.node.filter(|_| is_heir(rewrite.before.op, rewrite.after.op)).map(|node| graph.resolve(node).as_u32()),
     })
 }
 
@@ -82,14 +89,33 @@ fn expression(term: &Term, graph: &Graph, names: &Names<'_>) -> String {
     })
 }
 
+/// Whether what has taken a node's place does its work. A link of control that is dropped gives way
+/// to the one before it, which does not.
+fn is_heir(old: Op, new: Op) -> bool {
+    !old.is_control() || std::mem::discriminant(&old) == std::mem::discriminant(&new)
+}
+
 /// For each node without instructions of its own, the nodes whose instructions do its work: the
 /// one that replaced it, or the users that it was folded into.
-fn heirs(graph: &Graph, code: &[Line<'_>]) -> Value {
+fn heirs(passes: &[Pass], code: &[Line<'_>]) -> Value {
+    let graph = &passes[passes.len() - 1].graph;
+    // A node that has gone is known by the last pass that had it.
+    let living = |node: Node| {
+        let graphs = passes.iter().rev().map(|pass| &pass.graph);
+        let mut having =
+            graphs.filter(|graph| node.number() < graph.capacity() && !graph.op(node).is_dead());
+        having.next().map(|graph| (graph.op(node), graph.position(node)))
+    };
+    let inherits = |heir: Node, node: Node| {
+        living(node).is_none_or(|(op, position)| {
+            is_heir(op, graph.op(heir)) && (!op.is_control() || position == graph.position(heir))
+        })
+    };
     let listed: FxHashSet<Node> = code.iter().filter_map(|line| line.node).collect();
     let of = |node: Node| match graph.resolve(node) {
-        heir if heir != node => vec![heir],
+        heir if heir != node => Vec::from_iter(inherits(heir, node).then_some(heir)),
         _ if graph.op(node).is_constant() || listed.contains(&node) => Vec::new(),
-        _ if graph.op(node).is_floating() || matches!(graph.op(node), seaway_ir::Op::Load(_)) => {
+        _ if graph.op(node).is_floating() || matches!(graph.op(node), Op::Load(_)) => {
             graph.users(node).collect()
         }
         _ => Vec::new(),

@@ -27,6 +27,7 @@
 mod assembly;
 mod document;
 mod drawing;
+mod findings;
 mod history;
 mod label;
 mod layout;
@@ -57,7 +58,7 @@ impl Page<'_> {
         let shown = self.module.functions.iter().filter(|(_, f)| !f.graph.passes().is_empty());
         let functions = shown.map(|(id, function)| {
             let code = code.remove(id.to_string().as_str()).unwrap_or_default();
-            history::describe(function, &code, &names, &mut layouts)
+            history::describe(self.module, function, &code, &names, &mut layouts)
         });
         let whole = self.sources.join("\n");
         let lines_before = self.module.lines_before.iter().chain([&0]);

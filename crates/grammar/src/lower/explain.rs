@@ -82,6 +82,12 @@ impl<'c> Lowering<'c> {
             let arguments = [self.code.get(rule), from - back_to];
             self.code.routine::<2, 0>("count_backtrack", arguments, |code, [rule, distance]| {
                 code.when(code.get(0).less(distance), || {
+                    let counts = counts_of(rule);
+                    code.when(counts.word(count::FAILURES).is_not(FAILURES), || {
+                        counts.set_word(count::FAILURES, code.get(FAILURES));
+                        counts.set_word(count::EARLIER_BACKTRACKS, counts.word(count::BACKTRACKS));
+                        counts.set_word(count::EARLIER_GIVEN_BACK, counts.word(count::GIVEN_BACK));
+                    });
                     add(rule, count::BACKTRACKS, code.get(1));
                     add(rule, count::GIVEN_BACK, distance);
                 });

@@ -4,7 +4,7 @@ use seaway_tree::address_of;
 
 use super::session::Session;
 use crate::lower::Detail;
-use crate::state::{COUNTS, EXPECTED, Event, FURTHEST, INSIDE, TRACE, count};
+use crate::state::{COUNTS, EXPECTED, Event, FAILURES, FURTHEST, INSIDE, TRACE, count};
 
 /// How far a match got, and what stopped it there.
 pub struct Explanation {
@@ -33,6 +33,9 @@ pub struct Counts {
     pub backtracks: u64,
     /// How many bytes they gave back.
     pub given_back: u64,
+    /// Those two up to the last failure at the furthest offset. If the parse fails, the rest is
+    /// only its unwinding.
+    pub before_unwinding: [u64; 2],
     /// Whether it was called at the furthest offset.
     pub was_tried_last: bool,
 }
@@ -73,6 +76,11 @@ impl Explanation {
             matches: words[count::MATCHES as usize],
             backtracks: words[count::BACKTRACKS as usize],
             given_back: words[count::GIVEN_BACK as usize],
+            before_unwinding: match words[count::FAILURES as usize] == session.get(FAILURES) {
+                true => [count::EARLIER_BACKTRACKS, count::EARLIER_GIVEN_BACK],
+                false => [count::BACKTRACKS, count::GIVEN_BACK],
+            }
+            .map(|word| words[word as usize]),
             was_tried_last: furthest != 0 && words[count::LAST_CALL as usize] == furthest,
         });
         Self {

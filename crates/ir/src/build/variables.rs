@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{BasicBlock, Builder, ReachingDefinition};
-use crate::{Access, AliasClass, Kind, Layout, Node, Op, Scalar, Type};
+use crate::{Access, AliasClass, Kind, Layout, Node, Op, Position, Scalar, Type};
 
 /// A value that can be assigned many times. It is zero until it is first set.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,7 +39,7 @@ struct History {
     /// The stack slot that holds it instead, if it has one.
     slot: Option<Node>,
     /// The last value set in each block, in order.
-    writes: SmallVec<[(BasicBlock, Node); 2]>,
+    writes: SmallVec<[(BasicBlock, Node, Position); 2]>,
     /// Its value when it was last set or read, with the block in which that was.
     latest: Option<(BasicBlock, Node)>,
 }
@@ -80,9 +80,10 @@ impl Builder {
             return self.store(whole(kind), slot, value);
         }
         *latest = Some((block, value));
+        let write = (block, value, self.graph.current_position);
         match writes.last_mut() {
-            Some(last) if last.0 == block => last.1 = value,
-            _ => writes.push((block, value)),
+            Some(last) if last.0 == block => *last = write,
+            _ => writes.push(write),
         }
     }
 
@@ -121,7 +122,7 @@ impl Builder {
         let value = loop {
             let History { kind, ref writes, .. } = self.variables.all[variable];
             let written = match writes.last() {
-                Some(&(last, value)) if last <= block => (last == block).then_some(value),
+                Some(&(last, value, _)) if last <= block => (last == block).then_some(value),
                 _ => {
                     writes.binary_search_by_key(&block, |write| write.0).ok().map(|at| writes[at].1)
                 }
@@ -132,7 +133,7 @@ impl Builder {
             if let Some(&known) = self.variables.on_entry.get(&(variable, block)) {
                 break known;
             }
-            match self.blocks.reaching_definition(block, writes, |&(block, _)| block) {
+            match self.blocks.reaching_definition(block, writes, |write| write.0) {
                 ReachingDefinition::EndOf(earlier) => {
                     passed.push(std::mem::replace(&mut block, earlier))
                 }
@@ -159,6 +160,22 @@ impl Builder {
         phi
     }
 
+    /// A constant is shared, and has no position. So a phi that starts as one takes that of the
+    /// assignment, for the instruction that sets it.
+    fn place_at_first_write(&mut self, phi: Node, variable: Variable, block: BasicBlock) {
+        let Some(&first) =
+            self.graph.inputs(phi).get(1).filter(|&&it| self.graph.op(it).is_constant())
+        else {
+            return;
+        };
+        let writes = &self.variables.all[variable].writes;
+        let from = self.blocks.predecessors(block)[0];
+        let earlier = &writes[..writes.partition_point(|write| write.0 <= from)];
+        if let Some(&(.., position)) = earlier.last().filter(|write| write.1 == first) {
+            self.graph.set_position(phi, position);
+        }
+    }
+
     /// Looking up a phi's inputs makes more phis, so this is a queue and not a recursion.
     fn fill_phis(&mut self) {
         let mut filled = 0;
@@ -169,6 +186,7 @@ impl Builder {
                 inputs.push(self.value_at_end(variable, from));
             }
             self.graph.set_inputs(phi, &inputs);
+            self.place_at_first_write(phi, variable, block);
             filled += 1;
         }
         while let Some(EmptyPhi { phi, block, .. }) = self.variables.ready.pop() {

@@ -9,9 +9,30 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, expect, sync_playwright
 
 DATA = Path(__file__).parent / "data"
+
+# The text whose contrast with what is behind it is below WCAG's 4.5.
+FAINT_TEXT = """() => {
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+    const luminance = (colours) => {
+        colours.forEach((colour) => ((canvas.fillStyle = colour), canvas.fillRect(0, 0, 1, 1)));
+        const linear = (part) => ((part / 255 + 0.055) / 1.055) ** 2.4;
+        const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map(linear);
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+    };
+    const behind = (it) => it ? [...behind(it.parentElement), getComputedStyle(it).backgroundColor] : [];
+    const isFaint = (it) => {
+        const box = it.closest(".node")?.querySelector("rect");
+        const ground = luminance([...behind(it), ...(box ? [getComputedStyle(box).fill] : [])]);
+        const ink = luminance([getComputedStyle(it)[it instanceof SVGElement ? "fill" : "color"]]);
+        return Math.max(ink / ground, ground / ink) < 4.5;
+    };
+    const hasText = (it) => [...it.childNodes].some((node) => node.data?.trim());
+    const shown = [...document.querySelectorAll("body *")].filter((it) => it.checkVisibility());
+    return shown.filter(hasText).filter(isFaint).map((it) => it.textContent);
+}"""
 
 
 class PageTest(unittest.TestCase):
@@ -38,6 +59,17 @@ class PageTest(unittest.TestCase):
         self.assertEqual(self.requests, [self.page.url])
         self.assertEqual(self.errors, [])
         self.page.close()
+
+    def assert_usable(self, panes: list[str]) -> None:
+        """Each pane has room, nothing lies outside the window, and all text can be read."""
+        for pane in panes:
+            expect(self.page.locator(pane)).to_be_in_viewport(ratio=0.99)
+            box = self.page.locator(pane).bounding_box()
+            self.assertTrue(box and box["width"] > 300 and box["height"] > 150, pane)
+        self.assertTrue(self.page.evaluate("document.body.scrollWidth <= innerWidth"))
+        self.assertEqual(self.page.evaluate(FAINT_TEXT), [])
+        self.page.emulate_media(color_scheme="dark")
+        self.assertEqual(self.page.evaluate(FAINT_TEXT), [])
 
     def style(self, selector: str, name: str) -> str:
         script = "(element, name) => getComputedStyle(element)[name]"

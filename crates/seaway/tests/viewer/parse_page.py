@@ -98,6 +98,61 @@ class ParsePage(PageTest):
         self.page.locator("#inside button").last.click()
         expect(self.page.locator("mark.lit")).to_have_text("[80, ")
 
+    def test_a_rule_leads_to_its_matches_in_turn(self) -> None:
+        self.open(TEXT)
+        rule = self.page.locator("#counts").get_by_role("button", name="value:sym<number>")
+        for wanted in ["80", "24", "-1", "80"]:
+            rule.press("Enter")
+            expect(self.page.locator("mark.lit")).to_have_text(wanted)
+        self.page.get_by_label("Previous match").click()
+        expect(self.page.locator("#step")).to_have_text("value:sym<number>: match 3 of 3")
+
+    def test_a_symbol_and_an_alias_light_the_rule_around_them(self) -> None:
+        grammar = """grammar G {
+            rule TOP { <pair> }
+            rule pair { <key=.ident> '=' <value> }
+            proto token value {*}
+            token value:sym<true> { <sym> }
+        }"""
+        self.open("flag = true", grammar)
+        for text, rule in [("true", "value:sym<true>"), ("flag", "pair")]:
+            self.click_text(text)
+            expect(self.page.locator("figure.picked b")).to_have_text(rule)
+
+    def test_the_keys_do_what_they_do_elsewhere(self) -> None:
+        self.open(TEXT)
+        self.click_text("title")
+        self.page.keyboard.press("ArrowDown")
+        expect(self.page.locator("mark.lit")).to_contain_text("déjà")
+        self.page.keyboard.press("Tab")
+        expect(self.page.locator("#tree")).to_be_focused()
+        self.page.evaluate("""() => {
+            window.seen = [];
+            addEventListener("keydown", (it) => it.defaultPrevented && seen.push(it.key));
+            addEventListener("copy", () => seen.push(String(getSelection())));
+            getSelection().selectAllChildren(document.querySelector("#status"));
+        }""")
+        for key in ["Control+c", "Control+f", "Shift+ArrowDown"]:
+            self.page.keyboard.press(key)
+        self.assertEqual(self.page.evaluate("seen"), [self.page.locator("#status").inner_text()])
+
+    def test_a_failure_can_be_found_again_and_its_unwinding_is_no_work(self) -> None:
+        self.open("a = 1\n" * 300 + "size = [80, [1, 2, oops]]\n", status=1)
+        self.assertEqual(self.counts("TOP")[2:], ["0", "0"])
+        self.assertEqual(self.counts("value:sym<list>")[2:], ["0", "0"])
+        self.page.locator("#inside button").first.click()
+        self.page.locator("#text").evaluate("text => text.scrollTop = 0")
+        expect(self.page.locator("mark.stop")).not_to_be_in_viewport()
+        self.page.get_by_role("button", name="Show the place").click()
+        expect(self.page.locator("mark.stop")).to_be_in_viewport()
+
+    def test_a_narrow_window_and_both_schemes_can_be_read(self) -> None:
+        self.page.set_viewport_size({"width": 700, "height": 800})
+        self.open(TEXT)
+        self.page.locator("#counts").get_by_role("button", name="value:sym<number>").click()
+        self.assert_usable(["#text", "#tree", "#work", "#diagrams"])
+        self.assertTrue(self.page.evaluate("work.scrollWidth <= work.clientWidth"))
+
     def test_a_failure_at_the_end_has_a_place(self) -> None:
         self.open("a = [\n", status=1)
         expect(self.page.locator("[data-line='2'] mark.stop")).to_be_visible()

@@ -220,7 +220,34 @@ impl Parser<'_> {
     fn check_index(&mut self, array: &Value, index: Node, token: usize) {
         self.mark(token);
         let length = self.length_of(array);
+        if self.options.keeps_journal {
+            self.name_check(token);
+        }
         self.body.build.check(TrapKind::Index, index, length);
+    }
+
+    /// Tells the viewer what the index after a `[` must satisfy. A column of its own tells the check
+    /// from others on its line.
+    fn name_check(&mut self, open: usize) {
+        let is_part = |&at: &usize| matches!(self.kind(at), Kind::Name(_) | Kind::Dot);
+        let is_joined = |at: usize| {
+            at + 1 == open || self.kind(at) == Kind::Dot || self.kind(at + 1) == Kind::Dot
+        };
+        let first =
+            (0..open).rev().take_while(|at| is_part(at) && is_joined(*at)).last().unwrap_or(open);
+        let source = self.files[self.file_at(open)].source.text();
+        let between = |from: usize, to: usize| {
+            let [start, end] = [from, to].map(|at| self.tokens.list[at].span.start as usize);
+            source.get(start..end).unwrap_or_default().trim()
+        };
+        let array = if first == open { "…" } else { between(first, open) };
+        let condition = format!("{} < {array}#", between(open + 1, self.past(open) - 1));
+        let position = Position {
+            column: 1 + (open % usize::from(u16::MAX)) as u16,
+            ..self.position_of(open)
+        };
+        self.module.conditions.insert(position, condition);
+        self.body.build.set_position(position);
     }
 
     fn check_writable(&mut self, object: &Value, member: &str, token: usize) {

@@ -27,7 +27,7 @@ pub(super) fn page(grammar: &Grammar, title: &str, text: &str) -> Result<String,
     let counts: HashMap<_, _> = names.zip(&explanation.counts).collect();
     let rules = matcher.program().diagrams().into_iter().map(|diagram| {
         let counts = counts.get(&*diagram.reported_name).copied().copied().unwrap_or_default();
-        rule(diagram, counts)
+        rule(diagram, counts, result.is_err())
     });
     let tags = matcher.tags().iter().map(|tag| json!([Label(tag).to_string(), tag.rule]));
     let data = json!({
@@ -54,13 +54,15 @@ fn code_units(text: &str) -> Vec<u32> {
     [0].into_iter().chain(totals).collect()
 }
 
-fn rule(diagram: Diagram, counts: Counts) -> Value {
+fn rule(diagram: Diagram, counts: Counts, has_failed: bool) -> Value {
+    let [backtracks, given_back] =
+        if has_failed { counts.before_unwinding } else { [counts.backtracks, counts.given_back] };
     json!({
         "name": diagram.name,
         "reported": diagram.reported_name,
         "place": diagram.place,
         "svg": diagram.svg,
-        "counts": [counts.calls, counts.matches, counts.backtracks, counts.given_back],
+        "counts": [counts.calls, counts.matches, backtracks, given_back],
         "wasTriedLast": counts.was_tried_last,
     })
 }

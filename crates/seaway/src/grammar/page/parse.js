@@ -3,6 +3,7 @@
 
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
+const ruleNamed = new Map(data.rules.flatMap((rule) => [[rule.reported, rule], [rule.name, rule]]));
 
 function element(name, properties, ...children) {
   const made = Object.assign(document.createElement(name), properties);
@@ -121,7 +122,7 @@ class TreePane {
   static MAX_INDENT = 30;
   folded = new Set();
   picked = null;
-  litRule = null;
+  lit = new Set();
 
   constructor(pane, onPick) {
     const numbers = JSON.parse(data.tree?.matches ?? "[]");
@@ -136,18 +137,39 @@ class TreePane {
       if (target.matches(".fold:not(:empty)")) this.fold(match, !this.folded.has(match));
       else if (match !== undefined) onPick(match);
     };
-    pane.onkeydown = (event) => {
-      const [step, folds] = [{ ArrowUp: -1, ArrowDown: 1 }, { ArrowLeft: true, ArrowRight: false }];
-      if (event.key in step) onPick(this.shown[this.shown.indexOf(this.picked) + step[event.key]] ?? this.picked);
-      else if (event.key in folds) this.fold(this.picked, folds[event.key]);
+    // The arrows move in the tree also after a click in the text, which is how a match is picked.
+    const onKey = (event) => {
+      const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+      const folds = { ArrowLeft: true, ArrowRight: false }[event.key];
+      if (!this.count || event.shiftKey || event.ctrlKey || event.altKey || event.metaKey) return;
+      if (step) onPick(this.shown[this.shown.indexOf(this.picked) + step] ?? this.picked);
+      else if (folds !== undefined && this.picked !== null) this.fold(this.picked, folds);
       else return;
       event.preventDefault();
     };
+    pane.addEventListener("keydown", onKey);
+    $("text").addEventListener("keydown", (event) => this.picked !== null && onKey(event));
     this.list();
   }
 
   rule(match) {
     return data.tags[this.tag[match]][1];
+  }
+
+  /** The grammar's rule that a match is of, or else that it lies in, as a capture or `<sym>` does. */
+  ownRule(match) {
+    for (let above = match, depth = this.depth[match] + 1; above >= 0; above--) {
+      if (this.depth[above] >= depth) continue;
+      depth = this.depth[above];
+      if (ruleNamed.has(this.rule(above))) return this.rule(above);
+    }
+    return null;
+  }
+
+  /** The matches of a rule, or of a proto's candidates. */
+  matchesOf(name) {
+    const isOfRule = data.tags.map(([, rule]) => rule === name || rule?.startsWith(`${name}:`));
+    return Uint32Array.from(this.tag.keys()).filter((match) => isOfRule[this.tag[match]]);
   }
 
   fold(match, isFolded) {
@@ -185,7 +207,7 @@ class TreePane {
       data.text.slice(from, Math.min(to, from + 200)).replace(/\r?\n/g, "↵"),
     );
     row.classList.toggle("picked", match === this.picked);
-    row.classList.toggle("lit", this.litRule !== null && this.rule(match) === this.litRule);
+    row.classList.toggle("lit", this.lit.has(match));
     row.style.top = `${place * TreePane.ROW_PIXELS}px`;
     row.style.paddingLeft = `${1 + 2 * Math.min(depth, TreePane.MAX_INDENT)}ch`;
     return row;
@@ -196,8 +218,9 @@ class TreePane {
     return Math.max(this.from.findLastIndex((from, match) => from <= offset && offset < this.to[match]), 0);
   }
 
-  light(match, rule) {
-    [this.picked, this.litRule] = [match, rule];
+  light(match, others) {
+    this.picked = match;
+    this.lit = new Set(others);
     for (let above = match - 1, depth = this.depth[match]; above >= 0; above--) {
       if (this.depth[above] >= depth) continue;
       depth = this.depth[above];
@@ -223,7 +246,7 @@ class RulePanes {
         cell.style.setProperty("--share", `${(100 * count) / most[at]}%`);
         return cell;
       });
-      rule.row = element("tr", { onclick: () => onPick(rule.name) }, element("td", {}, rule.name), ...cells);
+      rule.row = element("tr", { onclick: () => onPick(rule.name) }, element("td", {}, element("button", {}, rule.name)), ...cells);
       rule.figure = element("figure", { innerHTML: rule.svg });
       const svg = rule.figure.firstElementChild;
       svg.style.width = `${svg.viewBox.baseVal.width}px`;
@@ -258,15 +281,29 @@ const tree = new TreePane($("tree"), (match) => {
   pickMatch(match ?? 0);
   text.scrollTo(tree.from[match ?? 0]);
 });
-const rules = new RulePanes((name) => light(null, null, name));
+const rules = new RulePanes(pickRule);
+let tour = null; // The rule that is picked, its matches, and which of them is shown.
 
 function pickMatch(match) {
-  light([tree.from[match], tree.to[match]], match, tree.rule(match));
+  light([tree.from[match], tree.to[match]], match, tree.ownRule(match));
 }
 
-function light(range, match, rule) {
+/** Shows a rule's first match, or if it is picked already its next. */
+function pickRule(name, step = 1) {
+  const { matches, at } = tour?.name === name ? tour : { matches: tree.matchesOf(name), at: -1 };
+  if (!matches.length) return light(null, null, name);
+  const next = { name, matches, at: (at + step + matches.length) % matches.length };
+  const match = matches[next.at];
+  light([tree.from[match], tree.to[match]], match, name, next);
+  text.scrollTo(tree.from[match]);
+}
+
+function light(range, match, rule, newTour = null) {
+  tour = newTour;
+  $("stepper").hidden = !tour;
+  $("step").textContent = tour ? `${rule}: match ${tour.at + 1} of ${tour.matches.length.toLocaleString("en")}` : "";
   text.light(range);
-  tree.light(match, match === null ? rule : null);
+  tree.light(match, tour?.matches);
   rules.light(rule);
 }
 
@@ -285,13 +322,20 @@ function showFailure({ at, place, message, expected, inside }) {
   expected.forEach((wanted) => $("expected").append(element("li", {}, wanted)));
   inside.slice(-200).forEach(([name, start]) => $("inside").append(button(name, start)));
   data.rules.filter((rule) => rule.wasTriedLast).forEach((rule) => $("tried").append(button(rule.name, at)));
-  [$("tree").hidden, $("failure").hidden] = [true, false];
+  $("tree").hidden = true;
+  $("failure").hidden = $("to-failure").hidden = false;
+  $("to-failure").onclick = () => {
+    light(null, null, null);
+    text.scrollTo(at);
+  };
   text.scrollTo(at);
 }
 
 $("title").textContent = data.title;
 document.title = `${data.title} · Seaway`;
-document.onkeydown = ({ key }) => key === "Escape" && light(null, null, null);
+document.addEventListener("keydown", ({ key }) => key === "Escape" && light(null, null, null));
+$("previous").onclick = () => pickRule(tour.name, -1);
+$("next").onclick = () => pickRule(tour.name);
 if (data.failure) {
   showFailure(data.failure);
 } else {
