@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use seaway_ir::{DataId, FunctionId, Module, Position, Storage, Symbol};
+use seaway_ir::{Data, DataId, FunctionId, Module, Position, Storage, Symbol};
 use seaway_isa::{Patch, Takes};
 use seaway_object::dwarf::{
     Frame, FrameTable, LineFile, LineRow, LineSequence, LineTable, Subprogram, Unit,
@@ -190,6 +190,9 @@ impl<'a, B: Backend> Linker<'a, B> {
                 data.size(),
             );
         }
+        if data.is_mergeable {
+            return self.add_mergeable(reference, data);
+        }
         let (section, start) = self.align(Home::of_data(data), data.align.into());
         let is_big_endian = self.object.format.endian == Endian::Big;
         match &mut self.object[section] {
@@ -207,6 +210,19 @@ impl<'a, B: Backend> Linker<'a, B> {
         {
             self.define(reference, kind, Place::Section(section), start, data.size());
         }
+    }
+
+    /// It is the one entry of a section. An offset from that section might lie outside the entry,
+    /// so relocations name its symbol.
+    fn add_mergeable(&mut self, reference: Reference, data: &Data) {
+        let mut section = seaway_object::Section::named(".rodata.table");
+        section.bytes = data.image(self.object.format.endian == Endian::Big);
+        section.align = data.align.into();
+        section.entry_size = data.size().next_multiple_of(section.align);
+        section.bytes.resize(section.entry_size as usize, 0);
+        section.flags |= elf::SHF_MERGE;
+        let place = Place::Section(self.object.add_section(section));
+        self.define(reference, elf::STT_OBJECT, place, 0, data.size());
     }
 
     /// Pads a section, and gives it with its size.
@@ -284,7 +300,9 @@ impl<'a, B: Backend> Linker<'a, B> {
     /// What a relocation takes the address of, and the offset from there.
     fn resolve(&mut self, reference: Reference, is_thread_local: bool) -> (Target, i64) {
         if let Reference::Symbol(symbol @ Symbol::Data(id)) = reference
-            && !(self.names.is_global(symbol) || is_thread_local)
+            && !(self.names.is_global(symbol)
+                || is_thread_local
+                || self.module.data[id].is_mergeable)
         {
             return self.in_section(Datum::Data(id));
         }

@@ -9,6 +9,8 @@ pub struct Data {
     pub name: String,
     /// Whether other modules can name it.
     pub is_exported: bool,
+    /// Whether a linker may keep one copy of it and of equal data in other objects.
+    pub is_mergeable: bool,
     /// What sort of memory it is.
     pub storage: Storage,
     /// The section that it must be in.
@@ -101,6 +103,7 @@ impl Data {
         Self {
             name: String::new(),
             is_exported: false,
+            is_mergeable: false,
             storage: Storage::ReadOnly,
             section: None,
             align: 16,

@@ -60,6 +60,7 @@ pub fn translate(
         graphs.data.push(ir::Data {
             name: declared.name.clone(),
             is_exported: declared.linkage == Linkage::Export,
+            is_mergeable: false,
             storage: match declared.ty {
                 Storage::Constant => ir::Storage::ReadOnly,
                 Storage::Writable => ir::Storage::Writable,

@@ -268,8 +268,13 @@ impl<'a, B: Backend> Selector<'a, B> {
         let mut body = nodes;
         match info.successors[..] {
             [next] => self.in_order(schedule.cfg.tail(block), |selector| {
-                let values = selector.phis(next).map(|phi| graph.input(phi, info.edge + 1));
-                arguments = values.map(|value| selector.argument(value)).collect();
+                let tail = selector.node;
+                for phi in selector.phis(next) {
+                    // A phi has the position of the assignment that gives it its first value.
+                    selector.node = if info.edge == 0 { phi } else { tail };
+                    arguments.push(selector.argument(graph.input(phi, info.edge + 1)));
+                }
+                selector.node = tail;
                 selector.push(Action::Jump, &[]);
             }),
             _ => body.split_off_last().into_iter().for_each(|&last| self.select_node(last)),

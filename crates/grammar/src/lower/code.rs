@@ -185,12 +185,12 @@ impl Code {
     pub fn table(&self, words: Vec<i64>, bytes: Vec<u8>) -> Value<'_> {
         let add = |data: &Data| self.unit.module.borrow_mut().data.push(data.clone());
         let mut tables = self.unit.tables.borrow_mut();
-        self.address(Symbol::Data(*tables.entry(Data::table(words, bytes)).or_insert_with_key(add)))
+        self.address(Symbol::Data(*tables.entry(mergeable(words, bytes)).or_insert_with_key(add)))
     }
 
     /// The address of a class's table, whose words are worked out only once.
     pub fn class_table(&self, class: &Class, words: impl FnOnce() -> Vec<i64>) -> Value<'_> {
-        let add = || self.unit.module.borrow_mut().data.push(Data::table(words(), Vec::new()));
+        let add = || self.unit.module.borrow_mut().data.push(mergeable(words(), Vec::new()));
         self.address(Symbol::Data(
             *self.unit.classes.borrow_mut().entry(class.clone()).or_insert_with(add),
         ))
@@ -505,4 +505,11 @@ impl<'c> Value<'c> {
         let (index, value) = (index.node(self.0), value.node(self.0));
         self.0.build().store_indexed(access, self.1, index, value);
     }
+}
+
+/// The grammars of one program have the same large tables of Unicode.
+fn mergeable(words: Vec<i64>, bytes: Vec<u8>) -> Data {
+    const LARGE: u64 = 1024;
+    let table = Data::table(words, bytes);
+    Data { is_mergeable: table.size() >= LARGE, ..table }
 }

@@ -45,6 +45,7 @@ impl Unit<'_> {
             module.data.push(Data {
                 name: globals[datum.name].name.to_string(),
                 is_exported: datum.linkage.is_exported,
+                is_mergeable: false,
                 storage: datum.storage,
                 section: datum.linkage.section,
                 align: datum.align,

@@ -1,6 +1,6 @@
 //! Places: variables, fields, elements and lengths, with their null, access and bounds checks.
 
-use seaway_ir::{Access, Node, Op};
+use seaway_ir::{Access, Node, Op, Position};
 use seaway_source::nearest_name;
 
 use super::expressions::Operand;
@@ -11,7 +11,7 @@ use crate::problem::Problem;
 use crate::runtime::TrapKind;
 use crate::scope::{BindingId, Meaning};
 use crate::structs::{Field, FieldDefault, Member};
-use crate::token::{Bracket, Name};
+use crate::token::{Bracket, Kind, Name};
 use crate::types::{Shape, Type};
 use crate::value::Value;
 
@@ -220,7 +220,7 @@ impl Parser<'_> {
     fn check_index(&mut self, array: &Value, index: Node, token: usize) {
         self.mark(token);
         let length = self.length_of(array);
-        if self.options.keeps_journal {
+        if self.options.keeps_journal && !self.is_in_runtime(token) {
             self.name_check(token);
         }
         self.body.build.check(TrapKind::Index, index, length);
