@@ -154,7 +154,7 @@ impl Target {
 
     /// Whether this process runs on the architecture.
     pub fn is_host(&self) -> bool {
-        self.row.name == std::env::consts::ARCH
+        cfg!(target_os = "linux") && self.row.name == std::env::consts::ARCH
     }
 
     /// The prefix of the GNU tools for the target, if it runs Linux programs.

@@ -32,7 +32,7 @@ impl Engine {
 
     /// What its code is for, unless it interprets.
     pub fn target(self) -> Option<Target> {
-        let native = Target::new("host", Some("native")).ok()?;
+        let native = Target::new("host", Some("native")).ok().filter(Target::is_host)?;
         match self {
             Self::Native => Some(native),
             Self::Baseline => Target::new(native.name(), None).ok(),

@@ -41,7 +41,16 @@ impl Interface {
         let result = signature.results.first().copied();
         let seen = params.iter().filter(|param| param.1).map(|param| c_type(param.0, module));
         let returned = result.filter(|&result| is_seen(result)).map(|it| c_type(it, module));
-        let cif = Cif::new(Vec::from_iter(seen), returned.unwrap_or_else(Type::void));
+        let seen = Vec::from_iter(seen);
+        let returned = returned.unwrap_or_else(Type::void);
+        let variadic = match signature.arity {
+            // Elsewhere variable arguments go where named ones would.
+            Arity::Variadic(named) if cfg!(target_vendor = "apple") => {
+                Cif::try_new_variadic(seen.clone(), named as usize, returned.clone()).ok()
+            }
+            _ => None,
+        };
+        let cif = variadic.unwrap_or_else(|| Cif::new(seen, returned));
         let result_size = match result {
             Some(AbiType::Aggregate(id)) => Some(module.aggregates[id].layout.size),
             _ => None,
@@ -222,7 +231,7 @@ unsafe extern "C" fn called(
     target: &Target,
 ) {
     let Some(program) = target.program.upgrade() else { return };
-    if !target.interface.is_supported {
+    if !target.interface.is_supported || target.is_variadic && !Incoming::IS_SUPPORTED {
         return program.fail(Trap { code: TrapCode::FOREIGN_CALL, line: 0, value: 0, limit: 0 });
     }
     let Interface { params, result: returned, result_size, .. } = &target.interface;

@@ -9,8 +9,12 @@ use seaway_ir::Kind;
 
 use crate::memory::{read, write};
 
+/// On Windows and on Apple's processors a list is only the address of the next argument.
+const IS_X86_64: bool = cfg!(all(target_arch = "x86_64", unix));
+const IS_AARCH64: bool = cfg!(all(target_arch = "aarch64", unix, not(target_vendor = "apple")));
+
 /// Where a list has the address of the next argument on the stack.
-const NEXT_ON_STACK: u64 = if cfg!(target_arch = "x86_64") { 8 } else { 0 };
+const NEXT_ON_STACK: u64 = if IS_X86_64 { 8 } else { 0 };
 
 /// How a list tracks the saved registers of one class: the offset of its 32-bit cursor, the value
 /// at which that is used up, its step, and the offset of the address that it counts from.
@@ -22,12 +26,12 @@ struct Saved {
 }
 
 /// For general registers, and for floats.
-const SAVED: &[Saved] = if cfg!(target_arch = "x86_64") {
+const SAVED: &[Saved] = if IS_X86_64 {
     &[
         Saved { cursor: 0, end: 48, step: 8, base: 16 },
         Saved { cursor: 4, end: 176, step: 16, base: 16 },
     ]
-} else if cfg!(target_arch = "aarch64") {
+} else if IS_AARCH64 {
     &[
         Saved { cursor: 24, end: 0, step: 8, base: 8 },
         Saved { cursor: 28, end: 0, step: 16, base: 16 },
@@ -84,6 +88,9 @@ pub(crate) struct Incoming {
 }
 
 impl Incoming {
+    /// Whether the host's lists are known well enough to make one.
+    pub const IS_SUPPORTED: bool = !SAVED.is_empty();
+
     /// Where the two parts of the area end, in words.
     const ENDS: [usize; 2] = [REGISTERS, 3 * REGISTERS];
 

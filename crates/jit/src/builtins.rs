@@ -13,6 +13,7 @@ pub(crate) fn find(name: &str) -> Option<u64> {
     let function = match name {
         THREAD_LOCAL => thread_local as *const (),
         "atexit" => libc::atexit as *const (),
+        #[cfg(target_os = "linux")]
         "pthread_atfork" => libc::pthread_atfork as *const (),
         _ => return None,
     };

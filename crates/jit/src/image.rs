@@ -6,6 +6,7 @@ use memmap2::{MmapMut, MmapRaw};
 use seaway_isa::{Fixup, Patch, aarch64, x86_64};
 use seaway_object::{Binding, Object, Place, Relocation, Symbol, SymbolId, Target, elf};
 
+use crate::system::{Protection, protect};
 use crate::{Error, Libraries};
 
 /// No machine that can run an image has larger pages.
@@ -70,13 +71,9 @@ impl Image {
             }
         }
         let memory = MmapRaw::from(memory);
-        let protection = libc::PROT_READ | libc::PROT_EXEC;
         // SAFETY: this is the start of the new mapping, to which no reference is left. Linux makes
         // the instruction cache see pages when they first become executable.
-        if unsafe { libc::mprotect(memory.as_mut_ptr().cast(), layout.read_only, protection) } != 0
-        {
-            return Err(std::io::Error::last_os_error().into());
-        }
+        unsafe { protect(memory.as_mut_ptr(), layout.read_only, Protection::ReadAndExecute) }?;
         let functions =
             object.symbols.iter().zip(&addresses).filter(|(it, _)| it.kind == elf::STT_FUNC);
         let functions = functions

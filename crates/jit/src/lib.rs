@@ -16,6 +16,8 @@ mod builtins;
 mod image;
 mod libraries;
 mod stack;
+mod stand_ins;
+mod system;
 
 pub use builtins::THREAD_LOCAL;
 pub use image::{Image, LoadedFunction};

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, CString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::Error;
+use crate::{Error, system};
 
 /// Libraries that stay loaded for as long as the process runs.
 #[derive(Clone, Debug)]
@@ -13,15 +12,25 @@ pub struct Libraries {
     defined: HashMap<String, u64>,
     added: Vec<usize>,
     standard: Vec<usize>,
+    has_stand_ins: bool,
 }
 
 impl Libraries {
     /// The C library and its mathematics.
     pub fn standard() -> Self {
         // SAFETY: these are the system's own.
-        let open = |name| unsafe { open(name) };
-        let standard = [c"libc.so.6", c"libm.so.6"].into_iter().flat_map(open).collect();
-        Self { defined: HashMap::new(), added: Vec::new(), standard }
+        let open = |name| unsafe { system::open(Path::new(name)) };
+        Self {
+            defined: HashMap::new(),
+            added: Vec::new(),
+            standard: system::C_LIBRARIES.iter().flat_map(open).collect(),
+            has_stand_ins: !cfg!(target_os = "linux"),
+        }
+    }
+
+    /// The same, with the stand-ins that other systems than Linux get, so that it can test them.
+    pub fn with_stand_ins() -> Self {
+        Self { has_stand_ins: true, ..Self::standard() }
     }
 
     /// Gives a symbol an address, which counts before any library's.
@@ -36,23 +45,23 @@ impl Libraries {
     ///
     /// The library's initialisers must be safe to run.
     pub unsafe fn add(&mut self, path: &Path) -> Result<(), Error> {
-        let path = CString::new(path.as_os_str().as_bytes());
-        let path = path.map_err(|error| Error::Library(error.to_string()))?;
         // SAFETY: the caller vouches for it.
-        self.added.insert(0, unsafe { open(&path) }?);
+        let handle = unsafe { system::open(path) };
+        self.added.insert(0, handle.map_err(|error| Error::Library(error.to_string()))?);
         Ok(())
     }
 
     /// The address that the dynamic linker would give an executable for a symbol: what is preloaded
     /// comes first, then the added libraries, and then the C library.
     pub fn find(&self, name: &str) -> Option<u64> {
-        if let Some(known) = self.defined.get(name).copied().or_else(|| crate::builtins::find(name))
-        {
+        let stand_in = || self.has_stand_ins.then(|| crate::stand_ins::find(name)).flatten();
+        let defined = self.defined.get(name).copied();
+        if let Some(known) = defined.or_else(|| crate::builtins::find(name)).or_else(stand_in) {
             return Some(known);
         }
         let name = CString::new(name).ok()?;
         let standard = first(&self.standard, &name);
-        let global = first(&[libc::RTLD_DEFAULT.expose_provenance()], &name);
+        let global = first(system::global().as_slice(), &name);
         let preloaded = global.filter(|_| global != standard);
         preloaded.or_else(|| first(&self.added, &name)).or(standard)
     }
@@ -71,22 +80,8 @@ impl Libraries {
 }
 
 fn first(handles: &[usize], name: &CStr) -> Option<u64> {
-    let handles = handles.iter().map(|&at| std::ptr::with_exposed_provenance_mut(at));
-    // SAFETY: the handles are open for good, and the name ends with a zero.
-    let mut addresses = handles.map(|handle| unsafe { libc::dlsym(handle, name.as_ptr()) });
-    addresses.find(|address| !address.is_null()).map(|at| at.expose_provenance() as u64)
-}
-
-/// # Safety
-///
-/// The library's initialisers must be safe to run.
-unsafe fn open(path: &CStr) -> Result<usize, Error> {
-    // SAFETY: the path ends with a zero, and the caller vouches for the library.
-    let handle = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW) };
-    if handle.is_null() {
-        // SAFETY: after a failure, `dlerror` gives this thread a string.
-        let message = unsafe { CStr::from_ptr(libc::dlerror()) };
-        return Err(Error::Library(message.to_string_lossy().into_owned()));
-    }
-    Ok(handle.expose_provenance())
+    // SAFETY: the handles are open for good.
+    let mut addresses =
+        handles.iter().map(|&handle| unsafe { system::symbol(handle, name) } as u64);
+    addresses.find(|&address| address != 0)
 }

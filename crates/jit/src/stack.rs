@@ -5,6 +5,7 @@ use std::ops::Range;
 use memmap2::{MmapOptions, MmapRaw};
 
 use crate::Error;
+use crate::system::{Protection, protect};
 
 /// Memory for a stack. Pages cost nothing until they are touched.
 ///
@@ -20,10 +21,7 @@ impl Stack {
     pub fn new(bytes: usize, guard_bytes: usize) -> Result<Self, Error> {
         let memory = MmapRaw::from(MmapOptions::new().len(guard_bytes + bytes).stack().map_anon()?);
         // SAFETY: the guard is a part of the new mapping, to which nothing refers.
-        if unsafe { libc::mprotect(memory.as_mut_ptr().cast(), guard_bytes, libc::PROT_NONE) } != 0
-        {
-            return Err(std::io::Error::last_os_error().into());
-        }
+        unsafe { protect(memory.as_mut_ptr(), guard_bytes, Protection::None) }?;
         let start = (memory.as_mut_ptr().expose_provenance() + guard_bytes) as u64;
         Ok(Self { _memory: memory, addresses: start..start + bytes as u64 })
     }

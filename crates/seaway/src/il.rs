@@ -12,7 +12,6 @@
 //! ```
 
 use std::ffi::{CString, OsStr, c_char};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use seaway_engine::{Engine, Executable, Libraries};
@@ -166,9 +165,10 @@ impl Program {
     ) -> Result<i32, Error> {
         let Self { executable, source } = Box::leak(Box::new(self));
         let (count, arguments) =
-            c_strings(arguments.into_iter().map(|it| it.as_ref().as_bytes().to_vec()))?;
-        let variables = std::env::vars_os()
-            .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat());
+            c_strings(arguments.into_iter().map(|it| it.as_ref().as_encoded_bytes().to_vec()))?;
+        let variables = std::env::vars_os().map(|(name, value)| {
+            [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat()
+        });
         let (_, variables) = c_strings(variables)?;
         let start =
             executable.entry(seaway_il::START).ok_or_else(|| plain("the program has no start"))?;

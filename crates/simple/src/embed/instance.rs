@@ -4,7 +4,6 @@
 
 use std::ffi::{CStr, OsStr};
 use std::fmt;
-use std::os::unix::ffi::OsStrExt;
 
 use crate::{entry, state};
 use seaway_engine::{Context, Entry};
@@ -58,8 +57,10 @@ impl Instance {
 
     /// Sets what `sys.os.args` gives. Each ends at its first zero byte, if it has one.
     pub fn set_arguments(&mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) {
-        let strings: Vec<Vec<u8>> =
-            arguments.into_iter().map(|text| [text.as_ref().as_bytes(), &[0]].concat()).collect();
+        let strings: Vec<Vec<u8>> = arguments
+            .into_iter()
+            .map(|text| [text.as_ref().as_encoded_bytes(), &[0]].concat())
+            .collect();
         let addresses: Vec<usize> =
             strings.iter().map(|text| text.as_ptr().expose_provenance()).collect();
         self.context.set(state::ARGUMENT_COUNT, addresses.len() as u64);
