@@ -89,12 +89,11 @@ impl Parser<'_> {
         if before.ends_with('(') && self.cursor.sees("?") {
             return Some("this is Perl's notation, which `-P` or `:Perl5` reads".to_owned());
         }
-        let inside = &before[before.rfind('[').filter(|_| self.closer == "]")? + 1..];
-        let (rest, _) = self.cursor.rest().split_once(']')?;
+        // A class has no white space, so the search ends there.
+        let word = before.rsplit(char::is_whitespace).next().filter(|_| self.closer == "]")?;
+        let (_, inside) = word.rsplit_once('[')?;
+        let (rest, _) = self.cursor.rest().split(char::is_whitespace).next()?.split_once(']')?;
         let members = format!("{inside}{rest}");
-        if members.contains(char::is_whitespace) {
-            return None;
-        }
         let (sign, members) = members.strip_prefix('^').map_or(("", &*members), |m| ("-", m));
         let ends = members.trim_matches('-');
         let hyphen = if ends.len() < members.len() { r"\-" } else { "" };
