@@ -43,8 +43,8 @@ impl Input {
     pub fn source(&self, name: &str) -> SourceFile<'_> {
         match &self.0 {
             Contents::Read(bytes) => SourceFile::decode(name, bytes),
-            // SAFETY: `open` has checked the bytes.
             Contents::Mapped(map) => {
+                // SAFETY: `open` has checked the bytes.
                 SourceFile::new(name, unsafe { str::from_utf8_unchecked(map) })
             }
         }
