@@ -5,14 +5,14 @@
 //! and its encoding.
 
 use regalloc2::{PReg, PRegSet, VReg};
-use seaway_ir::{Graph, Kind, Module, Node};
+use seaway_ir::{Graph, Kind, Module, Node, OptLevel};
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Format, Object};
-use seaway_opt::{Machine, is_literal};
+use seaway_opt::{Machine, Schedule, is_literal};
 
 use crate::Error;
 use crate::abi::Abi;
-use crate::buffer::{Buffer, Label, Text};
+use crate::buffer::{Buffer, Label, Reference, Routine, Text};
 use crate::code::{CallDetails, CallTarget};
 use crate::emit::{Emitter, Frame};
 use crate::select::Selector;
@@ -35,6 +35,28 @@ pub(crate) trait Backend: Abi + Frames + Selection + Encoding + Jumps + Sync {
 
     /// Changes a front end's module to suit the machine, or refuses it.
     fn prepare(&self, _module: &mut Module) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Leaves a function with only what the machine has, and schedules it.
+    fn lower(
+        &self,
+        _module: &Module,
+        graph: &mut Graph,
+        name: &str,
+        level: OptLevel,
+    ) -> Result<Schedule, Error> {
+        Ok(seaway_opt::lower(graph, name, level, &self.machine()))
+    }
+
+    /// Whether a loader verifies the code, where a linker would link it. Then each block is written
+    /// once and in its order, lines are recorded, and no section is empty.
+    fn is_verified(&self) -> bool {
+        false
+    }
+
+    /// Adds data that describes the finished routines, or refuses them.
+    fn describe(&self, _: &mut Module, _routines: &[(Reference, Routine)]) -> Result<(), Error> {
         Ok(())
     }
 

@@ -59,6 +59,9 @@ pub(crate) fn compile<B: Backend>(
             all.push((Reference::Enter, buffer.finish(backend)));
         }
     }
+    let named = module.data.len();
+    backend.describe(&mut module, &all)?;
+    let names = if module.data.len() == named { names } else { Names::new(&module) };
     let routines = Routines { all, names };
     let mut output = link(backend, &module, &routines, options)?;
     let is_big_endian = backend.format().endian == Endian::Big;
@@ -94,7 +97,7 @@ impl<B: Backend> Compiler<'_, B> {
     fn function(&self, id: FunctionId, mut graph: Graph) -> Result<Compiled, Error> {
         let backend = self.backend;
         let name = &self.module.functions[id].name;
-        let schedule = seaway_opt::lower(&mut graph, name, self.options.level, &backend.machine());
+        let schedule = backend.lower(self.module, &mut graph, name, self.options.level)?;
         let code = select(backend, &graph, &schedule, self.names);
         if !self.options.origins {
             // The allocator can use the memory.
@@ -129,7 +132,8 @@ impl<B: Backend> Compiler<'_, B> {
         buffer.lists_origins = self.options.origins;
         buffer.origin(id);
         let allocated = Allocated { cfg: &schedule.cfg, code: &code, allocation, frame };
-        let mut buffer = emit(backend, allocated, buffer, self.options.debug_directory.is_some());
+        let records_lines = self.options.debug_directory.is_some() || backend.is_verified();
+        let mut buffer = emit(backend, allocated, buffer, records_lines);
         if let Some((hop, reach)) = backend.hop() {
             let message = "this function has too many far jumps for this CPU; choose a later one";
             let too_many = |_| Error::Unsupported { line, message: message.into() };

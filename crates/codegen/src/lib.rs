@@ -49,6 +49,7 @@ use cranelift_entity::SecondaryMap;
 use seaway_ir::{FunctionId, Module, OptLevel};
 use seaway_object::{Object, SymbolId};
 
+pub use bpf::{Hook, KernelProgram};
 pub use names::ENTER;
 pub use target::Target;
 

@@ -42,10 +42,12 @@ pub(crate) fn link<B: Backend>(
         symbols: FxHashMap::default(),
         placed: FxHashMap::default(),
     };
-    let text = linker.section(Home::TEXT);
-    linker.object[text].align = 1 << B::ALIGNMENTS.0;
-    linker.section(Home::CONSTANTS);
-    linker.object.section_named(".note.GNU-stack");
+    if !backend.is_verified() {
+        let text = linker.section(Home::TEXT);
+        linker.object[text].align = 1 << B::ALIGNMENTS.0;
+        linker.section(Home::CONSTANTS);
+        linker.object.section_named(".note.GNU-stack");
+    }
     let code: Vec<Placed<'_>> = routines
         .all
         .iter()

@@ -29,9 +29,10 @@ pub(crate) fn listing(
         listing.begin(*reference, 1 << routine.alignment, "function");
         listing.out += open;
         let lines = routine.text.listing.iter().flat_map(|body| body.split_inclusive('\n'));
-        listing
-            .out
-            .extend(lines.filter(|line| options.unwind_tables || !line.starts_with("\t.cfi")));
+        listing.out.extend(lines.filter(|line| {
+            (options.unwind_tables || !line.starts_with("\t.cfi"))
+                && (options.debug_directory.is_some() || !line.starts_with("\t.loc\t"))
+        }));
         listing.out += close;
         let name = routines.names.of(*reference);
         listing.directive(format_args!(".size\t{name}, .-{name}"));

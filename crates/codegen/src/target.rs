@@ -8,7 +8,7 @@ use seaway_opt::Machine;
 
 use crate::aarch64::AArch64;
 use crate::backend::Backend;
-use crate::bpf::Bpf;
+use crate::bpf::{Bpf, KernelProgram};
 use crate::riscv::RiscV;
 use crate::s390x::SystemZ;
 use crate::sparc::Sparc;
@@ -145,6 +145,17 @@ impl Target {
             }
         };
         Ok(Self { row, backend: (row.backend)(cpu) })
+    }
+
+    /// Whether Linux loads programs for this architecture into itself.
+    pub fn runs_in_kernel(&self) -> bool {
+        self.row.name.starts_with("bpf")
+    }
+
+    /// Such a target, for a module whose one exported function Linux is to call with packets.
+    pub fn in_kernel(&self, program: KernelProgram) -> Self {
+        let endian = if self.machine().is_big_endian { Endian::Big } else { Endian::Little };
+        Self { row: self.row, backend: Arc::new(Bpf::in_kernel(endian, program)) }
     }
 
     /// The usual name of the architecture.

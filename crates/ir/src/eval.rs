@@ -23,6 +23,7 @@ fn on_ints(op: Op, kind: Kind, x: i64, y: i64) -> Option<i64> {
     let b = kind.unsigned(y);
     let count = y as u32 & (width - 1);
     Some(match op {
+        Op::Opaque => x,
         Op::Add => x.wrapping_add(y),
         Op::Sub => x.wrapping_sub(y),
         Op::Mul => x.wrapping_mul(y),

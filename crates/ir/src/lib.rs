@@ -29,6 +29,7 @@ mod atomic;
 mod build;
 pub mod context;
 mod data;
+mod described;
 mod dot;
 mod eval;
 mod graph;
@@ -57,6 +58,7 @@ pub use build::{
 };
 pub use context::{Trap, TrapCode};
 pub use data::{Data, Item, Section, Storage};
+pub use described::{Contents, Described, Member};
 pub use dot::dot;
 pub use eval::evaluate;
 pub use graph::{Graph, Node, Position, Use};

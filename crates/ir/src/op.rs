@@ -146,6 +146,9 @@ operations! { |first|
     /// `[control, from, to]` Its result is the first address of `from..to` whose byte is not in
     /// the set, or else `to`. The bytes are read-only memory, and `from` is at most `to`.
     Scan(set: ByteSetId) "scan" (Control, Is(I64), Same), [CONTROL];
+    /// `[control, operand...]` An instruction of one target, by a number that only its code
+    /// generator knows. It may have a result.
+    Own(number: u8) "own" (Control, Rest), [CONTROL WRITES];
     /// `[control, result...]` Leaves the function.
     Return "return" (Control, Rest), [CONTROL EXIT];
     /// `[control, argument...]` Gives up the frame, and goes on in a function with the same
@@ -227,6 +230,9 @@ operations! { |first|
     ZeroExtend "zext" (Is(I32)) -> I64, [PURE];
     /// The low 32 bits.
     Truncate "trunc" (Is(I64)) -> I32, [PURE];
+    /// The same integer, in a way that a target's verifier cannot follow. Each comparison that
+    /// uses it has a copy of its own.
+    Opaque "opaque" (Int) -> first, [PURE];
 
     /// Gives 0 or 1, as wide as its operands, as all comparisons do.
     Eq "eq" (General, Same) -> first.as_int(), [PURE COMMUTES COMPARES_INTS];

@@ -104,6 +104,7 @@ fn rest_suits(graph: &Graph, node: Node, rest: &[Node]) -> bool {
     match graph.op(node) {
         Op::Region => kinds.all(|kind| kind.is_none()),
         Op::Store(access) => kinds.eq([Some(access.kind)]),
+        Op::Own(_) => kinds.all(|kind| kind.is_some()),
         Op::Return => kinds.eq(graph.signature.results.iter().map(passed)),
         Op::Atomic(atomic) => kinds.eq(atomic.inputs().map(Some)),
         Op::Call(callee, signature) | Op::TailCall(callee, signature) => {
@@ -157,7 +158,7 @@ fn follows_suitable_control(graph: &Graph, node: Node) -> bool {
         Op::Param(_) => control == Op::Start,
         Op::Result(_) => matches!(
             control,
-            Op::Call(..) | Op::Atomic(_) | Op::Scan(_) | Op::Alloca | Op::VaArg(_)
+            Op::Call(..) | Op::Atomic(_) | Op::Scan(_) | Op::Alloca | Op::VaArg(_) | Op::Own(_)
         ),
         Op::Phi => control == Op::Region,
         Op::Arm(_) => control.is_branch(),

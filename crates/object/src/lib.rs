@@ -18,6 +18,7 @@
 //! # Ok::<(), seaway_object::Error>(())
 //! ```
 
+pub mod btf;
 pub mod dwarf;
 mod format;
 mod model;

@@ -53,18 +53,20 @@ mod ssa;
 mod tail_calls;
 mod values;
 
+pub use branches::fork;
 pub use calls::reachable_functions;
 use cfg::Frequencies;
 pub use cfg::{Block, BlockInfo, Cfg, Loop, LoopInfo};
 pub use check::{check_module, end_pass};
 pub use groups::Groups;
 
-pub use lower::{expand, lower};
+pub use lower::{JoinedBytes, cheapen, expand, lower};
 pub use machine::Machine;
 pub use parallel::map_in_parallel;
 pub use passes::Pass;
 pub use pipeline::{optimize, run_passes};
 pub use prune::prune;
+pub use ranges::{LoopBound, loop_bounds};
 pub use roots::record_roots;
 pub use schedule::{Schedule, is_literal};
 

@@ -1,6 +1,6 @@
 //! How a compiled program meets the world: who starts it, and the types of what crosses over.
 
-use seaway_ir::{Module, Scalar};
+use seaway_ir::{Described, Module, Scalar};
 use seaway_source::{Diagnostic, Span};
 
 use crate::types::{Shape, Signature, Type, Types, Width};
@@ -23,6 +23,12 @@ pub enum Interface {
     /// Only the top-level functions, with no context and no runtime. Each takes an array as an
     /// address and a length.
     Bare,
+    /// One such function, which a kernel calls for each packet. The outer variables are exported
+    /// data, and `sys.bpf` calls the kernel.
+    Kernel {
+        /// Its name, unless it is the only one that fits.
+        entry: Option<String>,
+    },
 }
 
 /// A program's graphs, and what is needed to call them.
@@ -31,6 +37,8 @@ pub struct Compiled {
     pub module: Module,
     /// The top-level functions, if the interface offers them.
     pub functions: Vec<Prototype>,
+    /// The outer variables, if the interface exports them.
+    pub variables: Vec<Described>,
     /// The functions bound with `"C"`.
     pub c_functions: Vec<Prototype>,
     /// The functions bound with `"host"`, in the order of their numbers.

@@ -11,14 +11,32 @@ use seaway_ir::{
 };
 use seaway_opt::{prune, reachable_functions, splice};
 
+use crate::Error;
+
 /// No function grows beyond this many nodes.
 const MAX_NODES: usize = 2_000_000;
 
 /// A source line, and what the machine cannot do there, to follow its name.
 type Refusal = (u32, &'static str);
 
+fn error((line, reason): Refusal) -> Error {
+    Error::Unsupported { line, message: format!("BPF {reason}") }
+}
+
 /// Inlines all calls in the exported functions, and frees them of lengths in memory.
-pub(super) fn flatten(module: &mut Module) -> Result<(), Refusal> {
+pub(super) fn flatten(module: &mut Module) -> Result<(), Error> {
+    inline_all(module)?;
+    for id in module.functions.keys() {
+        if module.functions[id].linkage == Linkage::Export {
+            let mut graph = std::mem::take(&mut module.functions[id].graph);
+            trace_lengths(module, &mut graph).map_err(error)?;
+            module.functions[id].graph = graph;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn inline_all(module: &mut Module) -> Result<(), Error> {
     let mut is_flat = SecondaryMap::<FunctionId, bool>::new();
     for id in reachable_functions(module) {
         let mut graph = std::mem::take(&mut module.functions[id].graph);
@@ -32,23 +50,20 @@ pub(super) fn flatten(module: &mut Module) -> Result<(), Refusal> {
             };
             let body = &module.functions[callee].graph;
             if !is_flat[callee] {
-                return Err((
+                return Err(error((
                     line,
                     "allows no recursion, and this call leads back to its function",
-                ));
+                )));
             }
             if rewriter.graph.capacity() + body.capacity() > MAX_NODES {
-                return Err((
+                return Err(error((
                     line,
                     "has each call replaced by its function, and that makes this one too large",
-                ));
+                )));
             }
             splice(&mut rewriter, call, body);
         }
         prune(&mut graph, OptLevel::None);
-        if module.functions[id].linkage == Linkage::Export {
-            trace_lengths(module, &mut graph)?;
-        }
         (module.functions[id].graph, is_flat[id]) = (graph, true);
     }
     Ok(())

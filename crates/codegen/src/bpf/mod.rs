@@ -1,24 +1,28 @@
 //! BPF, from version 3 on, in both byte orders.
 //!
-//! There is no context and no call: each function has been [flattened](flatten), and
-//! one that traps returns [`TRAP_RESULT`]. So all ten registers are free to use.
+//! There is no context, and each function has been [flattened](flatten). In a bare object it calls
+//! nothing, and returns [`TRAP_RESULT`] if it traps. A program for Linux's [kernel] may call that.
 
 mod abi;
 mod flatten;
+mod kernel;
+mod own;
 mod steps;
 
 use regalloc2::PReg;
-use seaway_ir::{Access, Callee, Function, Graph, Linkage, Module, Node, Op};
+use seaway_ir::{Access, Callee, Function, Graph, Kind, Linkage, Module, Node, Op, OptLevel};
 use seaway_isa::Operand::{self, Number, Register, Target};
 use seaway_isa::bpf::{self as isa, rows};
 use seaway_isa::table::Row;
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Endian, Format};
-use seaway_opt::Machine;
+use seaway_opt::{Machine, Schedule};
+
+pub use kernel::{Hook, KernelProgram};
 
 use crate::Error;
 use crate::backend::{Backend, Frames, Instructions, Jumps, Registers, refuse};
-use crate::buffer::{Buffer, Label, Text};
+use crate::buffer::{Buffer, Label, Reference, Routine, Text};
 use crate::code::{CallDetails, CallTarget};
 use crate::emit::Frame;
 use crate::plain::table::{Spelling, encode, operand};
@@ -43,6 +47,7 @@ pub(crate) struct Bpf {
     endian: Endian,
     has_long_jumps: bool,
     registers: Registers,
+    kernel: Option<KernelProgram>,
 }
 
 impl Bpf {
@@ -50,12 +55,24 @@ impl Bpf {
         let all = set_of(ints(0..FRAME), Vec::new());
         let registers = Registers {
             allocatable: all,
+            // Nothing is called, so none need be saved.
             caller_saved: all,
             call_target: ints([0])[0],
             context: None,
             frame_pointer: None,
         };
-        Self { endian, has_long_jumps, registers }
+        Self { endian, has_long_jumps, registers, kernel: None }
+    }
+
+    /// No jump of such a program is long, so it needs no islands either.
+    pub fn in_kernel(endian: Endian, program: KernelProgram) -> Self {
+        let bare = Self::new(endian, true);
+        let caller_saved = set_of(ints(own::CALLER_SAVED), Vec::new());
+        Self {
+            registers: Registers { caller_saved, ..bare.registers },
+            kernel: Some(program),
+            ..bare
+        }
     }
 
     fn write(&self, text: &mut Text, row: &Row, operands: &[Operand], spelling: Spelling<'_>) {
@@ -130,7 +147,12 @@ impl Backend for Bpf {
 
     fn machine(&self) -> Machine {
         Machine {
-            has: |_, _| false,
+            has: match self.kernel {
+                Some(_) => {
+                    |op, kind| matches!((op, kind), (Op::ByteSwap, Kind::I64) | (Op::Opaque, _))
+                }
+                None => |_, _| false,
+            },
             is_big_endian: self.endian == Endian::Big,
             has_unaligned_access: false,
             has_jump_tables: false,
@@ -151,10 +173,10 @@ impl Backend for Bpf {
     }
 
     fn prepare(&self, module: &mut Module) -> Result<(), Error> {
-        flatten::flatten(module).map_err(|(line, reason)| Error::Unsupported {
-            line,
-            message: format!("BPF {reason}"),
-        })?;
+        if let Some(program) = &self.kernel {
+            return program.prepare(module, &self.machine());
+        }
+        flatten::flatten(module)?;
         let exported = module.functions.values().filter(|f| f.linkage == Linkage::Export);
         for Function { graph, .. } in exported {
             let whole = |message: &str| {
@@ -171,6 +193,34 @@ impl Backend for Bpf {
         Ok(())
     }
 
+    fn lower(
+        &self,
+        module: &Module,
+        graph: &mut Graph,
+        name: &str,
+        level: OptLevel,
+    ) -> Result<Schedule, Error> {
+        match &self.kernel {
+            Some(program) => program.lower(module, graph, name, &self.machine()),
+            None => Ok(seaway_opt::lower(graph, name, level, &self.machine())),
+        }
+    }
+
+    fn is_verified(&self) -> bool {
+        self.kernel.is_some()
+    }
+
+    fn describe(
+        &self,
+        module: &mut Module,
+        routines: &[(Reference, Routine)],
+    ) -> Result<(), Error> {
+        match (&self.kernel, routines) {
+            (Some(program), [(_, routine)]) => program.describe(module, routine, self.endian),
+            _ => Ok(()),
+        }
+    }
+
     fn pad(&self, _: &mut Vec<u8>, _: usize) {}
 }
 
@@ -182,7 +232,7 @@ impl Frames for Bpf {
     fn accept_frame(&self, frame: &Frame) -> Result<(), String> {
         match frame.bytes {
             // The optimizer leaves a long copy to the library.
-            _ if frame.has_calls => Err(NO_LIBRARY.into()),
+            _ if frame.has_calls && self.kernel.is_none() => Err(NO_LIBRARY.into()),
             ..=MAX_FRAME_BYTES => Ok(()),
             bytes => Err(format!(
                 "this function needs a frame of {bytes} bytes, and BPF allows {MAX_FRAME_BYTES}; \
@@ -201,8 +251,13 @@ impl Frames for Bpf {
         unreachable!("frames of varying size have been refused");
     }
 
-    fn call(_: &mut Emitter<'_>, _: CallTarget, _: CallDetails) {
-        unreachable!("calls have been refused");
+    fn call(emitter: &mut Emitter<'_>, target: CallTarget, _: CallDetails) {
+        let helper = match target {
+            CallTarget::Named(name) => kernel::Helper::named(emitter.buffer.names.symbol(name)),
+            CallTarget::Register(_) => None,
+        };
+        let Some(helper) = helper else { unreachable!("other calls have been refused") };
+        emitter.put(rows::CALL_HELPER, &[Number(helper as i64)]);
     }
 
     fn trap(emitter: &mut Emitter<'_>, _: u32) {
@@ -210,7 +265,8 @@ impl Frames for Bpf {
     }
 
     fn halt(emitter: &mut Emitter<'_>) {
-        emitter.put(rows::MOV_IMM, &[Register(0), Number(TRAP_RESULT)]);
+        let verdict = emitter.backend.kernel.as_ref().map(|program| program.trap_verdict.into());
+        emitter.put(rows::MOV_IMM, &[Register(0), Number(verdict.unwrap_or(TRAP_RESULT))]);
         emitter.put(rows::EXIT, &[]);
     }
 

@@ -1,21 +1,21 @@
 //! The instructions for each step. Those that version 4 added for signed values are not needed.
 
-use seaway_ir::{Kind, Op, Scalar, Symbol};
+use seaway_ir::{Kind, Node, Op, Scalar, Symbol};
 use seaway_isa::Operand::{self, Number, Register};
 use seaway_isa::bpf::{CONSTANT, rows};
 
-use super::{Bpf, Emitter, FRAME, form};
+use super::{Bpf, Emitter, FRAME, form, own};
 use crate::backend::Frames;
 use crate::buffer::{Label, Reference};
 use crate::plain::table::operand;
 use crate::plain::{Address, Arms, Comparison, Operation, Plain, Reg, Source, StackPlace, fits};
+use crate::select::Selector;
 
 impl Plain for Bpf {
     /// Nothing uses either.
     const CONTEXT: Reg = FRAME;
     const SCRATCH: Reg = FRAME;
 
-    /// Not every virtual machine extends the sign of a constant that is compared or divides.
     fn fence(_: &mut Emitter<'_>) {
         unreachable!("atomic accesses are refused");
     }
@@ -24,8 +24,10 @@ impl Plain for Bpf {
         unreachable!("atomic accesses are refused");
     }
 
+    /// Not every virtual machine extends the sign of a constant that is compared or divides.
     fn takes_immediate(&self, Operation { op, .. }: Operation, value: i64) -> bool {
-        fits(value, 32) && (value > 0 || !op.divides() && (value == 0 || !op.compares_ints()))
+        let is_sure = value == 0 || !op.compares_ints() || self.kernel.is_some();
+        fits(value, 32) && (value > 0 || !op.divides() && is_sure)
     }
 
     fn overwrites(_: Op, _: Source<()>) -> bool {
@@ -45,6 +47,8 @@ impl Plain for Bpf {
     ) {
         let forms = match op {
             Op::Extend(scalar) => return extend(emitter, scalar, to),
+            Op::Opaque => return own::reorder(emitter, to, 64, false),
+            Op::ByteSwap => return own::reorder(emitter, to, 64, true),
             Op::Add => [rows::ADD_RS, rows::ADD_IMM],
             Op::Sub => [rows::SUB_RS, rows::SUB_IMM],
             Op::Mul => [rows::MUL_RS, rows::MUL_IMM],
@@ -145,7 +149,19 @@ impl Plain for Bpf {
         emitter.buffer.jump(Some(comparison), to);
     }
 
+    fn select_own(selector: &mut Selector<'_, Self>, node: Node) -> bool {
+        own::select(selector, node)
+    }
+
+    fn emit_own(emitter: &mut Emitter<'_>, number: u8, constant: i32, registers: &[Reg]) {
+        own::emit(emitter, number, constant, registers);
+    }
+
     fn check(emitter: &mut Emitter<'_>, comparison: Comparison) {
+        if emitter.backend.kernel.is_some() {
+            let halt = emitter.shared_halt();
+            return Self::branch_if(emitter, comparison.negated(), halt);
+        }
         emitter.backend.write_test(&mut emitter.buffer.text, comparison, 24, None);
         Self::halt(emitter);
     }

@@ -85,6 +85,7 @@ pub(crate) struct Emitter<'a, B: Instructions> {
     /// Where a jump to each block really goes.
     targets: Vec<Block>,
     stubs: Vec<(Label, u32)>,
+    shared_halt: Option<Label>,
     tables: BTreeMap<Block, (Label, Vec<Label>)>,
     /// How many copies of blocks are being written, one inside another.
     copies: u32,
@@ -132,6 +133,7 @@ pub(crate) fn emit<'a, B: Backend>(
         first_copies: first_copies.collect(),
         targets: Vec::new(),
         stubs: Vec::with_capacity(code.instructions.len() / 8),
+        shared_halt: None,
         tables: BTreeMap::new(),
         copies: 0,
     };
@@ -150,6 +152,11 @@ impl<'a, B: Backend> Emitter<'a, B> {
         let label = self.buffer.label();
         self.stubs.push((label, self.current));
         label
+    }
+
+    /// A label at which the function [halts](crate::backend::Frames::halt), for all its checks.
+    pub fn shared_halt(&mut self) -> Label {
+        *self.shared_halt.get_or_insert_with(|| self.buffer.label())
     }
 
     pub fn has_context(&self) -> bool {
@@ -191,6 +198,12 @@ impl<'a, B: Backend> Emitter<'a, B> {
             if let Action::Machine(op) = &instruction.action {
                 B::emit_stub(self, op, self.registers(inst));
             }
+        }
+        if let Some(label) = self.shared_halt {
+            self.buffer.bind(label);
+            self.buffer.origin(Graph::START);
+            self.set_position(self.code.position);
+            B::halt(self);
         }
         if let Some(label) = overflow {
             self.buffer.bind(label);

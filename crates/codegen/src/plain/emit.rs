@@ -55,6 +55,7 @@ impl<B: Plain> Encoding for B {
                 B::compare_swap(emitter, kind, std::array::from_fn(|at| registers[at]))
             }
             Step::Fence => B::fence(emitter),
+            Step::Own(number, constant) => B::emit_own(emitter, number, constant, &registers),
             Step::Check(_, test) => B::check(emitter, comparison(test, &registers)),
             Step::Truth(test) => B::truth(emitter, comparison(test, &registers[1..]), first),
             Step::Choose(kind, test) => {

@@ -8,13 +8,15 @@ mod select;
 pub(crate) mod table;
 
 pub(crate) use emit::{MAX_UNPROBED_BYTES, probe};
+pub(crate) use select::tested;
 
 use regalloc2::{PReg, PRegSet, RegClass};
-use seaway_ir::{Kind, Lanes, Op, Scalar, SlotId, Symbol, TrapCode};
+use seaway_ir::{Kind, Lanes, Node, Op, Scalar, SlotId, Symbol, TrapCode};
 
 use crate::backend::{Backend, Location};
 use crate::buffer::Label;
 use crate::emit::{Emitter, Frame};
+use crate::select::Selector;
 
 /// A register's number. The operation says whether it is a float register.
 pub(crate) type Reg = u8;
@@ -81,6 +83,14 @@ pub(crate) trait Plain: Backend<Op = Step, Test = Test> {
         unreachable!("the machine has no vectors");
     }
 
+    /// Selects a node in the target's [own](Step::Own) way, and says whether it did.
+    fn select_own(_: &mut Selector<'_, Self>, _: Node) -> bool {
+        false
+    }
+    fn emit_own(_: &mut Emitter<'_, Self>, _number: u8, _constant: i32, _: &[Reg]) {
+        unreachable!("the machine has no steps of its own");
+    }
+
     /// Goes on only if the comparison holds.
     fn check(emitter: &mut Emitter<'_, Self>, comparison: Comparison) {
         let stub = emitter.stub();
@@ -123,6 +133,8 @@ pub(crate) enum Step {
     Truth(Test),
     /// `[otherwise, then, a, b?]`
     Choose(Kind, Test),
+    /// One that only its target knows, by a number and with a constant.
+    Own(u8, i32),
 }
 
 /// An operation, with the kind of its first operand.

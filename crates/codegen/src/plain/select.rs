@@ -27,6 +27,9 @@ impl<B: Plain> Selection for B {
     }
 
     fn select(selector: &mut Selector<'_, B>, node: Node) {
+        if B::select_own(selector, node) {
+            return;
+        }
         if let Op::Atomic(access) = selector.graph.op(node) {
             return atomic(selector, node, access);
         }
@@ -159,6 +162,20 @@ fn used<B: Plain>(selector: &mut Selector<'_, B>, node: Node) -> Operand {
         Some(number) => Operand::fixed_nonallocatable(PReg::new(number.into(), RegClass::Int)),
         None => Operand::reg_use(selector.register(node)),
     }
+}
+
+/// An operand of a comparison. What that teaches of an opaque value stays with a copy.
+pub(crate) fn tested<B: Plain>(selector: &mut Selector<'_, B>, node: Node) -> Operand {
+    let graph = selector.graph;
+    if graph.op(node) != Op::Opaque {
+        return used(selector, node);
+    }
+    let operation = Operation { op: Op::Opaque, kind: graph.kind(node) };
+    let copy = selector.temporary(operation.kind);
+    let mut operands = smallvec![Operand::reg_def(copy)];
+    let step = compute(selector, operation, graph.inputs(node), &mut operands);
+    selector.push(Action::Machine(step), &operands);
+    Operand::reg_use(copy)
 }
 
 fn address<B: Plain>(
@@ -301,7 +318,7 @@ fn compare<B: Plain>(
             _ => (relation, None, left, right),
         };
     for node in [first].into_iter().chain(second) {
-        operands.push(used(selector, node));
+        operands.push(tested(selector, node));
     }
     Test { relation, kind, constant }
 }

@@ -219,6 +219,7 @@ impl<'a> Parser<'a> {
                 Op::Switch(graph.cases.push(words.list()?.map(words::case).collect::<Parsed<_>>()?))
             }
             "arm" => Op::Arm(number(words.next()?)?),
+            "own" => Op::Own(number(words.next()?)?),
             "check" => Op::Check(TrapCode(number(words.next()?)?)),
             "store" => Op::Store(words::access(words.next()?, words.next()?)?),
             "load" => Op::Load(words::access(words.next()?, words.next()?)?),

@@ -173,6 +173,7 @@ impl<'a> Names<'a> {
             ),
             Op::Arm(number) | Op::Param(number) | Op::Result(number) => number.to_string(),
             Op::Check(code) | Op::Trap(code) => code.0.to_string(),
+            Op::Own(number) => number.to_string(),
             Op::Store(access) | Op::Load(access) => access.to_string(),
             Op::Atomic(Atomic { op, scalar }) => {
                 format!("{} {}", name_of(&AtomicOp::NAMES, op), scalar.name())

@@ -34,7 +34,7 @@ pub(crate) fn shun_cold_calls(module: &Module, graph: &mut Graph) -> bool {
 }
 
 /// Goes on where the condition holds, and gives the other arm.
-pub(crate) fn fork(graph: &mut Graph, control: &mut Node, condition: Node, hint: Hint) -> Node {
+pub fn fork(graph: &mut Graph, control: &mut Node, condition: Node, hint: Hint) -> Node {
     let branch = graph.make(Op::If(hint), &[*control, condition]);
     *control = graph.add_control(Op::Arm(0), &[branch]);
     graph.add_control(Op::Arm(1), &[branch])

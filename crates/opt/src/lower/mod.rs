@@ -15,6 +15,7 @@ mod words;
 use seaway_ir::{Callee, FunctionId, Graph, Kind, Linkage, Module, Op, OptLevel, Rewriter};
 
 pub(crate) use division::reciprocal;
+pub use words::JoinedBytes;
 
 use crate::pipeline::drop_unused_functions;
 use crate::{Cfg, Machine, Schedule, Values, end_pass, prune, reachable_functions};
@@ -67,9 +68,6 @@ pub fn expand(module: &mut Module, level: OptLevel, machine: &Machine) -> Vec<Fu
 pub fn lower(graph: &mut Graph, name: &str, level: OptLevel, machine: &Machine) -> Schedule {
     if level == OptLevel::Full {
         cheapen(graph, machine);
-        for at in 0..graph.controls().len() {
-            conditions::split(graph, graph.controls()[at]);
-        }
     }
     let cfg = Cfg::new(graph);
     for node in graph.nodes() {
@@ -92,7 +90,9 @@ pub fn lower(graph: &mut Graph, name: &str, level: OptLevel, machine: &Machine) 
 }
 
 /// Replaces expressions by others that the machine does sooner. Each is met before its parts.
-fn cheapen(graph: &mut Graph, machine: &Machine) {
+///
+/// It is the last part of [`lower`] that applies rules.
+pub fn cheapen(graph: &mut Graph, machine: &Machine) {
     let mut rewriter = Rewriter::new(graph);
     for node in rewriter.graph.nodes().rev() {
         let graph = &mut *rewriter.graph;
@@ -111,6 +111,9 @@ fn cheapen(graph: &mut Graph, machine: &Machine) {
         }
     }
     rewriter.settle();
+    for at in 0..graph.controls().len() {
+        conditions::split(graph, graph.controls()[at]);
+    }
 }
 
 fn inline_allocators(module: &Module, id: FunctionId, rewriter: &mut Rewriter<'_>) -> bool {

@@ -8,32 +8,57 @@ use crate::Machine;
 /// A loaded byte, and how far up it is moved.
 type Part = (Node, i64);
 
+/// Loads of neighbouring bytes, which a tree of `|` or `+` joins into one number.
+pub struct JoinedBytes {
+    /// The load at the lowest address.
+    pub first: Node,
+    /// Its access.
+    pub access: Access,
+    /// Two, four or eight.
+    pub count: i64,
+    /// Whether the first is the highest.
+    pub is_big_endian: bool,
+}
+
+impl JoinedBytes {
+    /// The bytes of a value, if that is all that it is and nothing else uses them.
+    pub fn of(graph: &Graph, root: Node) -> Option<Self> {
+        let mut parts = SmallVec::<[Part; 8]>::new();
+        gather(graph, root, 0, 0, &mut parts)?;
+        let access =
+            |load: Node| if let Op::Load(access) = graph.op(load) { Some(access) } else { None };
+        parts.sort_unstable_by_key(|&(load, _)| access(load).map(|it| it.offset));
+        let first = parts[0].0;
+        let start = access(first)?;
+        let count = parts.len() as i64;
+        let is_next = |(nth, &(load, _)): (usize, &Part)| {
+            let offset = start.offset.checked_add(nth as i32);
+            graph.inputs(load) == graph.inputs(first)
+                && access(load).is_some_and(|it| {
+                    (it.class, it.shift, Some(it.offset)) == (start.class, start.shift, offset)
+                })
+        };
+        if !matches!(count, 2 | 4 | 8) || !parts.iter().enumerate().all(is_next) {
+            return None;
+        }
+        let shifts = parts.iter().map(|&(_, shift)| shift);
+        let ascending = (0..count).map(|nth| 8 * nth);
+        let is_big_endian = shifts.clone().eq(ascending.clone().rev());
+        (is_big_endian || shifts.eq(ascending)).then_some(Self {
+            first,
+            access: start,
+            count,
+            is_big_endian,
+        })
+    }
+}
+
 /// One load, and perhaps a swap of its bytes, that gives the same as a tree of `|` or `+`.
 pub(super) fn combine_loads(graph: &mut Graph, root: Node, machine: &Machine) -> Option<Node> {
-    let mut parts = SmallVec::<[Part; 8]>::new();
-    gather(graph, root, 0, 0, &mut parts)?;
-    let access =
-        |load: Node| if let Op::Load(access) = graph.op(load) { Some(access) } else { None };
-    parts.sort_unstable_by_key(|&(load, _)| access(load).map(|it| it.offset));
-    let first = parts[0].0;
-    let start = access(first)?;
-    let count = parts.len() as i64;
-    let is_next = |(nth, &(load, _)): (usize, &Part)| {
-        let offset = start.offset.checked_add(nth as i32);
-        graph.inputs(load) == graph.inputs(first)
-            && access(load).is_some_and(|it| {
-                (it.class, it.shift, Some(it.offset)) == (start.class, start.shift, offset)
-            })
-    };
-    if !matches!(count, 2 | 4 | 8) || !parts.iter().enumerate().all(is_next) {
-        return None;
-    }
-    let shifts = parts.iter().map(|&(_, shift)| shift);
-    let ascending = (0..count).map(|nth| 8 * nth);
-    let is_big_endian = shifts.clone().eq(ascending.clone().rev());
+    let JoinedBytes { first, access: start, count, is_big_endian } = JoinedBytes::of(graph, root)?;
     let kind = if count == 8 { Kind::I64 } else { Kind::I32 };
     let is_swapped = is_big_endian != machine.is_big_endian;
-    if !is_big_endian && !shifts.eq(ascending) || is_swapped && !machine.does(Op::ByteSwap, kind) {
+    if is_swapped && !machine.does(Op::ByteSwap, kind) {
         return None;
     }
     graph.place_at(root);

@@ -30,7 +30,7 @@ struct Touch {
 /// Says whether it did.
 pub(crate) fn split_objects(graph: &mut Graph, machine: &Machine) -> bool {
     let mut objects = candidates(graph);
-    if objects.is_empty() {
+    if objects.is_empty() && unused_allocations(graph).is_empty() {
         return false;
     }
     let cfg = Cfg::new(graph);

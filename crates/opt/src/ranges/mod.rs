@@ -4,11 +4,13 @@
 //! narrow as its entry allows, and the loop is swept again with wider ones until its back edges
 //! bring nothing new. What branches and checks establish is kept as [facts](facts).
 
+mod bounds;
 mod facts;
 
 use seaway_ir::{Case, Graph, Node, Op, Range, Rewriter, Type, result_type};
 
 use crate::{Block, Cfg, Groups, Loop, Values};
+pub use bounds::{LoopBound, loop_bounds};
 use facts::Facts;
 
 /// After this many sweeps of a loop, its phis get the types that they had before.

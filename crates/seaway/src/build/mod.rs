@@ -13,6 +13,7 @@
 //! # Ok::<(), seaway::Error>(())
 //! ```
 
+mod bpf;
 #[cfg(any(feature = "simple", feature = "grammar"))]
 mod c_names;
 mod link;
@@ -26,6 +27,7 @@ use seaway_source::{Diagnostic, SourceFile};
 use seaway_viewer::Page;
 
 use crate::Error;
+pub use bpf::{BpfKind, BpfProgram, Verdict};
 #[cfg(any(feature = "simple", feature = "grammar"))]
 pub(crate) use c_names::CNames;
 
@@ -57,6 +59,7 @@ pub struct Build {
     cpu: Option<String>,
     has_line_table: bool,
     library: Option<String>,
+    pub(crate) program: Option<BpfProgram>,
     linker: Option<OsString>,
     link_arguments: Vec<OsString>,
 }
@@ -70,6 +73,7 @@ impl Build {
             cpu: None,
             has_line_table: false,
             library: None,
+            program: None,
             linker: None,
             link_arguments: Vec::new(),
         }
@@ -95,6 +99,11 @@ impl Build {
         Self { library: Some(prefix.into()), ..self }
     }
 
+    /// Makes a program that Linux loads, from Simple and for a BPF target.
+    pub fn program(self, program: BpfProgram) -> Self {
+        Self { program: Some(program), ..self }
+    }
+
     /// Sets the C compiler driver that links an executable or a shared library.
     pub fn linker(self, program: impl Into<OsString>) -> Self {
         Self { linker: Some(program.into()), ..self }
@@ -106,9 +115,32 @@ impl Build {
         self
     }
 
-    /// The target, once the options are known to suit it.
+    /// The target, once the options are known to suit it and a language other than Simple.
+    #[cfg(any(feature = "il", feature = "backend", feature = "grammar"))]
     pub(crate) fn checked_target(&self) -> Result<Target, Error> {
+        match self.program {
+            Some(_) => Err(plain("only Simple is built as a program for the kernel")),
+            None => self.suited_target(),
+        }
+    }
+
+    /// The target, once the options are known to suit it.
+    pub(crate) fn suited_target(&self) -> Result<Target, Error> {
         let target = Target::new(&self.target, self.cpu.as_deref()).map_err(plain)?;
+        match &self.program {
+            Some(_) if !target.runs_in_kernel() => {
+                return Err(plain(
+                    "a program for the kernel is built with `--target bpfel` or `bpfeb`",
+                ));
+            }
+            Some(_) if self.library.is_some() => {
+                return Err(plain("a program for the kernel is no library"));
+            }
+            Some(program) if program.license.contains('\0') => {
+                return Err(plain("the licence holds a zero byte"));
+            }
+            _ => {}
+        }
         let is_c_name = |name: &str| {
             name.starts_with(|first: char| !first.is_ascii_digit())
                 && name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_')

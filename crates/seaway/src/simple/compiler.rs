@@ -114,20 +114,27 @@ impl Compiler {
         source: impl AsRef<[u8]>,
         build: &Build,
     ) -> Result<Artifact, Error> {
-        let target = build.checked_target()?;
+        let mut target = build.suited_target()?;
         let sources =
             Sources::load(SourceFile::decode(name, source.as_ref()), &self.0.import_folders)?;
-        let interface = match build.prefix() {
+        let interface = match (&build.program, build.prefix()) {
+            (Some(program), _) => program.interface(),
             _ if target.triple().is_none() => Interface::Bare,
-            Some(prefix) => Interface::Library { prefix: prefix.to_owned() },
-            None => Interface::Executable,
+            (_, Some(prefix)) => Interface::Library { prefix: prefix.to_owned() },
+            (_, None) => Interface::Executable,
         };
-        let compiled = seaway_simple::compile(
+        // What the kernel can run is known only once the optimizer has done, and must not depend on that.
+        let level = if build.program.is_some() { OptLevel::Full } else { self.0.level };
+        let mut compiled = seaway_simple::compile(
             &sources,
-            build.front_end(self.0.level),
+            build.front_end(level),
             &interface,
             self.0.collects_always,
         )?;
+        if let Some(program) = &build.program {
+            let variables = std::mem::take(&mut compiled.variables);
+            target = target.in_kernel(program.with_state(variables, sources.files()));
+        }
         let header = match &interface {
             Interface::Library { prefix } => {
                 refuse_taken_names(&compiled, prefix, &sources)?;
@@ -141,13 +148,7 @@ impl Compiler {
             .map(|function| (function.name.as_str(), sources.locate(function.place)))
             .collect();
         Ok(Artifact {
-            bytes: build.finish(
-                &target,
-                compiled.module,
-                self.0.level,
-                sources.files(),
-                &c_functions,
-            )?,
+            bytes: build.finish(&target, compiled.module, level, sources.files(), &c_functions)?,
             header,
             files_read: sources.imported_paths().to_vec(),
             warnings: compiled.warnings.into_iter().map(Into::into).collect(),

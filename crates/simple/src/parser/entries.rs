@@ -16,7 +16,7 @@ use crate::value::Value;
 use crate::{Compiled, Interface, Passed, Prototype};
 
 /// A top-level function with its name.
-type Named = (String, CallableId);
+pub(super) type Named = (String, CallableId);
 
 impl Parser<'_> {
     /// Adds what the interface calls for, and gives the top-level functions that it offers.
@@ -77,6 +77,13 @@ impl Parser<'_> {
                 self.module.functions[program].linkage = Linkage::Local;
                 functions.iter().for_each(|function| self.add_bare_function(function));
             }
+            Interface::Kernel { entry } => {
+                self.module.functions[program].linkage = Linkage::Local;
+                let entry = self.kernel_entry(std::mem::take(&mut functions), entry.as_deref());
+                let entry = entry.map_err(|problem| vec![problem])?;
+                self.export_state(program, &entry.0).map_err(|problem| vec![problem])?;
+                self.add_bare_function(&entry);
+            }
         }
         Ok(functions)
     }
@@ -119,6 +126,7 @@ impl Parser<'_> {
                 .into_iter()
                 .map(|(name, id)| prototype(&mut self, name, id))
                 .collect(),
+            variables: std::mem::take(&mut self.exported),
             c_functions,
             host_functions,
             result_types: self

@@ -32,7 +32,23 @@ pub(super) struct Globals {
     by_token: FxHashMap<usize, GlobalId>,
 }
 
+impl Globals {
+    /// Those that some function uses.
+    pub fn used(&self) -> impl Iterator<Item = (Declaration, i32)> {
+        let used = self.all.values().filter(|global| global.is_used);
+        used.map(|global| (global.declaration, global.offset))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Declaration {
+    pub name: Name,
+    pub token: usize,
+    pub ty: Type,
+}
+
 struct Global {
+    declaration: Declaration,
     offset: i32,
     class: AliasClass,
     /// Whether some function uses it.
@@ -81,6 +97,7 @@ impl Parser<'_> {
             None => {
                 let may_be_assigned = mention == Mention::Changed && !variable.is_fixed;
                 let global = Global {
+                    declaration: Declaration { name, token, ty: variable.ty },
                     offset: self.reserve_words(2),
                     class: self.types.new_class(),
                     is_used: false,
@@ -94,6 +111,7 @@ impl Parser<'_> {
         if self.body.role != Role::TopLevel {
             return;
         }
+        self.globals.all[id].declaration.ty = variable.ty;
         let Global { offset, class, ref is_assigned, .. } = self.globals.all[id];
         if variable.ty.is_reference() {
             self.runtime.layouts.in_context.push(offset);

@@ -12,6 +12,7 @@ impl Parser<'_> {
         match self.kind(first) {
             Kind::Primitive(_) => true,
             Kind::Open(Bracket::Curly, _) => first == at && self.past_type(at, 0).is_some(),
+            Kind::Name(_) if self.past_map_type(first).is_some() => true,
             Kind::Name(_) if self.imported_struct(first).is_some() => {
                 self.past_type(at, 0).and_then(|at| self.past_binding_name(at)).is_some()
             }
@@ -150,6 +151,7 @@ impl Parser<'_> {
     pub(super) fn past_type(&self, start: usize, depth: usize) -> Option<usize> {
         let mut at = self.past_mark(start);
         match self.kind(at) {
+            Kind::Name(_) if self.past_map_type(at).is_some() => at += 4,
             Kind::Name(_) if self.imported_struct(at).is_some() => at += 2,
             Kind::Primitive(_) | Kind::Name(_) => {}
             Kind::Open(Bracket::Curly, _) if at == start && depth <= MAX_TYPE_NESTING => {

@@ -18,6 +18,8 @@ mod foreign;
 mod functions;
 mod globals;
 mod habits;
+mod image;
+mod kernel;
 mod literals;
 mod lookahead;
 mod members;
@@ -76,6 +78,7 @@ pub(crate) struct Parser<'a> {
     /// The tokens at which a struct's definition needs that very definition.
     circular_uses: FxHashSet<usize>,
     globals: globals::Globals,
+    exported: Vec<ir::Described>,
     arg: Option<BindingId>,
     /// The number of the top level's body.
     top_level_number: u32,
@@ -238,6 +241,7 @@ impl<'a> Parser<'a> {
             previews: PrimaryMap::new(),
             circular_uses: FxHashSet::default(),
             globals: globals::Globals::default(),
+            exported: Vec::new(),
             arg: None,
             top_level_number: 0,
             warnings: Vec::new(),
@@ -258,7 +262,10 @@ impl<'a> Parser<'a> {
         let callables = self.finish_functions(uses, &mut problems);
         if problems.is_empty() {
             let mut graph = closures::finish_graph(build);
-            self.drop_unshared_globals(&mut graph);
+            // A kernel's top level is evaluated, in the order in which its nodes were made.
+            if !self.is_for_kernel() {
+                self.drop_unshared_globals(&mut graph);
+            }
             self.module.functions[program].graph = graph;
             self.finish_function_values(program, &callables);
             self.module.functions[program].linkage = Linkage::Entry;

@@ -99,6 +99,9 @@ impl Parser<'_> {
             path = format!("{path}.{}", self.spelling(name));
         }
         self.runtime.takes_arguments |= path == "sys.os.args";
+        if path.starts_with("sys.bpf.") {
+            self.map_type();
+        }
         let name = path.replace('.', "_");
         if let Some(id) = self.runtime_callable(&name) {
             return Ok(self.function_value(id));
@@ -152,7 +155,8 @@ impl Parser<'_> {
         let can_trap = !callable.summary.result.is_float()
             && (callable.summary.result.is_reference()
                 || !self.module.functions[callable.function].name.contains("sys_num"));
-        if can_trap && self.is_in_runtime(callable.token) && !self.is_in_runtime(call) {
+        let enters_runtime = self.is_in_runtime(callable.token) && !self.is_in_runtime(call);
+        if can_trap && enters_runtime && !self.is_for_kernel() {
             let line = self.body.build.int(self.tokens.list[call].line.into());
             self.store_state(context::TRAP_LINE, line);
         }
@@ -297,6 +301,12 @@ impl Parser<'_> {
                 let node = build.reinterpret(address.node, ir::Kind::Ref);
                 return Value::new(node, self.types.array_of(Type::BYTE, true));
             }
+            (Intrinsic::AsMap, [cells]) => {
+                return Value::new(cells.node, Type::of(Shape::Struct(self.map_type())));
+            }
+            (Intrinsic::CellsOf, [map]) => {
+                return Value::new(map.node, self.types.array_of(Type::INT, true));
+            }
             (Intrinsic::Context, []) => build.context(),
             (Intrinsic::Operation(op), _) => build.op(op, &nodes),
             (Intrinsic::Check, &[kind, value, limit]) => {
@@ -354,6 +364,7 @@ fn every_function_of_the_runtime_compiles() {
     let mut parser = Parser::new(&sources, options, &crate::Interface::Executable, false);
     parser.declare_runtime(crate::runtime::CORE);
     parser.runtime_callable("print_result");
+    parser.map_type();
     for (_, shape) in PRIMITIVES {
         parser.instance(Type::of(shape));
     }

@@ -28,8 +28,12 @@ impl Parser<'_> {
         self.struct_in(self.file_at(token), name, token)
     }
 
-    /// Parses `Name` or `b.Name`.
+    /// Parses `Name`, `b.Name` or `sys.bpf.Map`.
     pub(super) fn struct_type(&mut self) -> Parsed<StructId> {
+        if let Some(end) = self.past_map_type(self.at) {
+            self.at = end;
+            return Ok(self.map_type());
+        }
         let Some((file, name)) = self.imported_struct(self.at) else {
             let name = self.name()?;
             return Ok(self.struct_named(name, self.at - 1));

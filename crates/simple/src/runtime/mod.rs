@@ -23,8 +23,12 @@ pub(crate) const LENGTH: Access =
 /// Endless recursion is a trap even as a loop: so many tail calls in a row count as a full stack.
 pub(crate) const MAX_TAIL_CALLS: u32 = 1 << 30;
 
+/// The largest capacity of a `sys.bpf.Map`.
+pub(crate) const MAX_MAP_ENTRIES: i64 = 1 << 24;
+
 use crate::lexer::Vocabulary;
 use crate::scope::{Binding, Meaning, ScopeId, Scopes};
+use crate::structs::StructId;
 use crate::token::Tokens;
 use crate::types::{Shape, Types};
 use descriptors::Descriptors;
@@ -46,6 +50,10 @@ const REST: &str = concat!(
     include_str!("holds.smp"),
     include_str!("library.smp"),
 );
+
+/// `sys.bpf`, which is read when a program names it: in a process, and in a kernel.
+pub(crate) const BPF: &str = include_str!("bpf.smp");
+pub(crate) const BPF_IN_KERNEL: &str = include_str!("kernel.smp");
 
 /// What is read once for each type of number that needs it.
 pub(crate) const GENERIC: &str = include_str!("generic.smp");
@@ -105,6 +113,10 @@ pub(crate) enum Intrinsic {
     Address,
     /// `(address)` It as a reference. Only an allocator may make one of the heap's addresses so.
     Reference,
+    /// `(cells)` An `int[]` as the `sys.bpf.Map` that it holds.
+    AsMap,
+    /// `(map)` The other way round.
+    CellsOf,
     /// `()` The context's address.
     Context,
     /// `(operand...)`
@@ -152,6 +164,9 @@ const INTRINSICS: &[(&str, Intrinsic)] = {
         ("poke_u8", Poke(Scalar::U8)),
         ("address", Address),
         ("reference", Reference),
+        ("as_map", AsMap),
+        ("cells_of", CellsOf),
+        ("MAX_MAP_ENTRIES", Number(MAX_MAP_ENTRIES)),
         ("own_context", Context),
         ("bits_of", Operation(Op::Bitcast(Kind::I64))),
         ("multiply_high", Operation(Op::UMulHigh)),
@@ -228,6 +243,8 @@ pub(crate) struct Runtime<'a> {
     pub closure_class: AliasClass,
     /// The scope of the [generic](GENERIC) functions for each type.
     pub instances: FxHashMap<Shape, ScopeId>,
+    /// `sys.bpf.Map`, once that part has been read.
+    pub map: Option<StructId>,
     pub symbols: [Option<Symbol>; 6],
     pub layouts: Layouts,
     pub descriptors: Descriptors,
@@ -271,6 +288,7 @@ impl<'a> Runtime<'a> {
             raw_class: types.new_class(),
             closure_class: types.new_class(),
             instances: FxHashMap::default(),
+            map: None,
             symbols: [None; 6],
             layouts,
             descriptors: Descriptors::default(),

@@ -21,6 +21,7 @@ use crate::report::{Failure, Outcome, Reporter};
   seaway build primes.smp --emit html
   seaway build main.ssa util.ssa -o tool
   seaway build shapes.smp --lib --emit obj -o shapes.o
+  seaway build firewall.smp --target bpfel --program xdp
   seaway build json.raku --lib -o libjson.so")]
 pub struct Command {
     /// A Simple program, QBE's intermediate language in a .ssa file, or a grammar in a .raku or .rakumod file
@@ -31,7 +32,7 @@ pub struct Command {
     /// Where to write; by default, here under the program's name
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// What to write [default: shared if OUT ends in .so, obj with --lib, else exe]
+    /// What to write [default: shared if OUT ends in .so, obj with --lib or --program, else exe]
     #[arg(long, value_enum)]
     emit: Option<Stage>,
     /// The architecture, or its triple
@@ -60,6 +61,8 @@ pub struct Command {
     depfile: Option<PathBuf>,
     #[command(flatten)]
     options: Compiling,
+    #[command(flatten, next_help_heading = "For Linux's kernel")]
+    kernel: crate::bpf::Kernel,
     #[cfg(feature = "grammar")]
     #[command(flatten, next_help_heading = "For a grammar")]
     start: crate::grammar::Start,
@@ -142,7 +145,8 @@ impl Command {
             None if output.extension().is_some_and(|ending| ending == "a") => Err(Failure::usage(
                 "`build` makes no archives; build an object with `--lib`, and give that to `ar`",
             )),
-            None => Ok(if self.lib { Stage::Obj } else { Stage::Exe }),
+            None if self.lib || self.kernel.program().is_some() => Ok(Stage::Obj),
+            None => Ok(Stage::Exe),
         }
     }
 
@@ -215,6 +219,9 @@ impl Command {
         let mut build = Build::new(emit).target(&self.target).line_table(self.line_table);
         if let Some(cpu) = &self.cpu {
             build = build.cpu(cpu);
+        }
+        if let Some(program) = self.kernel.program() {
+            build = build.program(program);
         }
         if let Some(linker) = &self.linker {
             build = build.linker(linker);

@@ -20,6 +20,8 @@ mod replace;
 mod report;
 
 #[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
+mod bpf;
+#[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
 mod build;
 #[cfg(any(feature = "simple", feature = "il", feature = "grammar"))]
 mod options;
