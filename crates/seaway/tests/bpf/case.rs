@@ -88,7 +88,7 @@ impl Case {
             let verdict = match instance.call_mut(entry, &mut packet) {
                 Ok(Value::Int(verdict)) => {
                     if !is_socket {
-                        same("the packet", bytes(&run["data_out"]), plain(&packet[0]))?;
+                        same("the packet", run["data_out"].clone(), plain(&packet[0]))?;
                     }
                     verdict as u32
                 }
@@ -149,12 +149,6 @@ impl Case {
         instance.run(0).unwrap();
         instance
     }
-}
-
-/// Bytes that bpftool has written as `"0x2a"`.
-fn bytes(list: &Json) -> Json {
-    let byte = |text: &Json| u8::from_str_radix(&text.as_str().unwrap()[2..], 16).unwrap();
-    list.as_array().unwrap().iter().map(byte).collect()
 }
 
 fn plain(value: &Value) -> Json {

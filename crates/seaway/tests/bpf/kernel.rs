@@ -9,7 +9,7 @@ use seaway::build::{BpfKind, BpfProgram, Verdict};
 use crate::case::Case;
 use crate::generate::{filter, frame};
 use crate::linux::Linux;
-use crate::support::in_repository;
+use crate::support::{blocks, in_repository};
 use crate::{build, firewall};
 
 const KINDS: [(BpfKind, i32); 3] = [(BpfKind::Xdp, 1), (BpfKind::Tc, 2), (BpfKind::Socket, 0)];
@@ -30,6 +30,10 @@ fn linux_loads_programs_and_agrees_with_the_interpreter() {
         .unwrap();
     }
     linux.add("tracer.o", build(TRACER, BpfProgram::new(BpfKind::Xdp)).unwrap());
+    linux.add("firewall.o", &cases[0].object);
+    linux.add("frame", &cases[0].frames[5]);
+    let manual = blocks("docs/bpf.md", "sh").replace("eth0", "lo");
+    linux.add("manual", manual.split_once('\n').expect("the first line builds the example").1);
     linux.run(&(script + SESSION));
 
     let mut faults = Vec::new();
@@ -49,6 +53,9 @@ fn linux_loads_programs_and_agrees_with_the_interpreter() {
     );
     assert!(linux.output("verifier").contains("; sys.bpf.trace(\"100% of %s\", -packet#);"));
     assert!(linux.output("trace").contains("100% of %s -"));
+    let manual = linux.output("manual");
+    let shows = ["Return value: 1,", "\"dropped\": 1", "; packets++;", "finished"];
+    assert!(shows.iter().all(|text| manual.contains(text)), "{manual}");
     assert!(linux.output("verdict").contains("Return value: 1,"));
 }
 
@@ -63,6 +70,7 @@ const SESSION: &str = "
 bpftool -d prog load tracer.o /sys/fs/bpf/tracer 2>/out/verifier
 bpftool prog run pinned /sys/fs/bpf/tracer data_in c0/0 >/out/verdict
 cat /sys/kernel/tracing/trace >/out/trace
+(sh -e manual && echo finished) >/out/manual 2>&1
 ";
 
 /// The firewall, on frames of each sort: whole, cut at each field, and with random bytes.
