@@ -84,6 +84,12 @@ impl Search<'_, '_> {
         let edges = graph.inputs(phi)[1..].iter().copied().zip(sources);
         let (back, entries): (Vec<Edge>, Vec<Edge>) =
             edges.partition(|&(_, from)| self.info.contains(from));
+        // What one iteration leaves may be nothing that the next could go round with.
+        if let [(next, from)] = back[..]
+            && self.range(next, from).intersect(self.range(phi, from)).is_none()
+        {
+            return Some(LoopBound { iterations: 2, counted_exit: None });
+        }
         if let [only] = back[..]
             && (self.loses_bits(phi, only) || self.doubles(phi, only))
         {

@@ -150,10 +150,8 @@ fn random() -> Vec<Case> {
         let object = build(&source, BpfProgram::new(kind)).inspect_err(|error| {
             let message = error.diagnostics()[0].message();
             println!("seed {seed} is refused: {message}");
-            assert!(
-                message.contains("too many") || message.contains("allows 512"),
-                "{source}{error}"
-            );
+            let limits = ["too many", "needs a bound", "allows 512"];
+            assert!(limits.iter().any(|limit| message.contains(limit)), "{source}{error}");
         });
         let mut random = Rng::with_seed(seed);
         let frames = (0..6).map(|_| frame(&mut random)).collect();

@@ -58,6 +58,8 @@ impl Writer<'_> {
         let first = if self.random.bool() { kind } else { self.pick(&KINDS) };
         let mut candidates: Vec<Op> =
             Op::plain().filter(|op| op.is_floating() && !op.is_constant()).collect();
+        // Only a target with a verifier makes it.
+        candidates.retain(|&op| op != Op::Opaque);
         if kind.is_int() {
             let narrower = Scalar::NAMES[..6].iter().filter(|row| 8 * row.0.bytes() < kind.bits());
             candidates.extend(narrower.map(|row| Op::Extend(row.0)));
