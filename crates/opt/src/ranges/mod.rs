@@ -127,7 +127,8 @@ impl Analysis<'_> {
             self.has_widened = false;
             self.is_giving_up = sweep == MAX_SWEEPS;
             info.blocks().for_each(|block| self.sweep(block));
-            if !self.has_widened {
+            // The old types hold, even if one that arrives by a dead path seems to lie outside them.
+            if !self.has_widened || self.is_giving_up {
                 break;
             }
             self.facts.forget_since(mark);
