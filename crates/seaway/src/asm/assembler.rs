@@ -111,11 +111,16 @@ impl Assembler {
         Self::finish_object(self.read(source.as_ref(), &self.options))
     }
 
-    /// The same from a file. Little of a large one is in memory at once, as it is mapped: it must
-    /// not change meanwhile.
-    pub fn object_of_file(&self, path: impl AsRef<Path>) -> Result<Output, Error> {
+    /// The same from a file. Little of a large one is in memory at once, as it is mapped.
+    ///
+    /// # Safety
+    ///
+    /// The file must not change meanwhile.
+    #[allow(unsafe_code, reason = "a file is mapped")]
+    pub unsafe fn object_of_file(&self, path: impl AsRef<Path>) -> Result<Output, Error> {
         let path = path.as_ref();
-        let input = Input::open(path).map_err(|error| {
+        // SAFETY: the caller vouches for the file.
+        let input = unsafe { Input::open(path) }.map_err(|error| {
             seaway_source::Diagnostic::error(format!("cannot read {}: {error}", path.display()))
         })?;
         let name = path.display().to_string();

@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use memmap2::{Mmap, UncheckedAdvice};
+use memmap2::Mmap;
 use seaway_asm::WINDOW;
 use seaway_source::SourceFile;
 
@@ -27,11 +27,15 @@ enum Contents {
 
 impl Input {
     /// Opens a file of any kind.
-    pub fn open(path: &Path) -> io::Result<Self> {
+    ///
+    /// # Safety
+    ///
+    /// The file must not change while this lasts.
+    pub unsafe fn open(path: &Path) -> io::Result<Self> {
         let mut file = File::open(path)?;
         let metadata = file.metadata()?;
         if metadata.is_file() && metadata.len() > WINDOW as u64 {
-            // SAFETY: as for any compiler that maps its input, the file must not change meanwhile.
+            // SAFETY: the caller vouches for the file.
             if let Some(map) = unsafe { Mmap::map(&file) }.ok().filter(is_utf8) {
                 return Ok(Self(Contents::Mapped(map)));
             }
@@ -58,10 +62,15 @@ impl Input {
     }
 }
 
+#[cfg(unix)]
 fn release(map: &Mmap, end: usize) {
+    let advice = memmap2::UncheckedAdvice::DontNeed;
     // SAFETY: nothing was written to the mapping, so a page that comes back has the same bytes.
-    let _ = unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, 0, end.min(map.len())) };
+    let _ = unsafe { map.unchecked_advise_range(advice, 0, end.min(map.len())) };
 }
+
+#[cfg(not(unix))]
+fn release(_: &Mmap, _: usize) {}
 
 fn is_utf8(map: &Mmap) -> bool {
     let mut checked = 0;

@@ -165,11 +165,14 @@ fn a_mapped_file_gives_the_same_object_and_errors() {
     let source = "j far # \u{20ac}\u{20ac}\u{20ac}\n".to_owned()
         + &".quad 1, 2, 3, 4 # \u{20ac}\n".repeat(40_000);
     std::fs::write(&file, &source).unwrap();
-    let mapped = gnu("s390x").object_of_file(&file).unwrap();
+    #[allow(unsafe_code, reason = "a file is mapped")]
+    // SAFETY: the file is this test's own.
+    let assemble = || unsafe { gnu("s390x").object_of_file(&file) };
+    let mapped = assemble().unwrap();
     assert!(mapped.bytes() == gnu("s390x").object(&source).unwrap().bytes());
     let code =
         File::parse(mapped.bytes()).unwrap().section_by_name(".text").unwrap().data().unwrap();
     assert_eq!((code.len(), code[0], code[code.len() - 1]), (4 + 32 * 40_000, 0xa7, 4));
     std::fs::write(&file, source + "far:").unwrap();
-    assert!(gnu("s390x").object_of_file(&file).unwrap_err().to_string().contains(":1:3"));
+    assert!(assemble().unwrap_err().to_string().contains(":1:3"));
 }

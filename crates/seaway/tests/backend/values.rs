@@ -27,11 +27,8 @@ macro_rules! overflows {
                     let f = code.get::<unsafe extern "C" fn($signed, $signed) -> i32>("f").unwrap();
                     for (a, b) in numbers.into_iter().flat_map(|a| numbers.map(|b| (a, b))) {
                         // SAFETY: it touches no memory.
-                        assert_eq!(
-                            unsafe { f.call((a, b)) },
-                            Ok(oracle(a, b).into()),
-                            "{op:?} {a} {b}"
-                        );
+                        let overflows = unsafe { f.call((a, b)) };
+                        assert_eq!(overflows, Ok(oracle(a, b).into()), "{op:?} {a} {b}");
                     }
                 }
             }

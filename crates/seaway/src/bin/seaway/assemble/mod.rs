@@ -88,8 +88,10 @@ impl Assemble {
         }
         let assembler = assembler.file_name(files::input_name(last));
         let output = match self.emit {
+            #[allow(unsafe_code, reason = "a file is mapped")]
             Emit::Obj if last.is_file() && !files::is_standard_stream(last) => {
-                assembler.object_of_file(last)
+                // SAFETY: as for any compiler, a build does not change a source while it is read.
+                unsafe { assembler.object_of_file(last) }
             }
             Emit::Obj => assembler.object(files::read(last)?),
             Emit::Bin => assembler.image(files::read(last)?, self.base.unwrap_or(0)),
