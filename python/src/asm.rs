@@ -142,10 +142,13 @@ impl Instruction {
         self.inner.text()
     }
 
-    /// Its text after the mnemonic, or all of it if it starts with none.
+    /// The text of its operands, or all its text if that starts with no mnemonic.
     #[getter]
     fn op_str(&self) -> &str {
-        self.text().strip_prefix(self.mnemonic()).unwrap_or(self.text()).trim_start()
+        match self.text().strip_prefix(self.mnemonic()) {
+            Some(rest) => rest.split_once(' ').map_or("", |(_, operands)| operands),
+            None => self.text(),
+        }
     }
 
     /// Its operands, in the order of its text.

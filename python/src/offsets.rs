@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+const WORD: usize = size_of::<u64>();
 /// How many bytes lie between two counts that are kept.
 const STRIDE: usize = 64;
 /// A text of at most this many bytes needs no index: it is counted from its start each time.
@@ -25,8 +26,11 @@ pub fn start_of(text: &[u8], index: Option<&Index>, character: usize) -> usize {
         let stride = counts.partition_point(|&count| count <= character) - 1;
         (stride * STRIDE, counts[stride])
     });
-    let mut starts = (start..text.len()).filter(|&at| is_start(text[at]));
-    starts.nth(character - before).unwrap_or(text.len())
+    let (mut start, mut left) = (start, character - before);
+    while let Some(starts) = text[start..].first_chunk().map(count_in_word).filter(|&n| n <= left) {
+        (start, left) = (start + WORD, left - starts);
+    }
+    (start..text.len()).filter(|&at| is_start(text[at])).nth(left).unwrap_or(text.len())
 }
 
 /// An index, with counts added until they are enough or the text ends.
@@ -49,11 +53,20 @@ fn extended<'a>(
     counts
 }
 
-/// How many characters start in some bytes. Sums that fit a byte become vector code.
+/// How many characters start in some bytes.
 #[inline]
 fn count(bytes: &[u8]) -> usize {
-    let starts = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(is_start(byte))).sum::<u8>();
-    bytes.chunks(STRIDE).map(|chunk| usize::from(starts(chunk))).sum()
+    let (words, rest) = bytes.as_chunks();
+    let in_words: usize = words.iter().map(count_in_word).sum();
+    in_words + rest.iter().filter(|&&byte| is_start(byte)).count()
+}
+
+/// The product adds up the low bit of each byte, in the top one.
+#[inline]
+fn count_in_word(bytes: &[u8; WORD]) -> usize {
+    const LOW_BITS: u64 = u64::MAX / 0xff;
+    let word = u64::from_ne_bytes(*bytes);
+    (((!word >> 7 | word >> 6) & LOW_BITS).wrapping_mul(LOW_BITS) >> 56) as usize
 }
 
 #[inline]

@@ -69,7 +69,9 @@ impl Text {
 
     #[inline(never)]
     fn of_other(object: &Bound<PyAny>) -> PyResult<Self> {
-        let Ok(string) = object.cast::<PyString>() else { return Self::of_bytes(object) };
+        let Ok(string) = object.cast::<PyString>() else {
+            return Self::of_buffer(object, "a str or ");
+        };
         // A subclass may have other methods of these names.
         let class = object.py().get_type::<PyString>();
         let length = class.call_method1("__len__", (string,))?.extract()?;
@@ -91,11 +93,24 @@ impl Text {
     /// Refuses a `str`.
     #[inline]
     pub fn of_bytes(object: &Bound<PyAny>) -> PyResult<Self> {
+        Self::of_buffer(object, "")
+    }
+
+    /// A refusal also names what else would have done.
+    #[inline]
+    fn of_buffer(object: &Bound<PyAny>, others: &str) -> PyResult<Self> {
         if let Ok(bytes) = object.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) {
             // SAFETY: they are the object's, which never changes.
             return Ok(unsafe { Self::around(object, bytes, bytes.len(), Kind::Bytes, None) });
         }
-        let buffer = buffer_of(object)?;
+        let buffer = match buffer_of(object) {
+            Err(error) if error.is_instance_of::<PyTypeError>(object.py()) => {
+                let found = object.get_type().name()?;
+                let message = format!("expected {others}a bytes-like object, not '{found}'");
+                return Err(PyTypeError::new_err(message));
+            }
+            buffer => buffer?,
+        };
         if !buffer.is_c_contiguous() {
             return Err(PyTypeError::new_err("the buffer is not contiguous"));
         }
@@ -257,13 +272,7 @@ pub fn read_file<'py>(py: Python<'py>, path: &Path) -> PyResult<Bound<'py, PyAny
 
 /// An object's buffer. A `memoryview` fills in the strides that some exporters leave out.
 pub fn buffer_of(object: &Bound<PyAny>) -> PyResult<PyUntypedBuffer> {
-    match PyMemoryView::from(object) {
-        Ok(view) => PyUntypedBuffer::get(&view),
-        Err(error) if error.is_instance_of::<PyTypeError>(object.py()) => {
-            Err(PyTypeError::new_err(format!("cannot read a {} here", object.get_type().name()?)))
-        }
-        Err(error) => Err(error),
-    }
+    PyUntypedBuffer::get(PyMemoryView::from(object)?.as_any())
 }
 
 impl Extra {

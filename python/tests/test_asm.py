@@ -35,6 +35,12 @@ def test_addresses_and_operands() -> None:
     assert asm.assemble(call.text, "s390x", call.address) == call.bytes
 
 
+def test_the_text_of_operands() -> None:
+    code = asm.assemble("be,a .+8; nop", "sparc")
+    assert [it.op_str for it in asm.disassemble(code, "sparc")] == [".+8", ""]
+    assert asm.disassemble(asm.assemble("r1 = 2", "bpfel"), "bpfel")[0].op_str == "r1 = 2"
+
+
 def test_much_code() -> None:
     code = asm.assemble(".rept 5000; ar %r1, %r2; .endr", "s390x")
     assert [it.address for it in asm.disassemble(code, "s390x")] == [*range(0, 10_000, 2)]

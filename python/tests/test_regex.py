@@ -1,5 +1,6 @@
 """`Regex` beside `re`, and what `re` has no word on."""
 
+import copy
 import mmap
 import pickle
 import re
@@ -176,7 +177,7 @@ def test_buffers() -> None:
 def test_wrong_types() -> None:
     regex: Any = Regex("a")
     for string in [None, 1, ["a"], memoryview(b"abab")[::2]]:
-        with pytest.raises(TypeError):
+        with pytest.raises(TypeError, match="a str or a bytes-like object|not contiguous"):
             regex.search(string)
     for arguments in [(b"x", "a"), ("x", b"a"), (lambda _: 1, "a"), (None, "a")]:
         with pytest.raises(TypeError):
@@ -197,6 +198,7 @@ def test_it_is_a_value() -> None:
     assert regex.findall("A\na") == ["A", "a"]
     assert {regex, pickle.loads(pickle.dumps(regex)), eval(repr(regex))} == {regex}
     assert regex != Regex("^a$", perl=True)
+    assert seen(copy.deepcopy(regex.search("a"))) == seen(re.search("a", "a"))
 
 
 def test_a_bad_pattern_has_its_place() -> None:

@@ -268,6 +268,15 @@ impl Match {
         self.indices.end
     }
 
+    fn __copy__(slf: Py<Self>) -> Py<Self> {
+        slf
+    }
+
+    #[pyo3(signature = (_memo, /))]
+    fn __deepcopy__(slf: Py<Self>, _memo: &Bound<PyAny>) -> Py<Self> {
+        slf
+    }
+
     fn __repr__(&self, py: Python) -> PyResult<String> {
         let text = self.text.slice(py, self.found.whole())?.repr()?;
         Ok(format!(

@@ -107,6 +107,7 @@ macro_rules! by_element {
     };
 }
 
+#[allow(clippy::unnecessary_cast, reason = "one cast serves every type")]
 fn read(py: Python, buffer: &PyUntypedBuffer) -> PyResult<Value> {
     fn all<T: Element, U>(
         py: Python,
