@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regalloc2::{Operand, PReg, RegClass};
 use seaway_ir::{Kind, Node, Op, Scalar};
-use seaway_isa::Operand::{Number, Register};
+use seaway_isa::Operand::{Number, Register, Target};
 use seaway_isa::bpf::rows;
 use seaway_object::Endian;
 
@@ -17,6 +17,8 @@ use crate::select::Selector;
 pub(super) const CALLER_SAVED: Range<Reg> = 0..6;
 /// Where such a load finds the packet.
 const SOCKET_BUFFER: Reg = 6;
+/// In a loop, the verifier notes a state only after twenty jumps or a hundred instructions.
+const CHECKPOINT_JUMPS: usize = 21;
 
 /// What an [`Op::Own`] does. Brackets list its operands, of which an offset is a constant.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,14 +33,16 @@ pub(super) enum Own {
     PacketByte,
     PacketHalf,
     PacketWord,
+    /// `[]` Jumps that lead nowhere, and that the kernel takes out. Its verifier notes a state among them.
+    Checkpoint,
     /// No node has it. It swaps so many of a register's low bits, and clears the rest.
     Swap,
 }
 
 impl Own {
-    const ALL: [Self; 7] = {
+    const ALL: [Self; 8] = {
         use Own::*;
-        [Guard, AddToWord, AddToDouble, PacketByte, PacketHalf, PacketWord, Swap]
+        [Guard, AddToWord, AddToDouble, PacketByte, PacketHalf, PacketWord, Checkpoint, Swap]
     };
 
     pub fn of(op: Op) -> Option<Self> {
@@ -72,6 +76,7 @@ pub(super) fn select(selector: &mut Selector<'_, Bpf>, node: Node) -> bool {
             operands.extend(compared.iter().map(|&value| tested(selector, value)));
             (Own::Guard, most.unwrap_or(0))
         }
+        (Some(Own::Checkpoint), _) => (Own::Checkpoint, 0),
         (Some(own), Some(offset)) if own.summed().is_some() => {
             operands.extend([1, 3].map(|at| Operand::reg_use(selector.register(inputs[at]))));
             (own, offset)
@@ -102,7 +107,7 @@ pub(super) fn select(selector: &mut Selector<'_, Bpf>, node: Node) -> bool {
 }
 
 pub(super) fn emit(emitter: &mut Emitter<'_>, number: u8, constant: i32, registers: &[Reg]) {
-    let first = registers[0];
+    let first = registers.first().copied().unwrap_or_default();
     match Own::ALL[usize::from(number)] {
         Own::Guard => {
             let most = registers.get(2).copied();
@@ -113,6 +118,7 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, number: u8, constant: i32, registe
             if own == Own::AddToWord { rows::AADD32 } else { rows::AADD },
             &[seaway_isa::Operand::offset(first, constant), Register(registers[1])],
         ),
+        Own::Checkpoint => (0..CHECKPOINT_JUMPS).for_each(|_| emitter.put(rows::JA, &[Target(8)])),
         Own::Swap => reorder(emitter, first, constant as u32, true),
         own => {
             let size = own as usize - Own::PacketByte as usize;

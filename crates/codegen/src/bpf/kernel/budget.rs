@@ -21,6 +21,14 @@ const MAX_NODES_IN_ITERATIONS: f64 = 40_000.0;
 /// It keeps at most 8,192 branches whose other way is still to be walked.
 const MAX_OPEN_BRANCHES: f64 = 8_000.0;
 
+/// Whether the verifier can afford to walk each path to its end.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Paths {
+    Few,
+    /// It must know the same at a join, whichever way it has come.
+    Many,
+}
+
 /// The bound of each loop, by its header's region.
 pub(super) struct Bounds(FxHashMap<Node, LoopBound>);
 
@@ -40,16 +48,22 @@ impl Bounds {
         bounds.collect::<Result<_, _>>().map(Self)
     }
 
+    pub fn paths(&self, graph: &Graph, schedule: &Schedule) -> Paths {
+        let work = Work { graph, schedule, bounds: self };
+        if work.on_all_paths() <= MAX_NODES_ON_PATHS { Paths::Few } else { Paths::Many }
+    }
+
     /// Sees to it that the verifier comes to an end. Some addresses are compared, and stay as they are.
     pub fn enforce(
         &self,
         graph: &mut Graph,
         schedule: &Schedule,
+        paths: Paths,
         addresses: &FxHashSet<Node>,
     ) -> Result<(), Error> {
         let cfg = &schedule.cfg;
         let work = Work { graph, schedule, bounds: self };
-        let has_many_paths = work.on_all_paths() > MAX_NODES_ON_PATHS;
+        let has_many_paths = paths == Paths::Many;
         if work.in_all_iterations(|block| work.branches(block)) > MAX_OPEN_BRANCHES
             || has_many_paths
                 && work.in_all_iterations(|block| work.size(block)) > MAX_NODES_IN_ITERATIONS
@@ -58,6 +72,7 @@ impl Bounds {
         }
         if has_many_paths {
             hide_paths(graph, schedule, addresses);
+            cfg.loops.keys().skip(1).for_each(|id| add_checkpoints(graph, cfg, id));
         }
         for id in cfg.loops.keys() {
             let bound = self.of_loop(cfg, id);
@@ -218,6 +233,19 @@ fn hide_paths(graph: &mut Graph, schedule: &Schedule, addresses: &FxHashSet<Node
             graph.place_at(choice);
             let hidden = opaque(graph, choice);
             uses.into_iter().for_each(|edge| graph.set_input(edge.user, edge.index, hidden));
+        }
+    }
+}
+
+/// Each iteration of an earlier loop may leave it and come to this one. The verifier soon drops the
+/// states that it has noted inside a loop, so without one just before, it would walk it each time.
+fn add_checkpoints(graph: &mut Graph, cfg: &Cfg, id: Loop) {
+    let info = cfg.loops[id];
+    let header = cfg.head(info.header);
+    graph.place_at(first_test(graph, cfg, id));
+    for (edge, &from) in cfg.blocks[info.header].predecessors.iter().enumerate() {
+        if !info.contains(from) {
+            insert_after(graph, graph.input(header, edge), Own::Checkpoint.op(), &[]);
         }
     }
 }

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_ir::{Access, Graph, Module, Node, Op, Scalar, Type};
 use seaway_opt::{Block, Cfg, Schedule};
 
+use super::budget::Paths;
 use super::memory::{Memory, Pointer, access_of};
 use super::packet::Packet;
 use super::words::parts;
@@ -44,7 +45,12 @@ struct Limit {
 }
 
 /// Gives the addresses that the verifier must see tested: the packet's, and those that may be null.
-pub(super) fn guard_accesses(graph: &mut Graph, module: &Module, hook: Hook) -> FxHashSet<Node> {
+pub(super) fn guard_accesses(
+    graph: &mut Graph,
+    module: &Module,
+    hook: Hook,
+    paths: Paths,
+) -> FxHashSet<Node> {
     // The verifier allows no masking of an address.
     graph.slots.values_mut().for_each(|slot| slot.align = slot.align.min(Bpf::STACK_ALIGN));
     let packet = Packet::open(graph, module, hook);
@@ -54,6 +60,7 @@ pub(super) fn guard_accesses(graph: &mut Graph, module: &Module, hook: Hook) -> 
         module,
         cfg: &schedule.cfg,
         packet,
+        paths,
         block: Cfg::ENTRY,
         control: Graph::START,
         windows: FxHashMap::default(),
@@ -75,6 +82,8 @@ struct Guards<'a> {
     module: &'a Module,
     cfg: &'a Cfg,
     packet: Packet,
+    /// If they are many, none may teach the verifier how far the packet's own address reaches.
+    paths: Paths,
     block: Block,
     /// The last control node so far.
     control: Node,
@@ -121,7 +130,7 @@ impl Guards<'_> {
     /// A test of the packet's length against a constant becomes one of addresses.
     fn branch(&mut self, branch: Node) -> Option<()> {
         let graph = &mut *self.graph;
-        let [start, end] = self.packet.ends?;
+        let [start, end] = self.packet.ends.filter(|_| self.paths == Paths::Few)?;
         let condition = graph.input(branch, 1);
         let is_strict = match graph.op(condition) {
             Op::Lt | Op::Below => true,
@@ -226,14 +235,17 @@ impl Guards<'_> {
         let base = index.unwrap_or_else(|| self.graph.int(0));
         let range = self.graph.range(base);
         let from = if range.lo >= 0 && from >= 0 && to <= MAX_REACH { 0 } else { from };
-        let first = match index {
-            None if from == 0 => start,
+        let most = MAX_REACH - (to - from);
+        let distance = match (index, from, self.paths) {
+            (None, 0, Paths::Few) => None,
+            (None, 0, Paths::Many) => Some(self.guarded(base, most)),
             _ => {
-                let first = plus(self.graph, base, from);
-                let first = self.at_most(first, MAX_REACH - (to - from));
-                self.graph.add_typed(Op::Add, &[first, start], Type::INT)
+                let distance = plus(self.graph, base, from);
+                Some(self.at_most(distance, most))
             }
         };
+        let first =
+            distance.map_or(start, |it| self.graph.add_typed(Op::Add, &[it, start], Type::INT));
         let after = plus(self.graph, first, to - from);
         let after = self.append(Own::Guard, &[after, end], Type::INT);
         self.reach = self.reach.max(range.hi.saturating_add(to).min(MAX_REACH));
@@ -298,13 +310,14 @@ impl Guards<'_> {
     }
 
     /// A value, as one that the verifier knows to be from zero to a constant.
-    ///
-    /// It is made opaque first. The verifier also follows paths that cannot be taken, and on those it
-    /// may come to a range with nothing in it, which it then refuses to add to an address.
     fn at_most(&mut self, value: Node, most: i64) -> Node {
-        if self.evident_bound(value, MAX_DEPTH).is_some_and(|bound| bound <= most) {
-            return value;
-        }
+        let is_evident = self.evident_bound(value, MAX_DEPTH).is_some_and(|bound| bound <= most);
+        if is_evident { value } else { self.guarded(value, most) }
+    }
+
+    /// The value is made opaque first. The verifier also follows paths that cannot be taken, and on
+    /// those it may come to a range with nothing in it, which it then refuses to add to an address.
+    fn guarded(&mut self, value: Node, most: i64) -> Node {
         let operands = [opaque(self.graph, value), self.graph.int(most)];
         self.append(Own::Guard, &operands, Type::INT)
     }
@@ -333,7 +346,7 @@ impl Guards<'_> {
             }
             Op::And => part(0)?.min(part(1)?),
             Op::Add => part(0)? + part(1)?,
-            Op::Mul => part(0)? * part(1)?,
+            Op::Mul if graph.as_int(graph.input(value, 1)).is_some() => part(0)? * part(1)?,
             Op::Shl => part(0)? << count()?,
             Op::Shr => part(0)? >> count()?,
             _ => return None,

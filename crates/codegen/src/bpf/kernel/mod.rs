@@ -20,6 +20,7 @@ use seaway_ir::{
 };
 use seaway_opt::{Machine, Schedule, end_pass, prune};
 
+use budget::Paths;
 pub(super) use helpers::Helper;
 
 use super::flatten::inline_all;
@@ -115,10 +116,16 @@ impl KernelProgram {
         // No rule runs from here on, since none knows what the verifier does not.
         let bounds = budget::Bounds::of(graph)?;
         helpers::pass_in_memory(graph, module);
-        let addresses = guards::guard_accesses(graph, module, self.hook);
-        prune(graph, OptLevel::None);
-        let schedule = seaway_opt::lower(graph, name, OptLevel::None, machine);
-        bounds.enforce(graph, &schedule, &addresses)?;
+        let guard = |graph: &mut Graph, paths| {
+            let addresses = guards::guard_accesses(graph, module, self.hook, paths);
+            prune(graph, OptLevel::None);
+            (seaway_opt::lower(graph, name, OptLevel::None, machine), addresses)
+        };
+        let mut trial = graph.clone();
+        let (schedule, _) = guard(&mut trial, Paths::Few);
+        let paths = bounds.paths(&trial, &schedule);
+        let (schedule, addresses) = guard(graph, paths);
+        bounds.enforce(graph, &schedule, paths, &addresses)?;
         let schedule = seaway_opt::lower(graph, name, OptLevel::None, machine);
         graph.signature.convention = Convention::C;
         Ok(schedule)
