@@ -66,6 +66,23 @@ fn no_section_is_empty() {
 }
 
 #[test]
+fn sums_in_shared_memory_are_atomic() {
+    const ATOMIC_ADDS: [u8; 2] = [0xc3, 0xdb];
+    let state = "int n; u32 w; val a = new i32[9]; struct S { int x; }; val s = new S;";
+    for statements in [
+        "n++; --n;",
+        "w += p[0] ? 2 : p[1]; w -= p[2];",
+        "a[p[0]] += p#; s.x -= sys.bpf.random();",
+        "for (int i = 0; i < 9; i++) { a[i]++; if (n > 5) n += 1 + i; }",
+    ] {
+        let object = xdp(&format!("{state} val f = {{ u8[] p -> {statements} return n; }};"));
+        let code = section(&object.unwrap(), "xdp");
+        let sums = code.chunks(8).filter(|word| ATOMIC_ADDS.contains(&word[0]));
+        assert_eq!(sums.count(), 2, "{statements}");
+    }
+}
+
+#[test]
 fn the_level_of_optimization_changes_nothing() {
     let build = Build::new(Emit::Object).target("bpfel").program(BpfProgram::new(BpfKind::Xdp));
     let plain = Compiler::new().optimize(false).build("f.smp", firewall(), &build).unwrap();

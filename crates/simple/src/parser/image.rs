@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use seaway_ir::{Access, Callee, Facts, Graph, Item, Module, Node, Op, Scalar, Symbol, evaluate};
+use seaway_ir::{Access, Callee, Facts, Graph, Module, Node, Op, Scalar, evaluate};
 
 /// A number, or an offset in the memory that a node gives.
 #[derive(Clone, Copy)]
@@ -63,26 +63,14 @@ impl Image {
                 self.memories.entry(memory).or_default().insert(offset, cell);
             }
             (Op::Call(callee @ (Callee::Function(id) | Callee::Allocator(id)), _), inputs) => {
-                match (callee, module.functions[id].name.as_str()) {
-                    (Callee::Allocator(_), _) | (_, "seaway.sys_bpf_map") => {
-                        self.sizes.insert(node, self.number(inputs[1])?);
-                    }
-                    (_, "seaway.fill") => self.fill(graph, module, inputs[1], inputs[2])?,
-                    _ => return None,
+                let is_new = matches!(callee, Callee::Allocator(_))
+                    || module.functions[id].name == "seaway.sys_bpf_map";
+                if !is_new {
+                    return None;
                 }
+                self.sizes.insert(node, self.number(inputs[1])?);
             }
             _ => return None,
-        }
-        Some(())
-    }
-
-    /// Gives an array literal its numbers.
-    fn fill(&mut self, graph: &Graph, module: &Module, array: Node, from: Node) -> Option<()> {
-        let Op::Address(Symbol::Data(id)) = graph.op(from) else { return None };
-        let cells = self.memories.entry(self.values[array]?.memory?).or_default();
-        if let [Item::Numbers(scalar, numbers)] = &module.data[id].items[..] {
-            let offsets = (0..).step_by(scalar.bytes() as usize);
-            cells.extend(offsets.zip(numbers.iter().map(|&it| (*scalar, Known::number(it)))));
         }
         Some(())
     }

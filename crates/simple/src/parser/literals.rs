@@ -33,7 +33,9 @@ impl Parser<'_> {
         self.mark(keyword);
         let length = self.body.build.int(values.len() as i64);
         let array = self.new_array(ty, element, length, keyword);
-        let is_copied = values.len() > MAX_STORED && self.copy_constants(&array, element, &values);
+        // A kernel has no `memmove`.
+        let may_copy = values.len() > MAX_STORED && !self.is_for_kernel();
+        let is_copied = may_copy && self.copy_constants(&array, element, &values);
         let access = seaway_ir::Access::element(class, element.scalar());
         for (index, value) in (0..).zip(&values) {
             if value.bits() != Some(0) && !(is_copied && is_in_image(value)) {
