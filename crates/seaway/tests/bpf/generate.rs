@@ -44,7 +44,12 @@ pub fn filter(seed: u64, may_write: bool) -> String {
 pub fn frame(random: &mut Rng) -> Vec<u8> {
     let length = if random.u8(..3) == 0 { random.usize(15..70) } else { random.usize(70..340) };
     let most = [3, 15, 255, 255][random.usize(..4)];
-    (0..length).map(|_| random.u8(..=most)).collect()
+    let mut bytes = Vec::from_iter((0..length).map(|_| random.u8(..=most)));
+    // The kernel makes no socket buffer for a test of an IP packet whose header is cut.
+    if length < 54 && matches!(bytes[12..14], [0x08, 0x00] | [0x86, 0xdd]) {
+        bytes[13] += 1;
+    }
+    bytes
 }
 
 struct Writer {
