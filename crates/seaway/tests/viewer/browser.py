@@ -91,7 +91,11 @@ class Viewer(PageTest):
         expect(self.lit("source")).to_have_attribute("data-line", "3")
 
     def test_a_removed_check_lights_no_instruction(self) -> None:
-        lines = ["val f = { int[] a -> for (int i = 0; i < a#; i++) {", "a[0] = 1;", "a[i] = 2; }};"]
+        lines = [
+            "val f = { int[] a -> for (int i = 0; i < a#; i++) {",
+            "a[0] = 1;",
+            "a[i] = 2; }};",
+        ]
         (self.folder / "two.smp").write_text("\n".join(lines))
         self.open(self.folder / "two.smp", "f (no code)")
         self.go_to_pass_with("`i < a#`")
