@@ -2,6 +2,8 @@
 
 #[path = "../../crates/seaway/tests/simple/random/expressions.rs"]
 mod expressions;
+#[path = "../../crates/seaway/tests/simple/random/garbage.rs"]
+mod garbage;
 #[path = "../../crates/seaway/tests/simple/random/generate.rs"]
 mod generate;
 
