@@ -46,7 +46,8 @@ impl Horizon {
             Expr::Text(text) => text.is_ascii() && !text.contains('K'),
             Expr::Repeat(repeat) => repeat.greed != Greed::Possessive,
             Expr::Anchor(anchor) => matches!(anchor, Anchor::Start | Anchor::End),
-            _ => matches!(part, Expr::Sequence(_) | Expr::Choice(_)),
+            Expr::Sequence(_) | Expr::Choice(_) | Expr::Ranked(..) => true,
+            _ => false,
         };
         let behind = |part: &Expr| match part {
             Expr::Look(look, body) if look.is_behind => length(body),
@@ -107,7 +108,23 @@ fn length(expr: &Expr) -> Option<usize> {
 
 impl Searcher {
     /// As [`Attempt::find`], with the program that suits the text.
+    #[inline]
     pub(super) fn find_characters(
+        &self,
+        horizon: &Horizon,
+        cache: &mut Cache,
+        text: &[u8],
+        from: usize,
+        want: Want,
+    ) -> Result<Option<[usize; 2]>, Box<Stop>> {
+        if cache.progress.is_plain == Some(true) {
+            return Attempt { searcher: self, cache, text, origin: from, want }.find();
+        }
+        self.find_warily(horizon, cache, text, from, want)
+    }
+
+    #[inline(never)]
+    fn find_warily(
         &self,
         horizon: &Horizon,
         cache: &mut Cache,

@@ -171,12 +171,14 @@ fn has_no_joiner(text: &[u8]) -> bool {
         }
         _ => true,
     };
+    let is_calm = |bytes: &[u8]| !bytes.iter().fold(false, |any, &byte| any | is_doubtful(byte));
     let (chunks, rest) = text.as_chunks::<CHUNK>();
     (text.len() - rest.len()..text.len()).all(is_plain_at)
         && (0..).step_by(CHUNK).zip(chunks).all(|(start, chunk)| {
-            chunk.is_ascii()
-                || !chunk.iter().fold(false, |any, &byte| any | is_doubtful(byte))
-                || (start..start + CHUNK).all(is_plain_at)
+            let mut words = (start..).step_by(8).zip(chunk.as_chunks::<8>().0);
+            chunk.iter().fold(0, |most, &byte| byte.max(most)) < FIRST_JOINING_LEAD
+                || is_calm(chunk)
+                || words.all(|(at, word)| word.is_ascii() || (at..at + 8).all(is_plain_at))
         })
 }
 
