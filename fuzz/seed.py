@@ -57,7 +57,7 @@ def of_case(area: str, case: dict[str, Any]) -> Seeds:
         line = " ".join(target) + "\n"
         yield "assembly", line + case.get("asm", "")
         yield "decoders", line.encode() + bytes.fromhex(case["hex"])
-    elif area == "asm":
+    elif area in ("asm", "gnu"):
         yield from of_assembly(target, case.get("source", ""))
     else:
         yield area, case.get("source", "")

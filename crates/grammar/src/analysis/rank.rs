@@ -10,7 +10,8 @@ use std::sync::Arc;
 use cranelift_entity::EntitySet;
 use seaway_source::Diagnostic;
 
-use super::{Facts, Next, apart, words};
+use super::apart::Apart;
+use super::{Facts, Next, words};
 use crate::automata::{MAX_STATES, Nfa, RankingDfa};
 use crate::program::{Expr, Program, RuleId};
 
@@ -25,12 +26,14 @@ pub struct Ranker {
 struct Ranking<'a> {
     program: &'a Program,
     facts: &'a Facts,
+    apart: Apart<'a>,
     /// The rules that lead to something which a prefix does not follow faithfully.
     doubtful: EntitySet<RuleId>,
 }
 
 pub fn rank(program: &Program, facts: &Facts) -> Result<Program, Diagnostic> {
-    let mut ranking = Ranking { program, facts, doubtful: EntitySet::new() };
+    let apart = Apart::new(program, facts);
+    let mut ranking = Ranking { program, facts, apart, doubtful: EntitySet::new() };
     while ranking.spread_doubt() {}
     let mut ranked = program.clone();
     for (id, rule) in ranked.rules.iter_mut() {
@@ -88,7 +91,7 @@ impl Ranking<'_> {
         let mut ranked = Vec::new();
         for mut group in groups {
             // An automaton would hold all that the other branches lead to.
-            while let Some(word) = apart::lone_word(&group, self.program, self.facts) {
+            while let Some(word) = self.apart.lone_word(&group) {
                 ranked.push(group.remove(word));
             }
             ranked.push(self.rank_group(group, owner)?);
