@@ -9,9 +9,12 @@ from statistics import geometric_mean
 PAGES = Path(__file__).resolve().parent.parent / "docs/performance"
 # What a row is called; the page and the heading of its table; and the column of its ratios.
 ROWS = [
+    ("C programs / gcc or clang", "il.md", "## Running", "ratio"),
+    ("compiling them", "il.md", "## Compiling", "ratio"),
     ("Simple's code / gcc or clang", "simple.md", "## The twelve programs", "ratio"),
     ("ten further programs", "simple.md", "## Ten further programs", "ratio"),
-    ("compiling / gcc or clang", "simple.md", "## Compiling", "ratio"),
+    ("compiling Simple", "simple.md", "## Compiling", "ratio"),
+    ("the builder's code / Cranelift", "backend.md", "## Nine", "running to Cranelift"),
     ("parsing / pest", "grammar.md", "## Parsing", "time ratio"),
     ("searching / regex or PCRE2", "rebar.md", "# Speed", "to the faster"),
     ("grep / ripgrep", "grammar.md", "## Counting", "to the faster"),
