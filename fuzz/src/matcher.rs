@@ -2,6 +2,7 @@
 //! as the crate `regex` does where it has the same constructs.
 
 #[path = "../../crates/grammar/tests/random/generate.rs"]
+#[allow(dead_code, reason = "the tests use more of it")]
 mod generate;
 
 use seaway::grammar::{Grammar, Options, Regex, Tree};
