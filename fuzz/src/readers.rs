@@ -93,9 +93,9 @@ pub fn decoders(input: &[u8]) {
     let Some(text) = decode(code) else { return };
     let Some(bytes) = encode(&text) else { return };
     let again = decode(&bytes).expect(&text);
-    // AMDGPU has encodings that differ but do the same, and they may be spelled differently.
+    // These two have encodings that differ but do the same, and they may be spelled differently.
     if again != text {
-        assert_eq!(target.name(), "amdgcn", "{text} became {again}");
+        assert!(matches!(target.name(), "amdgcn" | "riscv64"), "{text} became {again}");
         assert_eq!(encode(&again), Some(bytes), "{text} became {again}");
     }
 }
