@@ -1,4 +1,4 @@
-//! How much one run may ask for. docs/asm.md states these too.
+//! How much one run may ask for. docs/limits.md states these too.
 
 #![allow(unexpected_cfgs, reason = "cargo-fuzz sets `fuzzing`")]
 

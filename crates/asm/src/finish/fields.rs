@@ -5,7 +5,9 @@ use seaway_isa::{DataReference, Machine, Patch, Takes};
 use seaway_object::{Binding, Datum, Object, Relocation, Section, SectionId, Target, elf};
 
 use super::symbols::Table;
-use crate::unit::{Anchor, Evaluator, ONLY_ZEROS, OpenField, Shape, StatedRelocation, Unit, Value};
+use crate::unit::{
+    Anchor, Evaluator, Meaning, ONLY_ZEROS, OpenField, Shape, StatedRelocation, Unit, Value,
+};
 
 type Result<T = ()> = std::result::Result<T, Problem>;
 
@@ -18,7 +20,7 @@ pub fn relocate(
     object: &mut Object,
 ) {
     for field in std::mem::take(&mut unit.fields) {
-        let value = evaluator.value(unit, field.value);
+        let value = evaluator.value(unit, field.value).map(|it| keep_weak(unit, &field, it));
         let settled =
             value.and_then(|value| Linker { unit, machine, table, object }.settle(&field, value));
         settled.unwrap_or_else(|problem| unit.sources.error(field.site, problem));
@@ -29,54 +31,26 @@ pub fn relocate(
     }
 }
 
-/// Fills the fields of a flat image, in which each section has an address.
-pub fn resolve(
-    unit: &mut Unit,
-    machine: &dyn Machine,
-    evaluator: &mut Evaluator,
-    addresses: &[u64],
-    sections: &mut [Section],
-) {
-    for stated in unit.relocations.iter().filter(|stated| stated.kind != 0) {
-        unit.sources.error(stated.site, Problem::Rule("a relocation needs a linker"));
-    }
-    for field in std::mem::take(&mut unit.fields) {
-        let (section, offset) = unit.sections.resolve(field.place);
-        let filled = evaluator.value(unit, field.value).and_then(|value| {
-            let number = value.as_number().ok_or_else(|| unit.not_a_number(&value))?;
-            let takes = match field.shape {
-                Shape::Instruction(fixup) => fixup.takes,
-                Shape::Datum { .. } if field.value.modifier == 0 => Takes::Address,
-                Shape::Datum { size, .. } => {
-                    let datum = Datum { size, relative: false, aligned: true };
-                    let reference = DataReference {
-                        datum,
-                        modifier: field.value.modifier,
-                        private: false,
-                        section_flags: 0,
-                    };
-                    machine.data_relocation(reference).map_or(Takes::Slot, |(_, takes)| takes)
-                }
-            };
-            let origin = takes.origin(addresses[section as usize].wrapping_add(offset))?;
-            let value = number.wrapping_sub(origin as i64);
-            // With addresses of 32 bits, a distance may go round the end of memory.
-            let wraps = takes != Takes::Address
-                && machine.format().address_size == 4
-                && u32::try_from(number).is_ok();
-            let value = if wraps { (value as i32).into() } else { value };
-            fill(unit, &field, &mut sections[section as usize], value)
-        });
-        filled.unwrap_or_else(|problem| unit.sources.error(field.site, problem));
-    }
-}
-
 /// The section and the offset of an address, if no linker can put another in its place.
-pub fn place_in_file(unit: &Unit, value: Value) -> Option<(u32, i64)> {
+pub fn place_in_file(unit: &Unit, value: Value, takes: Takes) -> Option<(u32, i64)> {
     let target = value.plus.filter(|_| value.minus.is_none())?;
-    let is_fixed = unit.options.product == Product::Image || stays(unit, target, Takes::Distance);
+    let is_fixed = unit.options.product == Product::Image || stays(unit, target, takes);
     let (section, offset) = target.spot.filter(|_| is_fixed)?;
     Some((section, offset.wrapping_add(value.number)))
+}
+
+/// A weak symbol that is set to a number only after its use is still the linker's to replace.
+#[inline]
+fn keep_weak(unit: &Unit, field: &OpenField, value: Value) -> Value {
+    if value.plus.is_none()
+        && unit.options.gnu
+        && let Some(Meaning::Symbol(id)) = field.value.term.map(Meaning::of)
+        && unit.symbols[id].attributes.binding == Some(Binding::Weak)
+        && value.minus.is_none()
+    {
+        return Value { number: field.value.addend, ..Value::at(Some(id), None) };
+    }
+    value
 }
 
 /// Whether a target is sure to be the one in this file, whatever it is linked with.
@@ -88,7 +62,7 @@ fn stays(unit: &Unit, target: Anchor, takes: Takes) -> bool {
 }
 
 #[inline]
-fn fill(unit: &Unit, field: &OpenField, section: &mut Section, value: i64) -> Result {
+pub fn fill(unit: &Unit, field: &OpenField, section: &mut Section, value: i64) -> Result {
     if section.kind == elf::SHT_NOBITS {
         return Err(ONLY_ZEROS);
     }

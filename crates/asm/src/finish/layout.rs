@@ -1,5 +1,6 @@
 //! Gives each fragment its offset, and joins each section's fragments.
 
+use seaway_isa::Takes;
 use seaway_isa::syntax::{BranchForms, Expr, Problem};
 use seaway_object::dwarf::{push_sleb128, push_uleb128};
 use seaway_object::{Fragments, Section, elf, relax};
@@ -72,7 +73,9 @@ impl Layout<'_, '_> {
     /// It never shrinks, which is why the rounds end.
     fn lengthen(&mut self, index: usize, target: Expr, forms: &BranchForms) -> bool {
         let target = self.evaluator.value(self.unit, target).ok();
-        let target = target.and_then(|target| place_in_file(self.unit, target));
+        // GNU as counts on a global target to stay where it is, though a linker fills the field.
+        let takes = if self.unit.options.gnu { Takes::NearDistance } else { Takes::Distance };
+        let target = target.and_then(|target| place_in_file(self.unit, target, takes));
         let fragment = &mut self.unit.sections.fragments[index];
         let from = fragment.start as i64 + fragment.bytes.len() as i64;
         let distance = target
@@ -82,7 +85,7 @@ impl Layout<'_, '_> {
             let reach = -1 << (form.reach - 1)..1 << (form.reach - 1);
             distance.is_some_and(|it| reach.contains(&it.wrapping_sub(form.field.into())))
         });
-        let size = form.unwrap_or(&forms[2]).size.into();
+        let size = form.unwrap_or(&forms[3]).size.into();
         let has_grown = size > fragment.tail_size;
         fragment.tail_size = fragment.tail_size.max(size);
         has_grown

@@ -23,12 +23,9 @@ pub fn list(unit: &Unit, object: &Object) -> String {
             while let Some((_, places)) =
                 statements.next_if(|(site, _)| site.source == source && site.offset < end)
             {
-                let chain = |index: usize| {
-                    let fragment = &unit.sections.fragments[places[index].fragment as usize];
-                    (fragment.section, fragment.subsection)
-                };
+                let [before, after] = places.map(|place| unit.sections.position_of(place));
                 let [(section, from), (_, to)] = places.map(|place| unit.sections.resolve(place));
-                if chain(0) == chain(1) && from < to {
+                if before == after && from < to {
                     start.get_or_insert(from);
                     let own = object.sections[section as usize].bytes.iter().skip(from as usize);
                     bytes.extend(own.take(((to - from) as usize).min(BYTES_IN_ROW * MOST_ROWS)));

@@ -19,8 +19,8 @@ pub fn join(unit: &mut Unit) {
         let (Pair::Leads, takes) = part(field) else { continue };
         let (section, offset) = unit.sections.resolve(field.place);
         let target = evaluator.value(unit, field.value).ok();
-        let is_near =
-            target.and_then(|it| place_in_file(unit, it)).is_some_and(|it| it.0 == section);
+        let target = target.and_then(|it| place_in_file(unit, it, Takes::Distance));
+        let is_near = target.is_some_and(|(home, _)| home == section);
         let is_known =
             takes == Takes::Distance && (is_near || unit.options.product == Product::Image);
         leaders.insert((section, offset), is_known.then_some(field.value));

@@ -157,6 +157,7 @@ impl Table {
 
     /// Gives a defined symbol a second name with its version, and renames an outside one.
     pub fn add_versions(&mut self, unit: &Unit, evaluator: &mut Evaluator, object: &mut Object) {
+        let mut kept = Vec::new();
         for Version { symbol, name, original } in &unit.versions {
             let plain = self.get(*symbol).or_else(|| {
                 let anchor = evaluator.value(unit, Meaning::Symbol(*symbol).expr()).ok()?.plus?;
@@ -170,6 +171,10 @@ impl Table {
                 continue;
             }
             object.add_symbol(Symbol { name, ..object[plain].clone() });
+            kept.push((plain, original));
+        }
+        // Each version is a copy of the symbol as it was declared.
+        for (plain, original) in kept {
             match original {
                 Original::Local => object[plain].binding = Binding::Local,
                 Original::Hidden => object[plain].visibility = elf::STV_HIDDEN,
@@ -225,6 +230,8 @@ fn in_section((section, offset): (u32, u64)) -> (Place, u64) {
 fn check_assignments(unit: &mut Unit, evaluator: &mut Evaluator) {
     for (id, site) in std::mem::take(&mut unit.assignments) {
         let problem = match evaluator.value(unit, Meaning::Symbol(id).expr()) {
+            // GNU as drops an alias of an outside symbol, even an exported one.
+            Ok(Value { minus: None, .. }) if unit.options.gnu => continue,
             Ok(value) if unit.symbols[id].is_exported() && !has_place(&value) => {
                 unit.not_a_number(&value)
             }

@@ -1,8 +1,9 @@
 //! `.if` and its kin. A branch that is not taken is skipped without being assembled.
 
-use seaway_isa::syntax::{Cursor, Fault, Host, Result};
+use seaway_isa::syntax::{Cursor, Fault, Host, NOT_KNOWN, Result};
 
 use super::{Reader, next_directive};
+use crate::unit::{Evaluator, Stage};
 
 /// A condition, one of whose branches is being assembled.
 pub struct Condition {
@@ -87,7 +88,7 @@ impl Reader<'_> {
                 text.expect(b',')?;
                 (left == text.string()?) == (name == ".ifeqs")
             }
-            _ => match (name, text.constant(&mut self.unit)?) {
+            _ => match (name, self.tested_number(text)?) {
                 (".ifeq", value) => value == 0,
                 (".ifgt", value) => value > 0,
                 (".ifge", value) => value >= 0,
@@ -97,6 +98,18 @@ impl Reader<'_> {
             },
         };
         text.expect_end().map(|()| holds)
+    }
+
+    /// Takes a number that is known here. For GNU as `a0 == a1` is one, whatever the names stand for.
+    fn tested_number(&mut self, text: &mut Cursor) -> Result<i64> {
+        let at = text.offset();
+        let value = text.expression(&mut self.unit)?;
+        let known = value.as_constant().or_else(|| self.unit.constant(value));
+        let compared = || {
+            let mut evaluator = self.options.gnu.then(|| Evaluator::new(Stage::Comparing))?;
+            evaluator.number(&self.unit, value).ok()
+        };
+        known.or_else(compared).ok_or(NOT_KNOWN.at(at))
     }
 }
 

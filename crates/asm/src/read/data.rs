@@ -127,6 +127,10 @@ impl Reader<'_> {
     pub(super) fn strings(&mut self, terminated: bool, text: &mut Cursor) -> Result {
         let bytes = self.unit.bytes();
         each_item(text, |text| {
+            // GNU as lets the list end in a comma.
+            if self.options.gnu && text.at_end() {
+                return Ok(());
+            }
             text.string_into(bytes)?;
             while text.peek() == b'"' {
                 text.string_into(bytes)?;
@@ -168,13 +172,13 @@ impl Reader<'_> {
     /// `.fill COUNT[, SIZE[, VALUE]]`
     pub(super) fn fill(&mut self, text: &mut Cursor) -> Result {
         let (at, count) = (text.offset(), self.repetitions(text)?);
-        let has_size = text.eat(b',') && text.peek() != b',';
+        let has_size = text.eat(b',') && (self.options.gnu || text.peek() != b',');
         let size_at = text.offset();
-        let size = if has_size { text.constant(&mut self.unit)? } else { 1 };
+        let size = if has_size { self.number_or_nothing(text)? } else { 1 };
         if let Err(problem) = fit_range(size, (!self.options.gnu).into(), 8) {
             self.unit.tolerate(problem.at(size_at))?;
         }
-        let (count, size) = if size > 0 { (count, size.min(8) as u8) } else { (0.into(), 8) };
+        let (count, size) = if size > 0 { (count, size.min(8) as u8) } else { (0.into(), 1) };
         let fill = match self.optional_fill(size, text)? {
             Some(Fill::Number(value, 5..)) => {
                 // Both GNU as and llvm-mc write four bytes of the value, and then zeros.
@@ -202,13 +206,23 @@ impl Reader<'_> {
     pub(super) fn align(&mut self, is_power: bool, fill_size: u8, text: &mut Cursor) -> Result {
         let at = text.offset();
         let to = match is_power {
-            _ if self.options.gnu && (text.at_end() || text.peek() == b',') => 1,
+            _ if self.is_left_out(text) => 1,
             true => 1 << text.constant_in(&mut self.unit, 0, 32)?,
             false => text.constant_in(&mut self.unit, 0, i64::MAX)?.max(1) as u64,
         };
         let fill = self.optional_fill(fill_size, text)?.unwrap_or(Fill::Nothing);
-        let most = if text.eat(b',') { text.constant_in(&mut self.unit, 0, i64::MAX)? } else { 0 };
+        let has_limit = text.eat(b',') && !self.is_left_out(text);
+        let most = if has_limit { text.constant_in(&mut self.unit, 0, i64::MAX)? } else { 0 };
         self.unit.align_with(to, if most == 0 { u64::MAX } else { most as u64 }, fill, at)
+    }
+
+    /// Whether there is no argument here, which for GNU as is a zero.
+    fn is_left_out(&self, text: &Cursor) -> bool {
+        self.options.gnu && (text.at_end() || text.peek() == b',')
+    }
+
+    fn number_or_nothing(&mut self, text: &mut Cursor) -> Result<i64> {
+        if self.is_left_out(text) { Ok(0) } else { text.constant(&mut self.unit) }
     }
 
     /// Takes an expression, as a number if it is known by now.
@@ -219,6 +233,9 @@ impl Reader<'_> {
 
     /// Takes a count, which GNU as reads as 0 if it is negative.
     fn repetitions(&mut self, text: &mut Cursor) -> Result<Expr> {
+        if self.is_left_out(text) {
+            return Ok(0.into());
+        }
         let (at, count) = (text.offset(), self.count(text)?);
         if count.as_constant().is_none_or(|count| count >= 0) {
             return Ok(count);
@@ -231,7 +248,7 @@ impl Reader<'_> {
             return Ok(None);
         }
         let at = text.offset();
-        let value = text.constant(&mut self.unit)?;
+        let value = self.number_or_nothing(text)?;
         // GNU as takes the low bytes of a fill without a word: `.align 16, 0x01000000`.
         let value =
             if self.options.gnu && size < 8 { value & ((1 << (8 * size)) - 1) } else { value };

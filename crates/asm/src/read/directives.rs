@@ -60,8 +60,9 @@ directives! { |reader, name, at, text|
     ".seg" => reader.segment(text),
     ".struct" | ".offset" => reader.absolute_section(text),
     ".attach_to_group" => reader.attach_to_group(text),
-    ".ident" => reader.ident(text),
-    ".version" => reader.version_note(text),
+    ".ident" => reader.ident(at, text),
+    ".version" => reader.version_note(at, text),
+    ".stabs" | ".stabn" | ".stabd" | ".xstabs" => reader.stab(name, at, text),
 
     ".globl" | ".global" | ".xdef" => reader.bind(Binding::Global, text),
     ".local" => reader.bind(Binding::Local, text),
@@ -88,9 +89,9 @@ directives! { |reader, name, at, text|
         | ".cfi_def_cfa_register" | ".cfi_adjust_cfa_offset" | ".cfi_rel_offset" | ".cfi_val_offset"
         | ".cfi_register" | ".cfi_undefined" | ".cfi_same_value" | ".cfi_remember_state"
         | ".cfi_restore_state" | ".cfi_window_save" | ".cfi_escape" | ".cfi_personality" | ".cfi_lsda"
-        | ".cfi_return_column" | ".cfi_signal_frame" => reader.frame_rule(&name[".cfi_".len()..], at, text),
+        | ".cfi_return_column" | ".cfi_signal_frame" | ".cfi_label" => reader.frame_rule(&name[".cfi_".len()..], at, text),
 
-    ".macro" => reader.define_macro(at, text),
+    ".macro" => reader.define_macro(None, at, text),
     ".purgem" => reader.purge_macro(text),
     ".exitm" | ".mexit" => reader.exit_macro(at),
     ".altmacro" | ".noaltmacro" => reader.alternate_macros(name == ".altmacro"),
@@ -105,11 +106,7 @@ directives! { |reader, name, at, text|
     ".incbin" => reader.include_bytes(text),
 
     ".print" => text.string().map(|line| reader.unit.sources.printed.extend([&line, "\n"])),
-    ".fail" => text.constant(&mut reader.unit).and_then(|number| {
-        let message = format!("the source asks to fail with {number}");
-        if number >= 500 { reader.unit.sources.warn(at, message) } else { Err(Fault::new(at, message))? }
-        Ok(())
-    }),
+    ".fail" => reader.fail(at, text),
     ".error" | ".err" | ".abort" => message(text).and_then(|message| Err(Fault::new(at, message))),
     ".warning" => message(text).map(|message| reader.unit.sources.warn(at, message)),
     ".end" => {
@@ -142,6 +139,17 @@ impl Reader<'_> {
                 nearest_name(name, known).map(|nearest| format!("did you mean `{nearest}`?"));
             Err(Problem::new(format!("unknown directive `{name}`")).with_help(help).at(at))
         })
+    }
+
+    /// `.fail NUMBER`, which from 500 on is only a warning.
+    fn fail(&mut self, at: usize, text: &mut Cursor) -> Result {
+        let number = text.constant(&mut self.unit)?;
+        let message = format!("the source asks to fail with {number}");
+        if number < 500 {
+            return Err(Fault::new(at, message));
+        }
+        self.unit.sources.warn(at, message);
+        Ok(())
     }
 }
 

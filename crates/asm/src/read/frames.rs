@@ -1,10 +1,11 @@
 //! The `.cfi_` directives, which say how to unwind the stack.
 
-use seaway_isa::syntax::{Cursor, Fault, Result};
-use seaway_object::dwarf::{Cfi, Pointer};
+use seaway_isa::syntax::{Cursor, Fault, Product, Result};
+use seaway_object::Section;
+use seaway_object::dwarf::{Cfi, FrameTable, Pointer};
 
 use super::{Reader, each_item};
-use crate::unit::{OpenFrame, SymbolId};
+use crate::unit::{Definition, FrameLabel, Identity, OpenFrame, SymbolId};
 
 /// `DW_EH_PE_omit`
 const NO_POINTER: u8 = 0xff;
@@ -25,6 +26,7 @@ impl Reader<'_> {
             start,
             end: start,
             program: Vec::new(),
+            labels: Vec::new(),
             offset,
             remembered: Vec::new(),
             personality: None,
@@ -36,23 +38,27 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The place among the open frames of the current section's.
+    /// The place among the open frames of the current subsection's.
     fn frame_here(&self) -> Option<usize> {
         let sections = &self.unit.sections;
-        let is_here = |frame: &OpenFrame| sections.resolve(frame.start).0 == sections.position().0;
+        let is_here = |frame: &OpenFrame| sections.position_of(frame.start) == sections.position();
         self.unit.frames.open.iter().rposition(is_here)
     }
 
-    /// `.cfi_sections .eh_frame, .debug_frame`
+    /// `.cfi_sections .eh_frame, .debug_frame`. After the first frame it can only add a table.
     pub(super) fn frame_tables(&mut self, text: &mut Cursor) -> Result {
-        let (runtime, debug) = self.unit.frames.tables.insert((false, false));
+        let frames = &mut self.unit.frames;
+        if !self.options.gnu || frames.open.is_empty() && frames.closed.is_empty() {
+            frames.tables.clear();
+        }
         each_item(text, |text| {
-            match text.peek_word() {
-                ".eh_frame" => *runtime = true,
-                ".debug_frame" => *debug = true,
-                _ => return Err(text.expected("`.eh_frame` or `.debug_frame`")),
+            let unknown = text.expected("`.eh_frame` or `.debug_frame`");
+            let mut known = [FrameTable::Runtime, FrameTable::Debug].into_iter();
+            let table = known.find(|table| text.eat_word(table.section_name())).ok_or(unknown)?;
+            if !frames.tables.contains(&table) {
+                frames.tables.push(table);
             }
-            text.name().map(drop)
+            Ok(())
         })
     }
 
@@ -140,6 +146,7 @@ impl Reader<'_> {
             "lsda" => frame.lsda = self.pointer(text)?,
             "return_column" => frame.return_register = Some(self.register(text)?),
             "signal_frame" => frame.signal = true,
+            "label" => self.frame_label(frame, text)?,
             _ => each_item(text, |text| {
                 let byte = text.constant_in(&mut self.unit, -128, 255)?;
                 frame.program.push((frame.end, Cfi::Escape(byte as u8)));
@@ -147,6 +154,23 @@ impl Reader<'_> {
             })?,
         }
         Ok(())
+    }
+
+    /// Takes the name of the place in the table where the next rule goes. An image has no table.
+    fn frame_label(&mut self, frame: &mut OpenFrame, text: &mut Cursor) -> Result {
+        let (at, name) = (text.offset(), text.name()?);
+        let table = self.unit.frames.tables.first();
+        let Some(table) = table.filter(|_| self.options.product != Product::Image) else {
+            return Ok(());
+        };
+        let sections = &mut self.unit.sections;
+        let section =
+            sections.find_or_add(Section::named(table.section_name()), Identity::default());
+        let place = sections.add_loose_fragment(section);
+        let rules_before = frame.program.len();
+        frame.labels.push(FrameLabel { rules_before, place: frame.end, fragment: place.fragment });
+        let id = self.unit.symbols.named(name);
+        self.unit.define(id, Definition::Label(place), at)
     }
 
     fn register(&mut self, text: &mut Cursor) -> Result<u16> {

@@ -1,5 +1,6 @@
 //! Reads statements: labels, instructions, directives and macro calls.
 
+mod commons;
 mod conditions;
 mod conventions;
 mod data;
@@ -8,7 +9,9 @@ mod frames;
 mod include;
 mod lines;
 mod macros;
+mod notes;
 mod sections;
+mod stabs;
 mod symbols;
 
 use seaway_isa::Machine;
@@ -72,7 +75,7 @@ pub fn read<'a>(
         machine,
         options,
         progress,
-        macros: macros::Macros::new(options.gnu),
+        macros: macros::Macros::new(options),
         conditions: Vec::new(),
         outer_conditions: 0,
         depth: 0,
@@ -83,7 +86,6 @@ pub fn read<'a>(
             || options.debug_folder.is_some(),
     };
     reader.machine.start(&mut reader.unit);
-    let _ = reader.alternate_macros(options.alternate_macros);
     for (name, value) in &options.definitions {
         reader
             .unit
@@ -98,8 +100,12 @@ pub fn read<'a>(
             reader.run(0..length);
         }
     }
-    let Reader { machine, unit, flow, .. } = reader;
-    Assembly { machine, unit, options, abandoned: flow == Flow::Abandon }
+    let Reader { machine, mut unit, flow, .. } = reader;
+    let abandoned = flow == Flow::Abandon;
+    if let Some((site, problem)) = unit.unfinished.take().filter(|_| !abandoned) {
+        unit.sources.error(site, problem);
+    }
+    Assembly { machine, unit, abandoned }
 }
 
 impl Reader<'_> {
@@ -166,6 +172,9 @@ impl Reader<'_> {
         match text.peek() {
             b':' if !word.is_empty() => {
                 text.advance(1);
+                if text.peek() == b'.' && self.options.gnu && text.eat_word(".macro") {
+                    return self.define_macro(Some(word), start, text);
+                }
                 return self.label(word, start, text);
             }
             b'=' if self.dialect.assignments && !word.is_empty() => {
@@ -193,7 +202,7 @@ impl Reader<'_> {
             self.machine.instruction(word, start, text, &mut self.unit)?;
             self.after_instruction(place, start);
         }
-        if self.unit.sections.in_zeros { self.unit.settle_zeros(start) } else { Ok(()) }
+        self.unit.settle_zeros(start)
     }
 
     #[inline]

@@ -34,8 +34,7 @@ impl Reader<'_> {
     /// `.text [SUBSECTION]` and its kin.
     pub(super) fn usual_section(&mut self, name: &str, text: &mut Cursor) -> Result {
         let subsection = self.subsection_number(text)?;
-        let section = self.unit.sections.find_or_add(Section::named(name), Identity::default());
-        self.unit.sections.switch((section, subsection));
+        self.unit.sections.enter(Section::named(name), subsection);
         Ok(())
     }
 
@@ -49,8 +48,7 @@ impl Reader<'_> {
             "bss" => (".data", 255),
             _ => return Err(unknown),
         };
-        let section = self.unit.sections.find_or_add(Section::named(name), Identity::default());
-        self.unit.sections.switch((section, subsection));
+        self.unit.sections.enter(Section::named(name), subsection);
         Ok(())
     }
 
@@ -68,25 +66,6 @@ impl Reader<'_> {
         let section = self.unit.sections.position().0 as usize;
         self.unit.sections.list[section].identity.group.get_or_insert((signature, false));
         Ok(())
-    }
-
-    /// `.version "TEXT"`
-    pub(super) fn version_note(&mut self, text: &mut Cursor) -> Result {
-        const NT_VERSION: u64 = 1;
-        let (at, name) = (text.offset(), text.string()? + "\0");
-        self.unit.push_section(Section::named(".note"));
-        let (endian, bytes) = (self.unit.endian, self.unit.bytes());
-        for word in [name.len() as u64, 0, NT_VERSION] {
-            endian.push(bytes, word, 4);
-        }
-        bytes.extend(name.bytes());
-        let settled = if self.unit.sections.in_zeros {
-            self.unit.settle_zeros(at)
-        } else {
-            self.unit.align(4, at)
-        };
-        self.unit.pop_section();
-        settled
     }
 
     /// `.subsection NUMBER`
@@ -189,24 +168,23 @@ impl Reader<'_> {
             *text = ahead;
             written.kind = Some(section_type(text)?);
         }
-        if written.flags & elf::SHF_MERGE != 0 && text.at_end() {
-            self.unit.tolerate(text.expected("a type and an entry size, for the flag `M`"))?;
-            written.flags &= !elf::SHF_MERGE;
-        }
-        if written.flags & elf::SHF_GROUP != 0 && text.at_end() {
-            self.unit.tolerate(text.expected("a type and a group, for the flag `G`"))?;
-            written.flags &= !elf::SHF_GROUP;
+        const ENTRY_SIZE: &str = "a type and an entry size, for the flag `M`";
+        const GROUP: &str = "a type and a group, for the flag `G`";
+        for (flag, missing) in [(elf::SHF_MERGE, ENTRY_SIZE), (elf::SHF_GROUP, GROUP)] {
+            if written.flags & flag != 0 && text.at_end() {
+                self.unit.tolerate(text.expected(missing))?;
+                written.flags &= !flag;
+            }
         }
         if written.flags & elf::SHF_MERGE != 0 {
-            text.expect(b',')
-                .map_err(|_| text.expected("a type and an entry size, for the flag `M`"))?;
+            text.expect(b',').map_err(|_| text.expected(ENTRY_SIZE))?;
             written.entry_size = text.constant_in(&mut self.unit, 0, u32::MAX.into())? as u64;
         }
         if written.flags & elf::SHF_LINK_ORDER != 0 && text.eat(b',') && !text.eat_word("0") {
             identity.linked = Some(self.unit.symbols.named(text.name()?));
         }
         if written.flags & elf::SHF_GROUP != 0 {
-            text.expect(b',').map_err(|_| text.expected("a type and a group, for the flag `G`"))?;
+            text.expect(b',').map_err(|_| text.expected(GROUP))?;
             let signature = self.unit.symbols.named(&section_name(text)?);
             identity.group = Some((signature, text.eat_option("comdat")));
         }
@@ -219,12 +197,10 @@ impl Reader<'_> {
     }
 
     pub(super) fn pop_section(&mut self, at: usize) -> Result {
-        let popped = self.unit.sections.pop();
-        if popped {
-            Ok(())
-        } else {
-            self.unit.tolerate(Fault::new(at, "there was no `.pushsection`"))
+        if self.unit.sections.pop() {
+            return Ok(());
         }
+        self.unit.tolerate(Fault::new(at, "there was no `.pushsection`"))
     }
 
     pub(super) fn previous_section(&mut self, at: usize) -> Result {
@@ -233,28 +209,6 @@ impl Reader<'_> {
         };
         self.unit.sections.switch(previous);
         Ok(())
-    }
-
-    /// `.ident "TEXT"`
-    pub(super) fn ident(&mut self, text: &mut Cursor) -> Result {
-        let mut comment = text.string()?;
-        while text.eat(b',') {
-            comment = comment + "\0" + &text.string()?;
-        }
-        let flags = elf::SHF_MERGE | elf::SHF_STRINGS;
-        self.unit.push_section(Section { flags, entry_size: 1, ..Section::named(".comment") });
-        let bytes = self.unit.bytes();
-        if bytes.is_empty() {
-            bytes.push(0);
-        }
-        bytes.extend(comment.bytes().chain([0]));
-        let settled = if self.unit.sections.in_zeros {
-            self.unit.settle_zeros(text.offset())
-        } else {
-            Ok(())
-        };
-        self.unit.pop_section();
-        settled
     }
 }
 

@@ -1,17 +1,22 @@
-//! Unwind rules and line numbers, as they are gathered before the layout.
+//! Unwind rules, line numbers and stabs, as they are gathered before the layout.
 
-use seaway_object::dwarf::{Cfi, LineFile, LineRow};
+use seaway_object::dwarf::{Cfi, FrameTable, LineFile, LineRow};
 
 use super::{Place, SymbolId};
 use crate::sources::Site;
 
-#[derive(Default)]
 pub struct Frames {
     pub closed: Vec<OpenFrame>,
-    /// Each section may have one that is open.
+    /// Each subsection may have one that is open.
     pub open: Vec<OpenFrame>,
-    /// Whether `.eh_frame` and `.debug_frame` are made, if `.cfi_sections` said so.
-    pub tables: Option<(bool, bool)>,
+    /// The tables that are made. Labels lie in the first.
+    pub tables: Vec<FrameTable>,
+}
+
+impl Default for Frames {
+    fn default() -> Self {
+        Self { closed: Vec::new(), open: Vec::new(), tables: vec![FrameTable::Runtime] }
+    }
 }
 
 /// What lies between `.cfi_startproc` and `.cfi_endproc`.
@@ -20,6 +25,7 @@ pub struct OpenFrame {
     pub start: Place,
     pub end: Place,
     pub program: Vec<(Place, Cfi)>,
+    pub labels: Vec<FrameLabel>,
     /// The offset of the CFA, and those that `.cfi_remember_state` saved.
     pub offset: i64,
     pub remembered: Vec<i64>,
@@ -29,6 +35,22 @@ pub struct OpenFrame {
     pub return_register: Option<u16>,
     pub signal: bool,
     pub simple: bool,
+}
+
+/// What a `.cfi_label` says.
+pub struct FrameLabel {
+    /// How many rules come before it.
+    pub rules_before: usize,
+    /// The place in the code.
+    pub place: Place,
+    /// The empty fragment at which its symbol is defined.
+    pub fragment: u32,
+}
+
+/// The stab that starts a table and counts the others.
+pub struct StabHeader {
+    pub place: Place,
+    pub entries: u64,
 }
 
 #[derive(Default)]

@@ -3,14 +3,15 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use seaway_isa::syntax::{Cursor, Expr, Fault, Host, Problem, Result};
+use seaway_isa::syntax::{Cursor, Expr, Host, Problem, Result};
 
-use super::{SymbolId, Unit};
+use super::{SymbolId, Unit, already_defined};
 use crate::limits;
+use crate::sources::Site;
 
 #[derive(Default)]
 pub struct Deferred {
-    texts: FxHashMap<SymbolId, (Rc<str>, crate::sources::Site)>,
+    texts: FxHashMap<SymbolId, (Rc<str>, Site)>,
     depth: usize,
     /// How many bytes were read again.
     work: u64,
@@ -20,7 +21,7 @@ impl Unit<'_> {
     /// Takes the expression of a symbol that is not defined yet.
     pub fn defer(&mut self, name: &str, at: usize, text: &mut Cursor) -> Result {
         if self.is_defined(name) {
-            return Err(Fault::new(at, format!("`{name}` is already defined")));
+            return Err(already_defined(name, at));
         }
         let written = { *text }.skip_statement();
         let value = text.expression(self)?;

@@ -82,7 +82,12 @@ impl Unit<'_> {
     }
 
     /// Turns what a statement put in a section without contents into a count of zeros.
+    #[inline]
     pub fn settle_zeros(&mut self, at: usize) -> Result {
+        if self.sections.in_zeros { self.count_zeros(at) } else { Ok(()) }
+    }
+
+    fn count_zeros(&mut self, at: usize) -> Result {
         let (is_absolute, current) = (self.sections.is_absolute(), self.sections.current);
         let fields = self.fields.len();
         while self.fields.pop_if(|field| is_absolute && field.place.fragment == current).is_some() {

@@ -8,7 +8,7 @@ use seaway_isa::syntax::{
 use seaway_object::{Binding, Section, elf};
 
 use super::values::Node;
-use super::{Definition, Fill, Identity, Meaning, OpenField, Shape, Tail, Unit};
+use super::{Definition, Fill, Meaning, OpenField, Shape, Tail, Unit};
 
 impl Host for Unit<'_> {
     #[inline]
@@ -105,8 +105,7 @@ impl Host for Unit<'_> {
 
     fn push_section(&mut self, section: Section) {
         self.sections.push();
-        let section = self.sections.find_or_add(section, Identity::default());
-        self.sections.switch((section, 0));
+        self.sections.enter(section, 0);
     }
 
     fn pop_section(&mut self) {
@@ -200,6 +199,10 @@ impl Host for Unit<'_> {
 
     fn report(&mut self, fault: Fault) {
         self.sources.fault(fault);
+    }
+
+    fn report_at_end(&mut self, fault: Option<Fault>) {
+        self.unfinished = fault.map(|fault| (self.sources.site(fault.at), fault.problem));
     }
 
     fn warn(&mut self, at: usize, message: &str) {

@@ -8,11 +8,12 @@ mod sections;
 mod symbols;
 mod values;
 
-use seaway_isa::syntax::{Dialect, Expr, Fault, Result};
+use rustc_hash::FxHashMap;
+use seaway_isa::syntax::{Dialect, Expr, Fault, Problem, Result};
 use seaway_isa::{Fixup, Machine};
 use seaway_object::{Endian, Section};
 
-pub use debug::{Frames, Lines, OpenFrame};
+pub use debug::{FrameLabel, Frames, Lines, OpenFrame, StabHeader};
 pub use gaps::{ONLY_ZEROS, distance_on, padding, repeated};
 pub use sections::{Fill, Fragment, Identity, Place, Sections, Tail};
 pub use symbols::{Definition, SymbolId, Symbols, stronger_kind};
@@ -46,6 +47,10 @@ pub struct Unit<'a> {
     pub file_names: Vec<String>,
     pub frames: Frames,
     pub lines: Lines,
+    /// The header of each table of stabs, by the sections of its entries and of its strings.
+    pub stabs: FxHashMap<(u32, u32), StabHeader>,
+    /// The error if the text ends here.
+    pub unfinished: Option<(Site, Problem)>,
     /// The start and the end of each instruction statement, if they are kept.
     pub statements: Vec<[Place; 2]>,
     pub statement_is_instruction: bool,
@@ -104,6 +109,10 @@ pub enum Shape {
     Instruction(&'static Fixup),
 }
 
+pub fn already_defined(name: &str, at: usize) -> Fault {
+    Fault::new(at, format!("`{name}` is already defined"))
+}
+
 impl<'a> Unit<'a> {
     pub fn new(
         sources: Sources<'a>,
@@ -131,6 +140,8 @@ impl<'a> Unit<'a> {
             file_names: Vec::new(),
             frames: Frames::default(),
             lines: Lines::default(),
+            stabs: FxHashMap::default(),
+            unfinished: None,
             statements: Vec::new(),
             statement_is_instruction: false,
             filled: 0,
@@ -152,7 +163,7 @@ impl<'a> Unit<'a> {
             _ => false,
         };
         if !is_free {
-            return Err(Fault::new(at, format!("`{}` is already defined", self.symbols.name(id))));
+            return Err(already_defined(self.symbols.name(id), at));
         }
         self.symbols[id].definition = definition;
         Ok(())

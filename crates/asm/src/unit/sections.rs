@@ -154,8 +154,18 @@ impl Sections {
 
     /// The current section and subsection.
     pub fn position(&self) -> Position {
-        let fragment = &self.fragments[self.current as usize];
+        self.position_of(self.here())
+    }
+
+    pub fn position_of(&self, place: Place) -> Position {
+        let fragment = &self.fragments[place.fragment as usize];
         (fragment.section, fragment.subsection)
+    }
+
+    /// Adds an empty fragment that the layout passes over, for a place that is found after it.
+    pub fn add_loose_fragment(&mut self, section: u32) -> Place {
+        self.fragments.push(Fragment { section, ..Fragment::default() });
+        Place { fragment: self.fragments.len() as u32 - 1, offset: 0 }
     }
 
     pub fn switch(&mut self, (section, subsection): Position) {
@@ -167,6 +177,12 @@ impl Sections {
         });
         self.current = chain[chain.len() - 1];
         self.in_zeros = header.kind == elf::SHT_NOBITS;
+    }
+
+    /// Switches to the section that has this header's name and no identity.
+    pub fn enter(&mut self, header: Section, subsection: i32) {
+        let section = self.find_or_add(header, Identity::default());
+        self.switch((section, subsection));
     }
 
     pub fn push(&mut self) {

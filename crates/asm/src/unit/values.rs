@@ -72,7 +72,7 @@ impl Value {
         Self { number, ..Self::default() }
     }
 
-    fn at(symbol: Option<SymbolId>, spot: Option<(u32, i64)>) -> Self {
+    pub fn at(symbol: Option<SymbolId>, spot: Option<(u32, i64)>) -> Self {
         Self { plus: Some(Anchor { symbol, spot, weakly: false }), ..Self::default() }
     }
 
@@ -102,6 +102,8 @@ impl Value {
 pub enum Stage<'a> {
     /// Only offsets within a fragment.
     Reading,
+    /// The same, but two addresses whose distance is not known count as different.
+    Comparing,
     /// Offsets within a section.
     LaidOut,
     /// The address of each section, and of each outside symbol that the function knows.
@@ -185,7 +187,9 @@ impl<'a> Evaluator<'a> {
     fn place(&self, unit: &Unit, symbol: Option<SymbolId>, place: Place) -> Value {
         let (section, offset) = unit.sections.resolve(place);
         match self.stage {
-            Stage::Reading => Value::at(symbol, Some((place.fragment, place.offset.into()))),
+            Stage::Reading | Stage::Comparing => {
+                Value::at(symbol, Some((place.fragment, place.offset.into())))
+            }
             Stage::LaidOut => Value::at(symbol, Some((section, offset as i64))),
             Stage::Placed(addresses, _) => {
                 Value::number(addresses[section as usize].wrapping_add(offset) as i64)
@@ -251,6 +255,12 @@ impl<'a> Evaluator<'a> {
                 let (left, right) = match (operator, left.add(right.negated())) {
                     (Operator::Add, _) => return left.add(right).ok_or(too_many),
                     (Operator::Subtract, difference) => return difference.ok_or(too_many),
+                    (Operator::Equal | Operator::NotEqual, difference)
+                        if matches!(self.stage, Stage::Comparing)
+                            && difference.and_then(|it| it.as_number()).is_none() =>
+                    {
+                        (Value::number(1), Value::default())
+                    }
                     // Two addresses in one section can be compared.
                     (_, Some(difference)) if operator.compares() && left.plus.is_some() => {
                         (difference, Value::default())

@@ -1,6 +1,7 @@
 //! The forms of a branch, from the shortest to the one that reaches farthest.
 
 use super::compressed::{compress, expand};
+use super::extensions::{GNU, has};
 use super::{fixups, rows};
 use crate::syntax::{BranchForm, BranchForms};
 use crate::table::Word;
@@ -25,12 +26,13 @@ pub fn forms(word: Word, extensions: u64) -> BranchForms {
     let word = compress(word, extensions).and_then(|(row, bits)| expand(row, bits)).unwrap_or(word);
     if word & OPCODE == rows::J.bits {
         let full = form(word, 4, 0, 21);
-        return [short(word).map_or(full, |bits| form(bits, 2, 0, 12)), full, full];
+        return [short(word).map_or(full, |bits| form(bits, 2, 0, 12)), full, full, full];
     }
     let full = form(word, 4, 0, 13);
-    let far = match short(word ^ NEGATION) {
-        Some(opposite) => form(opposite | OVER_JUMP.1 | rows::J.bits << 16, 6, 2, 21),
-        None => form(word ^ NEGATION | OVER_JUMP.0 | rows::J.bits << 32, 8, 4, 21),
-    };
-    [short(word).map_or(full, |bits| form(bits, 2, 0, 9)), full, far]
+    let longest = form(word ^ NEGATION | OVER_JUMP.0 | rows::J.bits << 32, 8, 4, 21);
+    let far = short(word ^ NEGATION)
+        .map_or(longest, |opposite| form(opposite | OVER_JUMP.1 | rows::J.bits << 16, 6, 2, 21));
+    // GNU as compresses nothing on the way to a target that a linker places.
+    let outside = if has(extensions, GNU) { longest } else { far };
+    [short(word).map_or(full, |bits| form(bits, 2, 0, 9)), full, far, outside]
 }

@@ -125,6 +125,21 @@ pub fn compress(word: Word, extensions: u64) -> Option<(&'static Row, Word)> {
     BY_OPCODE[major_opcode(word)].iter().find_map(attempt)
 }
 
+/// Whether GNU as looks for a compressed form of what was written as this row. It goes by the
+/// spelling, where llvm-mc goes by the bits.
+pub fn is_tried_by_gnu(row: &Row, word: Word) -> bool {
+    let [has_rd, has_rs1, has_rs2] = [7, 15, 20].map(|shift| word >> shift & 31 != 0);
+    match row.mnemonic() {
+        "jal" => false,
+        "jr" | "jalr" => row == JR_RS1 || row == JALR_RS1,
+        "li" => has_rd,
+        "mv" | "move" | "addiw" | "addw" | "sext.w" | "beq" | "bne" => has_rs1,
+        "add" if row == ADD => has_rs2,
+        "add" => has_rs1 && word >> 20 != 0,
+        _ => true,
+    }
+}
+
 /// The full instruction that a compressed one stands for, unless it is only a hint.
 pub fn expand(row: &Row, word: Word) -> Option<Word> {
     let &(_, full, parts) = FORMS.iter().find(|(short, ..)| *short == row)?;

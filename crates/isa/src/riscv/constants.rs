@@ -78,6 +78,21 @@ impl Recipe {
         best
     }
 
+    /// That of GNU as, which knows no short cuts.
+    pub(super) fn of_gnu(value: i64) -> Self {
+        let low = low_part(value);
+        let high = value.wrapping_sub(low);
+        let (recipe, add) = if !fits(value, 32) {
+            let zeros = high.trailing_zeros();
+            (Self::of_gnu(high >> zeros).then(SLLI, zeros.into()), ADDI)
+        } else if high != 0 {
+            (Self::default().then(LUI, high_part(value)), ADDIW)
+        } else {
+            return Self::default().then(ADDIW, low);
+        };
+        if low == 0 { recipe } else { recipe.then(add, low) }
+    }
+
     /// Builds the bits above the low twelve, shifts them up, and adds those.
     fn in_steps(value: i64, extensions: u64) -> Self {
         let start = Self::default();

@@ -39,6 +39,8 @@ pub(super) const PIC: u8 = 32;
 pub(super) const NOPIC: u8 = 33;
 pub(super) const GNU: u8 = 34;
 pub(super) const FLOAT_ABI: u8 = 35;
+/// Set while an instruction is read, if a modifier has made its immediate from a number.
+pub(super) const FOLDED: u8 = 37;
 
 /// The bits that are extensions.
 pub(super) const ALL: u64 = (1 << NAMES.len()) - 1;

@@ -77,11 +77,15 @@ pub const FRAMES: FrameConventions = FrameConventions {
 /// The number of `sp`.
 pub const STACK_POINTER: u8 = 2;
 
+/// Marks a function that keeps more registers than the convention asks, so that no stub may use them.
+const STO_RISCV_VARIANT_CC: u8 = 0x80;
+
 const BAD_STRING: Problem = Problem::Expected("the extensions of an RV64, such as `rv64gc_zba`");
 
 static DIALECT: Dialect = {
     let mut dialect = Dialect::new(b'#');
     dialect.align_exponents = true;
+    dialect.square_brackets = true;
     dialect.data = &[(".half", 2), (".word", 4), (".dword", 8)];
     dialect.suffixes = &[("plt", 1)];
     dialect
@@ -130,7 +134,7 @@ struct RiscV {
 
 impl RiscV {
     fn new(Settings { cpu, is_named, features, position_independent, gnu }: Settings) -> Self {
-        let cpu = if gnu && !is_named { "rv64gc" } else { cpu };
+        let cpu = if gnu && !is_named { "rv64g" } else { cpu };
         let set = extensions::adjusted(extensions::of_cpu(cpu).unwrap_or(0), features);
         let given = |bit: u8| features.get(bit.into());
         let mut options = Options { features: set | u64::from(gnu) << GNU, is_exact: false };
@@ -221,6 +225,9 @@ impl Machine for RiscV {
                 .map(|()| host.mark_instruction()),
             ".dtprelword" => thread_offset(&fixups::DTPREL32, 4, text, host),
             ".dtpreldword" => thread_offset(&fixups::DTPREL64, 8, text, host),
+            ".variant_cc" => {
+                text.name().map(|name| host.attributes(name).visibility |= STO_RISCV_VARIANT_CC)
+            }
             _ => return None,
         };
         self.note_compression();
@@ -240,10 +247,11 @@ impl Machine for RiscV {
     }
 
     fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
-        match names::float_register(text) {
-            Some(number) => Ok(32 + u16::from(number)),
-            None => operand::register(Class::Integer, text).map(u16::from),
-        }
+        let other = names::float_register(text)
+            .map(|number| 32 + u16::from(number))
+            .or_else(|| names::vector_register(text).map(|number| 96 + u16::from(number)))
+            .or_else(|| names::status_register(text).map(|number| 4096 + number));
+        other.map_or_else(|| operand::register(Class::Integer, text).map(u16::from), Ok)
     }
 
     fn finish(&mut self, object: &mut Object) {

@@ -69,6 +69,13 @@ pub fn float_register(text: &mut Cursor) -> Option<u8> {
     Some(number)
 }
 
+/// Takes a vector register, if one is next.
+pub fn vector_register(text: &mut Cursor) -> Option<u8> {
+    let (number, length) = text.peek_index(1).filter(|&(it, _)| text.peek() == b'v' && it < 32)?;
+    text.advance(length);
+    Some(number)
+}
+
 /// These have the same numbers in both classes.
 fn saved_or_argument(letter: u8, index: u8) -> Option<u8> {
     match (letter, index) {
@@ -133,6 +140,16 @@ const STATUS_ARRAYS: &[(u16, &str, std::ops::Range<u16>)] = &[
     (0xc00, "hpmcounter", 3..32),
 ];
 
+/// Names that are read and never printed: those of earlier drafts, and of the high halves of RV32.
+#[rustfmt::skip]
+const STATUS_SPELLINGS: &[(&str, u16)] = &[
+    ("ustatus", 0x000), ("uie", 0x004), ("utvec", 0x005), ("uscratch", 0x040), ("uepc", 0x041),
+    ("ucause", 0x042), ("utval", 0x043), ("ubadaddr", 0x043), ("uip", 0x044), ("sedeleg", 0x102),
+    ("sideleg", 0x103), ("sbadaddr", 0x143), ("sptbr", 0x180), ("mstatush", 0x310),
+    ("mbadaddr", 0x343), ("pmpcfg1", 0x3a1), ("pmpcfg3", 0x3a3), ("dscratch", 0x7b2),
+    ("mcycleh", 0xb80), ("minstreth", 0xb82), ("cycleh", 0xc80), ("timeh", 0xc81), ("instreth", 0xc82),
+];
+
 /// The name of each control and status register that has one.
 pub static STATUS_REGISTERS: LazyLock<BTreeMap<u16, String>> = LazyLock::new(|| {
     let runs = STATUS_RUNS.iter().flat_map(|&(first, names)| (first..).zip(names.split(' ')));
@@ -146,7 +163,9 @@ pub static STATUS_REGISTERS: LazyLock<BTreeMap<u16, String>> = LazyLock::new(|| 
 /// Takes the name of a control and status register, if one is next.
 pub fn status_register(text: &mut Cursor) -> Option<u16> {
     let word = text.peek_word();
-    let (&number, _) = STATUS_REGISTERS.iter().find(|(_, name)| name.eq_ignore_ascii_case(word))?;
+    let printed = STATUS_REGISTERS.iter().map(|(&number, name)| (name.as_str(), number));
+    let mut all = printed.chain(STATUS_SPELLINGS.iter().copied());
+    let (_, number) = all.find(|(name, _)| name.eq_ignore_ascii_case(word))?;
     text.advance(word.len());
     Some(number)
 }

@@ -2,7 +2,7 @@
 
 use seaway_object::elf::{R_RISCV_BRANCH, R_RISCV_JAL, R_RISCV_RVC_BRANCH, R_RISCV_RVC_JUMP};
 
-use super::extensions::{GNU, has};
+use super::extensions::{FOLDED, GNU, has};
 use super::operand::{Class, register};
 use super::{
     Recipe, RiscVOperand, TABLE, branches, compress, compressed, emit, fixups, rows, value,
@@ -39,7 +39,7 @@ impl Statement<'_, '_, '_> {
         let is_named = |row: &Row| row.name == TABLE.rows[first].name;
         if [rows::LI_IMM, rows::LLA, rows::LA_SYMBOL].into_iter().any(is_named) {
             let operands = *self.reader.text;
-            if self.load_constant().is_ok() {
+            if self.load_constant(is_named(rows::LI_IMM)).is_ok() {
                 return Ok(());
             }
             *self.reader.text = operands;
@@ -80,14 +80,17 @@ impl Statement<'_, '_, '_> {
         Ok(())
     }
 
-    /// The extensions that other forms may be taken from.
-    fn choices(&self) -> u64 {
-        if self.is_exact { 0 } else { self.reader.features }
+    /// Whether what was written as this row may be compressed.
+    fn may_compress(&self, row: &Row, word: Word) -> bool {
+        let features = self.reader.features;
+        !has(features, GNU) || !has(features, FOLDED) && compressed::is_tried_by_gnu(row, word)
     }
 
     #[inline]
     fn put(&mut self, row: &Row, word: Word) {
-        let short = if row.size == 4 { compress(word, self.choices()) } else { None };
+        let can_change = row.size == 4 && !self.is_exact;
+        let short = if can_change { compress(word, self.reader.features) } else { None };
+        let short = short.filter(|_| self.may_compress(row, word));
         let (row, word) = short.unwrap_or((row, word));
         emit(row, word, self.reader.host.bytes());
     }
@@ -108,6 +111,7 @@ impl Statement<'_, '_, '_> {
         if TABLE.slots(row).any(|slot| matches!(slot.kind, RiscVOperand::Symbol(_))) {
             return self.put_pair(row, word, fixup, value, at);
         }
+        let extensions = if self.may_compress(row, word) { self.reader.features } else { 0 };
         let host = &mut *self.reader.host;
         // The distance to a fixed address is not known while sizes are chosen.
         let can_change =
@@ -118,7 +122,7 @@ impl Statement<'_, '_, '_> {
             _ => None,
         };
         if let Some(full) = full.filter(|_| can_change) {
-            return host.branch(branches::forms(full, self.reader.features), value, at);
+            return host.branch(branches::forms(full, extensions), value, at);
         }
         host.fix(0, fixup, value, at);
         emit(row, word, host.bytes());
@@ -156,13 +160,18 @@ impl Statement<'_, '_, '_> {
         self.reader.text.expect(b',').map(|()| to)
     }
 
-    fn load_constant(&mut self) -> Result {
+    /// Takes the operands of `li`, or those of `la` or `lla` if they end in a number.
+    fn load_constant(&mut self, is_li: bool) -> Result {
         let to = self.destination()?;
         let number = value::constant(self.reader)?;
         self.reader.text.expect_end()?;
-        // GNU as builds numbers with the base instructions alone.
-        let extensions = if has(self.reader.features, GNU) { 0 } else { self.reader.features };
-        Recipe::new(number, extensions).build(to, |row, operands| self.put_row(row, operands));
+        let features = self.reader.features;
+        let recipe = match number {
+            _ if !has(features, GNU) => Recipe::new(number, features),
+            -2048..2048 if is_li => Recipe::new(number, 0),
+            _ => Recipe::of_gnu(number),
+        };
+        recipe.build(to, |row, operands| self.put_row(row, operands));
         Ok(())
     }
 

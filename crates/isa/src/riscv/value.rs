@@ -2,7 +2,7 @@
 
 use seaway_object::elf::{R_RISCV_HI20, R_RISCV_LO12_I, R_RISCV_LO12_S};
 
-use super::extensions::{GNU, has};
+use super::extensions::{FOLDED, GNU, has};
 use super::fixups::{self, MODIFIERS, Reach, Use};
 use super::immediate::{Immediate, high_part, low_part};
 use super::names::{integer_register, is_register};
@@ -53,6 +53,7 @@ pub fn number(field: Field, reader: &mut Reader) -> Result<i64> {
             None => (fixup_of("", place).ok_or(NOT_KNOWN.at(at))?, value),
         }
     };
+    reader.features |= 1 << FOLDED;
     Ok(match (value.as_constant(), fixup.relocation) {
         (Some(number), R_RISCV_HI20) => high_part(number),
         (Some(number), R_RISCV_LO12_I | R_RISCV_LO12_S) => low_part(number),

@@ -2,6 +2,7 @@
 
 mod fixups;
 mod operand;
+mod pool;
 
 use seaway_object::dwarf::{Cfi, FrameConventions};
 use seaway_object::{Datum, Endian, Format, Object, System, elf};
@@ -9,7 +10,7 @@ use seaway_object::{Datum, Endian, Format, Object, System, elf};
 pub use fixups::{modifier, relative_operand};
 pub use operand::SystemZOperand;
 
-use crate::syntax::{Cursor, Dialect, Fault, GnuAttributes, Host, Problem, Result};
+use crate::syntax::{BuildAttributes, Cursor, Dialect, Fault, Host, Problem, Result};
 use crate::table::{Decoder, Pending, Reader, Row, Table, Word};
 use crate::{
     Architecture, DataReference, Decoded, FeatureList, Features, GnuOption, Machine, Takes,
@@ -75,7 +76,6 @@ pub static S390X: Architecture = Architecture {
         Box::new(SystemZ {
             features: features(settings.cpu).unwrap_or(1),
             dialect: if settings.gnu { GNU_DIALECT | GNU_AS } else { 0 },
-            gnu: settings.gnu,
             is_31_bit: settings.features.get(MODE_31) == Some(true),
             uses_high_halves: settings.features.get(ZARCH) == Some(true),
             ..SystemZ::default()
@@ -124,6 +124,7 @@ const FRAMES_31: FrameConventions =
 
 static DIALECT: Dialect = {
     let mut dialect = Dialect::new(b'#');
+    dialect.square_brackets = true;
     dialect.data = &[(".word", 2)];
     dialect.suffixes = fixups::SUFFIXES;
     dialect
@@ -148,15 +149,36 @@ struct SystemZ {
     saved: Vec<u64>,
     /// Some of [`GNU_DIALECT`] and [`GNU_AS`].
     dialect: u64,
-    gnu: bool,
     is_31_bit: bool,
     /// Whether the code counts on registers of 64 bits, which a 31-bit object must say.
     uses_high_halves: bool,
-    attributes: GnuAttributes,
+    attributes: BuildAttributes,
     pending: Vec<Pending>,
+    pool: pool::Pool,
+}
+
+/// For GNU as a string that is all of a `.byte` is its characters. It has no escapes, but `""`.
+fn characters(text: &mut Cursor, host: &mut dyn Host) -> Result {
+    loop {
+        let (unclosed, length) = (text.expected("a string that is closed"), text.lexeme_length());
+        let [b'"', inner @ .., b'"'] = &text.rest()[..length.min(text.rest().len())] else {
+            return Err(unclosed);
+        };
+        host.bytes().extend(inner);
+        let goes_on = text.peek_ahead(length) == b'"';
+        text.advance(length);
+        if !goes_on {
+            return Ok(());
+        }
+        host.bytes().push(b'"');
+    }
 }
 
 impl SystemZ {
+    fn is_gnu(&self) -> bool {
+        self.dialect & GNU_AS != 0
+    }
+
     /// `.insn FORMAT, OPCODE, OPERAND...`
     fn raw_instruction(&mut self, text: &mut Cursor, host: &mut dyn Host) -> Result {
         let (start, unknown) = (text.offset(), text.expected("a format such as `rre` or `rxy`"));
@@ -230,6 +252,7 @@ impl Machine for SystemZ {
     ) -> Result {
         let mut reader = Reader::new(text, host, self.features | self.dialect, &mut self.pending);
         let (row, bits) = TABLE.parse(word, start, &mut reader)?;
+        reader.revise_open(|value, at, host| self.pool.enter(value, at, host));
         reader.commit(row.size);
         emit(row, bits, host.bytes());
         Ok(())
@@ -240,7 +263,9 @@ impl Machine for SystemZ {
             ".insn" => self.raw_instruction(text, host),
             ".machine" => self.choose_cpu(text),
             ".machinemode" => self.choose_mode(text),
-            ".gnu_attribute" => self.attributes.read(text, host),
+            ".ltorg" => self.pool.write(text.offset(), host),
+            ".byte" if text.peek() == b'"' && self.is_gnu() => characters(text, host),
+            ".gnu_attribute" => self.attributes.read_gnu(text, host),
             _ => return None,
         })
     }
@@ -264,7 +289,7 @@ impl Machine for SystemZ {
         // GNU as counts these straight on, against the ABI, and glibc's objects are made with it.
         let mut ahead = *text;
         if let Some((group @ (b'f' | b'v'), number)) =
-            operand::register_after(0, &mut ahead).filter(|_| self.gnu)
+            operand::register_after(0, &mut ahead).filter(|_| self.is_gnu())
         {
             *text = ahead;
             return Ok(u16::from(number) + if group == b'f' { 16 } else { 0 });
@@ -285,10 +310,10 @@ impl Machine for SystemZ {
     }
 
     fn finish(&mut self, object: &mut Object) {
-        if self.gnu {
+        if self.is_gnu() {
             fixups::mark_distances_to_the_got(object);
         }
-        self.attributes.add_to(object);
+        self.attributes.add_as_gnu(object);
     }
 
     fn decode(&self, bytes: &[u8], out: &mut Decoded) -> bool {

@@ -1,6 +1,6 @@
 //! SystemZ's operands.
 
-use super::{CPUS, GNU_AS, GNU_DIALECT, fixups};
+use super::{CPUS, GNU_AS, GNU_DIALECT, fixups, pool};
 use crate::syntax::{
     Cursor, Expr, NOT_KNOWN, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned,
     scaled,
@@ -97,9 +97,9 @@ pub(super) fn register_after(skip: usize, text: &mut Cursor) -> Option<(u8, u8)>
     })
 }
 
-/// Takes a register by its name or its number.
+/// Takes a register of this kind by its name or its number, for an operand or for a part of one.
 #[inline(always)]
-fn register(kind: SystemZOperand, reader: &mut Reader) -> Result<u8> {
+fn register(kind: SystemZOperand, slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<u8> {
     let ((wanted, description), at) = (kind.group(), reader.text.offset());
     match named_register(reader.text) {
         // The floating-point registers are the first sixteen vector registers.
@@ -113,17 +113,39 @@ fn register(kind: SystemZOperand, reader: &mut Reader) -> Result<u8> {
         }
         Some((_, number)) if reader.features & GNU_AS != 0 => Ok(number),
         Some(_) => Err(Problem::Expected(description).at(at)),
-        None => numbered_register(description, if wanted == b'v' { 31 } else { 15 }, reader),
+        None => numbered_register(kind, slot, reader),
     }
 }
 
 #[inline(never)]
-fn numbered_register(description: &'static str, last: i64, reader: &mut Reader) -> Result<u8> {
+fn numbered_register(
+    kind: SystemZOperand,
+    slot: &Slot<SystemZOperand>,
+    reader: &mut Reader,
+) -> Result<u8> {
     if let Some((_, number)) = nickname(reader.text) {
         return Ok(number);
     }
+    let (group, description) = kind.group();
     let unknown = reader.text.expected(description);
-    reader.text.constant_in(reader.host, 0, last).map(|number| number as u8).map_err(|_| unknown)
+    let Ok(value) = reader.expression() else { return Err(unknown) };
+    if let Some(number) = value.as_constant().or_else(|| reader.host.constant(value)) {
+        let last = if group == b'v' { 31 } else { 15 };
+        return fit_range(number, 0, last).map(|number| number as u8).map_err(|_| unknown);
+    }
+    // GNU as lets the number be set further down.
+    let [own, second, middle] = slot.fields;
+    let field = match slot.kind {
+        Based | Indexed | Counted | Measured | Scattered => {
+            if kind == General && reader.text.peek() != b',' { second } else { middle }
+        }
+        _ if second.width() == 0 => own,
+        _ => return Err(unknown),
+    };
+    if reader.features & GNU_AS == 0 || field.width() != 4 || value.modifier != 0 {
+        return Err(unknown);
+    }
+    open_number(field, false, value, unknown.at, reader).map(|_| 0)
 }
 
 /// Takes a pair or a lane. GNU as lets many through that the CPU refuses, and Linux has one to
@@ -136,7 +158,7 @@ fn restricted(slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<Operan
             (Operand::Number(lane), Operand::Register(lane.try_into().unwrap_or(u8::MAX)))
         }
         kind => {
-            let first = register(kind, reader)?;
+            let first = register(kind, slot, reader)?;
             (Operand::Register(first), Operand::Number(first.into()))
         }
     };
@@ -149,7 +171,10 @@ fn restricted(slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<Operan
 #[inline]
 fn number(field: Field, is_signed: bool, reader: &mut Reader) -> Result<i64> {
     let (at, value) = (reader.text.offset(), reader.expression()?);
-    value.as_constant().map_or_else(|| open_number(field, is_signed, value, at, reader), Ok)
+    match value.as_constant() {
+        Some(number) if reader.text.peek() != b':' => Ok(number),
+        _ => open_number(field, is_signed, value, at, reader),
+    }
 }
 
 #[inline(never)]
@@ -160,7 +185,11 @@ fn open_number(
     at: usize,
     reader: &mut Reader,
 ) -> Result<i64> {
-    match number_fixup(field, is_signed, value.modifier) {
+    let (value, modifier) = match pool::literal(value, reader.text) {
+        Some(literal) => (literal, 0),
+        None => (value, value.modifier),
+    };
+    match number_fixup(field, is_signed, modifier) {
         Some(fixup) => reader.fix_field(field, false, fixup, value, at),
         None if value.modifier != 0 => return Err(WRONG_MODIFIER.at(at)),
         None => {
@@ -223,11 +252,11 @@ fn address(slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<Operand> 
         Measured | Scattered if !bracket => return Err(reader.text.expected("`(`")),
         _ if !bracket => return Ok(Operand::Address(address)),
         Counted => address.length = length(middle, reader)?,
-        Measured | Scattered => address.index = Some(register(slot.kind, reader)?),
+        Measured | Scattered => address.index = Some(register(slot.kind, slot, reader)?),
         _ if reader.text.peek() == b',' => {}
         _ => {
             let is_number = reader.text.peek() != b'%';
-            let first = register(General, reader);
+            let first = register(General, slot, reader);
             match (slot.kind, reader.text.peek() == b',') {
                 (_, false) => address.base = first?,
                 (Indexed, true) if first.is_ok() || !is_number => address.index = Some(first?),
@@ -240,7 +269,7 @@ fn address(slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<Operand> 
         return Err(Problem::Rule("a vector index needs a base: write `D(V,B)` or `D(V,0)`").at(at));
     }
     if reader.text.eat(b',') {
-        address.base = register(General, reader)?;
+        address.base = register(General, slot, reader)?;
     }
     reader.text.expect(b')')?;
     mark(reader).map(|()| Operand::Address(address))
@@ -267,11 +296,11 @@ impl Kind for SystemZOperand {
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand> {
         match slot.kind {
             General | Pointer | Float | Access | Control | Vector | Scalar | Any => {
-                register(slot.kind, reader).map(Operand::Register)
+                register(slot.kind, slot, reader).map(Operand::Register)
             }
             Pair | FloatPair | Lane(_) => restricted(slot, reader),
             Unsigned if reader.text.peek() == b'%' && reader.features & GNU_AS != 0 => {
-                register(Any, reader).map(|number| Operand::Number(number.into()))
+                register(Any, slot, reader).map(|number| Operand::Number(number.into()))
             }
             Unsigned | Signed | Either => {
                 number(slot.fields[0], slot.kind == Signed, reader).map(Operand::Number)

@@ -16,7 +16,7 @@ pub use cpus::{features, printed};
 pub use fixups::{Modifier, call_fixup, modifier};
 pub use operand::SparcOperand;
 
-use crate::syntax::{Cursor, Dialect, Expr, GnuAttributes, Host, Product, Result};
+use crate::syntax::{BuildAttributes, Cursor, Dialect, Expr, Host, Product, Result};
 use crate::table::{Decoder, Pending, Reader, Table, Word};
 use crate::{
     Architecture, DataReference, Decoded, FeatureList, GnuOption, Halves, Machine, Operand,
@@ -134,7 +134,7 @@ struct Sparc {
     used: u64,
     /// Whether a CPU was named.
     is_named: bool,
-    attributes: GnuAttributes,
+    attributes: BuildAttributes,
     pending: Vec<Pending>,
     /// Whether the last instruction compared floats on V8, where no branch on that may follow at once.
     has_just_compared: bool,
@@ -158,7 +158,7 @@ impl Sparc {
             features: features | switches | of_gnu,
             used: if gnu { 0 } else { features },
             is_named,
-            attributes: GnuAttributes::default(),
+            attributes: BuildAttributes::default(),
             pending: Vec::new(),
             has_just_compared: false,
         }
@@ -270,7 +270,7 @@ impl Machine for Sparc {
 
     fn directive(&mut self, name: &str, text: &mut Cursor, host: &mut dyn Host) -> Option<Result> {
         match name {
-            ".gnu_attribute" => Some(self.attributes.read(text, host)),
+            ".gnu_attribute" => Some(self.attributes.read_gnu(text, host)),
             ".register" => Some(declare_register(text)),
             // These are hints to Sun's optimizing assembler.
             ".proc" | ".empty" | ".optim" => {
@@ -326,7 +326,7 @@ impl Machine for Sparc {
     }
 
     fn finish(&mut self, object: &mut Object) {
-        self.attributes.add_to(object);
+        self.attributes.add_as_gnu(object);
         fixups::move_offsets(object);
         if self.has(GNU) {
             fixups::reach_locals_directly(object, self.has(PIC));

@@ -1,4 +1,4 @@
-//! `.gnu_attribute`, by which an object tells the linker which variant of an ABI it follows.
+//! Build attributes, by which an object tells the linker which variant of an ABI it follows.
 
 use std::collections::BTreeMap;
 
@@ -7,37 +7,59 @@ use seaway_object::{Object, Section, elf};
 
 use super::{Cursor, Host, Result};
 
-/// The last value that each tag was given.
+/// The bytes of the last value that each tag was given.
 #[derive(Clone, Debug, Default)]
-pub struct GnuAttributes(BTreeMap<u64, u64>);
+pub struct BuildAttributes(BTreeMap<u64, Vec<u8>>);
 
-impl GnuAttributes {
-    /// Takes `TAG, VALUE`.
-    pub fn read(&mut self, text: &mut Cursor, host: &mut dyn Host) -> Result {
-        let tag = text.constant_in(host, 0, i64::MAX)?;
+impl BuildAttributes {
+    /// Gives a tag a number.
+    pub fn set_number(&mut self, tag: u64, number: u64) {
+        let mut bytes = Vec::new();
+        push_uleb128(&mut bytes, number);
+        self.0.insert(tag, bytes);
+    }
+
+    /// Gives a tag a string.
+    pub fn set_string(&mut self, tag: u64, text: &str) {
+        self.0.insert(tag, [text.as_bytes(), &[0]].concat());
+    }
+
+    /// Takes the `TAG, VALUE` of a `.gnu_attribute`.
+    pub fn read_gnu(&mut self, text: &mut Cursor, host: &mut dyn Host) -> Result {
+        let tag = text.constant_in(host, 0, i64::MAX)? as u64;
         text.expect(b',')?;
-        self.0.insert(tag as u64, text.constant_in(host, 0, i64::MAX)? as u64);
+        match text.peek() {
+            b'"' => self.set_string(tag, &text.string()?),
+            _ => self.set_number(tag, text.constant_in(host, 0, i64::MAX)? as u64),
+        }
         Ok(())
     }
 
-    /// Adds their section to an object, if there are any.
-    pub fn add_to(&self, object: &mut Object) {
-        if self.0.is_empty() {
+    /// Adds them to an object as GNU's.
+    pub fn add_as_gnu(&self, object: &mut Object) {
+        self.add_to(object, "gnu", elf::SHT_GNU_ATTRIBUTES);
+    }
+
+    /// Adds a vendor's section, unless there is nothing to say or the text has written its own.
+    pub fn add_to(&self, object: &mut Object, vendor: &str, kind: u32) {
+        const WHOLE_FILE: u8 = 1;
+        let name = format!(".{vendor}.attributes");
+        if self.0.is_empty() || object.sections.iter().any(|section| section.name == name) {
             return;
         }
-        let mut list = Vec::new();
-        for (&tag, &value) in &self.0 {
-            push_uleb128(&mut list, tag);
-            push_uleb128(&mut list, value);
+        let mut pairs = Vec::new();
+        for (&tag, value) in &self.0 {
+            push_uleb128(&mut pairs, tag);
+            pairs.extend(value);
         }
-        // One vendor, with one list for the whole file; each counts its own size.
-        let (endian, size) = (object.format.endian, list.len() as u64 + 5);
+        // One vendor, with one list. Each size counts itself, and the list's counts its tag too.
+        let endian = object.format.endian;
+        let size_of_list = pairs.len() as u64 + 5;
         let mut bytes = vec![b'A'];
-        endian.push(&mut bytes, size + 8, 4);
-        bytes.extend(b"gnu\0\x01");
-        endian.push(&mut bytes, size, 4);
-        bytes.extend(list);
-        let kind = elf::SHT_GNU_ATTRIBUTES;
-        object.add_section(Section { kind, bytes, ..Section::named(".gnu.attributes") });
+        endian.push(&mut bytes, size_of_list + vendor.len() as u64 + 5, 4);
+        bytes.extend(vendor.bytes().chain([0, WHOLE_FILE]));
+        endian.push(&mut bytes, size_of_list, 4);
+        bytes.extend(pairs);
+        object.add_section(Section { kind, bytes, ..Section::named(&name) });
     }
 }

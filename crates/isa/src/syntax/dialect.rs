@@ -20,6 +20,8 @@ pub struct Dialect {
     pub align_exponents: bool,
     /// Whether a target with a sign, such as `+3`, is a distance even where a number is an address.
     pub signed_distances: bool,
+    /// Whether square brackets group an expression as round ones do.
+    pub square_brackets: bool,
     /// Data directives of its own, with the size of their items.
     pub data: &'static [(&'static str, u8)],
     /// What may follow a symbol after `@`, with the [`Expr::modifier`](super::Expr) that it gives.
@@ -62,6 +64,7 @@ impl Dialect {
             common_exponents: false,
             align_exponents: false,
             signed_distances: false,
+            square_brackets: false,
             data: &[],
             suffixes: &[],
             functions: &[],

@@ -127,6 +127,10 @@ impl Operator {
                 let plain = Expr { modifier: 0, ..a };
                 Ok(Expr { modifier: a.modifier, ..host.binary(self, plain, b) })
             }
+            // In `x + 4@PLT` the modifier is meant for the sum.
+            (Self::Add | Self::Subtract, ..) if a.modifier == 0 && b.term.is_none() => {
+                Ok(Expr { modifier: b.modifier, ..a.plus(self.apply(0, b.addend)?) })
+            }
             _ if a.modifier | b.modifier == 0 => Ok(host.binary(self, a, b)),
             _ => Err(Problem::Rule("a symbol with a modifier can only be added to")),
         }
@@ -252,10 +256,10 @@ impl Cursor<'_> {
         let value = match self.peek() {
             b'0'..=b'9' => self.number_or_label(host)?,
             b'\'' => i64::from(self.character()?).into(),
-            b'(' => {
+            open @ (b'(' | b'[') if open == b'(' || self.dialect.square_brackets => {
                 self.advance(1);
                 let inner = self.operations(host, 0, depth + 1)?;
-                self.expect(b')')?;
+                self.expect(if open == b'(' { b')' } else { b']' })?;
                 inner
             }
             sign @ (b'+' | b'-' | b'~' | b'!') => {

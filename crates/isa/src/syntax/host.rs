@@ -12,7 +12,7 @@ pub struct Attributes {
     pub binding: Option<Binding>,
     /// One of `elf::STT_*`.
     pub kind: u8,
-    /// One of `elf::STV_*`.
+    /// One of `elf::STV_*`, with any of the architecture's `elf::STO_*`.
     pub visibility: u8,
 }
 
@@ -43,8 +43,8 @@ pub struct BranchForm {
     pub fixup: &'static Fixup,
 }
 
-/// The ways to write a branch, from the shortest. If it has fewer, one stands twice.
-pub type BranchForms = [BranchForm; 3];
+/// The ways to write a branch, from the shortest. If it has fewer, some are repeated.
+pub type BranchForms = [BranchForm; 4];
 
 /// The symbols and sections of the file that is being assembled.
 ///
@@ -106,6 +106,8 @@ pub trait Host {
     fn set_size(&mut self, name: &str, size: Expr, at: usize);
     /// Reports an error and goes on, for a directive of several lines.
     fn report(&mut self, fault: Fault);
+    /// Keeps an error for the end of the file, in place of any that was kept before.
+    fn report_at_end(&mut self, fault: Option<Fault>);
     /// Reports something odd.
     fn warn(&mut self, at: usize, message: &str);
 

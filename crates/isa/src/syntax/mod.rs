@@ -13,7 +13,7 @@ mod literal;
 pub use crate::fault::{
     Fault, NOT_KNOWN, Problem, Result, fit_either, fit_range, fit_signed, fit_unsigned, scaled,
 };
-pub use attributes::GnuAttributes;
+pub use attributes::BuildAttributes;
 pub use cursor::Cursor;
 pub(crate) use cursor::quoted;
 pub use dialect::{Dialect, Function};

@@ -84,6 +84,12 @@ impl<'a, 't> Reader<'a, 't> {
         self.pending.pop().map(|Pending { fixup, value, at, .. }| (fixup, value, at))
     }
 
+    /// Lets `change` see the value of each open field, and where that stands.
+    #[inline]
+    pub fn revise_open(&mut self, mut change: impl FnMut(&mut Expr, usize, &mut dyn Host)) {
+        self.pending.iter_mut().for_each(|open| change(&mut open.value, open.at, self.host));
+    }
+
     /// Hands the fixups to the host, before an instruction of this size is appended.
     #[inline]
     pub fn commit(&mut self, size: u8) {

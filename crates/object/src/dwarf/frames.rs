@@ -6,7 +6,7 @@ use std::hash::Hash;
 use gimli::constants::*;
 
 use super::Out;
-use crate::{Error, Object, SectionId, SymbolId, Target};
+use crate::{Error, Object, Section, SectionId, SymbolId, Target};
 
 /// How `.eh_frame` points at code.
 const RELATIVE_32: u8 = DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0;
@@ -92,6 +92,9 @@ pub struct Frame {
     pub size: u64,
     /// Each change, in order, after the offset from `start` at which it takes effect.
     pub program: Vec<(u32, Cfi)>,
+    /// Places in the table that have names: how many changes come before each, and its offset
+    /// from `start`.
+    pub labels: Vec<(usize, u32)>,
     /// The routine that handles exceptions.
     pub personality: Option<Pointer>,
     /// That routine's data about this function.
@@ -107,9 +110,18 @@ pub struct Frame {
 impl Frame {
     /// A function that handles no exceptions.
     pub fn new(section: SectionId, start: u64, size: u64, program: Vec<(u32, Cfi)>) -> Self {
-        let (personality, lsda, return_register) = (None, None, None);
-        let (signal, simple) = (false, false);
-        Self { section, start, size, program, personality, lsda, return_register, signal, simple }
+        Self {
+            section,
+            start,
+            size,
+            program,
+            labels: Vec::new(),
+            personality: None,
+            lsda: None,
+            return_register: None,
+            signal: false,
+            simple: false,
+        }
     }
 
     /// What must be equal for two frames to share a common entry.
@@ -128,6 +140,16 @@ pub enum FrameTable {
     Debug,
 }
 
+impl FrameTable {
+    /// The name of its section.
+    pub fn section_name(self) -> &'static str {
+        match self {
+            Self::Runtime => ".eh_frame",
+            Self::Debug => ".debug_frame",
+        }
+    }
+}
+
 impl Object {
     /// Describes functions in an unwind table.
     pub fn add_frames(
@@ -136,10 +158,41 @@ impl Object {
         conventions: &FrameConventions,
         frames: &[Frame],
     ) -> Result<(), Error> {
-        let runtime = table == FrameTable::Runtime;
-        let mut out = Out::new(self, if runtime { ".eh_frame" } else { ".debug_frame" });
+        FrameWriter::write(self, table, conventions, frames).map(drop)
+    }
+
+    /// The offset in its section that [`add_frames`](Self::add_frames) would give each label.
+    pub fn frame_labels(
+        &self,
+        table: FrameTable,
+        conventions: &FrameConventions,
+        frames: &[Frame],
+    ) -> Result<Vec<u64>, Error> {
+        let is_table = |section: &&Section| section.name == table.section_name();
+        let sections = self.sections.iter().filter(is_table).cloned().collect();
+        let mut draft = Self { sections, ..Self::new(self.format) };
+        FrameWriter::write(&mut draft, table, conventions, frames)
+    }
+}
+
+struct FrameWriter<'a> {
+    conventions: &'a FrameConventions,
+    runtime: bool,
+    /// The offset of each label so far.
+    labels: Vec<u64>,
+}
+
+impl<'a> FrameWriter<'a> {
+    fn write(
+        object: &mut Object,
+        table: FrameTable,
+        conventions: &'a FrameConventions,
+        frames: &[Frame],
+    ) -> Result<Vec<u64>, Error> {
+        let mut out = Out::new(object, table.section_name());
         out.object[out.section].align = out.address_size().into();
-        let writer = FrameWriter { conventions, runtime };
+        let runtime = table == FrameTable::Runtime;
+        let mut writer = Self { conventions, runtime, labels: Vec::new() };
         let mut commons = HashMap::new();
         for frame in frames {
             let at = *commons.entry(frame.common()).or_insert(out.offset());
@@ -148,16 +201,9 @@ impl Object {
             }
             out.counted(|out| writer.function_entry(out, frame, at))?;
         }
-        Ok(())
+        Ok(writer.labels)
     }
-}
 
-struct FrameWriter<'a> {
-    conventions: &'a FrameConventions,
-    runtime: bool,
-}
-
-impl FrameWriter<'_> {
     fn common_entry(&self, out: &mut Out, frame: &Frame) -> Result<(), Error> {
         let address_size = out.address_size();
         let column = frame.return_register.unwrap_or(self.conventions.return_register);
@@ -189,7 +235,7 @@ impl FrameWriter<'_> {
         Ok(())
     }
 
-    fn function_entry(&self, out: &mut Out, frame: &Frame, common: usize) -> Result<(), Error> {
+    fn function_entry(&mut self, out: &mut Out, frame: &Frame, common: usize) -> Result<(), Error> {
         let address_size = out.address_size();
         if self.runtime {
             out.fixed((out.offset() - common) as u64, 4);
@@ -204,17 +250,27 @@ impl FrameWriter<'_> {
             out.fixed(frame.size, address_size);
         }
         let mut reached = 0;
-        for &(offset, change) in &frame.program {
+        let mut advance = |out: &mut Out, offset: u32| {
             let offset = offset / u32::from(self.conventions.code_align);
             match u64::from(offset.saturating_sub(reached)) {
-                0 => &mut *out,
+                0 => out,
                 step @ ..0x40 => out.bytes(&[DW_CFA_advance_loc.0 | step as u8]),
                 step @ ..0x100 => out.bytes(&[DW_CFA_advance_loc1.0]).fixed(step, 1),
                 step @ ..0x1_0000 => out.bytes(&[DW_CFA_advance_loc2.0]).fixed(step, 2),
                 step => out.bytes(&[DW_CFA_advance_loc4.0]).fixed(step, 4),
             };
             reached = offset;
-            self.change(out, change)?;
+        };
+        let mut labels = frame.labels.iter().peekable();
+        for index in 0..=frame.program.len() {
+            while let Some(&(_, offset)) = labels.next_if(|&&(before, _)| before == index) {
+                advance(out, offset);
+                self.labels.push(out.offset() as u64);
+            }
+            if let Some(&(offset, change)) = frame.program.get(index) {
+                advance(out, offset);
+                self.change(out, change)?;
+            }
         }
         pad(out);
         Ok(())

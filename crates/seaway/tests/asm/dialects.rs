@@ -6,11 +6,7 @@ use object::{
 };
 use seaway::asm::Assembler;
 
-use crate::{assembler, hex};
-
-fn gnu(target: &str) -> Assembler {
-    assembler(target).gnu_dialect(true)
-}
+use crate::{assembler, gnu, hex};
 
 fn both(target: &str) -> [Assembler; 2] {
     [assembler(target), gnu(target)]

@@ -5,10 +5,18 @@ use object::{Architecture, FileFlags, Object, ObjectSection, ObjectSymbol, Reloc
 use seaway::MessageFormat;
 use seaway::asm::Assembler;
 
-use crate::{assembler, errors, hex, target};
+use crate::{assembler, errors, gnu, hex, target};
 
-fn gnu(target: &str) -> Assembler {
-    assembler(target).gnu_dialect(true)
+/// The bytes of a section, and after a space each relocation's offset, type and addend.
+fn section(assembler: &Assembler, source: &str, name: &str) -> String {
+    let object = assembler.object(source).unwrap_or_else(|error| panic!("{source}: {error}"));
+    let file = File::parse(object.bytes()).unwrap();
+    let section = file.section_by_name(name).unwrap();
+    let relocations = section.relocations().map(|(offset, it)| {
+        let RelocationFlags::Elf { r_type } = it.flags() else { unreachable!() };
+        format!(" {offset}:{r_type}{:+}", it.addend())
+    });
+    hex(section.data().unwrap()) + &relocations.collect::<String>()
 }
 
 /// Each line is a source, `|` and its bytes, with a `!` for each warning.
@@ -44,6 +52,112 @@ fn directives() {
     for source in [".eqv a, b; .eqv b, a; .byte a", ".struct; .quad x", ".reloc 9, R_390_64"] {
         assert!(gnu("s390x").object(source).is_err(), "{source}");
     }
+}
+
+#[test]
+fn loose_spellings() {
+    check(
+        &gnu("s390x"),
+        r#"a: m: .macro x; .byte \x; .endm m; m 5; .byte a, m  | 050000
+           .byte [1 + 2] * 3                                   | 09
+           .byte 1; .p2align 1,,; .byte 2; .balign 4,; .space  | 01070200
+           .ascii "a",; .fill 2,,5                             | 61
+           .byte "a""\n"                                       | 61225c6e
+           .if a != b && c == c; .byte 1; .endif               | 01
+           lr x, y; l x, 4(y, z); l 1, 0(z); x = 1; y = 2; z = 13 | 18125812d0045810d000"#,
+    );
+    assert!(gnu("s390x").object("lr x, 1; x = 16").is_err());
+    assert!(assembler("s390x").object(".if a != b; .endif").is_err());
+}
+
+#[test]
+fn what_is_left_to_the_linker() {
+    for (source, expected) in [
+        (".long x + 1; .weak x; x = 5", "00000000 0:4+1"),
+        (".globl a; .set a, b + 4; .long a", "00000000 0:4+4"),
+        ("brasl 14, f + 4@plt; larl 1, f - 8@got", "c0e500000000c01000000000 2:20+6 8:26-6"),
+    ] {
+        assert_eq!(section(&gnu("s390x"), source, ".text"), expected, "{source}");
+    }
+}
+
+#[test]
+fn a_version_is_as_visible_as_its_symbol_was_declared() {
+    let source = ".globl f; f: .symver f, f@@V2, local; .symver f, f@V1";
+    let object = gnu("s390x").object(source).unwrap();
+    let file = File::parse(object.bytes()).unwrap();
+    let is_global = |name| file.symbol_by_name(name).unwrap().is_global();
+    assert_eq!(["f", "f@@V2", "f@V1"].map(is_global), [false, true, true]);
+}
+
+#[test]
+fn literal_pools() {
+    let source = "l 1, 5:lit4(13); ic 2, -1:lit1(13); l 3, 5:lit4(13); lg 4, x + 1:lit8(13); .ltorg
+                  lh 1, x@got:lit2(13); .ltorg; .ltorg";
+    assert_eq!(
+        section(&gnu("s390x"), source, ".text"),
+        "5810d0004320d0045830d000e340d005000400000005ff00000000000000004810d0000000 23:22+1 35:15+0"
+    );
+    let said = errors("s390x", "nopr\nl 1, 5:lit4(13)", MessageFormat::Short);
+    assert!(said.starts_with("t.s:2:6: error: no `.ltorg`"), "{said}");
+}
+
+#[test]
+fn stabs() {
+    let source = r#"nop; .stabs "a.c", 100, 0, 2, 1f; 1: .stabn 68, 0, 7, 9; .stabd 68, 1, -3"#;
+    assert_eq!(section(&gnu("sparcv9"), source, ".stabstr"), "00742e7300612e6300");
+    let entries = [
+        "000000010000000300000009",
+        "000000056400000200000000",
+        "000000004400000700000009",
+        "000000004401fffd00000000",
+    ];
+    assert_eq!(section(&gnu("sparcv9"), source, ".stab"), entries.concat() + " 20:23+4 44:23+4");
+    for name in [".stab", ".stabstr"] {
+        let source = format!(".section {name}, \"\", @nobits; .stabd 1, 2, 3; .stabd 1, 2, 3");
+        assert!(gnu("sparcv9").object(source).is_err());
+    }
+}
+
+#[test]
+fn labels_in_an_unwind_table() {
+    let source = ".long a, b - a
+                  .cfi_startproc; nopr; .cfi_label a; .cfi_def_cfa_offset 200; nopr; .cfi_label b
+                  .cfi_endproc";
+    assert_eq!(section(&gnu("s390x"), source, ".text"), "000000000000000407000700 0:4+42");
+    assert_eq!(&section(&gnu("s390x"), source, ".eh_frame")[2 * 41..2 * 46], "420ec80142");
+}
+
+#[test]
+fn each_subsection_has_its_frame() {
+    let source = ".cfi_startproc; nopr; .subsection 1; .cfi_startproc; nop; .cfi_endproc
+                  .previous; nopr; nopr; .cfi_endproc";
+    assert!(section(&gnu("s390x"), source, ".eh_frame").ends_with(" 32:5+6 56:5+0"));
+}
+
+#[test]
+fn riscv_is_compressed_by_its_spelling() {
+    check(&gnu("riscv64"), "ret; csrr a0, sptbr | 6780000073250018");
+    let compressing = gnu("riscv64/rv64gc");
+    for (source, expected) in [
+        ("li a0, 1; li a0, 0x1001", "054505650525"),
+        ("li a0, 0x100000001", "1b05100002150505"),
+        ("add a0, zero, a1; add a0, a1, zero", "2e8533850500"),
+        ("jr t0; jr 0(t0); mv a0, zero", "82826780020013050000"),
+        ("lui a0, %hi(0x1000)", "37150000"),
+        ("call t0, f", "17030000e7020300 0:19+0"),
+        (".globl g; g: beqz a0, g", "01c1 0:44+0"),
+        ("beqz a0, outside", "631405006f000000 4:17+0"),
+    ] {
+        assert_eq!(section(&compressing, source, ".text"), expected, "{source}");
+    }
+}
+
+#[test]
+fn a_variant_convention_is_marked() {
+    let object = gnu("riscv64").object(".variant_cc f; .hidden f; f: ret").unwrap();
+    let flags = File::parse(object.bytes()).unwrap().symbol_by_name("f").unwrap().flags();
+    assert!(matches!(flags, object::SymbolFlags::Elf { st_other: 0x82, .. }));
 }
 
 #[test]

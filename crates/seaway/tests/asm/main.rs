@@ -44,6 +44,11 @@ fn assembler(name: &str) -> Assembler {
     Assembler::new(target(name)).file_name("t.s")
 }
 
+/// An assembler in the dialect of GNU as.
+fn gnu(name: &str) -> Assembler {
+    assembler(name).gnu_dialect(true)
+}
+
 fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -33,9 +33,13 @@ fn commands_with_clang() {
 
 #[test]
 fn statements() {
-    for (page, target) in
-        [("asm", "bpfel"), ("asm", "nyuzi"), ("riscv", "riscv64"), ("amdgpu", "amdgcn/gfx1100")]
-    {
+    for (page, target) in [
+        ("asm", "bpfel"),
+        ("asm", "s390x"),
+        ("asm", "nyuzi"),
+        ("riscv", "riscv64"),
+        ("amdgpu", "amdgcn/gfx1100"),
+    ] {
         let columns = blocks(&format!("docs/{page}.md"), &format!("asm {target}"));
         assembler(target).object(format!("label: {}", columns.replace("   ", "\n"))).unwrap();
     }

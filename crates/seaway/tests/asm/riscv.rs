@@ -199,7 +199,7 @@ fn extensions_come_from_the_cpu_the_options_and_the_text() {
         Assembler::new(target("riscv64").with_gnu_option(option).unwrap()).gnu_dialect(true)
     };
     assert_eq!(bytes(&assembler("riscv64"), "sext.b a0, a0").unwrap(), "13154560");
-    assert_eq!(bytes(&gnu("-mabi=lp64d"), "sext.b a0, a0").unwrap(), "62156195");
+    assert_eq!(bytes(&gnu("-mabi=lp64d"), "sext.b a0, a0").unwrap(), "1315850313558543");
     assert_eq!(bytes(&gnu("-march=rv64ima_zicsr2p0"), "ret").unwrap(), "67800000");
     assert_eq!(bytes(&gnu("-march=rv64gcv_zvl128b_zbb"), "clz a0, a0").unwrap(), "13150560");
     assert_eq!(bytes(&gnu("-fpic"), "la a0, x").unwrap(), "1705000003350500");

@@ -9,12 +9,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use seaway_isa::syntax::{Cursor, Fault, Result};
+use seaway_isa::syntax::{Cursor, Fault, Host, Result};
 use seaway_source::SourceFile;
 
 use self::arguments::Rules;
 use self::template::{Filling, Template};
 use super::{Flow, Reader, next_directive};
+use crate::Options;
 use crate::sources::{Origin, Site};
 
 /// What one expansion counts as against the limit, beyond its text.
@@ -33,8 +34,8 @@ pub struct Macros {
 }
 
 impl Macros {
-    pub fn new(gnu: bool) -> Self {
-        let rules = Rules { gnu, alternate: false };
+    pub fn new(options: &Options) -> Self {
+        let rules = Rules { gnu: options.gnu, alternate: options.alternate_macros };
         Self { by_name: FxHashMap::default(), rules, calls: 0, locals: 0, open: 0 }
     }
 
@@ -97,22 +98,31 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// `.macro NAME [PARAMETER[:req|:vararg][=DEFAULT]]...`, up to its `.endm`.
-    pub(super) fn define_macro(&mut self, at: usize, text: &mut Cursor) -> Result {
-        let heading = self.heading(text);
+    /// `.macro NAME [PARAMETER[:req|:vararg][=DEFAULT]]...`, up to its `.endm`. For GNU as a
+    /// `label` before it is the name, and becomes a symbol that is zero.
+    pub(super) fn define_macro(
+        &mut self,
+        label: Option<&str>,
+        at: usize,
+        text: &mut Cursor,
+    ) -> Result {
+        let name = label.map_or_else(|| text.name(), Ok);
+        let parameters = self.parameters(text);
         let body = block(&[".macro"], &[".endm", ".endmacro"], at, text)?;
-        let (name, parameters) = heading?;
+        // GNU as lets `.endm` repeat the name.
+        if self.options.gnu {
+            text.skip_statement();
+        }
+        let (name, parameters) = (name?, parameters?);
         if self.macros.get(name).is_some() {
             return Err(Fault::new(at, format!("the macro `{name}` is already defined")));
         }
         let defined = Macro::new(name, parameters, self.unit.sources.site(body.start), body.end);
         self.macros.by_name.insert(self.macros.key(name).into_owned(), Rc::new(defined));
-        Ok(())
+        label.map_or(Ok(()), |label| self.unit.assign(label, 0.into(), at))
     }
 
-    /// Takes a macro's name and parameters.
-    fn heading<'t>(&mut self, text: &mut Cursor<'t>) -> Result<(&'t str, Vec<Parameter>)> {
-        let name = text.name()?;
+    fn parameters(&mut self, text: &mut Cursor) -> Result<Vec<Parameter>> {
         let mut parameters = Vec::<Parameter>::new();
         text.eat(b',');
         while !text.at_end() {
@@ -137,7 +147,7 @@ impl Reader<'_> {
             parameters.push(parameter);
             text.eat(b',');
         }
-        Ok((name, parameters))
+        Ok(parameters)
     }
 
     /// `.purgem NAME, ...`
@@ -145,7 +155,7 @@ impl Reader<'_> {
         loop {
             let (at, name) = (text.offset(), text.name()?);
             if self.macros.by_name.remove(&*self.macros.key(name)).is_none() {
-                self.misplaced(at, format!("there is no macro `{name}`"))?;
+                self.unit.tolerate(Fault::new(at, format!("there is no macro `{name}`")))?;
             }
             if !text.eat(b',') {
                 return Ok(());
@@ -156,7 +166,7 @@ impl Reader<'_> {
     /// `.exitm`, which leaves the innermost macro or repeat.
     pub(super) fn exit_macro(&mut self, at: usize) -> Result {
         if self.macros.open == 0 {
-            return self.misplaced(at, "this `.exitm` is outside any macro".to_owned());
+            return self.unit.tolerate(Fault::new(at, "this `.exitm` is outside any macro"));
         }
         self.flow = Flow::LeaveMacro;
         Ok(())
@@ -164,16 +174,7 @@ impl Reader<'_> {
 
     /// An `.endm` or an `.endr` that no block has taken.
     pub(super) fn stray_end(&mut self, name: &str, at: usize) -> Result {
-        self.misplaced(at, format!("this `{name}` ends nothing"))
-    }
-
-    /// An error, of which GNU as only warns.
-    fn misplaced(&mut self, at: usize, message: String) -> Result {
-        if !self.macros.rules.gnu {
-            return Err(Fault::new(at, message));
-        }
-        self.unit.sources.warn(at, message);
-        Ok(())
+        self.unit.tolerate(Fault::new(at, format!("this `{name}` ends nothing")))
     }
 
     /// Takes a macro's arguments, and assembles its body.

@@ -1,76 +1,18 @@
-//! Adds the unwind tables and the line table to an object.
+//! Adds the line table to an object.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use seaway_isa::Machine;
-use seaway_isa::syntax::Problem;
-use seaway_object::dwarf::{
-    self, Frame, FrameTable, LineFile, LineRow, LineSequence, LineTable, Pointer,
-};
+use seaway_object::dwarf::{self, LineFile, LineRow, LineSequence, LineTable};
 use seaway_object::{Error, Object, SectionId};
 
-use super::symbols::Table;
-use crate::Options;
-use crate::unit::{Evaluator, Meaning, OpenFrame, Place, Stage, SymbolId, Unit};
+use crate::unit::{Place, Unit};
 
 /// `DW_LANG_Mips_Assembler`, which stands for every assembly language.
 const ASSEMBLY_LANGUAGE: u16 = 0x8001;
 
-pub fn add_frames(
-    unit: &mut Unit,
-    machine: &dyn Machine,
-    table: &mut Table,
-    object: &mut Object,
-) -> Result<(), Error> {
-    for open in std::mem::take(&mut unit.frames.open) {
-        unit.sources.error(open.site, Problem::Rule("this `.cfi_startproc` has no `.cfi_endproc`"));
-    }
-    let mut frames = Vec::with_capacity(unit.frames.closed.len());
-    for open in std::mem::take(&mut unit.frames.closed) {
-        match close(unit, &open, table, object) {
-            Ok(frame) => frames.push(frame),
-            Err(problem) => unit.sources.error(open.site, problem),
-        }
-    }
-    let (runtime, debug) = unit.frames.tables.unwrap_or((true, false));
-    for (wanted, kind) in [(runtime, FrameTable::Runtime), (debug, FrameTable::Debug)] {
-        if wanted && !frames.is_empty() {
-            object.add_frames(kind, &machine.frame_conventions(), &frames)?;
-        }
-    }
-    Ok(())
-}
-
-fn close(
-    unit: &Unit,
-    open: &OpenFrame,
-    table: &mut Table,
-    object: &mut Object,
-) -> Result<Frame, Problem> {
-    let (section, start) = unit.sections.resolve(open.start);
-    let distance = |place: Place| unit.sections.resolve(place).1.saturating_sub(start);
-    let program =
-        open.program.iter().map(|&(place, rule)| (distance(place) as u32, rule)).collect();
-    let mut pointer = |(encoding, id): (u8, SymbolId)| {
-        let value = Evaluator::new(Stage::LaidOut).value(unit, Meaning::Symbol(id).expr())?;
-        let anchor = value
-            .plus
-            .filter(|_| value.number == 0)
-            .ok_or(Problem::Rule("a frame can point only at a label"))?;
-        Ok(Pointer { encoding, symbol: table.refer(unit, anchor, object)? })
-    };
-    Ok(Frame {
-        personality: open.personality.map(&mut pointer).transpose()?,
-        lsda: open.lsda.map(&mut pointer).transpose()?,
-        return_register: open.return_register,
-        signal: open.signal,
-        simple: open.simple,
-        ..Frame::new(SectionId(section), start, distance(open.end), program)
-    })
-}
-
-pub fn add_lines(unit: &mut Unit, options: &Options, object: &mut Object) -> Result<(), Error> {
+pub fn add(unit: &mut Unit, object: &mut Object) -> Result<(), Error> {
+    let options = unit.options;
     let files = std::mem::take(&mut unit.lines.files);
     let Some(first) = files.iter().flatten().next() else {
         return options
