@@ -35,6 +35,19 @@ struct Writer {
     words: Pool<String>,
 }
 
+/// A node of a tree, as the table's type of this name has it.
+struct Branch {
+    symbol: Option<char>,
+    piece: String,
+    other: usize,
+}
+
+impl Branch {
+    fn new(piece: String) -> Self {
+        Self { symbol: None, piece, other: 0 }
+    }
+}
+
 /// What is left of a row's pieces, and the row's distance from its mnemonic's first.
 type Path<'a> = (&'a [&'a Piece], usize);
 
@@ -81,7 +94,7 @@ impl Writer {
     }
 
     /// The nodes of the tree of some paths, each before its children.
-    fn tree(&mut self, paths: &[Path]) -> Vec<String> {
+    fn tree(&mut self, paths: &[Path]) -> Vec<Branch> {
         let mut children: Vec<(Option<&Piece>, Vec<Path>)> = Vec::new();
         for &(pieces, row) in paths {
             let (head, rest) = (pieces.first().copied(), pieces.get(1..).unwrap_or_default());
@@ -92,22 +105,42 @@ impl Writer {
         }
         let mut nodes = Vec::new();
         for (index, (head, group)) in children.iter().enumerate() {
-            let (piece, below) = match head {
-                Some(piece) => (self.piece(piece), self.tree(group)),
-                None => (format!("Piece::End({})", group[0].1), Vec::new()),
+            let mut branch = match head {
+                Some(piece) => {
+                    let below = self.tree(group);
+                    self.branch(piece, below)
+                }
+                None => vec![Branch::new(format!("Piece::End({})", group[0].1))],
             };
-            let other = if index + 1 == children.len() { 0 } else { below.len() + 1 };
-            nodes.push(format!("Branch {{ piece: {piece}, other: {other} }}"));
-            nodes.extend(below);
+            if index + 1 < children.len() {
+                branch[0].other = branch.len();
+            }
+            nodes.extend(branch);
         }
         nodes
+    }
+
+    /// The nodes of a piece and what follows it. A symbol before an only child needs none of its own.
+    fn branch(&mut self, piece: &Piece, mut below: Vec<Branch>) -> Vec<Branch> {
+        match (piece, &mut below[0]) {
+            (&Piece::Symbol(symbol), Branch { symbol: own @ None, other: 0, .. }) => {
+                *own = Some(symbol);
+            }
+            _ => below.insert(0, Branch::new(self.piece(piece))),
+        }
+        below
     }
 
     fn tree_of(&mut self, rows: &[Row]) -> Vec<String> {
         let solid =
             |row| Vec::from_iter(<&Vec<Piece>>::into_iter(row).filter(|&p| *p != Piece::Space));
         let pieces: Vec<_> = rows.iter().map(|row| solid(&row.pieces)).collect();
-        self.tree(&pieces.iter().map(Vec::as_slice).zip(0..).collect::<Vec<_>>())
+        let paths: Vec<_> = pieces.iter().map(Vec::as_slice).zip(0..).collect();
+        let text = |Branch { symbol, piece, other }| {
+            let symbol = symbol.map_or(0, u32::from);
+            format!("Branch {{ symbol: {symbol}, piece: {piece}, other: {other} }}")
+        };
+        self.tree(&paths).into_iter().map(text).collect()
     }
 }
 

@@ -218,11 +218,14 @@ impl Reader<'_> {
 
     #[inline]
     fn after_instruction(&mut self, place: Place, start: usize) {
-        let unit = &mut self.unit;
-        unit.lines.settle(place);
-        if !self.notes_instructions {
-            return;
+        self.unit.lines.settle(place);
+        if self.notes_instructions {
+            self.note_instruction(place, start);
         }
+    }
+
+    fn note_instruction(&mut self, place: Place, start: usize) {
+        let unit = &mut self.unit;
         if self.options.product == Product::Statements {
             unit.statements.push([place, unit.sections.here()]);
         }

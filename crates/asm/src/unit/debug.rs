@@ -73,6 +73,12 @@ impl Lines {
     /// Gives the waiting row, if there is one, its place.
     #[inline]
     pub fn settle(&mut self, place: Place) {
+        if self.pending.is_some() {
+            self.add_pending_row(place);
+        }
+    }
+
+    fn add_pending_row(&mut self, place: Place) {
         if let Some(row) = self.pending.take() {
             self.view = if self.has_row_at(place) { self.view + 1 } else { 0 };
             self.rows.push((place.fragment, LineRow { offset: place.offset.into(), ..row }));

@@ -91,10 +91,11 @@ pub(super) fn register_after(skip: usize, text: &mut Cursor) -> Option<(u8, u8)>
         b'v' => number < 32,
         _ => false,
     };
-    exists.then(|| {
-        text.advance(length);
-        (group, number)
-    })
+    if !exists {
+        return None;
+    }
+    text.advance(length);
+    Some((group, number))
 }
 
 /// Takes a register of this kind by its name or its number, for an operand or for a part of one.
@@ -168,8 +169,13 @@ fn restricted(slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<Operan
 }
 
 /// Takes a number, or leaves its field to a fixup and gives 0.
-#[inline]
+#[inline(always)]
 fn number(field: Field, is_signed: bool, reader: &mut Reader) -> Result<i64> {
+    reader.text.plain_number().map_or_else(|| computed_number(field, is_signed, reader), Ok)
+}
+
+#[inline(never)]
+fn computed_number(field: Field, is_signed: bool, reader: &mut Reader) -> Result<i64> {
     let (at, value) = (reader.text.offset(), reader.expression()?);
     match value.as_constant() {
         Some(number) if reader.text.peek() != b':' => Ok(number),
@@ -225,9 +231,11 @@ fn relative(field: Field, reader: &mut Reader) -> Result<Operand> {
 /// Takes `:tls_gdcall:symbol` or the like, if that is next.
 #[inline]
 fn mark(reader: &mut Reader) -> Result {
-    if !reader.text.eat(b':') {
-        return Ok(());
-    }
+    if reader.text.eat(b':') { named_mark(reader) } else { Ok(()) }
+}
+
+#[cold]
+fn named_mark(reader: &mut Reader) -> Result {
     let found = fixups::MARKS.iter().find(|(name, _)| reader.text.eat_word(name));
     let (_, fixup) =
         found.ok_or_else(|| reader.text.expected("`tls_gdcall`, `tls_ldcall` or `tls_load`"))?;
@@ -237,7 +245,7 @@ fn mark(reader: &mut Reader) -> Result {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn address(slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<Operand> {
     let ([displacement, _, middle], start) = (slot.fields, reader.text.offset());
     let is_long = displacement.width() == 20;
@@ -308,6 +316,21 @@ impl Kind for SystemZOperand {
             Relative => relative(slot.fields[0], reader),
             Based | Indexed | Counted | Measured | Scattered => address(slot, reader),
         }
+    }
+
+    #[inline(always)]
+    fn plain_register(slot: &Slot<Self>, text: &mut Cursor) -> Option<u8> {
+        let is_named = |letter| text.peek() == b'%' && text.peek_ahead(1) == letter;
+        let count = match slot.kind {
+            _ if slot.fields[1].width() != 0 => return None,
+            General | Pointer if is_named(b'r') => 16,
+            Float if is_named(b'f') => 16,
+            Vector if is_named(b'v') => 32,
+            _ => return None,
+        };
+        let (number, length) = text.peek_index(2).filter(|&(number, _)| number < count)?;
+        text.advance(length);
+        Some(number)
     }
 
     #[inline(always)]

@@ -291,6 +291,15 @@ impl Kind for SparcOperand {
     }
 
     #[inline(always)]
+    fn plain_register(slot: &Slot<Self>, text: &mut Cursor) -> Option<u8> {
+        match slot.kind {
+            Integer if slot.fields[1].width() == 0 => integer_register(text),
+            SignedSource | UnsignedSource => integer_register(text),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
     fn encode(slot: &Slot<Self>, operand: Operand) -> Encoded {
         let [field, second, third] = slot.fields;
         let bits = field.width();

@@ -84,7 +84,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over some bytes, and over the white space and comments after them.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, bytes: usize) {
         self.at += bytes;
         if self.is(0, SPACE | COMMENT) {
@@ -176,7 +176,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes this byte, which must be next.
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result {
         if self.eat(byte) { Ok(()) } else { Err(self.expected(quoted(byte))) }
     }
@@ -247,7 +247,7 @@ impl<'a> Cursor<'a> {
 
     /// The number of one or two digits that starts `distance` bytes ahead and ends a word, with
     /// the distance to its end. This is how most registers are named.
-    #[inline]
+    #[inline(always)]
     pub fn peek_index(&self, distance: usize) -> Option<(u8, usize)> {
         let first = self.peek_ahead(distance).wrapping_sub(b'0');
         let second = self.peek_ahead(distance + 1).wrapping_sub(b'0');
@@ -267,7 +267,8 @@ impl<'a> Cursor<'a> {
 }
 
 /// A punctuation character as messages quote it.
-pub(crate) fn quoted(byte: u8) -> &'static str {
+#[cold]
+fn quoted(byte: u8) -> &'static str {
     const ALL: &str = "`,``(``)``[``]``{``}``:``=``+``-``*``/``%``&``|``^``<``>``!``@``#`";
     let place = ALL.as_bytes().chunks(3).position(|quote| quote[1] == byte);
     place.map_or("other punctuation", |place| &ALL[3 * place..][..3])

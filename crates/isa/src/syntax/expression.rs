@@ -141,19 +141,29 @@ impl Cursor<'_> {
     /// Takes an expression.
     #[inline]
     pub fn expression(&mut self, host: &mut dyn Host) -> Result<Expr> {
-        // Most are one decimal number.
-        let start = self.at;
-        let negative = self.peek() == b'-';
-        if self.peek_ahead(negative.into()).is_ascii_digit() {
-            self.at += usize::from(negative);
-            if let Ok(number) = self.integer()
-                && self.operator().is_none()
-            {
-                return Ok((if negative { number.wrapping_neg() } else { number } as i64).into());
-            }
-            self.at = start;
+        match self.plain_number() {
+            Some(number) => Ok(number.into()),
+            None => self.operations(host, 0, 0),
         }
-        self.operations(host, 0, 0)
+    }
+
+    /// Takes an expression if it is one number with no suffix, as most are.
+    #[inline(always)]
+    pub fn plain_number(&mut self) -> Option<i64> {
+        let negative = self.peek() == b'-';
+        let (number, end) = self.peek_short_integer(negative.into())?;
+        if matches!(self.peek_ahead(end), b',' | b'\n' | b'(' | b')' | b']') {
+            self.at += end;
+        } else {
+            self.at = self.end_of_expression(end)?;
+        }
+        Some(if negative { number.wrapping_neg() } else { number } as i64)
+    }
+
+    /// The offset of what follows so many bytes, unless that is an operator or a suffix.
+    fn end_of_expression(mut self, length: usize) -> Option<usize> {
+        self.advance(length);
+        (self.operator().is_none() && !matches!(self.peek(), b'@' | b':')).then_some(self.at)
     }
 
     /// Takes an expression whose value must be known here.

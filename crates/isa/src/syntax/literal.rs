@@ -6,34 +6,38 @@ impl Cursor<'_> {
     /// Takes an integer without a sign, in any base.
     #[inline]
     pub fn integer(&mut self) -> Result<u64> {
-        let (mut value, mut length) = (0, 0);
-        while let digit @ b'0'..=b'9' = self.peek_ahead(length)
-            && length < 18
-        {
-            value = value * 10 + u64::from(digit - b'0');
-            length += 1;
-        }
-        if !self.name_continues(length) && (length == 1 || length > 1 && self.peek() != b'0') {
-            self.advance(length);
-            return Ok(value);
-        }
-        self.other_integer()
+        let Some((value, end)) = self.peek_short_integer(0) else {
+            let start = self.at;
+            let too_large = |_| Problem::Rule("this number has more than 64 bits").at(start);
+            return self.wide_integer()?.try_into().map_err(too_large);
+        };
+        self.advance(end);
+        Ok(value)
     }
 
-    fn other_integer(&mut self) -> Result<u64> {
-        // Debug information is mostly short hexadecimal numbers.
-        if let [b'0', b'x', digits @ ..] = self.rest() {
-            let digits = digits.iter().take(16).map_while(|&digit| char::from(digit).to_digit(16));
-            let (value, length) = digits
-                .fold((0, 2), |(value, length), digit| (value << 4 | u64::from(digit), length + 1));
-            if length > 2 && !self.name_continues(length) {
-                self.advance(length);
-                return Ok(value);
-            }
+    /// The decimal or hexadecimal number that starts so far ahead, if its length shows that it has
+    /// at most 64 bits, and the distance to its end.
+    #[inline(always)]
+    pub(super) fn peek_short_integer(&self, start: usize) -> Option<(u64, usize)> {
+        let (value, end) = match (self.peek_ahead(start), self.peek_ahead(start + 1)) {
+            (b'0', b'x') => self.peek_digits::<16, 16>(start + 2)?,
+            (b'0', _) => (0, start + 1),
+            _ => self.peek_digits::<10, 19>(start)?,
+        };
+        (!self.name_continues(end)).then_some((value, end))
+    }
+
+    #[inline(always)]
+    fn peek_digits<const RADIX: u32, const MOST: usize>(
+        &self,
+        start: usize,
+    ) -> Option<(u64, usize)> {
+        let (mut value, mut end) = (0u64, start);
+        while let Some(digit) = char::from(self.peek_ahead(end)).to_digit(RADIX) {
+            value = value.wrapping_mul(RADIX.into()).wrapping_add(digit.into());
+            end += 1;
         }
-        let start = self.at;
-        let too_large = |_| Problem::Rule("this number has more than 64 bits").at(start);
-        self.wide_integer()?.try_into().map_err(too_large)
+        (1..=MOST).contains(&(end - start)).then_some((value, end))
     }
 
     /// Takes an integer of up to 128 bits without a sign, in any base.

@@ -15,7 +15,6 @@ pub use crate::fault::{
 };
 pub use attributes::BuildAttributes;
 pub use cursor::Cursor;
-pub(crate) use cursor::quoted;
 pub use dialect::{Dialect, Function};
 pub use expression::{Expr, Operator, Term};
 pub use host::{Attributes, BranchForm, BranchForms, Host, Product};

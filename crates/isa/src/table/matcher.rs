@@ -1,8 +1,8 @@
 //! Finds the row that a statement's operands fit, by walking its mnemonic's tree.
 
-use super::{Field, Kind, Piece, Row, Table, Word, add_operand};
+use super::{Field, Kind, Piece, Row, Slot, Table, Word, add_operand};
 use crate::Fixup;
-use crate::syntax::{Cursor, Expr, Fault, Host, Problem, Result, quoted};
+use crate::syntax::{Cursor, Expr, Fault, Host, Result};
 
 /// What an operand's parser works with.
 pub struct Reader<'a, 't> {
@@ -144,27 +144,13 @@ impl<K: Kind> Table<K> {
         note: &mut impl FnMut(Miss),
     ) -> Option<Matched> {
         loop {
-            let (branch, at, open) =
-                (self.branches[node], reader.text.offset(), reader.pending.len());
+            let branch = self.branches[node];
+            let start = reader.text.offset();
+            let open = reader.pending.len();
             let taken = match branch.piece {
-                Piece::Space => Some(word),
-                Piece::Symbol(byte) if reader.text.eat(byte) => Some(word),
-                Piece::Symbol(byte) => {
-                    note(Miss::Operand(Problem::Expected(quoted(byte)).at(at)));
-                    None
-                }
-                Piece::Word(index) => {
-                    let expected = self.words[usize::from(index)];
-                    let found = reader.text.eat_word(expected);
-                    if !found {
-                        note(Miss::Word(at, expected));
-                    }
-                    found.then_some(word)
-                }
+                _ if branch.symbol != 0 && !take_symbol(branch.symbol, reader, note) => None,
                 Piece::Slot(index) => {
-                    let slot = &self.slots[usize::from(index)];
-                    let add = |operand| add_operand(word, slot, operand).map_err(|p| p.at(at));
-                    K::parse(slot, reader).and_then(add).map_err(|f| note(Miss::Operand(f))).ok()
+                    take_operand(&self.slots[usize::from(index)], word, reader, note)
                 }
                 Piece::End(offset) => {
                     let row = &self.rows[first + usize::from(offset)];
@@ -177,6 +163,7 @@ impl<K: Kind> Table<K> {
                     }
                     None
                 }
+                literal => self.take_literal(literal, reader, note).then_some(word),
             };
             if branch.other == 0 {
                 (word, node) = (taken?, node + 1);
@@ -187,9 +174,49 @@ impl<K: Kind> Table<K> {
             {
                 return Some(matched);
             }
-            reader.text.rewind(at);
+            reader.text.rewind(start);
             reader.pending.truncate(open);
             node += usize::from(branch.other);
         }
     }
+
+    /// Takes a symbol or a word. Out of line, it spares the walk an indirect jump.
+    #[inline(never)]
+    fn take_literal(&self, piece: Piece, reader: &mut Reader, note: &mut impl FnMut(Miss)) -> bool {
+        match piece {
+            Piece::Symbol(symbol) => take_symbol(symbol, reader, note),
+            Piece::Word(index) => {
+                let expected = self.words[usize::from(index)];
+                let found = reader.text.eat_word(expected);
+                if !found {
+                    note(Miss::Word(reader.text.offset(), expected));
+                }
+                found
+            }
+            _ => true,
+        }
+    }
+}
+
+#[inline(always)]
+fn take_symbol(symbol: u8, reader: &mut Reader, note: &mut impl FnMut(Miss)) -> bool {
+    reader.text.expect(symbol).map_err(|fault| note(Miss::Operand(fault))).is_ok()
+}
+
+/// Takes an operand, and adds its bits to those so far.
+#[inline(always)]
+fn take_operand<K: Kind>(
+    slot: &Slot<K>,
+    word: Word,
+    reader: &mut Reader,
+    note: &mut impl FnMut(Miss),
+) -> Option<Word> {
+    if !slot.tied
+        && let Some(number) = K::plain_register(slot, reader.text)
+    {
+        return Some(word | slot.fields[0].put(number.into()));
+    }
+    let at = reader.text.offset();
+    let add = |operand| add_operand(word, slot, operand).map_err(|problem| problem.at(at));
+    K::parse(slot, reader).and_then(add).map_err(|fault| note(Miss::Operand(fault))).ok()
 }

@@ -35,7 +35,7 @@ pub(crate) use effects::{Access, Action, Clause};
 pub use effects::{Effects, Entry, Flow, NamedRegister};
 pub use matcher::{Matched, Pending, Reader};
 
-use crate::syntax::{Problem, Result};
+use crate::syntax::{Cursor, Problem, Result};
 use crate::{Address, Decoded, Operand};
 
 /// The bits of an instruction, with its last bit at the bottom.
@@ -51,6 +51,12 @@ pub trait Kind: Copy + Debug + Sync + std::panic::RefUnwindSafe + 'static {
 
     /// Takes the operand from the text.
     fn parse(slot: &Slot<Self>, reader: &mut Reader) -> Result<Operand>;
+    /// A short cut for the commonest operand. It takes a register whose number is all that the
+    /// operand encodes, in its first field, and leaves all else to [`parse`](Self::parse).
+    #[inline]
+    fn plain_register(_slot: &Slot<Self>, _text: &mut Cursor) -> Option<u8> {
+        None
+    }
     /// The operand's bits.
     fn encode(slot: &Slot<Self>, operand: Operand) -> Encoded;
     /// The operand in an instruction. The decoder checks it by encoding it again.
@@ -157,6 +163,8 @@ pub(crate) enum Piece {
 /// sibling, or 0.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Branch {
+    /// Punctuation that comes before the piece, or 0.
+    pub symbol: u8,
     pub piece: Piece,
     pub other: u16,
 }
@@ -253,10 +261,8 @@ impl<K: Kind> Table<K> {
 
     #[inline]
     fn find_exactly(&self, mnemonic: &[u8]) -> Option<usize> {
-        let shift_in = |key: u64, &byte: &u8| key << 8 | u64::from(byte);
-        let half = |bytes: &[u8]| u128::from(bytes.iter().rev().fold(0, shift_in));
         let (low, high) = mnemonic.split_at(mnemonic.len().min(8));
-        let key = half(low) | half(high) << 64;
+        let key = u128::from(packed(low)) | u128::from(packed(high)) << 64;
         let mut bucket = hash::hash(key);
         loop {
             bucket &= self.index.len() - 1;
@@ -348,6 +354,18 @@ impl<K: Kind> Table<K> {
                 operands.push((operand, start..text.len()));
             }
         });
+    }
+}
+
+/// Up to eight bytes as a little-endian number. Loads that overlap take the place of a loop.
+#[inline(always)]
+fn packed(bytes: &[u8]) -> u64 {
+    let byte = |at: usize| u64::from(bytes[at]) << (8 * at);
+    let word = |four: &[u8; 4]| u64::from(u32::from_le_bytes(*four));
+    match (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
+        (Some(first), Some(last), length) => word(first) | word(last) << (8 * (length - 4)),
+        (.., 0) => 0,
+        (.., length) => byte(0) | byte(length / 2) | byte(length - 1),
     }
 }
 
