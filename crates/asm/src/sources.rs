@@ -210,7 +210,8 @@ impl<'a> Sources<'a> {
     }
 
     fn locate(&self, site: Site) -> Location {
-        let (file, start) = (self.file(site.source), site.offset as usize);
+        let file = self.file(site.source);
+        let start = site.offset as usize;
         let rest = file.text().as_bytes().get(start..).unwrap_or_default();
         let ends_operand = |byte: &u8| *byte == b',' || byte.is_ascii_whitespace();
         let length = rest.iter().take(200).take_while(|byte| !ends_operand(byte)).count();

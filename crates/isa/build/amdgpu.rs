@@ -223,7 +223,9 @@ fn hexadecimal(text: &str) -> Result<u16> {
 
 /// Entries are sorted by name, and the hash table leads to the first of each name.
 fn emit(entries: &Entries) -> String {
-    let (mut names, mut rows, mut profiles) = (String::new(), String::new(), Vec::new());
+    let mut names = String::new();
+    let mut rows = String::new();
+    let mut profiles = Vec::new();
     let (mut slots, mut last) = (vec![u16::MAX; HASH_SLOTS], "");
     for (index, (entry, sets)) in entries.iter().enumerate() {
         let Entry { name, format, opcode, profile, notes } = entry;
@@ -246,9 +248,11 @@ fn emit(entries: &Entries) -> String {
              notes: Notes(0{notes}) }},"
         );
     }
-    let (mut operands, mut runs) = (Vec::new(), Vec::new());
+    let mut operands = Vec::new();
+    let mut runs = Vec::new();
     for [results, inputs] in profiles {
-        let (start, first_input) = (operands.len(), operands.len() + results.len());
+        let start = operands.len();
+        let first_input = operands.len() + results.len();
         operands.extend(results.iter().chain(inputs).map(String::as_str));
         let end = operands.len();
         runs.push(format!("Profile {{ start: {start}, first_input: {first_input}, end: {end} }}"));

@@ -171,7 +171,8 @@ pub fn table(rows: &[Row], mnemonics: bool) -> String {
             let gap = row.pieces.first().filter(|first| mnemonics && !glued(first));
             let all = gap.map(|_| &Piece::Space).into_iter().chain(&row.pieces);
             let run: Vec<_> = all.map(|piece| writer.piece(piece)).collect();
-            let (length, start) = (run.len(), pieces.add(run.clone(), run));
+            let length = run.len();
+            let start = pieces.add(run.clone(), run);
             let does: Vec<_> = row.effects.iter().map(|clause| writer.clause(clause)).collect();
             let effects = (clauses.add(does.clone(), does), row.effects.len());
             let Row { bits, size, feature, status, .. } = row;

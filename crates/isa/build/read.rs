@@ -160,7 +160,9 @@ impl Reader {
         if opcode != "-" {
             bits |= format.put("op", value(opcode, 16)?)?;
         }
-        let (mut status, mut feature, mut shown) = ("Primary", self.feature.clone(), false);
+        let mut status = "Primary";
+        let mut feature = self.feature.clone();
+        let mut shown = false;
         for note in notes.iter().flat_map(|column| column.split_whitespace()) {
             match (note, note.split_once('=')) {
                 _ if effects::is_clause(note) || self.effects.contains_key(note) => {
@@ -184,7 +186,8 @@ impl Reader {
             forms.insert(0, (self.pieces(without, format)?, status));
         }
         for (pieces, status) in forms {
-            let (mnemonic, feature) = (mnemonic.clone(), feature.to_uppercase());
+            let mnemonic = mnemonic.clone();
+            let feature = feature.to_uppercase();
             let effects = match status != "Spelling" && !self.effects.is_empty() {
                 true => effects::clauses(&does, &pieces, format)?,
                 false => Vec::new(),
@@ -219,7 +222,8 @@ impl Reader {
                 let fields = words[2..].iter().map(|name| format.field(name).cloned());
                 let fields = fields.collect::<Result<Vec<_>>>()?;
                 let tied = pieces.iter().any(|p| matches!(p, Piece::Slot(s) if s.fields == fields));
-                let (name, kind) = (words[0].clone(), words[1].clone());
+                let name = words[0].clone();
+                let kind = words[1].clone();
                 (Piece::Slot(Slot { name, kind, fields, tied }), words[0].len())
             } else if in_word(first) || first == '%' && text[1..].starts_with(in_word) {
                 let length = text[1..].find(|c| !in_word(c)).map_or(text.len(), |rest| rest + 1);
@@ -240,7 +244,8 @@ impl Format {
     }
 
     pub fn put(&self, name: &str, value: u128) -> Result<u128> {
-        let (mut bits, mut rest) = (0, value);
+        let mut bits = 0;
+        let mut rest = value;
         for &(shift, width) in self.field(name)? {
             bits |= (rest & ((1 << width) - 1)) << shift;
             rest >>= width;

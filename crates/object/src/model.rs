@@ -184,7 +184,9 @@ pub struct Symbol {
 impl Symbol {
     /// A local symbol with no type and no size.
     pub fn new(name: impl Into<String>, place: Place, value: u64) -> Self {
-        let (binding, kind, visibility) = (Binding::Local, elf::STT_NOTYPE, elf::STV_DEFAULT);
+        let binding = Binding::Local;
+        let kind = elf::STT_NOTYPE;
+        let visibility = elf::STV_DEFAULT;
         Self { name: name.into(), binding, kind, visibility, place, value, size: 0 }
     }
 

@@ -106,7 +106,8 @@ impl<'a> Layout<'a> {
         writer.reserve_strtab_section_index();
         writer.reserve_strtab();
         for (slot, section) in layout.sections.iter_mut().zip(&object.sections) {
-            let (count, explicit) = (section.relocations.len(), object.format.explicit_addends);
+            let count = section.relocations.len();
+            let explicit = object.format.explicit_addends;
             if count > 0 {
                 slot.relocations_offset = writer.reserve_relocations(count, explicit);
             }

@@ -90,7 +90,8 @@ impl Linker<'_, '_> {
         let spot = place.plus.map_or(Some((stated.section, 0)), |anchor| anchor.spot);
         let (section, start) =
             spot.filter(|_| place.minus.is_none()).ok_or_else(|| self.unit.not_a_number(&place))?;
-        let (section, offset) = (SectionId(section), start.wrapping_add(place.number) as u64);
+        let section = SectionId(section);
+        let offset = start.wrapping_add(place.number) as u64;
         if offset > self.object[section].size() {
             return Err(Problem::Rule("this place lies outside its section"));
         }

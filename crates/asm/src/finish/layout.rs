@@ -181,7 +181,8 @@ fn join(unit: &mut Unit, section: usize, order: &[u32]) -> Section {
     let mut evaluator = Evaluator::new(Stage::LaidOut);
     for &index in order {
         let fragment = &mut unit.sections.fragments[index as usize];
-        let (bytes, size) = (std::mem::take(&mut fragment.bytes), fragment.tail_size);
+        let bytes = std::mem::take(&mut fragment.bytes);
+        let size = fragment.tail_size;
         let offset = fragment.start + u64::from(fragment.zeros) + bytes.len() as u64;
         if joined.kind == elf::SHT_NOBITS {
             joined.zeros = offset + size;
@@ -220,7 +221,8 @@ fn write_tail(
     value: i64,
     size: u64,
 ) -> Result<(), Problem> {
-    let (has_contents, in_code) = (section.kind != elf::SHT_NOBITS, section.is_code());
+    let has_contents = section.kind != elf::SHT_NOBITS;
+    let in_code = section.is_code();
     let bytes = &mut section.bytes;
     match tail {
         Tail::Align { fill, .. } | Tail::Repeat(_, fill) | Tail::Origin(_, fill) => match fill {

@@ -108,10 +108,8 @@ impl Table {
     ) -> Result<object::SymbolId, Problem> {
         let id = anchor.symbol.ok_or(Problem::Rule("this needs a named symbol"))?;
         let symbol = &unit.symbols[id];
-        let (known, place) = (
-            self.get(id),
-            anchor.spot.map(|(section, offset)| in_section((section, offset as u64))),
-        );
+        let known = self.get(id);
+        let place = anchor.spot.map(|(section, offset)| in_section((section, offset as u64)));
         // GNU as leaves a `.L` name to the linker too.
         let is_outside =
             !symbol.private || unit.options.gnu && unit.symbols.name(id).starts_with(".L");

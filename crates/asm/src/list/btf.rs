@@ -103,7 +103,8 @@ impl<'a> Types<'a> {
         let size = table.get(0).filter(|&size| size >= 16)? as usize;
         let mut rest = table.skip(4)?;
         loop {
-            let (section, count) = (self.string(rest.get(0)?)?, rest.get(1)?);
+            let section = self.string(rest.get(0)?)?;
+            let count = rest.get(1)?;
             rest = rest.skip(8)?;
             for _ in 0..count {
                 let text = self.describe(rest).unwrap_or_else(|| "<damaged>".to_owned());
@@ -158,7 +159,9 @@ impl<'a> Types<'a> {
     }
 
     fn describe(&self, record: Words) -> Option<String> {
-        let (id, access, kind) = (record.get(1)?, self.string(record.get(2)?)?, record.get(3)?);
+        let id = record.get(1)?;
+        let access = self.string(record.get(2)?)?;
+        let kind = record.get(3)?;
         let indices = access.split(':').map(|index| index.parse().ok());
         let indices: Vec<usize> = indices.collect::<Option<_>>()?;
         let mut text =

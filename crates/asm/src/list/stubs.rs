@@ -16,7 +16,8 @@ pub fn labels(
     let mut labels = Vec::new();
     let mut decoded = Decoded::default();
     let mut halves = Halves::default();
-    let (mut offset, mut previous) = (0, start);
+    let mut offset = 0;
+    let mut previous = start;
     while let Some(rest @ [_, ..]) = bytes.get(offset..) {
         let address = start.wrapping_add(offset as u64);
         // A stub is itself the slot, or names it in its first instruction or in its first two.

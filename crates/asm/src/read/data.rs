@@ -100,7 +100,8 @@ impl Reader<'_> {
     pub(super) fn wide_strings(&mut self, size: usize, text: &mut Cursor) -> Result {
         let start = self.unit.bytes().len();
         self.strings(true, text)?;
-        let (endian, bytes) = (self.unit.endian, self.unit.bytes());
+        let endian = self.unit.endian;
+        let bytes = self.unit.bytes();
         for byte in bytes.split_off(start) {
             endian.push(bytes, byte.into(), size);
         }

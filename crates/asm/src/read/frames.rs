@@ -16,7 +16,8 @@ impl Reader<'_> {
         if self.frame_here().is_some() || !self.options.gnu && !self.unit.frames.open.is_empty() {
             return Err(Fault::new(at, "the last `.cfi_startproc` has no `.cfi_endproc` yet"));
         }
-        let (simple, start) = (text.eat_word("simple"), self.unit.sections.here());
+        let simple = text.eat_word("simple");
+        let start = self.unit.sections.here();
         let offset = match self.machine.frame_conventions().initial {
             [Cfi::DefCfa(_, offset), ..] if !simple => *offset,
             _ => 0,

@@ -22,7 +22,8 @@ impl Reader<'_> {
         let bytes = fs::read(&path).map_err(|error| unreadable(&path, &error, at))?;
         let file = SourceFile::decode(path.display().to_string(), &bytes).into_owned();
         let sources = &mut self.unit.sources;
-        let (outer, length) = (sources.current, file.text().len());
+        let outer = sources.current;
+        let length = file.text().len();
         sources.enter(file, Origin::Included { by: sources.passing_site(at) });
         self.run_nested(0..length);
         self.unit.sources.leave(outer);

@@ -114,7 +114,8 @@ impl Reader<'_> {
             Fault::new(name_at, format!("this target has no relocation `{name}`"))
         })?;
         let value = if text.eat(b',') { text.expression(&mut self.unit)? } else { 0.into() };
-        let (section, site) = (self.unit.sections.position().0, self.unit.sources.site(at));
+        let section = self.unit.sections.position().0;
+        let site = self.unit.sources.site(at);
         self.unit.relocations.push(StatedRelocation { offset, section, kind, value, site });
         Ok(())
     }

@@ -50,8 +50,8 @@ impl Unit<'_> {
             let size = size.map_err(|problem| problem.at(at))?;
             if !self.sections.in_zeros || !matches!(fill, Fill::Nothing | Fill::Number(0, _)) {
                 self.claim(size).map_err(|problem| problem.at(at))?;
-                let (mut bytes, in_code) =
-                    (std::mem::take(self.bytes()), self.sections.header().is_code());
+                let mut bytes = std::mem::take(self.bytes());
+                let in_code = self.sections.header().is_code();
                 self.push_fill(&mut bytes, size as usize, fill, in_code);
                 *self.bytes() = bytes;
                 return Ok(());
@@ -88,7 +88,8 @@ impl Unit<'_> {
     }
 
     fn count_zeros(&mut self, at: usize) -> Result {
-        let (is_absolute, current) = (self.sections.is_absolute(), self.sections.current);
+        let is_absolute = self.sections.is_absolute();
+        let current = self.sections.current;
         let fields = self.fields.len();
         while self.fields.pop_if(|field| is_absolute && field.place.fragment == current).is_some() {
         }

@@ -81,7 +81,8 @@ impl Host for Unit<'_> {
     }
 
     fn fix(&mut self, offset: usize, fixup: &'static Fixup, value: Expr, at: usize) {
-        let (mut place, site) = (self.sections.here(), self.sources.site(at));
+        let mut place = self.sections.here();
+        let site = self.sources.site(at);
         place.offset = place.offset.wrapping_add(offset as u32);
         self.fields.push(OpenField { place, shape: Shape::Instruction(fixup), value, site });
     }
@@ -175,7 +176,8 @@ impl Host for Unit<'_> {
     }
 
     fn reserve(&mut self, name: &str, index: u16, size: u64, align: u64, at: usize) -> Result {
-        let (id, definition) = (self.symbols.named(name), Definition::Reserved(index, align));
+        let id = self.symbols.named(name);
+        let definition = Definition::Reserved(index, align);
         if self.symbols[id].definition != definition {
             self.define(id, definition, at)?;
         }
@@ -228,7 +230,8 @@ impl Unit<'_> {
         let bits = match value.as_constant() {
             Some(number) => self.fit(number, size, at)?,
             None => {
-                let (place, site) = (self.sections.here(), self.sources.site(at));
+                let place = self.sections.here();
+                let site = self.sources.site(at);
                 self.fields.push(OpenField {
                     place,
                     shape: Shape::Datum { size, is_packed },

@@ -150,7 +150,8 @@ impl<'a> Evaluator<'a> {
     /// Works through a long chain of definitions from its far end, with a stack on the heap.
     #[cold]
     fn deep_value(&mut self, unit: &Unit, expr: Expr, term: Term) -> Result<Value, Problem> {
-        let (mut stack, mut waiting) = (vec![term], FxHashSet::from_iter([term]));
+        let mut stack = vec![term];
+        let mut waiting = FxHashSet::from_iter([term]);
         loop {
             let result = match self.sum(unit, stack.last().map_or(expr, |&term| term.into()), 0) {
                 Ok(value) => Ok(value),

@@ -46,7 +46,8 @@ impl<'a> Mnemonic<'a> {
     /// Says why it has no form.
     #[cold]
     fn explain(self, gpu: &Gpu) -> Problem {
-        let (name, suffix) = (self.name, self.forced.map_or("", Variant::suffix));
+        let name = self.name;
+        let suffix = self.forced.map_or("", Variant::suffix);
         if (Self { forced: None, ..self }).forms(gpu).next().is_some() {
             return Problem::new(format!("`{name}` has no `{suffix}` form on {}", gpu.name));
         }
@@ -82,7 +83,8 @@ pub fn instruction(
     host: &mut dyn Host,
     draft: &mut Draft,
 ) -> Result {
-    let (mnemonic, operands) = (Mnemonic::new(word), text.offset());
+    let mnemonic = Mnemonic::new(word);
+    let operands = text.offset();
     let mut farthest: Option<Fault> = None;
     for form in mnemonic.forms(gpu).filter(|form| form.variant != Variant::DualY) {
         text.rewind(operands);

@@ -30,7 +30,8 @@ fn buckets(gpu: &Gpu) -> &'static [Bucket] {
         let own = entries.filter(|(_, entry)| entry.is_in(gpu.set) && !entry.has(Notes::ALIAS));
         for form in own.flat_map(|(index, _)| forms(index, gpu)).filter(|form| form.is_printed) {
             // The free bits of a prefix are its lowest.
-            let (base, free) = (prefix(form.base.0[0]), prefix(form.free.0[0]));
+            let base = prefix(form.base.0[0]);
+            let free = prefix(form.free.0[0]);
             buckets[base & !free..=base | free]
                 .iter_mut()
                 .for_each(|bucket| bucket.forms.push(form));

@@ -138,7 +138,8 @@ impl Machine for Amdgpu {
     }
 
     fn dwarf_register(&self, text: &mut Cursor) -> Result<u16> {
-        let (unknown, word) = (text.expected("a register"), text.word());
+        let unknown = text.expected("a register");
+        let word = text.word();
         let vectors = if self.gpu.has_32_lanes() { 1536 } else { 2560 };
         match word.split_at_checked(1).map(|(kind, number)| (kind, number.parse::<u16>())) {
             Some(("s", Ok(number @ ..64))) => Ok(32 + number),

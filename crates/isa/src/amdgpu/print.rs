@@ -61,7 +61,8 @@ impl Printer<'_> {
                 0
             }
             Slot::Literal(ty) => {
-                let (literal, set) = (self.literal(), self.gpu.set);
+                let literal = self.literal();
+                let set = self.gpu.set;
                 match constant::inline_code(literal.into(), ty, set) {
                     Some(code) if !ty.is_float() => {
                         _ = constant::print_inline(code, ty, set, self.out)
@@ -87,12 +88,16 @@ impl Printer<'_> {
                 return Some(Operand::Target(4 + 4 * i64::from(count as i16)));
             }
             Slot::List(ref values) => {
-                let (form, words, mut first) = (self.form, self.words, None);
+                let form = self.form;
+                let words = self.words;
+                let mut first = None;
                 let is_absent =
                     |size| matches!(size, Size::Depends(rule) if rule(form, &words) == 1);
                 for value in values {
                     if is_absent(value.size) {
-                        (!words.has(value.field) || form.generation() < 12).then_some(())?;
+                        if words.has(value.field) && form.generation() >= 12 {
+                            return None;
+                        }
                         continue;
                     }
                     self.write(if first.is_none() { "[" } else { ", " });
@@ -107,7 +112,9 @@ impl Printer<'_> {
 
     /// Prints each field that is not at its default by the first modifier that can.
     fn modifiers(&mut self) -> Option<()> {
-        let (form, words, mut shown) = (self.form, self.words, Words::default());
+        let form = self.form;
+        let words = self.words;
+        let mut shown = Words::default();
         let is_due = |modifier: &&Modifier| {
             modifier.is_always_shown
                 || modifier.fields().any(|field| words.get(field) != form.base.get(field))

@@ -165,7 +165,8 @@ impl Reader<'_, '_> {
     }
 
     fn modifiers(&mut self) -> Result {
-        let (modifiers, mut next) = (&self.form.modifiers[..], 0);
+        let modifiers = &self.form.modifiers[..];
+        let mut next = 0;
         while !self.text.at_end() {
             let (at, word) = (self.text.offset(), self.text.peek_word());
             let Some(index) = modifiers.iter().position(|modifier| modifier.is_named(word)) else {

@@ -160,7 +160,8 @@ struct SystemZ {
 /// For GNU as a string that is all of a `.byte` is its characters. It has no escapes, but `""`.
 fn characters(text: &mut Cursor, host: &mut dyn Host) -> Result {
     loop {
-        let (unclosed, length) = (text.expected("a string that is closed"), text.lexeme_length());
+        let unclosed = text.expected("a string that is closed");
+        let length = text.lexeme_length();
         let [b'"', inner @ .., b'"'] = &text.rest()[..length.min(text.rest().len())] else {
             return Err(unclosed);
         };

@@ -85,7 +85,8 @@ pub(super) fn nickname(text: &mut Cursor) -> Option<(u8, u8)> {
 /// Takes so many bytes, and then `r1` or the like.
 #[inline(always)]
 pub(super) fn register_after(skip: usize, text: &mut Cursor) -> Option<(u8, u8)> {
-    let (group, (number, length)) = (text.peek_ahead(skip) | 0x20, text.peek_index(skip + 1)?);
+    let group = text.peek_ahead(skip) | 0x20;
+    let (number, length) = text.peek_index(skip + 1)?;
     let exists = match group {
         b'r' | b'f' | b'a' | b'c' => number < 16,
         b'v' => number < 32,
@@ -101,7 +102,8 @@ pub(super) fn register_after(skip: usize, text: &mut Cursor) -> Option<(u8, u8)>
 /// Takes a register of this kind by its name or its number, for an operand or for a part of one.
 #[inline(always)]
 fn register(kind: SystemZOperand, slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<u8> {
-    let ((wanted, description), at) = (kind.group(), reader.text.offset());
+    let (wanted, description) = kind.group();
+    let at = reader.text.offset();
     match named_register(reader.text) {
         // The floating-point registers are the first sixteen vector registers.
         Some((group, number))
@@ -247,7 +249,8 @@ fn named_mark(reader: &mut Reader) -> Result {
 
 #[inline(always)]
 fn address(slot: &Slot<SystemZOperand>, reader: &mut Reader) -> Result<Operand> {
-    let ([displacement, _, middle], start) = (slot.fields, reader.text.offset());
+    let [displacement, _, middle] = slot.fields;
+    let start = reader.text.offset();
     let is_long = displacement.width() == 20;
     let offset = number(displacement, is_long, reader)?;
     fit_displacement(offset, displacement).map_err(|problem| problem.at(start))?;

@@ -352,7 +352,8 @@ impl Kind for SparcOperand {
 
     fn decode(slot: &Slot<Self>, word: Word) -> Operand {
         let [field, second, third] = slot.fields;
-        let (bits, base) = (field.get(word), second.get(word) as u8);
+        let bits = field.get(word);
+        let base = second.get(word) as u8;
         let register = bits as u8 & 31;
         match slot.kind {
             Double | Quad => Operand::Register(register & 30 | (register & 1) << 5),

@@ -189,7 +189,8 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     fn word_length(&self) -> usize {
-        let (rest, classes) = (self.rest(), &self.dialect.classes);
+        let rest = self.rest();
+        let classes = &self.dialect.classes;
         rest.iter().position(|&byte| classes[usize::from(byte)] & NAME == 0).unwrap_or(rest.len())
     }
 

@@ -132,7 +132,8 @@ impl Cursor<'_> {
 
     /// Takes a string that names something, such as a file.
     pub fn string(&mut self) -> Result<String> {
-        let (start, mut bytes) = (self.at, Vec::new());
+        let start = self.at;
+        let mut bytes = Vec::new();
         self.string_into(&mut bytes)?;
         if bytes.contains(&0) {
             return Err(Fault::new(start, "this string cannot hold a zero byte"));

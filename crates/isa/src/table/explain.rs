@@ -42,7 +42,8 @@ impl<K: Kind> Table<K> {
         let absent = forms.first().filter(|_| !forms.iter().any(|row| row.is_in(reader.features)));
         if let Some(row) = fitting.or(absent) {
             let this = if absent.is_some() { "" } else { "this form of " };
-            let (name, needs) = (row.mnemonic(), K::describe_feature(row.feature));
+            let name = row.mnemonic();
+            let needs = K::describe_feature(row.feature);
             return Fault::new(start, format!("{this}`{name}` needs {needs}"));
         }
 

@@ -124,7 +124,8 @@ impl<K: Kind> Table<K> {
     /// Reads the operands of the mnemonic whose first row has this index.
     #[inline]
     pub fn parse_from(&self, first: usize, start: usize, reader: &mut Reader) -> Result<Matched> {
-        let (tree, operands) = (self.rows[first].tree.into(), reader.text.offset());
+        let tree = self.rows[first].tree.into();
+        let operands = reader.text.offset();
         if let Some(matched) = self.walk(first, tree, 0, reader, &mut |_| ()) {
             return Ok(matched);
         }

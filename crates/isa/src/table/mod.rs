@@ -289,7 +289,8 @@ impl<K: Kind> Table<K> {
 
     /// The bits of a row with these operands, which are in the order of its text.
     pub fn encode(&self, row: &Row, operands: &[Operand]) -> Encoded {
-        let (mut word, mut slots) = (row.bits, self.slots(row));
+        let mut word = row.bits;
+        let mut slots = self.slots(row);
         for &operand in operands {
             let slot = slots.next().ok_or(Problem::Rule("there are too many operands"))?;
             word = add_operand(word, slot, operand)?;
@@ -348,7 +349,8 @@ impl<K: Kind> Table<K> {
             text.push_str(mnemonic);
         }
         self.spell(row, text, |slot, text| {
-            let (start, operand) = (text.len(), K::decode(slot, word & !row.bits));
+            let start = text.len();
+            let operand = K::decode(slot, word & !row.bits);
             K::print(slot, operand, text);
             if text.len() > start {
                 operands.push((operand, start..text.len()));

@@ -93,7 +93,8 @@ impl<'a> Out<'a> {
     fn counted(&mut self, body: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
         let start = self.fixed(0, 4).offset();
         body(self)?;
-        let (length, endian) = (self.offset() - start, self.object.format.endian);
+        let length = self.offset() - start;
+        let endian = self.object.format.endian;
         endian.write(&mut self.data()[start - 4..start], length as u64);
         Ok(())
     }

@@ -102,7 +102,8 @@ impl Object {
     /// Lists the code that has lines in `.debug_ranges`, and gives the list's place.
     fn add_ranges(&mut self, lines: &LineTable) -> Result<(SectionId, u64), Error> {
         let mut out = Out::new(self, ".debug_ranges");
-        let (start, size) = (out.offset() as u64, out.address_size());
+        let start = out.offset() as u64;
+        let size = out.address_size();
         for sequence in &lines.sequences {
             if let Some(first) = sequence.rows.first().filter(|row| row.offset < sequence.end) {
                 out.address(sequence.section, first.offset)?;

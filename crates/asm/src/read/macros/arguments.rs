@@ -65,7 +65,8 @@ impl<'c, 't> Lexemes<'c, 't> {
     }
 
     fn skip(&mut self) -> &'t str {
-        let (whole, start) = (self.text.text(), self.text.offset());
+        let whole = self.text.text();
+        let start = self.text.offset();
         self.end = whole.ceil_char_boundary(start + self.text.lexeme_length());
         self.last = &whole[start..self.end];
         self.text.advance(self.end - start);

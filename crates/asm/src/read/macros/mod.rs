@@ -194,7 +194,8 @@ impl Reader<'_> {
 
     /// The value that a call gives each parameter, if any. To GNU as `""` is none.
     fn arguments(&mut self, called: &Macro, text: &mut Cursor) -> Result<Vec<Option<String>>> {
-        let (Macro { name, parameters, .. }, rules) = (called, self.macros.rules);
+        let Macro { name, parameters, .. } = called;
+        let rules = self.macros.rules;
         let mut values = vec![None; parameters.len()];
         let mut next = 0;
         while !text.at_end() {
@@ -235,7 +236,8 @@ impl Reader<'_> {
         let cost = count.saturating_mul(range.len() as u64);
         if is_plain { self.charge(cost, at) } else { self.check_limits(cost, at) }?;
         self.within_expansion(|reader| {
-            let (errors, mut last_cost) = (reader.unit.sources.errors, 0);
+            let errors = reader.unit.sources.errors;
+            let mut last_cost = 0;
             for turns_left in (0..count).rev() {
                 let before = reader.unconditional_bytes;
                 if is_plain {
@@ -347,7 +349,8 @@ impl Reader<'_> {
     }
 
     fn run_expansion(&mut self, called: &Macro, expanded: String, at: usize) -> Result {
-        let (outer, by) = (self.unit.sources.current, self.unit.sources.passing_site(at));
+        let outer = self.unit.sources.current;
+        let by = self.unit.sources.passing_site(at);
         let written = called.end - called.body.offset as usize;
         self.charge(expanded.len().max(written) as u64 + COST_OF_EXPANSION, at)?;
         let origin = Origin::Expanded { name: called.name.clone(), body: called.body, by };

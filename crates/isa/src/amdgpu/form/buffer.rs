@@ -85,7 +85,8 @@ fn start(blank: &Form) -> Form {
 }
 
 fn policy(form: &mut Form) {
-    let (generation, is_typed) = (form.generation(), form.instruction.format == Format::Mtbuf);
+    let generation = form.generation();
+    let is_typed = form.instruction.format == Format::Mtbuf;
     let places = match generation {
         8 | 9 if !is_typed => Bits { glc: 14, slc: 17, dlc: 15, scc: 15 },
         ..11 => Bits { glc: 14, slc: 54, dlc: 15, scc: 53 },
@@ -105,9 +106,12 @@ fn control(blank: &Form) -> Form {
 }
 
 fn access(blank: &Form, through_lds: bool) -> Form {
-    let (mut form, layout) = (start(blank), Layout::of(blank.set));
-    let (set, profile) = (form.set, form.instruction.profile());
-    let (is_typed, access) = (form.instruction.format == Format::Mtbuf, Access::of(profile));
+    let mut form = start(blank);
+    let layout = Layout::of(blank.set);
+    let set = form.set;
+    let profile = form.instruction.profile();
+    let is_typed = form.instruction.format == Format::Mtbuf;
+    let access = Access::of(profile);
     let has_address = !profile.has(Role::Lds);
     if !through_lds {
         let data = Value::data(Type::I32, layout.data, bit(55).when(set.is_cdna()));

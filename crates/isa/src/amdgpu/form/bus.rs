@@ -15,7 +15,8 @@ pub fn check(form: &Form, draft: &Draft) -> Result {
 /// The same for instructions that are issued together.
 #[inline]
 pub fn check_together(forms: &[&Form], draft: &Draft) -> Result {
-    let (set, has) = (forms[0].set, |note| forms.iter().any(|form| form.has(note)));
+    let set = forms[0].set;
+    let has = |note| forms.iter().any(|form| form.has(note));
     let m0 = (register::m0(set), 1);
     let implied = if has(Notes::M0) { Some(m0) } else { has(Notes::VCC).then_some((VCC, 2)) };
     let mut carried = [implied, None];

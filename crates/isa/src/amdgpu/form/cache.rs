@@ -141,8 +141,8 @@ fn read_hint(reader: &mut Reader, access: Access) -> Result<u32> {
 }
 
 fn print_hint(printer: &mut Printer, hint: u32, access: Access) -> Option<()> {
-    let ((prefix, names), scope) =
-        (hint_names(access), printer.words.get(field_of(printer.form, "scope")));
+    let (prefix, names) = hint_names(access);
+    let scope = printer.words.get(field_of(printer.form, "scope"));
     let bypasses = access != Access::Atomic && (hint, scope) == (BYPASS, SYSTEM);
     let name = if bypasses { "BYPASS" } else { names[hint as usize] };
     (!name.is_empty()).then(|| write!(printer, "{prefix}{name}"))

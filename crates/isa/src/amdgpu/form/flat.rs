@@ -62,7 +62,8 @@ impl Layout {
 }
 
 pub fn forms(blank: &Form) -> Vec<Form> {
-    let (set, profile) = (blank.set, blank.instruction.profile());
+    let set = blank.set;
+    let profile = blank.instruction.profile();
     let segment = match blank.instruction.name().as_bytes()[0] {
         b'f' => Segment::Flat,
         b's' => Segment::Scratch,
@@ -149,8 +150,10 @@ fn offset(set: Set, segment: Segment) -> Modifier {
 }
 
 fn access(blank: &Form, segment: Segment, addressing: Addressing, outcome: Outcome) -> Form {
-    let (mut form, layout) = (start(blank, segment), Layout::of(blank.set));
-    let (set, profile) = (form.set, form.instruction.profile());
+    let mut form = start(blank, segment);
+    let layout = Layout::of(blank.set);
+    let set = form.set;
+    let profile = form.instruction.profile();
     let accumulator = bit(55).when(set.is_cdna());
     if outcome == Outcome::Register {
         let ty = profile.results()[0].ty;

@@ -25,7 +25,8 @@ pub fn interpolation(blank: &Form) -> Vec<Form> {
 
 /// The attribute stands where the first source would, though it is written after the second.
 pub fn long_interpolation(blank: &Form, opcode_base: u16) -> Form {
-    let (mut form, profile) = (vector::start_long(blank, opcode_base), blank.instruction.profile());
+    let mut form = vector::start_long(blank, opcode_base);
+    let profile = blank.instruction.profile();
     form.operand(Value::vector(Type::I32, bits(0, 7)));
     let mut places = 1..;
     for input in profile.inputs() {

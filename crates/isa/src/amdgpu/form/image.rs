@@ -63,7 +63,8 @@ fn is_vsample(form: &Form) -> bool {
 
 impl Layout {
     fn of(form: &Form) -> Self {
-        let (set, none) = (form.set, Field::NONE);
+        let set = form.set;
+        let none = Field::NONE;
         let first = Self {
             data: bits(40, 47),
             resource: bits(48, 52),
@@ -139,7 +140,9 @@ pub fn forms(blank: &Form) -> Vec<Form> {
 }
 
 fn form(blank: &Form, extra_words: u8, addresses: Vec<Field>) -> Form {
-    let (layout, set, size) = (Layout::of(blank), blank.set, 2 + extra_words);
+    let layout = Layout::of(blank);
+    let set = blank.set;
+    let size = 2 + extra_words;
     let mut form = match set.generation() {
         ..11 => {
             blank.start(size, 0xf000_0000 | u32::from(blank.instruction.opcode >> 7), bits(18, 24))
@@ -226,7 +229,8 @@ fn check(form: &Form, draft: &Draft) -> Result {
 }
 
 fn data_sizes(form: &Form, words: &Words) -> u64 {
-    let (layout, profile) = (Layout::of(form), form.instruction.profile());
+    let layout = Layout::of(form);
+    let profile = form.instruction.profile();
     if form.has(Notes::RAY) {
         return 1 << profile.results()[0].ty.count;
     }
@@ -249,7 +253,8 @@ fn data_sizes(form: &Form, words: &Words) -> u64 {
 
 /// How many registers the address fills, for a shape.
 fn address_size(form: &Form, (_, coordinates, slopes): (&str, u8, u8), a16: bool) -> u8 {
-    let (mut whole, mut packable) = (0, 0u8);
+    let mut whole = 0;
+    let mut packable = 0u8;
     for input in form.instruction.profile().inputs() {
         match input.role {
             Role::Offset | Role::Bias | Role::Compare => whole += 1,

@@ -54,10 +54,12 @@ impl Dpp {
             let fetch = Syntax::Map(&[(0, DPP8), (1, DPP8_FETCHING_INACTIVE)]);
             return form.modifier(Modifier::new("fi", marker, fetch));
         }
-        let (set, control) = (form.set, bits(low + 8, low + 16));
+        let set = form.set;
+        let control = bits(low + 8, low + 16);
         form.base.set(marker, DPP16);
         let steps = |min, bias| Syntax::Number(Number { bias, ..Number::range(min, 15) });
-        let (is_old, is_new) = (!set.is_rdna() && !is_wide, set.is_rdna());
+        let is_old = !set.is_rdna() && !is_wide;
+        let is_new = set.is_rdna();
         for (name, syntax, exists) in [
             ("quad_perm", Syntax::Lanes(4), !is_wide),
             ("row_shl", steps(1, 0x100), !is_wide),

@@ -21,8 +21,10 @@ fn own(form: &Form, field: Field) -> Field {
 }
 
 pub fn mfma(blank: &Form) -> Form {
-    let (mut form, profile) = (vector::start_packed(blank), blank.instruction.profile());
-    let (result, is_sparse) = (profile.results()[0].ty, profile.has(Role::Index));
+    let mut form = vector::start_packed(blank);
+    let profile = blank.instruction.profile();
+    let result = profile.results()[0].ty;
+    let is_sparse = profile.has(Role::Index);
     if form.has(Notes::SCALED) {
         form.size = 4;
         form.base.0 = [LOAD_SCALE, 0, ABID.put(form.base.0[0], 1), 0, 0];
@@ -89,7 +91,8 @@ fn index() -> Value {
 }
 
 fn check_overlap(_: &Form, draft: &Draft) -> Result {
-    let (result, addend) = (draft.written[0], draft.written[3]);
+    let result = draft.written[0];
+    let addend = draft.written[3];
     let distance = result.code.abs_diff(addend.code);
     let is_apart =
         addend.code < V0 || result.count <= 4 || distance == 0 || distance >= result.count.into();
@@ -97,8 +100,10 @@ fn check_overlap(_: &Form, draft: &Draft) -> Result {
 }
 
 pub fn wmma(blank: &Form) -> Form {
-    let (mut form, profile) = (vector::start_packed(blank), blank.instruction.profile());
-    let (result, is_sparse) = (profile.results()[0].ty, profile.has(Role::Index));
+    let mut form = vector::start_packed(blank);
+    let profile = blank.instruction.profile();
+    let result = profile.results()[0].ty;
+    let is_sparse = profile.has(Role::Index);
     let is_old = form.generation() == 11;
     let result = form.spread(result);
     form.operand(Value::vector(result, bits(0, 7)));

@@ -13,7 +13,8 @@ const SSRC1: Field = bits(8, 15);
 const SIMM16: Field = bits(0, 15);
 
 pub fn arithmetic(blank: &Form) -> Form {
-    let (format, profile) = (blank.instruction.format, blank.instruction.profile());
+    let format = blank.instruction.format;
+    let profile = blank.instruction.profile();
     let (prefix, opcode, sources): (_, _, &[_]) = match format {
         Format::Sop2 => (0x8000_0000, bits(23, 29), &[SSRC0, SSRC1]),
         Format::Sopk => (0xb000_0000, bits(23, 27), &[SDST]),
@@ -148,8 +149,10 @@ fn without_address(blank: &Form) -> Form {
 }
 
 fn access(blank: &Form, offset: Offset) -> Form {
-    let ((mut form, data_field), profile) = (start_memory(blank), blank.instruction.profile());
-    let (set, generation) = (form.set, form.generation());
+    let (mut form, data_field) = start_memory(blank);
+    let profile = blank.instruction.profile();
+    let set = form.set;
+    let generation = form.generation();
     for Operand { role, ty } in profile.operands() {
         form.operand(match role {
             Role::Address | Role::Buffer => base(role, set).into(),

@@ -13,7 +13,8 @@ pub fn form(blank: &Form) -> Form {
         _ => (bits(18, 25), bit(17)),
     };
     let mut form = blank.start(2, 0xd800_0000, opcode);
-    let (profile, set) = (form.instruction.profile(), form.set);
+    let profile = form.instruction.profile();
+    let set = form.set;
     let accumulator = bit(25).when(set.is_cdna());
     for result in profile.results() {
         form.operand(Value::data(result.ty, bits(56, 63), accumulator));

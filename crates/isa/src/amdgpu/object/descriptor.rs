@@ -138,7 +138,8 @@ impl Kernel<'_> {
     /// Makes `NAME.kd`, which is seen as far as the kernel is. No other code may stand in for that.
     fn define(&mut self, name: &str, at: usize) -> Result {
         let unsaid = if self.host.is_defined(name) { Binding::Local } else { Binding::Global };
-        let (code, descriptor) = (*self.host.attributes(name), format!("{name}.kd"));
+        let code = *self.host.attributes(name);
+        let descriptor = format!("{name}.kd");
         if code.visibility == elf::STV_DEFAULT {
             self.host.attributes(name).visibility = elf::STV_PROTECTED;
         }
@@ -194,7 +195,8 @@ impl Kernel<'_> {
     }
 
     fn count_vectors(&mut self) -> Result {
-        let (set, count) = (self.gpu.set, self.required("next_free_vgpr")?);
+        let set = self.gpu.set;
+        let count = self.required("next_free_vgpr")?;
         let has_32_lanes = self.known("wavefront_size32")?.is_some_and(|flag| flag != 0);
         let granule = vector_granule(set, has_32_lanes);
         let blocks = self.blocks(count, granule, 64 * granule)?;
@@ -225,7 +227,8 @@ impl Kernel<'_> {
     }
 
     fn count_scalars(&mut self) -> Result {
-        let (gpu, (count, at)) = (self.gpu, self.required("next_free_sgpr")?);
+        let gpu = self.gpu;
+        let (count, at) = self.required("next_free_sgpr")?;
         let replays = i64::from(gpu.may_replay());
         if self.known("reserve_xnack_mask")?.is_some_and(|reserved| reserved != replays) {
             let message = format!("this must be {replays}, to agree with the target's `xnack`");
@@ -267,7 +270,8 @@ pub fn lanes(gpu: &Gpu, symbol: &str, bytes: &[u8]) -> Option<Feature> {
 /// The directives that make these bytes, if they are a descriptor. Counts are rounded up.
 pub fn describe(gpu: &Gpu, symbol: &str, bytes: &[u8]) -> Option<String> {
     let has_32_lanes = matches!(lanes(gpu, symbol, bytes), Some(Feature::Lanes32));
-    let (name, bytes) = (symbol.strip_suffix(".kd")?, bytes.try_into().ok()?);
+    let name = symbol.strip_suffix(".kd")?;
+    let bytes = bytes.try_into().ok()?;
     let stored = |setting| stored(setting, bytes);
     let mut text = format!(".amdhsa_kernel {name}\n");
     for setting in SETTINGS.iter().filter(|setting| setting.width > 0 && (setting.exists)(gpu.set))

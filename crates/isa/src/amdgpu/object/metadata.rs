@@ -36,7 +36,8 @@ pub fn read(text: &mut Cursor, host: &mut dyn Host) -> Result {
 }
 
 fn pack(text: &str) -> std::result::Result<Vec<u8>, Flaw> {
-    let (plain, joined) = (yaml::plain(text), std::cell::OnceCell::new());
+    let plain = yaml::plain(text);
+    let joined = std::cell::OnceCell::new();
     let mut root = yaml::parse(&plain).or_else(|flaw| {
         yaml::parse(joined.get_or_init(|| yaml::join_brackets(&plain))).map_err(|_| flaw)
     })?;

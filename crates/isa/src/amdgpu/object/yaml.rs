@@ -90,7 +90,8 @@ pub fn plain(text: &str) -> String {
 
 /// The offsets of the bytes that no quotes enclose. An apostrophe inside a word opens none.
 fn outside_quotes(text: &[u8]) -> impl Iterator<Item = usize> {
-    let (mut quote, mut is_escaped) = (None, false);
+    let mut quote = None;
+    let mut is_escaped = false;
     (0..text.len()).filter(move |&at| {
         match (quote, text[at]) {
             _ if std::mem::take(&mut is_escaped) => {}
@@ -108,7 +109,8 @@ fn outside_quotes(text: &[u8]) -> impl Iterator<Item = usize> {
 
 /// Joins the lines between brackets, which LLVM takes however they are indented. Nothing moves.
 pub fn join_brackets(yaml: &str) -> String {
-    let (mut joined, mut depth) = (yaml.to_owned(), 0usize);
+    let mut joined = yaml.to_owned();
+    let mut depth = 0usize;
     for at in outside_quotes(yaml.as_bytes()) {
         match yaml.as_bytes()[at] {
             b'[' | b'{' => depth += 1,

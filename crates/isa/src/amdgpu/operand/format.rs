@@ -62,7 +62,8 @@ fn read(reader: &mut Reader) -> Result<u32> {
     if !reader.text.eat(b'[') {
         return Number::unsigned(7).read(reader);
     }
-    let (set, at) = (reader.gpu.set, reader.text.offset());
+    let set = reader.gpu.set;
+    let at = reader.text.offset();
     let number = if reader.text.peek_word().starts_with("BUF_FMT_") {
         let word = reader.text.word();
         pairs(set).position(|pair| pair_name(pair, set) == word).filter(|_| set.is_rdna())

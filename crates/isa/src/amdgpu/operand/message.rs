@@ -227,8 +227,10 @@ fn read_message(reader: &mut Reader) -> Result<u32> {
     if !reader.eat_call("sendmsg") {
         return reader.raw16();
     }
-    let (set, at) = (reader.gpu.set, reader.text.offset());
-    let (named, id) = (MESSAGES.read(reader)?, message_fields(set)[0]);
+    let set = reader.gpu.set;
+    let at = reader.text.offset();
+    let named = MESSAGES.read(reader)?;
+    let id = message_fields(set)[0];
     let message = named.map_or_else(|| Number::unsigned(id.width).read(reader), Ok)?;
     let (mut operation, mut stream) = (None, None);
     if reader.text.eat(b',') {
@@ -257,7 +259,8 @@ fn read_message(reader: &mut Reader) -> Result<u32> {
 }
 
 fn print_message(printer: &mut Printer, word: u32) -> Option<()> {
-    let (set, fields) = (printer.gpu.set, message_fields(printer.gpu.set));
+    let set = printer.gpu.set;
+    let fields = message_fields(printer.gpu.set);
     let [message, operation, stream] = fields.map(|field| field.get(word));
     match (MESSAGES.of(message, set), operation_name(message, operation, set)) {
         (Some(name), Some(what)) if has_streams(message, operation) => {

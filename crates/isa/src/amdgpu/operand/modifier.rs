@@ -182,7 +182,8 @@ impl Reader<'_, '_> {
                 })
             }
             Syntax::Lanes(count) => {
-                let (width, mut value) = (modifier.field.width / count, 0);
+                let width = modifier.field.width / count;
+                let mut value = 0;
                 for lane in 0..count {
                     self.text.expect(if lane == 0 { b'[' } else { b',' })?;
                     value |= Number::unsigned(width).read(self)? << (lane * width);
@@ -236,7 +237,8 @@ impl Printer<'_> {
             self.write(":");
         }
         match syntax {
-            Syntax::Flag(own) => (own == value).then_some(())?,
+            Syntax::Flag(own) if own == value => {}
+            Syntax::Flag(_) => return None,
             Syntax::Number(number) => number.print(number.decode(field, value)?, self),
             Syntax::Map(pairs) => write!(self, "{}", pairs.iter().find(|pair| pair.1 == value)?.0),
             Syntax::Names(names) => self.write(names.get(value as usize)?),
@@ -255,7 +257,9 @@ impl Printer<'_> {
             }
             Syntax::Lanes(count) => {
                 let width = field.width / count;
-                (value >> (width * count) == 0).then_some(())?;
+                if value >> (width * count) != 0 {
+                    return None;
+                }
                 self.list((0..count).map(|lane| value >> (lane * width) & ((1 << width) - 1)));
             }
             Syntax::Packed(packed) => (packed.print)(self, value)?,

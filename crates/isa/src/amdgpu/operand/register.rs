@@ -41,7 +41,8 @@ pub struct Register {
 /// The registers with names of their own that a GPU has, each with its code and its count.
 /// A pair's halves are named with `_lo` and `_hi`, and `src_` may be left out.
 fn named(gpu: &Gpu) -> impl Iterator<Item = (&'static str, u16, u8)> {
-    let (set, generation) = (gpu.set, gpu.set.generation());
+    let set = gpu.set;
+    let generation = gpu.set.generation();
     [
         ("vcc", VCC, 2, true),
         ("exec", EXEC, 2, true),
@@ -137,7 +138,8 @@ impl Register {
         let Some(file) = File::holding(self.code, gpu.set) else {
             return self.print_named(gpu, out);
         };
-        let (mut index, count) = (i64::from(self.code - file.first), i64::from(self.count));
+        let mut index = i64::from(self.code - file.first);
+        let count = i64::from(self.count);
         if file.first < V0 {
             // The hardware does not look at the low bits.
             index &= -file.alignment(count, form);

@@ -69,7 +69,9 @@ fn target_name(target: u32, set: Set) -> Option<String> {
 /// `mrt0`
 pub static TARGET: Packed = Packed {
     read: |reader| {
-        let (at, word, set) = (reader.text.offset(), reader.text.word(), reader.gpu.set);
+        let at = reader.text.offset();
+        let word = reader.text.word();
+        let set = reader.gpu.set;
         let near = TARGETS.iter().filter(|(name, ..)| word.starts_with(name));
         let mut targets = near.flat_map(|(_, numbers, _)| numbers.clone());
         let target =

@@ -74,7 +74,8 @@ fn bitmask(reader: &mut Reader) -> Result<u32> {
 
 fn print(printer: &mut Printer, word: u32) -> Option<()> {
     let (and, or, xor) = (word & 31, word >> 5 & 31, word >> 10 & 31);
-    let (size, is_new) = (32 - and, printer.gpu.set >= Set::Gfx900);
+    let size = 32 - and;
+    let is_new = printer.gpu.set >= Set::Gfx900;
     let is_xor = (and, or) == (31, 0);
     match word {
         FFT.. if is_new => write!(printer, "swizzle(FFT,{and})"),

@@ -341,7 +341,8 @@ fn registers(count: u8) -> &'static str {
 
 impl Printer<'_> {
     pub fn value(&mut self, value: &Value) -> Option<Operand> {
-        let (words, set) = (self.words, self.gpu.set);
+        let words = self.words;
+        let set = self.gpu.set;
         let sizes = value.sizes(self.form, &words);
         if sizes == 1 || value.present.exists() && !words.has(value.present) {
             self.write("off");

@@ -95,7 +95,8 @@ fn read_counters(reader: &mut Reader, counters: &[Counter], is_memory: bool) -> 
     if !at_call(reader) {
         return Number::either(16).read(reader);
     }
-    let (mut word, mut given) = (all_at_maximum(counters), 0);
+    let mut word = all_at_maximum(counters);
+    let mut given = 0;
     loop {
         let (at, written) = (reader.text.offset(), reader.text.word());
         let name = written.strip_suffix("_sat").filter(|_| is_memory).unwrap_or(written);

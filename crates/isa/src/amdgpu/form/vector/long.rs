@@ -17,7 +17,8 @@ pub fn long_source(place: u8) -> Field {
 
 impl Deriver<'_> {
     pub fn long(&self, dpp: Option<Dpp>) -> Form {
-        let (set, format) = (self.blank.set, self.blank.instruction.format);
+        let set = self.blank.set;
+        let format = self.blank.instruction.format;
         let mut form = match format {
             Format::Vop3p => start_packed(self.blank),
             Format::Vop1 if matches!(set.generation(), 8 | 9) => start_long(self.blank, 0x140),
@@ -59,7 +60,8 @@ impl Deriver<'_> {
     }
 
     fn long_source(&self, input: Operand, place: u8, has_dpp: bool) -> Value {
-        let (set, field) = (self.blank.set, long_source(place));
+        let set = self.blank.set;
+        let field = long_source(place);
         if input.role == Role::Mask {
             return Value {
                 is_source: true,
@@ -99,7 +101,8 @@ impl Deriver<'_> {
     }
 
     fn long_modifiers(&self, form: &mut Form, has_dpp: bool) {
-        let (instruction, generation) = (form.instruction, form.generation());
+        let instruction = form.instruction;
+        let generation = form.generation();
         let Some(result) = self.profile.results().first().map(|result| result.ty) else { return };
         let sources = self.sources().count() as u8;
         let reads_halves = self.sources().any(|source| source.ty.is_half());
@@ -170,7 +173,8 @@ impl Deriver<'_> {
     }
 
     fn packed_modifiers(&self, form: &mut Form) {
-        let (count, is_mix) = (self.profile.inputs().len() as u8, self.has(Notes::MIX));
+        let count = self.profile.inputs().len() as u8;
+        let is_mix = self.has(Notes::MIX);
         if !is_mix {
             OP_SEL_HI.into_iter().for_each(|field| form.base.mark(field));
         }

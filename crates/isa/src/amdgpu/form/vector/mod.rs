@@ -75,8 +75,10 @@ struct Deriver<'a> {
 
 impl Deriver<'_> {
     fn add_all(&self, forms: &mut Vec<Form>) {
-        let (instruction, set) = (self.blank.instruction, self.blank.set);
-        let (format, generation) = (instruction.format, set.generation());
+        let instruction = self.blank.instruction;
+        let set = self.blank.set;
+        let format = instruction.format;
+        let generation = set.generation();
         let has_short = matches!(format, Format::Vop1 | Format::Vop2 | Format::Vopc);
         let has_long = !self.has(Notes::SHORT) && !self.profile.has(Role::Literal);
         let is_narrow = self.profile.operands().all(|operand| operand.ty.registers() == 1);

@@ -94,7 +94,8 @@ impl Deriver<'_> {
 
     /// gfx9 brought scalar sources, `omod`, and comparisons that name their mask.
     fn sdwa(&self, names_mask: bool) -> Form {
-        let (mut form, is_new) = (self.start_short(2), self.blank.set >= Set::Gfx900);
+        let mut form = self.start_short(2);
+        let is_new = self.blank.set >= Set::Gfx900;
         let is_comparison = form.instruction.format == Format::Vopc;
         form.variant = Variant::Sdwa;
         form.shows_suffix = self.has_operands() && (is_new || !is_comparison);
@@ -109,7 +110,8 @@ impl Deriver<'_> {
         }
         let room = Accepts::VECTOR.or(Accepts::SCALAR.or(Accepts::INLINE).when(is_new));
         for (input, (place, field)) in self.sources().zip([(0, bits(32, 39)), (1, VSRC1)]) {
-            let (low, takes_signs) = (51 + 8 * place, self.takes_signs(input.ty, place));
+            let low = 51 + 8 * place;
+            let takes_signs = self.takes_signs(input.ty, place);
             form.operand(Value {
                 sext: bit(low).when(!takes_signs),
                 neg: bit(low + 1).when(takes_signs),
