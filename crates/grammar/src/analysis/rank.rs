@@ -125,16 +125,14 @@ impl Ranking<'_> {
         if let Some(words) = words::longest_first(&branches, self.program.goal) {
             return Some(words);
         }
-        let needs_automaton = branches.len() > 1 || self.is_doubtful(&branches[0]);
-        let nfa = match needs_automaton {
-            true => {
-                Some(Nfa::of_prefixes(self.program, owner, &branches.iter().collect::<Vec<_>>())?)
-            }
-            false => None,
+        let is_doubtful = branches.iter().any(|branch| self.is_doubtful(branch));
+        let ranker = match &self.program.rules[owner] {
+            _ if is_doubtful => Some(self.ranker(&branches, None)?),
+            _ if branches.len() == 1 => None,
+            rule => Some(self.ranker(&branches, rule.is_proto.then_some(&rule.name))?),
         };
         branches.iter_mut().try_for_each(|branch| self.rewrite(branch, owner))?;
-        let Some(nfa) = nfa else { return branches.pop() };
-        let dfa = RankingDfa::build(&nfa);
+        let Some(Ranker { nfa, dfa }) = ranker else { return branches.pop() };
         let is_exact = nfa.is_exact.iter().all(|&is_exact| is_exact);
         Some(
             match dfa.as_ref().filter(|_| is_exact).and_then(|dfa| fixed_order(dfa, branches.len()))
@@ -145,6 +143,16 @@ impl Ranking<'_> {
                 None => Expr::Ranked(Arc::new(Ranker { nfa, dfa }), branches),
             },
         )
+    }
+
+    /// A candidate that calls its own proto has all the others in its prefix. That squares the
+    /// automaton's size and seldom decides a ranking, so the proto is first left out.
+    fn ranker(&self, branches: &[Expr], proto: Option<&str>) -> Option<Ranker> {
+        let nfa = Nfa::of_prefixes(self.program, branches, proto)?;
+        match RankingDfa::build(&nfa) {
+            None if !nfa.is_whole() => self.ranker(branches, None),
+            dfa => Some(Ranker { nfa, dfa }),
+        }
     }
 }
 

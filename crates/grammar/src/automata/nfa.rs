@@ -47,6 +47,8 @@ pub enum State {
     },
     /// The end of a shared rule.
     Return,
+    /// A call whose rule is left out, so that nothing is known from here on.
+    Unexpanded,
     /// This branch has matched.
     Accept(u32),
     Dead,

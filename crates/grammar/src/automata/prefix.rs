@@ -26,6 +26,7 @@ struct Builder<'a> {
     /// The names of the rules that are being expanded. Instances of one rule that differ in what
     /// they capture are still one rule.
     expanding: FxHashSet<&'a str>,
+    left_out: Option<&'a str>,
     branch: u32,
     /// Whether only literals have come so far, in the branch or in the rule that it has called.
     is_leading: bool,
@@ -39,10 +40,15 @@ struct Builder<'a> {
 }
 
 impl Nfa {
-    /// The automaton of some branches in the rule `owner`, unless it would be too large.
-    pub fn of_prefixes(program: &Program, owner: RuleId, branches: &[&Expr]) -> Option<Self> {
+    /// The automaton of some branches, unless it would be too large. Calls of the rule `left_out`
+    /// stay [unexpanded](State::Unexpanded).
+    pub fn of_prefixes(
+        program: &Program,
+        branches: &[Expr],
+        left_out: Option<&str>,
+    ) -> Option<Self> {
         let build =
-            |shares, max_states| Self::of_size(program, owner, branches, shares, max_states);
+            |shares, max_states| Self::of_size(program, branches, left_out, shares, max_states);
         build(false, MAX_COPIED_STATES)
             .or_else(|| build(true, MAX_COPIED_STATES / 4))
             .or_else(|| build(false, MAX_STATES))
@@ -51,16 +57,16 @@ impl Nfa {
 
     fn of_size(
         program: &Program,
-        owner: RuleId,
-        branches: &[&Expr],
+        branches: &[Expr],
+        left_out: Option<&str>,
         shares_rules: bool,
         max_states: usize,
     ) -> Option<Self> {
-        let owner = &program.rules[owner];
         let mut builder = Builder {
             program,
             nfa: Self::default(),
-            expanding: owner.is_proto.then_some(&*owner.name).into_iter().collect(),
+            expanding: FxHashSet::default(),
+            left_out,
             branch: 0,
             is_leading: true,
             doubts: Vec::new(),
@@ -80,6 +86,11 @@ impl Nfa {
             nfa.is_exact.push(doubts.into_iter().all(|state| nfa.accepts_at_once(state)));
         }
         (!builder.is_too_large()).then_some(builder.nfa)
+    }
+
+    /// Whether no rule is left out.
+    pub fn is_whole(&self) -> bool {
+        !self.states.iter().any(|state| matches!(state, State::Unexpanded))
     }
 
     /// The states of a branch are numbered from its start up to the next one.
@@ -126,15 +137,11 @@ impl Builder<'_> {
                 Some(text.chars().fold(tip, |tip, c| self.take(&Class::only(c), tip)))
             }
             Expr::Class(class) => Some(self.take_character(class, tip)),
-            Expr::Literal(body) if matches!(&**body, Expr::Text(text) if text.is_empty()) => {
+            Expr::Literal(_) => {
                 self.is_leading = was_leading;
-                Some(tip)
+                self.add_literal(std::slice::from_ref(expr), tip)
             }
-            Expr::Literal(body) => {
-                let tip = self.add(body, tip)?;
-                self.is_leading = was_leading;
-                Some(if was_leading { self.end_literal(tip) } else { tip })
-            }
+            Expr::Sequence(steps) => self.add_sequence(steps, tip),
             Expr::Longest(branches) | Expr::Either(branches) => self.add_branches(branches, tip),
             Expr::Choice(branches) => self.add_first_as_optional(branches.first()?, tip),
             Expr::Repeat(repeat) => self.add_repeat(repeat, tip),
@@ -154,6 +161,24 @@ impl Builder<'_> {
         })
     }
 
+    /// Literals that follow one another are one literal.
+    fn add_sequence(&mut self, steps: &[Expr], tip: u32) -> Tip {
+        let mut runs =
+            steps.chunk_by(|a, b| matches!((a, b), (Expr::Literal(_), Expr::Literal(_))));
+        runs.try_fold(tip, |tip, run| match run {
+            [step] => self.add(step, tip),
+            _ => self.add_literal(run, tip),
+        })
+    }
+
+    fn add_literal(&mut self, parts: &[Expr], start: u32) -> Tip {
+        let is_leading = std::mem::take(&mut self.is_leading);
+        let mut bodies = parts.iter().flat_map(Expr::children);
+        let end = bodies.try_fold(start, |tip, body| self.add(body, tip))?;
+        self.is_leading = is_leading;
+        Some(if is_leading && end != start { self.end_literal(end) } else { end })
+    }
+
     fn add_shared_call(&mut self, rule: RuleId, tip: u32) -> Tip {
         let mut siblings = self.shared.take()?;
         let (first, returns) = *siblings.entry(rule).or_insert_with(|| {
@@ -170,7 +195,10 @@ impl Builder<'_> {
 
     fn add_call(&mut self, rule: RuleId, tip: u32) -> Tip {
         let rule = &self.program.rules[rule];
-        if !self.expanding.insert(&rule.name) {
+        if self.left_out == Some(&rule.name) {
+            self.fill(tip, State::Unexpanded);
+            return None;
+        } else if !self.expanding.insert(&rule.name) {
             return self.accept(Some(tip));
         }
         self.is_leading = true;

@@ -36,6 +36,7 @@ struct Builder<'a> {
 }
 
 impl RankingDfa {
+    /// Gives nothing if it would be too large, or if a ranking depends on a rule that is left out.
     pub fn build(nfa: &Nfa) -> Option<Self> {
         if nfa.states.iter().any(|state| matches!(state, State::Call { .. })) {
             return None;
@@ -51,11 +52,8 @@ impl RankingDfa {
         while let Some(from) = states.get(moves.len()).cloned() {
             let mut targets = vec![Vec::new(); symbol_count];
             for &thread in &from.threads {
-                if let State::Take { class, next } = nfa.states[thread as usize] {
-                    symbols_of[class as usize]
-                        .iter()
-                        .for_each(|&symbol| targets[symbol].push(next));
-                }
+                let State::Take { class, next } = nfa.states[thread as usize] else { return None };
+                symbols_of[class as usize].iter().for_each(|&symbol| targets[symbol].push(next));
             }
             builder.closure.steps += symbol_count;
             let mut known: FxHashMap<Vec<u32>, u32> = FxHashMap::default();

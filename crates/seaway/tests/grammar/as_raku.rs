@@ -84,6 +84,8 @@ fn patterns_find_what_rakudo_does() {
         (r"<[a\_]>+", "a_b", "a_"),
         (r":my $seen; a { $seen = False } <?{ $seen }>", "a", "-"),
         (r"\w {} x | '' \w", "fx", "fx"),
+        (r"\w {} a | [ \w | a c ]", "aa", "aa"),
+        (r"\w {} a | [ \w | [a] c ]", "aa", "a"),
         ("[ x? || a || aab ] ** 0..2 <?before b || $>", "aab", "aab"),
         (":i strasse", "Straße", "Straße"),
         (":i straße", "STRASSE", "STRASSE"),
@@ -128,6 +130,25 @@ fn names_mean_what_they_do_in_raku() {
     assert!(parses("grammar G { token TOP { <commit> }; token commit { c } }", "c"));
     let own = Grammar::new("grammar G { token TOP { a }; method parse($t) { callwith($t) } }");
     assert!(own.unwrap().warnings()[0].message().contains("method parse"));
+}
+
+#[test]
+fn a_candidates_prefix_runs_through_its_own_proto() {
+    // So many candidates would pass the limit on states, if each one's prefix held them all.
+    for count in [0, 1000] {
+        let others = (0..count).map(|at| format!("token p:sym<a{at}> {{ 'a{at}(' <p> ')' }}\n"));
+        let source = format!(
+            r"grammar G {{ token TOP {{ <p> .* }}; proto token p {{*}}; {}
+                token p:sym<name> {{ <[a..z]> \d* }}; token p:sym<pair> {{ '-' . }}
+                token p:sym<minus> {{ '-' <p> }} }}",
+            String::from_iter(others)
+        );
+        let grammar = Grammar::new(&source).unwrap();
+        for (text, candidate) in [("-b12", "minus"), ("-b", "pair")] {
+            let tree = grammar.parse(text).unwrap();
+            assert_eq!(tree.root().get("p").unwrap().rule(), Some(&*format!("p:sym<{candidate}>")));
+        }
+    }
 }
 
 #[test]
