@@ -18,7 +18,7 @@ sub outline($m) {
 for @*ARGS[0].IO.lines {
     my ($source, @texts) = .split("\t");
     my $grammar = EVAL "my $source";
-    say @texts.map({ with $grammar.parse($_) { outline $_ } else { '-' } }).join("\t");
+    say @texts.map({ with try $grammar.parse($_) { outline $_ } else { '-' } }).join("\t");
 }
 "#;
 
