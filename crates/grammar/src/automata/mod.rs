@@ -27,5 +27,5 @@ pub use nfa::{Nfa, State};
 pub use pattern::Direction;
 pub use prefix::MAX_STATES;
 pub use ranking::RankingDfa;
-pub use reader::align;
+pub use reader::{align, decode, start_of};
 pub use scan::{Hit, Request, Scan};

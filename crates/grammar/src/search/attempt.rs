@@ -87,10 +87,9 @@ impl Attempt<'_> {
     }
 
     /// The same where a character may be several code points. Only the backtracker knows of those.
-    pub fn find_clusters(mut self) -> Result<Option<[usize; 2]>, Box<Stop>> {
+    pub fn find_clusters(mut self, pause: usize) -> Stepped {
         self.cache.progress.reads_clusters = true;
-        let step = self.backtrack(self.origin, usize::MAX, true)?;
-        Ok(if let Step::Found(taken) = step { Some(taken) } else { None })
+        self.backtrack(self.origin, pause, true)
     }
 
     /// Which of the backtrackers is wanted: with captures or without, and for clusters or not.

@@ -6,6 +6,7 @@
 //! enough to pay for that.
 
 mod attempt;
+mod clusters;
 mod groups;
 mod horizon;
 mod literals;
@@ -127,10 +128,11 @@ struct Progress {
     overshoot: usize,
     /// Which of the fast sessions have been aimed at it.
     is_aimed: [bool; 4],
-    /// How many searches it has had, whether it is free of clusters, and whether the last read those.
+    /// How many searches it has had, and whether the last read clusters.
     searches: u32,
-    is_plain: Option<bool>,
     reads_clusters: bool,
+    /// No attempt that starts before this offset can read a cluster.
+    trusted: usize,
     /// Whether tuning has taken a copy of it.
     is_sampled: bool,
     careful: Option<Box<(Session, usize)>>,
@@ -168,7 +170,7 @@ impl Searcher {
             || program.rules.values().any(|rule| rule.body.descendants().any(is_marker));
         let reads_origin = (plain.rules.values().flat_map(|rule| rule.body.descendants()))
             .any(|part| matches!(part, Expr::Anchor(Anchor::SearchStart)));
-        let horizon = program.origin.is_some().then(|| Horizon::of(&plain));
+        let horizon = Horizon::of(&program, &plain);
         // Another spelling of a character may be shorter.
         let shrinking = if horizon.is_some() { 4 } else { 1 };
         let trees = Matcher::new(program, engine, level);
@@ -391,7 +393,7 @@ impl Progress {
         self.overshoot = 0;
         self.is_aimed = [false; 4];
         self.searches = 0;
-        self.is_plain = None;
+        self.trusted = 0;
         self.is_sampled = false;
         if self.careful.is_some() {
             self.careful = None;

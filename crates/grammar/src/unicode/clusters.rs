@@ -7,7 +7,9 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
-use icu_properties::props::{ExtendedPictographic, FullCompositionExclusion, GraphemeClusterBreak};
+use icu_properties::props::{
+    EmojiComponent, ExtendedPictographic, FullCompositionExclusion, GraphemeClusterBreak,
+};
 use icu_properties::{CodePointMapData, CodePointSetData};
 
 /// No code point with a smaller first byte joins the one before it, or changes in normal form C.
@@ -101,11 +103,25 @@ pub fn stands_alone(point: char) -> bool {
     point.is_ascii() && !point.is_ascii_alphanumeric()
 }
 
+/// The code points, some of them twice, that are of another kind than `Other` or may be unstable.
+pub fn remarkable_points() -> impl Iterator<Item = char> {
+    let breaks = CodePointMapData::<GraphemeClusterBreak>::new();
+    let ranges = (breaks.iter_ranges_for_value_complemented(GraphemeClusterBreak::Other))
+        .chain(CodePointSetData::new::<ExtendedPictographic>().iter_ranges())
+        .chain(CodePointSetData::new::<FullCompositionExclusion>().iter_ranges());
+    (0..0x80).chain(ranges.flatten()).filter_map(char::from_u32)
+}
+
 /// Whether normal form C changes a code point that stands by itself.
 pub fn is_unstable(point: char) -> bool {
     // These would become `;` and a backtick.
     CodePointSetData::new::<FullCompositionExclusion>().contains(point)
         && !matches!(point, '\u{37e}' | '\u{1fef}')
+}
+
+/// Whether a code point that is not plain may have a part in normal form C. Those of emoji have none.
+pub fn may_compose(joiner: char) -> bool {
+    !CodePointSetData::new::<EmojiComponent>().contains(joiner)
 }
 
 /// The clusters of a text.
@@ -149,18 +165,47 @@ pub fn normalized(text: &str) -> Cow<'_, str> {
 /// The text may begin or end inside a code point.
 #[inline]
 pub fn is_plain(text: &[u8]) -> bool {
-    text.is_ascii() || has_no_joiner(text)
+    first_joiner(text).is_none()
 }
 
-fn has_no_joiner(text: &[u8]) -> bool {
+/// Where the first code point is that keeps a text from being [plain](is_plain).
+#[inline]
+pub fn first_joiner(text: &[u8]) -> Option<usize> {
+    if text.is_ascii() { None } else { find_joiner(text) }
+}
+
+fn find_joiner(text: &[u8]) -> Option<usize> {
     const CHUNK: usize = 64;
-    // Most of Cyrillic and of the ideographs need no closer look either. It has no branch, so that
-    // a whole chunk is tested in vectors.
-    let is_doubtful = |byte: u8| {
-        (byte >= FIRST_JOINING_LEAD) & (byte & !1 != 0xd0) & (byte.wrapping_sub(0xe4) > 0xe9 - 0xe4)
+    let has = |bytes: &[u8; CHUNK], test: &dyn Fn(u8) -> bool| {
+        bytes.iter().fold(false, |any, &byte| any | test(byte))
     };
+    let (chunks, rest) = text.as_chunks::<CHUNK>();
+    for (start, chunk) in (0..).step_by(CHUNK).zip(chunks) {
+        if !has(chunk, &|byte| byte >= FIRST_JOINING_LEAD) || !has(chunk, &is_doubtful) {
+            continue;
+        }
+        let mut leads = leading_bytes(chunk);
+        while leads != 0 {
+            let at = start + leads.trailing_zeros() as usize;
+            if !is_plain_at(text, at) {
+                return Some(at);
+            }
+            leads &= leads - 1;
+        }
+    }
+    (text.len() - rest.len()..text.len()).find(|&at| !is_plain_at(text, at))
+}
+
+/// Whether a byte may begin a code point that is not plain. Most of Cyrillic and of the ideographs
+/// need no closer look. It has no branch, so that many bytes are tested in vectors.
+fn is_doubtful(byte: u8) -> bool {
+    (byte >= FIRST_JOINING_LEAD) & (byte & !1 != 0xd0) & (byte.wrapping_sub(0xe4) > 0xe9 - 0xe4)
+}
+
+#[inline(always)]
+fn is_plain_at(text: &[u8], at: usize) -> bool {
     let low = |byte: u8| usize::from(byte & 0x3f);
-    let is_plain_at = |at: usize| match text[at..] {
+    match text[at..] {
         _ if !is_doubtful(text[at]) => true,
         [lead @ ..0xe0, last, ..] => is_plain_in_block(low(lead), low(last)),
         [lead @ ..0xf0, second, last, ..] => {
@@ -170,20 +215,23 @@ fn has_no_joiner(text: &[u8]) -> bool {
             str::from_utf8(&[a, b, c, d]).map_or(true, |it| it.chars().all(is_plain_point))
         }
         _ => true,
-    };
-    let is_calm = |bytes: &[u8]| !bytes.iter().fold(false, |any, &byte| any | is_doubtful(byte));
-    let (chunks, rest) = text.as_chunks::<CHUNK>();
-    (text.len() - rest.len()..text.len()).all(is_plain_at)
-        && (0..).step_by(CHUNK).zip(chunks).all(|(start, chunk)| {
-            let mut words = (start..).step_by(8).zip(chunk.as_chunks::<8>().0);
-            chunk.iter().fold(0, |most, &byte| byte.max(most)) < FIRST_JOINING_LEAD
-                || is_calm(chunk)
-                || words.all(|(at, word)| word.is_ascii() || (at..at + 8).all(is_plain_at))
-        })
+    }
+}
+
+/// A bit for each byte that begins a code point beyond ASCII.
+fn leading_bytes(chunk: &[u8; 64]) -> u64 {
+    // The product has the lowest bit of each byte in its highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    chunk.as_chunks().0.iter().rev().fold(0, |bits, &word| {
+        let word = u64::from_le_bytes(word);
+        let leads = (word & word << 1) >> 7 & 0x0101_0101_0101_0101;
+        bits << 8 | leads.wrapping_mul(GATHER) >> 56
+    })
 }
 
 /// For a code point of the basic plane, by its block of 64. A text has few blocks, and each is
 /// looked up in Unicode's tables only once.
+#[inline]
 fn is_plain_in_block(block: usize, offset: usize) -> bool {
     static BLOCKS: [OnceLock<u64>; 1024] = [const { OnceLock::new() }; 1024];
     let bit = |offset: u32| {

@@ -10,7 +10,7 @@ use icu_properties::CodePointSetData;
 use icu_properties::props::FullCompositionExclusion;
 use rustc_hash::FxHashMap;
 
-use super::clusters::{Kind, is_unstable};
+use super::clusters::{Kind, is_unstable, remarkable_points};
 
 /// The syllables of Hangul, which compose by arithmetic.
 pub const SYLLABLES: std::ops::RangeInclusive<char> = '\u{ac00}'..='\u{d7a3}';
@@ -23,15 +23,19 @@ pub struct Pages(pub Vec<u8>);
 impl Pages {
     pub const BLOCKS: usize = 0x1100;
 
+    /// Every code point that is not [remarkable](remarkable_points) has zero.
     fn new(value: impl Fn(char) -> u8) -> Self {
-        let mut bytes = vec![0; Self::BLOCKS];
-        let mut numbers = FxHashMap::default();
-        // The other planes hold only ideographs that are stable, private use, and nothing.
-        for block in (0..0x300).chain(0xe00..0xe10).chain([0x300]).rev() {
-            let point = |low: usize| char::from_u32((block << 8 | low) as u32);
-            let page: [u8; 256] = std::array::from_fn(|low| point(low).map_or(0, &value));
+        let mut pages = vec![Vec::new(); Self::BLOCKS];
+        for point in remarkable_points() {
+            let page = &mut pages[point as usize >> 8];
+            page.resize(256, 0);
+            page[point as usize & 0xff] = value(point);
+        }
+        let mut bytes = vec![0; Self::BLOCKS + 256];
+        let mut numbers = FxHashMap::from_iter([(Vec::new(), 0)]);
+        for (block, page) in pages.into_iter().enumerate() {
             let count = numbers.len() as u8;
-            bytes[block] = *numbers.entry(page).or_insert_with(|| {
+            bytes[block] = *numbers.entry(page).or_insert_with_key(|page| {
                 bytes.extend(page);
                 count
             });
@@ -54,8 +58,9 @@ pub static DECOMPOSITIONS: LazyLock<Vec<(char, Vec<char>)>> = LazyLock::new(|| {
     };
     let parts =
         |point| DecomposingNormalizerBorrowed::new_nfd().normalize_iter([point].into_iter());
-    // Nothing decomposes beyond the second ideographic plane.
-    let points = ('\u{c0}'..'\u{30000}').filter(|point| !SYLLABLES.contains(point));
+    // The rest are syllables, unified ideographs and planes in which nothing decomposes.
+    let points = ['\u{c0}'..'\u{3400}', '\u{f900}'..'\u{20000}', '\u{2f800}'..'\u{30000}'];
+    let points = points.into_iter().flatten();
     points.filter(decomposes).map(|point| (point, parts(point).collect())).collect()
 });
 
@@ -70,4 +75,23 @@ pub fn compositions() -> Vec<([char; 2], char)> {
     let mut pairs: Vec<_> = DECOMPOSITIONS.iter().filter_map(pair).collect();
     pairs.sort_unstable();
     pairs
+}
+
+#[test]
+fn the_tables_skip_only_what_has_no_entry() {
+    let look_up = |Pages(bytes): &Pages, point: char| {
+        let page = usize::from(bytes[point as usize >> 8]);
+        bytes[Pages::BLOCKS + (page << 8) + (point as usize & 0xff)]
+    };
+    let mut decompositions = DECOMPOSITIONS.iter().map(|entry| entry.0);
+    for point in '\0'..=char::MAX {
+        let kind = Kind::of(point) as u8 + UNSTABLE * u8::from(is_unstable(point));
+        assert_eq!(look_up(&KINDS, point), kind);
+        let class = CanonicalCombiningClassMapBorrowed::new().get_u8(point);
+        assert_eq!(look_up(&COMBINING_CLASSES, point), class);
+        let parts = CanonicalDecompositionBorrowed::new().decompose(point);
+        if parts != Decomposed::Default && !SYLLABLES.contains(&point) {
+            assert_eq!(decompositions.next(), Some(point));
+        }
+    }
 }

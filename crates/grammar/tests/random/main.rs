@@ -4,6 +4,7 @@
 //! `SEAWAY_CASES=50000 cargo test -p seaway-grammar --profile quick` runs more, and
 //! `SEAWAY_FIRST_SEED` others.
 
+mod clusters;
 mod generate;
 mod perl;
 

@@ -37,6 +37,12 @@ fn a_cluster_far_into_a_text_is_seen() {
 }
 
 #[test]
+fn a_cluster_that_a_class_lists_is_found_in_a_long_text() {
+    let text = "x ".repeat(1000) + "q\u{301}a";
+    assert_eq!(matches(&Regex::new("<[b q\u{301}]> a").unwrap(), &text), ["q\u{301}a"]);
+}
+
+#[test]
 fn perls_notation_reads_code_points() {
     let regex = Regex::with_options(".", &Options::default().perl(true)).unwrap();
     assert_eq!(matches(&regex, "e\u{301}"), ["e", "\u{301}"]);
