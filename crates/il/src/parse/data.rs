@@ -44,6 +44,8 @@ impl Parser<'_, '_> {
                 "data that is `common`, or in a section of zeros, must be all zeros",
             ));
         }
+        // GNU as would warn of these.
+        items.retain(|item| !matches!(item, DataItem::Plain(Item::Zeros(0))));
         self.unit.data.push(Data { name, linkage, storage, align, items });
         Ok(())
     }

@@ -98,6 +98,26 @@ fn qbe_takes_its_flags() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn what_qbe_writes_links_quietly_with_its_data_past_2_gib() {
+    let text = "export data $\"a b\" = { w 7, z 0 }
+        export data $empty = { z 0 }
+        export function w $main() {
+        @start
+            %seven =w loadw $\"a b\"
+            call $exit(w %seven)
+            hlt
+        }";
+    let start = ".globl _start, exit\n_start: call main\nexit: movl $60, %eax\nsyscall\n";
+    let folder = folder_with(&[("a.ssa", text), ("start.s", start)]);
+    seaway(&folder, "qbe -o a.s a.ssa").assert().success();
+    let line = "-nostdlib -static -z noexecstack -Wl,-Tdata=0x80000000 a.s start.s -o a";
+    let mut link = assert_cmd::Command::new("cc");
+    link.current_dir(&folder).args(line.split(' ')).assert().success().stderr("");
+    assert_eq!(Command::new(folder.path().join("a")).status().unwrap().code(), Some(7));
+}
+
+#[test]
 fn a_shared_library_serves_run_and_build() {
     let library = "export thread data $calls = { w 5 }
         export data $greeting = { b \"hello\", b 0 }

@@ -1,5 +1,6 @@
 //! `seaway qbe`, which takes QBE's command line, and `seaway run` on its language.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -72,11 +73,25 @@ impl Qbe {
             texts.iter().map(|it| it.strip_prefix("\u{feff}".as_bytes()).unwrap_or(it)).collect();
         let whole = [(&*names.join("+"), unmarked.join(&b'\n'))];
         let artifact = compiler.build(whole, &Build::new(Emit::Assembly).target(target))?;
+        let text = for_any_address(&String::from_utf8_lossy(artifact.bytes()));
         let mut outputs = Outputs::default();
-        outputs.add("output", &self.output, artifact.bytes());
+        outputs.add("output", &self.output, text.as_bytes());
         outputs.write(self.files.iter().map(PathBuf::as_path))?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Has x86-64's loads from the GOT link wherever the data is, as QBE's own code does.
+///
+/// GNU as marks such a load as one that may become an immediate. GNU ld then makes it so, and fails
+/// if the address is past 2 GiB, where Hare puts its data. The older relocation becomes a `lea`.
+fn for_any_address(assembly: &str) -> String {
+    let spelled = |line: &str| {
+        let (symbol, register) = line.strip_prefix("\tmovq\t")?.rsplit_once("@GOTPCREL(%rip), ")?;
+        Some(format!("\tmovq\t0(%rip), {register}\t.reloc\t.-4, R_X86_64_GOTPCREL, {symbol}-4\n"))
+    };
+    let lines = assembly.split_inclusive('\n');
+    lines.map(|line| spelled(line).map_or(Cow::Borrowed(line), Cow::Owned)).collect()
 }
 
 /// Under the name `qbe`, the whole command line is that subcommand's.
