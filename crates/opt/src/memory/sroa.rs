@@ -29,10 +29,7 @@ struct Touch {
 
 /// Says whether it did.
 pub(crate) fn split_objects(graph: &mut Graph, machine: &Machine) -> bool {
-    let mut objects = candidates(graph);
-    if objects.is_empty() && unused_allocations(graph).is_empty() {
-        return false;
-    }
+    let Some(mut objects) = candidates(graph) else { return false };
     let cfg = Cfg::new(graph);
     if objects.len() as u64 > MAX_PRESSURE {
         let total: u64 = objects.iter().map(|&object| u64::from(span(graph, &cfg, object))).sum();
@@ -89,17 +86,22 @@ fn unused_allocations(graph: &Graph) -> Vec<Node> {
     graph.controls().iter().copied().filter(is_unused).collect()
 }
 
-fn candidates(graph: &Graph) -> Vec<Node> {
-    let calls = graph.controls().iter().filter(|&&call| is_small_allocation(graph, call));
-    let mut objects: Vec<Node> =
-        calls.flat_map(|&call| graph.results(call)).map(|(_, it)| it).collect();
+/// The objects to split, unless there is nothing to do: none, and no unused allocation either.
+fn candidates(graph: &Graph) -> Option<Vec<Node>> {
+    let mut objects = Vec::new();
+    let mut has_unused = false;
+    for &call in graph.controls().iter().filter(|&&call| is_small_allocation(graph, call)) {
+        let before = objects.len();
+        objects.extend(graph.results(call).map(|(_, object)| object));
+        has_unused |= objects.len() == before;
+    }
     if !graph.slots.is_empty() && !graph.has_second_returns {
         let is_slot =
             |&node: &Node| matches!(graph.op(node), Op::Slot(_)) && graph.use_count(node) > 0;
         objects.extend(graph.nodes().filter(is_slot));
     }
     objects.retain(|&object| graph.uses(object).all(|edge| is_direct_access(graph, edge)));
-    objects
+    (has_unused || !objects.is_empty()).then_some(objects)
 }
 
 pub(super) fn is_direct_access(graph: &Graph, Use { user, index }: Use) -> bool {
