@@ -66,6 +66,18 @@ fn no_section_is_empty() {
 }
 
 #[test]
+fn variables_of_one_name_get_symbols_of_their_own() {
+    use object::ObjectSymbol;
+
+    let source = "int x = 1; int x_3 = 2; struct S { int x = x_3 + 1; };
+        val f = { u8[] p -> x++; x_3++; new S.x; };";
+    let object = xdp(source).unwrap();
+    let file = object::File::parse(&object[..]).unwrap();
+    let names = file.symbols().map(|symbol| symbol.name().unwrap());
+    assert_eq!(Vec::from_iter(names.filter(|name| name.starts_with('x'))), ["x", "x_3", "x_4"]);
+}
+
+#[test]
 fn sums_in_shared_memory_are_atomic() {
     const ATOMIC_ADDS: [u8; 2] = [0xc3, 0xdb];
     let state = "int n; u32 w; val a = new i32[9]; struct S { int x; }; val s = new S;";

@@ -53,8 +53,10 @@ impl Parser<'_> {
         if let Some(id) = self.runtime.map {
             return id;
         }
-        if !self.is_for_kernel() {
-            self.runtime.unread.take().into_iter().for_each(|rest| self.declare_runtime(rest));
+        if !self.is_for_kernel()
+            && let Some(rest) = self.runtime.unread.take()
+        {
+            self.declare_runtime(rest);
         }
         self.declare_runtime(if self.is_for_kernel() { BPF_IN_KERNEL } else { BPF });
         let name = self.runtime.vocabulary.name("Map", &mut self.tokens);
@@ -133,13 +135,11 @@ impl Parser<'_> {
             };
             words.insert(offset, word.map_err(refusal)?);
         }
-        let mut reassigned = None;
-        for function in self.module.functions.values_mut() {
-            reassigned = reassigned.or(redirect(&mut function.graph, &words, &state.image).err());
-        }
-        reassigned.map_or(Ok(()), |(line, declared)| {
+        let mut functions = self.module.functions.values_mut();
+        let outcome = functions.try_for_each(|it| redirect(&mut it.graph, &words, &state.image));
+        outcome.map_err(|Reassignment { line, declared }| {
             let message = "In a kernel, a function cannot assign an outer array, struct or map";
-            Err(Problem::at(self.token_on(line), message).note("it is declared here", declared))
+            Problem::at(self.token_on(line), message).note("it is declared here", declared)
         })
     }
 
@@ -160,6 +160,7 @@ impl Parser<'_> {
         self.globals.used().chain(defaults).collect()
     }
 
+    /// Gives what stands for a variable with this value, or why nothing can.
     fn export(
         &mut self,
         state: &mut State<'_>,
@@ -175,10 +176,11 @@ impl Parser<'_> {
             return Ok(Word::Number(data, ty.scalar()));
         }
         let Some(memory) = known.memory else {
-            let is_null = ty.is_reference();
-            return is_null
-                .then_some(Word::Reference(None, token))
-                .ok_or_else(|| self.unsuited(ty));
+            // Its bits are a float, or else null.
+            return match ty.is_reference() {
+                true => Ok(Word::Reference(None, token)),
+                false => Err(self.unsuited(ty)),
+            };
         };
         if let Op::Address(symbol) = state.top_level.op(memory) {
             return Ok(Word::Reference(Some((symbol, known.bits)), token));
@@ -236,8 +238,10 @@ impl Parser<'_> {
     ) -> Result<DataId, String> {
         let wanted = identifier(&self.full_name(of.name, of.token));
         let mut name = wanted.clone();
+        let mut number = state.names.len();
         while !state.names.insert(name.clone()) {
-            name = format!("{wanted}_{}", state.names.len());
+            name = format!("{wanted}_{number}");
+            number += 1;
         }
         let data = Data {
             name,
@@ -269,7 +273,10 @@ fn identifier(name: &str) -> String {
 fn items(cells: Option<&Cells>, bytes: i64) -> Vec<Item> {
     let mut items = Vec::new();
     let mut end = 0;
-    for (&offset, &(scalar, known)) in cells.into_iter().flatten().filter(|it| it.1.1.bits != 0) {
+    for (&offset, &(scalar, known)) in cells.into_iter().flatten() {
+        if known.bits == 0 {
+            continue;
+        }
         match items.last_mut() {
             Some(Item::Numbers(same, numbers)) if (offset, *same) == (end, scalar) => {
                 numbers.push(known.bits)
@@ -286,13 +293,19 @@ fn items(cells: Option<&Cells>, bytes: i64) -> Vec<Item> {
     items
 }
 
-/// Rewrites a function's uses of the program's part of the context. Fails with the line of a store
-/// to a reference, and the token that declares that.
+/// A store to an outer variable that is a reference.
+struct Reassignment {
+    line: u32,
+    /// The token that declares the variable.
+    declared: usize,
+}
+
+/// Rewrites a function's uses of the program's part of the context.
 fn redirect(
     graph: &mut Graph,
     words: &FxHashMap<i32, Word>,
     image: &Image,
-) -> Result<(), (u32, usize)> {
+) -> Result<(), Reassignment> {
     let mut rewriter = Rewriter::new(graph);
     for node in rewriter.graph.nodes() {
         let graph = &mut *rewriter.graph;
@@ -309,7 +322,9 @@ fn redirect(
                 graph.set_input(node, 1, address);
                 continue;
             }
-            (Some(&Word::Reference(_, token)), true) => return Err((graph.line(node), token)),
+            (Some(&Word::Reference(_, declared)), true) => {
+                return Err(Reassignment { line: graph.line(node), declared });
+            }
             (Some(&Word::Reference(Some((symbol, offset)), _)), false) => {
                 let address = graph.make(Op::Address(symbol), &[]);
                 let address = graph.make_with_int(Op::Add, address, offset);
