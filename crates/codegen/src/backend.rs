@@ -5,7 +5,7 @@
 //! and its encoding.
 
 use regalloc2::{PReg, PRegSet, VReg};
-use seaway_ir::{Graph, Kind, Module, Node, OptLevel};
+use seaway_ir::{Graph, Kind, Module, Node, OptLevel, Section};
 use seaway_object::dwarf::FrameConventions;
 use seaway_object::{Format, Object};
 use seaway_opt::{Machine, Schedule, is_literal};
@@ -49,15 +49,33 @@ pub(crate) trait Backend: Abi + Frames + Selection + Encoding + Jumps + Sync {
         Ok(seaway_opt::lower(graph, name, level, &self.machine()))
     }
 
-    /// Whether a loader verifies the code, where a linker would link it. Then each block is written
-    /// once and in its order, lines are recorded, and no section is empty.
-    fn is_verified(&self) -> bool {
+    /// Whether a block may be written twice, which can leave one of the two never reached.
+    fn may_copy_blocks(&self) -> bool {
+        true
+    }
+
+    /// Whether a loop may be entered by a jump into its middle.
+    fn may_rotate_loops(&self) -> bool {
+        true
+    }
+
+    /// Whether routines must know their lines even without a line table.
+    fn needs_lines(&self) -> bool {
         false
     }
 
-    /// Adds data that describes the finished routines, or refuses them.
-    fn describe(&self, _: &mut Module, _routines: &[(Reference, Routine)]) -> Result<(), Error> {
-        Ok(())
+    /// Whether an object has the sections that linkers expect, even those that are empty.
+    fn has_standard_sections(&self) -> bool {
+        true
+    }
+
+    /// More sections, which describe the finished routines. Or it refuses those.
+    fn describe(
+        &self,
+        _: &Module,
+        _routines: &[(Reference, Routine)],
+    ) -> Result<Vec<(Section, Vec<u8>)>, Error> {
+        Ok(Vec::new())
     }
 
     /// The directives that a listing starts with.
@@ -178,10 +196,15 @@ pub(crate) fn refuse(
     let refused = graph
         .nodes()
         .filter_map(|node| reason(graph, node).and_then(|why| Some((line_of(node)?, why))));
-    match refused.min_by_key(|&(line, _)| line.wrapping_sub(1)) {
+    match refused.min_by_key(|&(line, _)| unknown_last(line)) {
         Some((line, why)) => Err(Error::Unsupported { line, message: why.into() }),
         None => Ok(()),
     }
+}
+
+/// A key that puts lines in order, and zero, which stands for none, after them all.
+pub(crate) fn unknown_last(line: u32) -> u32 {
+    line.wrapping_sub(1)
 }
 
 /// Where a value is.

@@ -1,7 +1,7 @@
 //! The path from a module to an object, for any backend.
 
 use cranelift_entity::EntityRef;
-use seaway_ir::{Callee, Convention, FunctionId, Graph, Module, Op, OptLevel, Symbol};
+use seaway_ir::{Callee, Convention, Data, FunctionId, Graph, Module, Op, OptLevel, Symbol};
 use seaway_object::Endian;
 use seaway_opt::map_in_parallel;
 
@@ -38,7 +38,7 @@ pub(crate) fn compile<B: Backend>(
     optimize(backend, &mut module, options.level)?;
     let mut functions = seaway_opt::expand(&mut module, options.level, &backend.machine());
     functions.sort_by_key(|&id| (module.functions[id].is_cold, id));
-    let names = Names::new(&module);
+    let mut names = Names::new(&module);
     let take_graph = |id| (id, std::mem::take(&mut module.functions[id].graph));
     let graphs: Vec<(FunctionId, Graph)> = functions.into_iter().map(take_graph).collect();
     let has_runs = graphs.iter().any(|(_, graph)| is_part_of_a_run(graph));
@@ -59,9 +59,10 @@ pub(crate) fn compile<B: Backend>(
             all.push((Reference::Enter, buffer.finish(backend)));
         }
     }
-    let named = module.data.len();
-    backend.describe(&mut module, &all)?;
-    let names = if module.data.len() == named { names } else { Names::new(&module) };
+    for (section, bytes) in backend.describe(&module, &all)? {
+        let data = Data { section: Some(section), align: 4, ..Data::table(Vec::new(), bytes) };
+        names.add_anonymous(module.data.push(data));
+    }
     let routines = Routines { all, names };
     let mut output = link(backend, &module, &routines, options)?;
     let is_big_endian = backend.format().endian == Endian::Big;
@@ -132,7 +133,7 @@ impl<B: Backend> Compiler<'_, B> {
         buffer.lists_origins = self.options.origins;
         buffer.origin(id);
         let allocated = Allocated { cfg: &schedule.cfg, code: &code, allocation, frame };
-        let records_lines = self.options.debug_directory.is_some() || backend.is_verified();
+        let records_lines = self.options.debug_directory.is_some() || backend.needs_lines();
         let mut buffer = emit(backend, allocated, buffer, records_lines);
         if let Some((hop, reach)) = backend.hop() {
             let message = "this function has too many far jumps for this CPU; choose a later one";

@@ -42,7 +42,7 @@ pub(crate) fn link<B: Backend>(
         symbols: FxHashMap::default(),
         placed: FxHashMap::default(),
     };
-    if !backend.is_verified() {
+    if backend.has_standard_sections() {
         let text = linker.section(Home::TEXT);
         linker.object[text].align = 1 << B::ALIGNMENTS.0;
         linker.section(Home::CONSTANTS);

@@ -37,6 +37,10 @@ impl Name {
     fn local(symbol: String) -> Self {
         Self { symbol, quoted: None, is_global: false }
     }
+
+    fn anonymous(id: DataId) -> Self {
+        Self::local(format!(".L{id}"))
+    }
 }
 
 impl Names {
@@ -74,11 +78,16 @@ impl Names {
         let functions = functions.collect();
         let data = module.data.iter().map(|(id, data)| match data.name.as_str() {
             name if data.is_exported => Name::global(name),
-            name if name.is_empty() || name.starts_with(".L") => Name::local(format!(".L{id}")),
+            name if name.is_empty() || name.starts_with(".L") => Name::anonymous(id),
             name => local(name, id.as_u32()),
         });
         let imports = module.imports().values().map(|name| Name::global(name)).collect();
         Self { functions, imports, data: data.collect(), lines_before: module.lines_before.clone() }
+    }
+
+    /// Names the module's newest data, which has no name of its own.
+    pub fn add_anonymous(&mut self, id: DataId) {
+        self.data.push(Name::anonymous(id));
     }
 
     fn entry(&self, symbol: Symbol) -> &Name {

@@ -13,13 +13,15 @@ use seaway_opt::{prune, reachable_functions, splice};
 
 use crate::Error;
 
-/// No function grows beyond this many nodes.
+/// No function grows beyond this many nodes. Calls within calls could double it at each level.
 const MAX_NODES: usize = 2_000_000;
 
-/// A source line, and what the machine cannot do there, to follow its name.
-type Refusal = (u32, &'static str);
+const RECURSIVE: &str = "allows no recursion, and this call leads back to its function";
+const TOO_LARGE: &str = "has each call replaced by its function, and that makes this one too large";
+const NO_LENGTH: &str = "knows the lengths only of arrays that are arguments, and of strings";
 
-fn error((line, reason): Refusal) -> Error {
+/// The reason is what the machine cannot do, to follow its name.
+fn refusal(line: u32, reason: &str) -> Error {
     Error::Unsupported { line, message: format!("BPF {reason}") }
 }
 
@@ -29,13 +31,14 @@ pub(super) fn flatten(module: &mut Module) -> Result<(), Error> {
     for id in module.functions.keys() {
         if module.functions[id].linkage == Linkage::Export {
             let mut graph = std::mem::take(&mut module.functions[id].graph);
-            trace_lengths(module, &mut graph).map_err(error)?;
+            trace_lengths(module, &mut graph)?;
             module.functions[id].graph = graph;
         }
     }
     Ok(())
 }
 
+/// Leaves no call of the module's own functions.
 pub(super) fn inline_all(module: &mut Module) -> Result<(), Error> {
     let mut is_flat = SecondaryMap::<FunctionId, bool>::new();
     for id in reachable_functions(module) {
@@ -43,33 +46,25 @@ pub(super) fn inline_all(module: &mut Module) -> Result<(), Error> {
         prune(&mut graph, OptLevel::None);
         let mut rewriter = Rewriter::new(&mut graph);
         for call in rewriter.graph.nodes() {
-            let (Op::Call(Callee::Function(callee), _), line) =
-                (rewriter.graph.op(call), rewriter.graph.line(call))
-            else {
-                continue;
-            };
+            let Op::Call(Callee::Function(callee), _) = rewriter.graph.op(call) else { continue };
+            let line = rewriter.graph.line(call);
             let body = &module.functions[callee].graph;
             if !is_flat[callee] {
-                return Err(error((
-                    line,
-                    "allows no recursion, and this call leads back to its function",
-                )));
+                return Err(refusal(line, RECURSIVE));
             }
             if rewriter.graph.capacity() + body.capacity() > MAX_NODES {
-                return Err(error((
-                    line,
-                    "has each call replaced by its function, and that makes this one too large",
-                )));
+                return Err(refusal(line, TOO_LARGE));
             }
             splice(&mut rewriter, call, body);
         }
         prune(&mut graph, OptLevel::None);
-        (module.functions[id].graph, is_flat[id]) = (graph, true);
+        module.functions[id].graph = graph;
+        is_flat[id] = true;
     }
     Ok(())
 }
 
-fn trace_lengths(module: &Module, graph: &mut Graph) -> Result<(), Refusal> {
+fn trace_lengths(module: &Module, graph: &mut Graph) -> Result<(), Error> {
     let mut lengths = FxHashMap::default();
     let mut rewriter = Rewriter::new(graph);
     for note in rewriter.graph.nodes() {
@@ -82,10 +77,7 @@ fn trace_lengths(module: &Module, graph: &mut Graph) -> Result<(), Refusal> {
         if matches!(rewriter.graph.op(load), Op::Load(access) if access.facts.has(Facts::SIZE)) {
             let graph = &mut *rewriter.graph;
             let length = length_of(module, graph, graph.input(load, 1), &mut lengths);
-            let length = length.ok_or((
-                graph.line(load),
-                "knows the lengths only of arrays that are arguments, and of strings",
-            ))?;
+            let length = length.ok_or_else(|| refusal(graph.line(load), NO_LENGTH))?;
             rewriter.replace(load, length);
         }
     }

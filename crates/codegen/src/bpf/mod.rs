@@ -10,7 +10,9 @@ mod own;
 mod steps;
 
 use regalloc2::PReg;
-use seaway_ir::{Access, Callee, Function, Graph, Kind, Linkage, Module, Node, Op, OptLevel};
+use seaway_ir::{
+    Access, Callee, Function, Graph, Kind, Linkage, Module, Node, Op, OptLevel, Section,
+};
 use seaway_isa::Operand::{self, Number, Register, Target};
 use seaway_isa::bpf::{self as isa, rows};
 use seaway_isa::table::Row;
@@ -206,18 +208,34 @@ impl Backend for Bpf {
         }
     }
 
-    fn is_verified(&self) -> bool {
+    /// The verifier refuses code that is never reached.
+    fn may_copy_blocks(&self) -> bool {
+        self.kernel.is_none()
+    }
+
+    /// It also refuses a loop that is entered so.
+    fn may_rotate_loops(&self) -> bool {
+        self.kernel.is_none()
+    }
+
+    /// Its log quotes the source.
+    fn needs_lines(&self) -> bool {
         self.kernel.is_some()
+    }
+
+    /// A loader has no use for empty ones.
+    fn has_standard_sections(&self) -> bool {
+        self.kernel.is_none()
     }
 
     fn describe(
         &self,
-        module: &mut Module,
+        module: &Module,
         routines: &[(Reference, Routine)],
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<(Section, Vec<u8>)>, Error> {
         match (&self.kernel, routines) {
             (Some(program), [(_, routine)]) => program.describe(module, routine, self.endian),
-            _ => Ok(()),
+            _ => Ok(Vec::new()),
         }
     }
 
@@ -273,6 +291,11 @@ impl Frames for Bpf {
     fn entry_routine(&self, _: &mut Buffer<'_, Self>, _: Label) {}
 }
 
+/// A short jump counts instructions from its own end, in 16 bits.
+fn is_near(distance: i64) -> bool {
+    fits(distance / 8 - 1, 16)
+}
+
 impl Jumps for Bpf {
     fn jump(emitter: &mut Emitter<'_>, to: Label) {
         emitter.buffer.jump(None, to);
@@ -287,7 +310,7 @@ impl Jumps for Bpf {
     }
 
     fn jump_size(jump: Self::Jump, distance: i64) -> u8 {
-        if jump.is_none() || fits(distance - 8, 19) { 8 } else { 16 }
+        if jump.is_none() || is_near(distance) { 8 } else { 16 }
     }
 
     fn write_jump(&self, text: &mut Text, jump: Self::Jump, size: u8, distance: i64, label: &str) {
@@ -301,7 +324,7 @@ impl Jumps for Bpf {
             }
             None => self.write(
                 text,
-                if fits(distance - 8, 19) { rows::JA } else { rows::JAL },
+                if is_near(distance) { rows::JA } else { rows::JAL },
                 &[Target(distance)],
                 Some((0, label)),
             ),

@@ -63,6 +63,7 @@ impl Own {
     }
 }
 
+/// Selects a node if one of these instructions does it, and says whether one does.
 pub(super) fn select(selector: &mut Selector<'_, Bpf>, node: Node) -> bool {
     let graph = selector.graph;
     let fixed = |number: Reg| PReg::new(number.into(), RegClass::Int);
@@ -106,6 +107,7 @@ pub(super) fn select(selector: &mut Selector<'_, Bpf>, node: Node) -> bool {
     true
 }
 
+/// Writes an instruction, whose registers are in the order in which [`select`] has asked for them.
 pub(super) fn emit(emitter: &mut Emitter<'_>, number: u8, constant: i32, registers: &[Reg]) {
     let first = registers.first().copied().unwrap_or_default();
     match Own::ALL[usize::from(number)] {
@@ -122,14 +124,13 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, number: u8, constant: i32, registe
         Own::Swap => reorder(emitter, first, constant as u32, true),
         own => {
             let size = own as usize - Own::PacketByte as usize;
-            match registers.len() > CALLER_SAVED.len() + 1 {
-                true => emitter
-                    .put([rows::LDINDB, rows::LDINDH, rows::LDINDW][size], &[Register(first)]),
-                false => emitter.put(
-                    [rows::LDABSB, rows::LDABSH, rows::LDABSW][size],
-                    &[Number(constant.into())],
-                ),
-            }
+            // Each names the socket buffer, and all that it changes.
+            let has_index = registers.len() > 1 + CALLER_SAVED.len();
+            let (forms, place) = match has_index {
+                true => ([rows::LDINDB, rows::LDINDH, rows::LDINDW], Register(first)),
+                false => ([rows::LDABSB, rows::LDABSH, rows::LDABSW], Number(constant.into())),
+            };
+            emitter.put(forms[size], &[place]);
         }
     }
 }

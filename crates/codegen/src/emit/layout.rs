@@ -65,7 +65,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
     fn starts_at_latch(&self, info: &LoopInfo) -> bool {
         let latch = &self.cfg.blocks[info.last];
         info.is_innermost
-            && !self.backend.is_verified()
+            && self.backend.may_rotate_loops()
             && matches!(latch.predecessors[..], [from] if from.index() + 1 == info.last.index())
             && latch.successors[..] == [info.header]
             && !latch.is_cold
@@ -98,7 +98,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
             _ => false,
         };
         ends_well
-            && !self.backend.is_verified()
+            && self.backend.may_copy_blocks()
             && self.is_within(block, if is_header { MAX_COPIED_IN_LOOP } else { MAX_COPIED })
     }
 
@@ -146,7 +146,7 @@ impl<'a, B: Backend> Emitter<'a, B> {
                     .all(|block| self.is_within(block, MAX_COPIED_IN_LOOP) && needs_no_frame(block))
         };
         let may_pay = B::MAY_DELAY_FRAME
-            && !self.backend.is_verified()
+            && self.backend.may_copy_blocks()
             && !self.frame.saved.is_empty()
             && self.code.slots.is_empty()
             && !self.code.has_alloca

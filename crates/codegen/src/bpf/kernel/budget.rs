@@ -48,6 +48,7 @@ impl Bounds {
         bounds.collect::<Result<_, _>>().map(Self)
     }
 
+    /// Which way the verifier is to take through a function that has been guarded for few paths.
     pub fn paths(&self, graph: &Graph, schedule: &Schedule) -> Paths {
         let work = Work { graph, schedule, bounds: self };
         if work.on_all_paths() <= MAX_NODES_ON_PATHS { Paths::Few } else { Paths::Many }
@@ -64,14 +65,14 @@ impl Bounds {
         let cfg = &schedule.cfg;
         let work = Work { graph, schedule, bounds: self };
         let has_many_paths = paths == Paths::Many;
-        if work.in_all_iterations(|block| work.branches(block)) > MAX_OPEN_BRANCHES
-            || has_many_paths
-                && work.in_all_iterations(|block| work.size(block)) > MAX_NODES_IN_ITERATIONS
-        {
+        let branches = work.in_all_iterations(|block| work.branches(block));
+        let nodes = work.in_all_iterations(|block| work.size(block));
+        if branches > MAX_OPEN_BRANCHES || has_many_paths && nodes > MAX_NODES_IN_ITERATIONS {
             return Err(work.too_much());
         }
         if has_many_paths {
             hide_paths(graph, schedule, addresses);
+            hide_choices(graph, schedule);
             cfg.loops.keys().skip(1).for_each(|id| add_checkpoints(graph, cfg, id));
         }
         for id in cfg.loops.keys() {
@@ -139,14 +140,14 @@ impl Work<'_> {
     fn on_all_paths(&self) -> f64 {
         let cfg = &self.schedule.cfg;
         // Inner loops come first: how many paths lead once round each.
-        let mut rounds = SecondaryMap::<Loop, f64>::new();
+        let mut per_iteration = SecondaryMap::<Loop, f64>::new();
         for (id, info) in cfg.loops.iter().rev() {
-            let paths = self.paths(info.blocks(), &rounds);
+            let paths = self.paths(info.blocks(), &per_iteration);
             let latches =
                 cfg.blocks[info.header].predecessors.iter().filter(|&&it| info.contains(it));
-            rounds[id] = latches.map(|latch| paths[latch]).sum();
+            per_iteration[id] = latches.map(|latch| paths[latch]).sum();
         }
-        let paths = self.paths(cfg.order(), &rounds);
+        let paths = self.paths(cfg.order(), &per_iteration);
         cfg.order().map(|block| paths[&block] * self.size(block)).sum()
     }
 
@@ -154,7 +155,7 @@ impl Work<'_> {
     fn paths(
         &self,
         blocks: impl Iterator<Item = Block>,
-        rounds: &SecondaryMap<Loop, f64>,
+        per_iteration: &SecondaryMap<Loop, f64>,
     ) -> FxHashMap<Block, f64> {
         let cfg = &self.schedule.cfg;
         let mut paths = FxHashMap::<Block, f64>::default();
@@ -165,7 +166,7 @@ impl Work<'_> {
                 count = 1.0;
             } else if let Some(id) = cfg.loop_headed_by(block) {
                 let iterations = self.bounds.of_loop(cfg, id).iterations as f64;
-                count *= iterations * rounds[id].powf(iterations - 1.0);
+                count *= iterations * per_iteration[id].powf(iterations - 1.0);
             } else if let Some(id) = cfg.blocks[info.predecessors[0]].in_loop
                 && let LoopBound { iterations, counted_exit: Some(exit) } =
                     self.bounds.of_loop(cfg, id)
@@ -199,7 +200,7 @@ fn is_condition(graph: &Graph, Use { user, index }: Use) -> bool {
     matches!((graph.op(user), index), (Op::If(_), 1) | (Op::Select, 0))
 }
 
-/// Keeps the verifier from learning anything by a branch, and from knowing what a path has chosen.
+/// Keeps the verifier from learning anything by a branch, and from knowing which way it has come.
 fn hide_paths(graph: &mut Graph, schedule: &Schedule, addresses: &FxHashSet<Node>) {
     for &user in schedule.cfg.order().flat_map(|block| schedule.nodes(block)) {
         graph.place_at(user);
@@ -224,6 +225,10 @@ fn hide_paths(graph: &mut Graph, schedule: &Schedule, addresses: &FxHashSet<Node
             }
         }
     }
+}
+
+/// The same for selects and truth values, which become branches too.
+fn hide_choices(graph: &mut Graph, schedule: &Schedule) {
     for &choice in schedule.cfg.order().flat_map(|block| schedule.nodes(block)) {
         let op = graph.op(choice);
         let is_value =

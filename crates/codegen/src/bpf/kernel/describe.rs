@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use seaway_ir::{Contents, Data, Described, Item, Module, Scalar};
+use seaway_ir::{Contents, Described, Item, Module, Scalar, Section};
 use seaway_object::Endian;
 use seaway_object::btf::{Btf, Line, TypeId};
 
@@ -33,6 +33,18 @@ pub(super) fn too_long(line: u32) -> Error {
     Error::Unsupported { line, message }
 }
 
+fn check_length(module: &Module, routine: &Routine) -> Result<(), Error> {
+    let weight = |word: &[u8]| {
+        if PACKET_LOADS.contains(&(word[0] & !SIZE_BITS)) { PACKET_LOAD_WEIGHT } else { 1 }
+    };
+    if routine.text.bytes.chunks(8).map(weight).sum::<usize>() <= MAX_INSTRUCTIONS {
+        return Ok(());
+    }
+    let first = routine.lines.first().map(|&(_, position)| position).unwrap_or_default();
+    let before = module.lines_before.get(usize::from(first.file)).copied();
+    Err(too_long(first.line + before.unwrap_or(0)))
+}
+
 pub(super) fn place_maps(module: &mut Module, variables: &[Described]) {
     for map in variables.iter().filter(|it| matches!(it.contents, Contents::Map(_))) {
         let data = &mut module.data[map.data];
@@ -44,19 +56,11 @@ pub(super) fn place_maps(module: &mut Module, variables: &[Described]) {
 impl KernelProgram {
     pub(in crate::bpf) fn describe(
         &self,
-        module: &mut Module,
+        module: &Module,
         routine: &Routine,
         endian: Endian,
-    ) -> Result<(), Error> {
-        let weight = |word: &[u8]| {
-            if PACKET_LOADS.contains(&(word[0] & !SIZE_BITS)) { PACKET_LOAD_WEIGHT } else { 1 }
-        };
-        if routine.text.bytes.chunks(8).map(weight).sum::<usize>() > MAX_INSTRUCTIONS {
-            let first = routine.lines.first().map(|line| line.1).unwrap_or_default();
-            let before = module.lines_before.get(usize::from(first.file)).copied();
-            return Err(too_long(first.line + before.unwrap_or(0)));
-        }
-
+    ) -> Result<Vec<(Section, Vec<u8>)>, Error> {
+        check_length(module, routine)?;
         let mut btf = Btf::new(endian);
         let context =
             btf.record(if self.hook == Hook::Xdp { "xdp_md" } else { "__sk_buff" }, 0, &[]);
@@ -76,13 +80,11 @@ impl KernelProgram {
             btf.finish(self.hook.section(), function, &self.lines(module, routine));
 
         let license = [self.license.as_bytes(), &[0]].concat();
-        for (name, flags, bytes) in
-            [("license", "aw", license), (".BTF", "", types), (".BTF.ext", "", lines)]
-        {
-            let data = Data::table(Vec::new(), bytes);
-            module.data.push(Data { section: Some(section(name, flags)), align: 4, ..data });
-        }
-        Ok(())
+        Ok(vec![
+            (section("license", "aw"), license),
+            (section(".BTF", ""), types),
+            (section(".BTF.ext", ""), lines),
+        ])
     }
 
     /// The kernel wants one line for the first instruction, and at most one for any.

@@ -6,10 +6,10 @@ use seaway_ir::{Graph, Node, Op};
 
 /// The graph must be pruned afterwards.
 pub(super) fn share_exits(graph: &mut Graph) {
-    let returns = graph.controls().iter().copied().filter(|&it| graph.op(it) == Op::Return);
-    let mut pending =
-        Vec::from_iter(returns.map(|it| (it, graph.input(it, 0), graph.input(it, 1))));
-    let mut replaced = Vec::from_iter(pending.iter().map(|way| way.0));
+    let mut replaced = graph.controls().to_vec();
+    replaced.retain(|&control| graph.op(control) == Op::Return);
+    let way_to = |&exit: &Node| (exit, graph.input(exit, 0), graph.input(exit, 1));
+    let mut pending = Vec::from_iter(replaced.iter().map(way_to));
     // For each value, the place of one return of it, and the control nodes that come to any.
     let mut ways = BTreeMap::<Node, (Node, Vec<Node>)>::new();
     while let Some((exit, control, value)) = pending.pop() {
@@ -19,11 +19,8 @@ pub(super) fn share_exits(graph: &mut Graph) {
         if is_bare_join && (is_chosen_here || graph.op(value).is_constant()) {
             replaced.push(control);
             for (edge, &from) in graph.inputs(control).iter().enumerate() {
-                pending.push((
-                    exit,
-                    from,
-                    if is_chosen_here { graph.input(value, edge + 1) } else { value },
-                ));
+                let value = if is_chosen_here { graph.input(value, edge + 1) } else { value };
+                pending.push((exit, from, value));
             }
         } else {
             ways.entry(value).or_insert((exit, Vec::new())).1.push(control);

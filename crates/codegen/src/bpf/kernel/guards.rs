@@ -13,7 +13,7 @@ use super::budget::Paths;
 use super::memory::{Memory, Pointer, access_of};
 use super::packet::Packet;
 use super::words::parts;
-use super::{Helper, Hook, insert_after, opaque};
+use super::{Helper, Hook, PACKET_LENGTH, insert_after, opaque};
 use crate::backend::Frames;
 use crate::bpf::Bpf;
 use crate::bpf::own::Own;
@@ -21,7 +21,7 @@ use crate::plain::fits;
 
 /// The verifier follows no address further into a packet.
 const MAX_REACH: i64 = 0xffff;
-/// How deep an index is searched for a bound that the verifier finds too.
+/// How deep an index is searched for a bound that the verifier finds too. A miss costs one guard.
 const MAX_DEPTH: u32 = 6;
 
 /// Bytes of the packet that the verifier knows to be there, counted from some index.
@@ -100,11 +100,11 @@ impl Guards<'_> {
         self.graph.place_at(node);
         match self.graph.op(node) {
             Op::Check(_) => return self.check(node),
-            Op::If(_) => _ = self.branch(node),
+            Op::If(_) => self.branch(node),
             _ if Helper::called_by(self.graph, node, self.module) == Some(Helper::Lookup) => {
                 self.compared.extend(self.graph.results(node).map(|(_, address)| address))
             }
-            _ => _ = self.access(node),
+            _ => self.access(node),
         }
         if self.graph.op(node).is_control() {
             self.control = node;
@@ -114,13 +114,16 @@ impl Guards<'_> {
     fn check(&mut self, check: Node) {
         let [index, limit] = [1, 2].map(|at| self.graph.input(check, at));
         let (base, lead) = parts(self.graph, index);
-        if let (Op::Param(1), Some(ends), true) =
-            (self.graph.op(limit), self.packet.ends, fits(lead, 32))
+        if let Some(ends) = self.packet.ends
+            && self.graph.op(limit) == PACKET_LENGTH
+            && fits(lead, 32)
         {
             self.window(ends, base, lead, lead + 1);
             return self.graph.replace(check, self.graph.input(check, 0));
         }
-        if let (Some(base), Some(length @ 1..0x8000_0000)) = (base, self.graph.as_int(limit)) {
+        if let Some(base) = base
+            && let Some(length @ 1..0x8000_0000) = self.graph.as_int(limit)
+        {
             let limit = Limit { block: self.block, check, lead, most: length - 1 };
             self.limits.entry(base).or_default().push(limit);
         }
@@ -128,25 +131,14 @@ impl Guards<'_> {
     }
 
     /// A test of the packet's length against a constant becomes one of addresses.
-    fn branch(&mut self, branch: Node) -> Option<()> {
+    fn branch(&mut self, branch: Node) {
         let graph = &mut *self.graph;
-        let [start, end] = self.packet.ends.filter(|_| self.paths == Paths::Few)?;
-        let condition = graph.input(branch, 1);
-        let is_strict = match graph.op(condition) {
-            Op::Lt | Op::Below => true,
-            Op::Le | Op::BelowEq => false,
-            _ => return None,
+        let Some([start, end]) = self.packet.ends.filter(|_| self.paths == Paths::Few) else {
+            return;
         };
-        let (constant, is_long_enough) = match [0, 1].map(|at| graph.op(graph.input(condition, at)))
-        {
-            [Op::Param(1), Op::Int(_, constant)] => (constant, false),
-            [Op::Int(_, constant), Op::Param(1)] => (constant, true),
-            _ => return None,
+        let Some((needed, is_long_enough)) = length_test(graph, graph.input(branch, 1)) else {
+            return;
         };
-        let needed = constant.checked_add((is_strict == is_long_enough).into())?;
-        if !(1..=MAX_REACH).contains(&needed) {
-            return None;
-        }
         let address = plus(graph, start, needed);
         let test = match is_long_enough {
             true => graph.add_typed(Op::BelowEq, &[address, end], Type::BOOL),
@@ -158,30 +150,27 @@ impl Guards<'_> {
         let block = self.cfg.blocks[self.block].successors[usize::from(!is_long_enough)];
         let window = Window { block, from: 0, to: needed, address: start, at: 0 };
         self.windows.entry(None).or_default().push(window);
-        Some(())
     }
 
-    fn access(&mut self, node: Node) -> Option<()> {
-        let access = access_of(self.graph, node)?;
-        let pointer = Pointer::of(self.graph, self.graph.input(node, 1))?;
+    /// If a node is an access, gives it an address whose bounds the verifier knows.
+    fn access(&mut self, node: Node) {
+        let Some(access) = access_of(self.graph, node) else { return };
+        let Some(pointer) = Pointer::of(self.graph, self.graph.input(node, 1)) else { return };
         let index = self.graph.input(node, 2);
         let index = Some(index).filter(|&index| self.graph.as_int(index) != Some(0));
         let offset = pointer.offset + i64::from(access.offset);
         let (base, offset) = match (pointer.memory, self.packet.ends) {
-            (Memory::Answer(_), _) => return None,
+            (Memory::Answer(_), _) => return,
             (Memory::Packet, None) => return self.load_from_socket(node, access),
             (Memory::Packet, Some(ends)) => {
                 let window =
                     self.window(ends, index, offset, offset + i64::from(access.scalar.bytes()));
                 (window.address, offset - window.at)
             }
-            (Memory::Data(id), _) => self.element(
-                pointer.start,
-                self.module.data[id].size() as i64,
-                index,
-                offset,
-                access,
-            ),
+            (Memory::Data(id), _) => {
+                let size = self.module.data[id].size() as i64;
+                self.element(pointer.start, size, index, offset, access)
+            }
             (Memory::Slot(id), _) => {
                 self.element(pointer.start, self.graph.slots[id].size.into(), index, offset, access)
             }
@@ -197,14 +186,13 @@ impl Guards<'_> {
             Op::Store(_) => graph.set_op(node, Op::Store(access)),
             _ => graph.set_input(node, 4, offset),
         }
-        (0..)
-            .zip([self.control, base, zero])
-            .for_each(|(at, input)| graph.set_input(node, at, input));
-        Some(())
+        for (at, input) in [self.control, base, zero].into_iter().enumerate() {
+            graph.set_input(node, at, input);
+        }
     }
 
     /// The kernel checks such a load by itself.
-    fn load_from_socket(&mut self, load: Node, access: Access) -> Option<()> {
+    fn load_from_socket(&mut self, load: Node, access: Access) {
         let own =
             [Own::PacketByte, Own::PacketHalf, Own::PacketWord][usize::from(access.scalar.shift())];
         let (index, offset) = match self.graph.input(load, 2) {
@@ -214,7 +202,6 @@ impl Guards<'_> {
         let operands = [self.packet.context, index, self.graph.int(offset)];
         let value = self.append(own, &operands, access.ty());
         self.graph.replace(load, value);
-        Some(())
     }
 
     /// One that has these bytes from an index on. The program traps here if the packet has not.
@@ -277,21 +264,19 @@ impl Guards<'_> {
                 && is_inside(offset - (it.lead << shift), it.most)
                 && self.cfg.dominates(it.block, self.block)
         };
-        let (index, lead) =
-            match self.limits.get(&index).and_then(|all| all.iter().rev().find(suits)) {
-                Some(&limit) => (self.guard_of(limit), limit.lead),
-                None if self
-                    .evident_bound(index, MAX_DEPTH)
-                    .is_some_and(|most| is_inside(offset, most)) =>
-                {
-                    (index, 0)
-                }
-                None => {
-                    let lead = offset >> shift;
-                    let whole = plus(self.graph, index, lead);
-                    (self.at_most(whole, (last - (offset - (lead << shift))).max(0) >> shift), lead)
-                }
-            };
+        let limit = self.limits.get(&index).and_then(|all| all.iter().rev().find(suits)).copied();
+        let is_evident =
+            self.evident_bound(index, MAX_DEPTH).is_some_and(|most| is_inside(offset, most));
+        let (index, lead) = match limit {
+            Some(limit) => (self.guard_of(limit), limit.lead),
+            None if is_evident => (index, 0),
+            None => {
+                let lead = offset >> shift;
+                let whole = plus(self.graph, index, lead);
+                let most = (last - (offset - (lead << shift))).max(0) >> shift;
+                (self.at_most(whole, most), lead)
+            }
+        };
         let count = self.graph.int(shift.into());
         let bytes = if shift == 0 { index } else { self.graph.add(Op::Shl, &[index, count]) };
         (self.graph.add_typed(Op::Add, &[bytes, start], Type::INT), offset - (lead << shift))
@@ -359,6 +344,23 @@ impl Guards<'_> {
         self.control = insert_after(self.graph, self.control, own.op(), operands);
         self.graph.add_typed(Op::Result(0), &[self.control], ty)
     }
+}
+
+/// If a condition compares the packet's length with a constant: the least length that is enough, and
+/// whether the condition holds of that.
+fn length_test(graph: &Graph, condition: Node) -> Option<(i64, bool)> {
+    let is_strict = match graph.op(condition) {
+        Op::Lt | Op::Below => true,
+        Op::Le | Op::BelowEq => false,
+        _ => return None,
+    };
+    let (constant, is_long_enough) = match [0, 1].map(|at| graph.op(graph.input(condition, at))) {
+        [PACKET_LENGTH, Op::Int(_, constant)] => (constant, false),
+        [Op::Int(_, constant), PACKET_LENGTH] => (constant, true),
+        _ => return None,
+    };
+    let needed = constant.checked_add((is_strict == is_long_enough).into())?;
+    (1..=MAX_REACH).contains(&needed).then_some((needed, is_long_enough))
 }
 
 /// Whether an access that has been guarded is to the stack.

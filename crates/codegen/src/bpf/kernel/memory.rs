@@ -7,8 +7,9 @@ use seaway_ir::{
     Symbol, Use,
 };
 
-use super::{Helper, Hook, KernelProgram, refusal};
+use super::{Helper, Hook, KernelProgram, PACKET, refusal};
 use crate::Error;
+use crate::backend::unknown_last;
 use crate::bpf::own::Own;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +35,7 @@ impl Pointer {
         let address = graph.as_unary(address, Op::Bitcast(Kind::Ref)).unwrap_or(address);
         let (start, offset) = graph.as_offset(address);
         let memory = match graph.op(start) {
-            Op::Param(0) if graph.kind(start) == Kind::Ref => Memory::Packet,
+            PACKET if graph.kind(start) == Kind::Ref => Memory::Packet,
             Op::Address(Symbol::Data(id)) => Memory::Data(id),
             Op::Slot(slot) => Memory::Slot(slot),
             Op::Result(0)
@@ -59,6 +60,7 @@ pub(super) fn access_of(graph: &Graph, node: Node) -> Option<Access> {
     }
 }
 
+/// Refuses the first use of an address that the verifier could not follow.
 pub(super) fn refuse_stray_addresses(
     graph: &Graph,
     module: &Module,
@@ -102,7 +104,7 @@ pub(super) fn refuse_stray_addresses(
         live.flat_map(|user| (0..graph.inputs(user).len()).map(move |index| Use { user, index }));
     let refused = edges
         .filter_map(|edge| Some((edge.user, objection(edge, graph.input(edge.user, edge.index))?)));
-    match refused.min_by_key(|&(node, _)| graph.line(node).wrapping_sub(1)) {
+    match refused.min_by_key(|&(node, _)| unknown_last(graph.line(node))) {
         Some((node, reason)) => Err(refusal(graph, node, reason)),
         None => Ok(()),
     }

@@ -30,6 +30,10 @@ use crate::backend::refuse;
 /// A larger graph could not become few enough instructions.
 const MAX_NODES: usize = 2 * describe::MAX_INSTRUCTIONS;
 
+/// The entry's parameters, until the kernel's context takes their place.
+const PACKET: Op = Op::Param(0);
+const PACKET_LENGTH: Op = Op::Param(1);
+
 /// Where the kernel runs a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hook {
@@ -150,10 +154,13 @@ fn refusal(graph: &Graph, node: Node, message: impl Into<String>) -> Error {
 fn insert_after(graph: &mut Graph, control: Node, op: Op, operands: &[Node]) -> Node {
     let next = graph.successor(control);
     let node = graph.add_control(op, &[&[control], operands].concat());
-    next.into_iter().for_each(|next| graph.set_input(next.user, next.index, node));
+    if let Some(next) = next {
+        graph.set_input(next.user, next.index, node);
+    }
     node
 }
 
+/// The same value, of which the verifier knows nothing.
 fn opaque(graph: &mut Graph, value: Node) -> Node {
     graph.add_typed(Op::Opaque, &[value], seaway_ir::Type::any(graph.kind(value)))
 }

@@ -5,7 +5,7 @@ use seaway_ir::{
 };
 use seaway_opt::fork;
 
-use super::{Helper, Hook, opaque};
+use super::{Helper, Hook, PACKET_LENGTH, opaque};
 
 /// The offsets of `data` and `data_end` in a `struct xdp_md`, and in a `struct __sk_buff`.
 const XDP_ENDS: [i32; 2] = [0, 4];
@@ -13,6 +13,7 @@ const BUFFER_ENDS: [i32; 2] = [76, 80];
 /// That of `len` in the latter.
 const BUFFER_LENGTH: i32 = 0;
 
+/// The nodes that find a packet.
 #[derive(Clone, Copy)]
 pub(super) struct Packet {
     /// What the kernel passes.
@@ -58,16 +59,20 @@ impl Packet {
         let error = graph.add_typed(Op::Result(0), &[call], Type::INT);
         let pulled = graph.add_control(Op::Check(TrapCode::UNREACHABLE), &[call, error, one]);
         let join = graph.add_control(Op::Region, &[whole, pulled]);
-        rest.into_iter().for_each(|rest| graph.set_input(rest.user, rest.index, join));
+        if let Some(rest) = rest {
+            graph.set_input(rest.user, rest.index, join);
+        }
         Self { context, length, ends: Some(ends_at(graph, join, BUFFER_ENDS)), reach: Some(reach) }
     }
 
     /// Leaves the context as the only parameter, once all that the program reaches is known.
     pub fn close(self, graph: &mut Graph, reach: i64) {
         let reach = graph.int(reach);
-        self.reach.into_iter().for_each(|stand_in| graph.replace(stand_in, reach));
+        if let Some(stand_in) = self.reach {
+            graph.replace(stand_in, reach);
+        }
         for param in Vec::from_iter(graph.users(Graph::START)) {
-            if graph.op(param) == Op::Param(1) {
+            if graph.op(param) == PACKET_LENGTH {
                 graph.replace(param, self.length);
             }
         }

@@ -3,47 +3,54 @@
 
 use rustc_hash::FxHashSet;
 use seaway_ir::{
-    Contents, Described, Facts, Graph, Item, Kind, Module, Node, Op, Range, Rewriter, Type,
+    Contents, DataId, Described, Facts, Graph, Item, Kind, Module, Node, Op, Range, Rewriter, Type,
 };
 
-use super::Helper;
 use super::memory::{Memory, Pointer};
+use super::{Helper, PACKET, PACKET_LENGTH};
 use crate::bpf::own::Own;
 
-/// How many control nodes may lie between a sum's load and its store.
+/// How many control nodes may lie between a sum's load and its store, so that the search is linear.
 const MAX_BETWEEN: usize = 1000;
 
 /// Replaces each load of a length whose array is known, and simplifies all that was inlined.
 pub(super) fn give_lengths(graph: &mut Graph, module: &Module, variables: &[Described]) {
     let mut rewriter = Rewriter::new(graph);
     let lengths = Type::int(Range::new(0, u32::MAX.into()));
-    let packet_length = rewriter.graph.add_typed(Op::Param(1), &[Graph::START], lengths);
+    let packet_length = rewriter.graph.add_typed(PACKET_LENGTH, &[Graph::START], lengths);
     for node in rewriter.graph.nodes() {
         let graph = &mut *rewriter.graph;
         match graph.op(node) {
-            Op::Param(0) => graph.set_type(node, Type::new(Kind::Ref, Range::NONZERO)),
-            Op::Param(1) if node != packet_length => rewriter.replace(node, packet_length),
+            PACKET => graph.set_type(node, Type::new(Kind::Ref, Range::NONZERO)),
+            PACKET_LENGTH if node != packet_length => rewriter.replace(node, packet_length),
             Op::Store(access) if access.facts.has(Facts::SIZE) => rewriter.bypass(node),
             Op::Load(access) if access.facts.has(Facts::SIZE) => {
                 let length = match Pointer::of(graph, graph.input(node, 1)).map(|it| it.memory) {
-                    Some(Memory::Packet) => packet_length,
+                    Some(Memory::Packet) => Some(packet_length),
                     Some(Memory::Data(id)) => {
-                        let variable = variables.iter().find(|variable| variable.data == id);
-                        match (variable.map(|it| &it.contents), module.data[id].items.first()) {
-                            (Some(&Contents::Array(_, length)), _) => graph.int(length.into()),
-                            (None, Some(Item::Numbers(_, header))) => graph.int(header[0]),
-                            _ => continue,
-                        }
+                        length_of(id, module, variables).map(|length| graph.int(length))
                     }
-                    _ => continue,
+                    _ => None,
                 };
-                rewriter.replace(node, length);
+                if let Some(length) = length {
+                    rewriter.replace(node, length);
+                }
             }
             _ => {}
         }
     }
     rewriter.graph.nodes().for_each(|node| rewriter.touch(node));
     rewriter.settle();
+}
+
+/// That of an array of the state, or of a string, which has it in its header.
+fn length_of(id: DataId, module: &Module, variables: &[Described]) -> Option<i64> {
+    let variable = variables.iter().find(|variable| variable.data == id);
+    match (variable.map(|it| &it.contents), module.data[id].items.first()) {
+        (Some(&Contents::Array(_, length)), _) => Some(length.into()),
+        (None, Some(Item::Numbers(_, header))) => header.first().copied(),
+        _ => None,
+    }
 }
 
 /// A store to shared memory of what that held and some amount becomes one atomic sum.
@@ -61,7 +68,10 @@ pub(super) fn make_sums_atomic(graph: &mut Graph, module: &Module) {
         };
         graph.place_at(store);
         let is_old_value = |load: Node| {
-            matches!(graph.op(load), Op::Load(it) if (it.class, it.scalar, it.offset) == (access.class, access.scalar, access.offset))
+            let Op::Load(loaded) = graph.op(load) else { return false };
+            loaded.class == access.class
+                && loaded.scalar == access.scalar
+                && loaded.offset == access.offset
                 && graph.inputs(load)[1..] == [base, index]
                 && is_unchanged_until(graph, module, load, store)
         };
@@ -84,7 +94,7 @@ pub(super) fn make_sums_atomic(graph: &mut Graph, module: &Module) {
 /// Whether nothing on any path from a load to a store may write the class of memory that they touch.
 fn is_unchanged_until(graph: &Graph, module: &Module, load: Node, store: Node) -> bool {
     let Op::Load(access) = graph.op(load) else { return false };
-    let is_variable = |node: Node| Pointer::of(graph, graph.input(node, 1)).map(|it| it.memory);
+    let memory_of = |node: Node| Pointer::of(graph, graph.input(node, 1)).map(|it| it.memory);
     let mut seen = FxHashSet::from_iter([graph.input(load, 0)]);
     let mut pending = vec![graph.input(store, 0)];
     while let Some(control) = pending.pop() {
@@ -94,7 +104,7 @@ fn is_unchanged_until(graph: &Graph, module: &Module, load: Node, store: Node) -
         let is_harmless = match graph.op(control) {
             Op::Store(other) if other.class != access.class => true,
             Op::Store(_) | Op::Own(_) => {
-                is_variable(control).is_some_and(|it| Some(it) != is_variable(load))
+                memory_of(control).is_some_and(|it| Some(it) != memory_of(load))
             }
             // No helper knows of a variable, and none is called while a map's value is at hand.
             op => !op.may_write() || Helper::called_by(graph, control, module).is_some(),
