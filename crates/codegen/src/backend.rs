@@ -21,6 +21,8 @@ use crate::select::Selector;
 pub(crate) trait Backend: Abi + Frames + Selection + Encoding + Jumps + Sync {
     /// The base-2 logarithms of the alignments of functions and of inner loops.
     const ALIGNMENTS: (u8, u8);
+    /// Whether a program's functions with loops are kept [within a page](crate::pages).
+    const MINDS_PAGES: bool = true;
 
     /// What the optimizer may count on.
     fn machine(&self) -> Machine;

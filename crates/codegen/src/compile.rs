@@ -14,7 +14,7 @@ use crate::link::{Routines, link};
 use crate::listing::listing;
 use crate::names::Names;
 use crate::select::select;
-use crate::{Error, Options, Output};
+use crate::{Error, Options, Output, pages};
 
 /// Readies a front end's module for the machine, and optimizes it.
 pub(crate) fn optimize<B: Backend>(
@@ -42,7 +42,8 @@ pub(crate) fn compile<B: Backend>(
     let take_graph = |id| (id, std::mem::take(&mut module.functions[id].graph));
     let graphs: Vec<(FunctionId, Graph)> = functions.into_iter().map(take_graph).collect();
     let has_runs = graphs.iter().any(|(_, graph)| is_part_of_a_run(graph));
-    let compiler = Compiler { backend, module: &module, names: &names, options };
+    let minds_pages = B::MINDS_PAGES && pages::is_program(&module);
+    let compiler = Compiler { backend, module: &module, names: &names, options, minds_pages };
     let compile = |(id, graph)| (id, compiler.function(id, graph));
     let mut all = Vec::with_capacity(graphs.len() + 1);
     let mut unchecked = Vec::new();
@@ -92,6 +93,7 @@ struct Compiler<'a, B> {
     module: &'a Module,
     names: &'a Names,
     options: &'a Options,
+    minds_pages: bool,
 }
 
 impl<B: Backend> Compiler<'_, B> {
@@ -100,6 +102,9 @@ impl<B: Backend> Compiler<'_, B> {
         let name = &self.module.functions[id].name;
         let schedule = backend.lower(self.module, &mut graph, name, self.options.level)?;
         let code = select(backend, &graph, &schedule, self.names);
+        let is_hot = self.minds_pages
+            && !self.module.functions[id].is_cold
+            && pages::repeats(id, &graph, &schedule.cfg);
         if !self.options.origins {
             // The allocator can use the memory.
             graph = Graph::default();
@@ -140,6 +145,8 @@ impl<B: Backend> Compiler<'_, B> {
             let too_many = |_| Error::Unsupported { line, message: message.into() };
             buffer.add_islands(hop, reach).map_err(too_many)?;
         }
-        Ok(Compiled { routine: buffer.finish(backend), graph, is_checked })
+        let mut routine = buffer.finish(backend);
+        routine.stays_in_page = is_hot && routine.text.bytes.len() <= pages::PAGE;
+        Ok(Compiled { routine, graph, is_checked })
     }
 }

@@ -33,6 +33,7 @@ mod emit;
 mod link;
 mod listing;
 mod names;
+mod pages;
 mod plain;
 mod sections;
 mod select;

@@ -15,7 +15,7 @@ use crate::backend::Backend;
 use crate::buffer::{Constant, OpenField, Reference, Routine};
 use crate::names::Names;
 use crate::sections::{Datum, Home, needed_data};
-use crate::{Error, Options, Output};
+use crate::{Error, Options, Output, pages};
 
 /// `DW_LANG_C99`, under which debuggers show names as they are.
 const LANGUAGE: u16 = 0xc;
@@ -161,6 +161,11 @@ impl<'a, B: Backend> Linker<'a, B> {
         text.align = text.align.max(1 << routine.alignment);
         let padding = text.bytes.len().wrapping_neg() % (1 << routine.alignment);
         self.backend.pad(&mut text.bytes, padding);
+        if routine.stays_in_page {
+            text.align = text.align.max(pages::PAGE as u64);
+            let padding = pages::padding(text.bytes.len(), routine.text.bytes.len());
+            self.backend.pad(&mut text.bytes, padding);
+        }
         let placed = Placed { reference, routine, section, start: text.bytes.len() as u64 };
         text.bytes.extend_from_slice(&routine.text.bytes);
         self.define(reference, elf::STT_FUNC, Place::Section(section), placed.start, placed.size());

@@ -9,6 +9,7 @@ use crate::Options;
 use crate::buffer::Reference;
 use crate::link::Routines;
 use crate::names::Names;
+use crate::pages::PAGE;
 use crate::sections::{Datum, Home, needed_data};
 
 pub(crate) fn listing(
@@ -26,7 +27,12 @@ pub(crate) fn listing(
     for (reference, routine) in &routines.all {
         listing.enter(Home::of_code(module, *reference));
         listing.out.push('\n');
-        listing.begin(*reference, 1 << routine.alignment, "function");
+        listing.align(1 << routine.alignment);
+        if routine.stays_in_page {
+            let most = routine.text.bytes.len() - 1;
+            listing.directive(format_args!(".p2align\t{},,{most}", PAGE.ilog2()));
+        }
+        listing.begin(*reference, "function");
         listing.out += open;
         let lines = routine.text.listing.iter().flat_map(|body| body.split_inclusive('\n'));
         listing.out.extend(lines.filter(|line| {
@@ -85,9 +91,12 @@ impl<'a> Listing<'a> {
         }
     }
 
-    fn begin(&mut self, reference: Reference, align: u32, kind: &str) {
+    fn align(&mut self, bytes: u32) {
+        self.directive(format_args!(".p2align\t{}", bytes.ilog2()));
+    }
+
+    fn begin(&mut self, reference: Reference, kind: &str) {
         let name = self.names.of(reference);
-        self.directive(format_args!(".p2align\t{}", align.ilog2()));
         if self.names.is_outside(reference) {
             self.directive(format_args!(".globl\t{name}"));
         }
@@ -105,7 +114,8 @@ impl<'a> Listing<'a> {
             return self.directive(format_args!(".comm\t{name}, {}, {}", data.size(), data.align));
         }
         self.enter(Home::of_data(data));
-        self.begin(reference, data.align, "object");
+        self.align(data.align);
+        self.begin(reference, "object");
         for item in &data.items {
             match *item {
                 Item::Zeros(count) => self.directive(format_args!(".zero\t{count}")),

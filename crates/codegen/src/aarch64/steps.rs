@@ -18,6 +18,7 @@ const CONDITIONS: [u8; 16] = [0, 1, 11, 10, 13, 12, 3, 2, 9, 8, 0, 1, 4, 5, 9, 8
 impl Plain for AArch64 {
     const CONTEXT: Reg = CONTEXT;
     const SCRATCH: Reg = SCRATCH;
+    const STORED_ZERO: Option<Reg> = Some(ZERO);
     const UPPER_HALVES: UpperHalves = UpperHalves::Zeros;
 
     fn fence(emitter: &mut Emitter<'_>) {

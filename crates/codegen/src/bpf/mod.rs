@@ -146,6 +146,7 @@ impl Instructions for Bpf {
 
 impl Backend for Bpf {
     const ALIGNMENTS: (u8, u8) = (3, 0);
+    const MINDS_PAGES: bool = false;
 
     fn machine(&self) -> Machine {
         Machine {

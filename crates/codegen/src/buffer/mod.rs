@@ -80,6 +80,8 @@ pub(crate) struct Routine {
     pub labels: Vec<u32>,
     /// The base-2 logarithm of the alignment that it needs.
     pub alignment: u8,
+    /// Whether it is kept [within a page](crate::pages).
+    pub stays_in_page: bool,
 }
 
 /// A function that is being written.
@@ -298,6 +300,16 @@ impl<'a, B: Backend> Buffer<'a, B> {
             }
         }
         copy_until(&mut text, (bytes.len(), listing.as_ref().map_or(0, String::len)));
-        Routine { text, fixups, constants: self.constants, lines, unwinding, labels, alignment }
+        let constants = self.constants;
+        Routine {
+            text,
+            fixups,
+            constants,
+            lines,
+            unwinding,
+            labels,
+            alignment,
+            stays_in_page: false,
+        }
     }
 }

@@ -28,6 +28,8 @@ pub(crate) trait Plain: Backend<Op = Step, Test = Test> {
     const SCRATCH: Reg;
     /// One that always holds zero, and that any instruction can read.
     const ZERO: Option<Reg> = None;
+    /// One that a store takes for zero.
+    const STORED_ZERO: Option<Reg> = Self::ZERO;
     /// What each step with a 32-bit result leaves above it.
     const UPPER_HALVES: UpperHalves = UpperHalves::Unknown;
     /// Whether the processor keeps accesses in order, but for a store before a load.

@@ -4,7 +4,7 @@ use regalloc2::{Operand, PReg, RegClass, VReg};
 use seaway_ir::{Access, Atomic, AtomicOp, Graph, Kind, LaneOp, Lanes, Node, Op, Scalar};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Mode, Operation, Plain, Relation, Source, Step, Test, UpperHalves};
+use super::{Mode, Operation, Plain, Reg, Relation, Source, Step, Test, UpperHalves};
 use crate::backend::Selection;
 use crate::code::Action;
 use crate::select::{Selector, float_like, has_signs_above, has_zeros_above};
@@ -77,7 +77,8 @@ fn step<B: Plain>(selector: &mut Selector<'_, B>, node: Node, operands: &mut Ope
         Op::Store(access) => {
             let direct = selector.first_lane(inputs[3], access.scalar);
             let (scalar, value) = direct.unwrap_or((access.scalar, inputs[3]));
-            operands.push(used(selector, value));
+            let zero = B::STORED_ZERO.filter(|_| graph.as_int(value) == Some(0));
+            operands.push(zero.map_or_else(|| used(selector, value), fixed));
             Step::Store(scalar, address(selector, access, inputs, operands))
         }
         Op::Lanes(lanes) => on_lanes(selector, lanes, inputs, operands),
@@ -97,9 +98,28 @@ fn step<B: Plain>(selector: &mut Selector<'_, B>, node: Node, operands: &mut Ope
             (Op::Add, Op::Slot(slot), Some(offset @ 0..0x1000_0000)) => {
                 Step::InSlot(slot, graph.slots[slot].align, offset as i32)
             }
+            (Op::Mul, _, Some(factor @ 3..)) if (factor - 1).count_ones() == 1 => {
+                shifted_sum(selector, inputs, factor.ilog2() as u8, operands)
+            }
             _ => compute(selector, Operation { op, kind: graph.kind(inputs[0]) }, inputs, operands),
         },
     }
+}
+
+/// A product with one more than a power of two is a sum, if that can shift its operand.
+fn shifted_sum<B: Plain>(
+    selector: &mut Selector<'_, B>,
+    inputs: &[Node],
+    count: u8,
+    operands: &mut Operands,
+) -> Step {
+    let kind = selector.graph.kind(inputs[0]);
+    let sum = Operation { op: Op::Add, kind };
+    if !selector.backend.takes_shifted(sum, Op::Shl, count) {
+        return compute(selector, Operation { op: Op::Mul, kind }, inputs, operands);
+    }
+    operands.extend([Operand::reg_use(selector.register(inputs[0])); 2]);
+    Step::Compute(sum, Source::Shifted((), Op::Shl, count))
 }
 
 /// An atomic load or store is a plain one between fences, as far as the processor needs those.
@@ -153,15 +173,16 @@ fn extension<B: Plain>(
 }
 
 fn used<B: Plain>(selector: &mut Selector<'_, B>, node: Node) -> Operand {
-    let fixed = match selector.graph.op(node) {
+    let register = match selector.graph.op(node) {
         Op::Context => Some(B::CONTEXT),
         Op::Int(_, 0) => B::ZERO,
         _ => None,
     };
-    match fixed {
-        Some(number) => Operand::fixed_nonallocatable(PReg::new(number.into(), RegClass::Int)),
-        None => Operand::reg_use(selector.register(node)),
-    }
+    register.map_or_else(|| Operand::reg_use(selector.register(node)), fixed)
+}
+
+fn fixed(number: Reg) -> Operand {
+    Operand::fixed_nonallocatable(PReg::new(number.into(), RegClass::Int))
 }
 
 /// An operand of a comparison. What that teaches of an opaque value stays with a copy.

@@ -117,5 +117,9 @@ impl Backend for Sparc {
     }
 
     /// All is aligned to an instruction already.
-    fn pad(&self, _: &mut Vec<u8>, _: usize) {}
+    fn pad(&self, bytes: &mut Vec<u8>, count: usize) {
+        let mut nop = Text { bytes: Vec::new(), listing: None };
+        write(&mut nop, rows::NOP, &[], None);
+        bytes.extend(nop.bytes.repeat(count / 4));
+    }
 }

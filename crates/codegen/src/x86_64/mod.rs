@@ -97,6 +97,8 @@ impl Instructions for X86 {
 
 impl Backend for X86 {
     const ALIGNMENTS: (u8, u8) = (4, 5);
+    /// Its programs are seldom emulated.
+    const MINDS_PAGES: bool = false;
 
     fn machine(&self) -> Machine {
         Machine {
