@@ -132,6 +132,17 @@ fn a_type_settles_in_a_limited_number_of_turns() {
     assert!(cycle(49).unwrap_err().diagnostics()[0].help().unwrap().contains("50 turns"));
 }
 
+/// With one parse of the declaration for each function, the work allowed for cycles would run out.
+#[test]
+fn a_struct_may_have_many_defaults_whose_functions_need_it() {
+    let all = |line: fn(usize) -> String| String::from_iter((0..1000).map(line));
+    let fields = all(|n| format!("var x{n} = g{n}(null);\n"));
+    let functions = all(|n| format!("val g{n} = {{ S? s -> s ? s.x{n} : {n}.5; }};\n"));
+    let source = format!("struct S {{ {fields} }};\n{functions}return g999(new S);");
+    let program = Compiler::new().optimize(false).compile("t.smp", source).unwrap();
+    assert_eq!(program.instance().unwrap().run(0), Ok(Some(999.5.into())));
+}
+
 #[test]
 fn recursion_within_recursion_ends() {
     let nest = |inner, n| format!("val g{n} = {{ int x -> {inner} x ? g{n}(x - 1) : 0.5; }};");

@@ -80,7 +80,9 @@ impl Parser<'_> {
     pub(super) fn require_preview(&mut self, id: PreviewId) {
         if self.previews[id].progress == Progress::Waiting {
             let outer_need = std::mem::replace(&mut self.assumptions.oldest_needed, NOTHING);
-            let variable = self.preview(id);
+            self.compile_callees(id);
+            let is_waiting = self.previews[id].progress == Progress::Waiting;
+            let variable = if is_waiting { self.preview(id) } else { None };
             let need = self.assumptions.oldest_needed;
             // A function that it calls may have needed it too, and so have finished it first.
             if self.previews[id].progress == Progress::Waiting {

@@ -5,12 +5,14 @@
 //! itself, into a graph that is dropped. The preview infers types just as the real parse will, so
 //! it may rest on [assumptions](super::assumptions).
 
+use std::ops::Range;
+
 use super::{Body, Parser, Role};
 use crate::callable::{CallableId, Literal, Origin, Progress};
 use crate::problem::Problem;
 use crate::scope::{BindingId, Meaning, PreviewId, ScopeId};
 use crate::structs::{Struct, StructId};
-use crate::token::{Keyword, Kind, Name};
+use crate::token::{Bracket, Keyword, Kind, Name};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -24,6 +26,8 @@ pub(super) struct Preview {
     pub variable: Option<BindingId>,
     /// While it is under way, how many functions were being compiled when it began.
     begun_within: Option<usize>,
+    /// The tokens whose calls have not been [seen to](Parser::compile_callees) since it began.
+    unvisited: Range<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +114,7 @@ impl Parser<'_> {
             progress: Progress::Waiting,
             variable: None,
             begun_within: None,
+            unvisited: 0..0,
         })
     }
 
@@ -157,6 +162,41 @@ impl Parser<'_> {
         let is_previewed = preview.is_some_and(|preview| self.previews[preview].start == keyword);
         let is_real = self.body.role == Role::TopLevel || self.is_in_runtime(keyword);
         defined_at.is_none() && (is_real || is_previewed)
+    }
+
+    /// If a function needs the very preview that it is compiled for, first compiles the others that
+    /// the declaration calls. Each may need it too, and would have it parsed once more up to there.
+    pub(super) fn compile_callees(&mut self, id: PreviewId) {
+        let Preview { subject, block, start, begun_within, .. } = self.previews[id];
+        if begun_within.is_none() {
+            let (first, last) = match subject {
+                Subject::Struct(_) => (start, Kind::Semicolon),
+                Subject::Variable(at) => (at, Kind::Comma),
+            };
+            let end = self.find_token(first, |kind| kind == last || kind == Kind::Semicolon);
+            self.previews[id].unvisited = first..end;
+            return;
+        }
+        while self.previews[id].progress == Progress::Waiting
+            && let Some(at) = self.previews[id].unvisited.next()
+        {
+            match self.kind(at) {
+                Kind::Open(Bracket::Curly, _) if self.is_literal(at) => {
+                    self.previews[id].unvisited.start = self.past(at);
+                }
+                Kind::Name(name)
+                    if self.opens(at + 1, Bracket::Round) && self.kind(at - 1) != Kind::Dot =>
+                {
+                    let binding = self.scopes.find(block.scope, name, at, None);
+                    if let Some(Meaning::Function(callee)) =
+                        binding.map(|it| self.scopes.bindings[it].meaning)
+                    {
+                        self.require(callee);
+                    }
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Parses a declaration, and gives its variable. Errors are left for the real parse to report.

@@ -172,6 +172,10 @@ impl Generator {
             0 => format!("var again = new d{index}.x;"),
             1..8 => format!("var get = {{ d{index} other -> other.x; }};"),
             8..12 => format!("var make = {{ -> new d{index}; }};"),
+            12..20 => {
+                let [y, z] = [(); 2].map(|()| self.any_call("0").0);
+                format!("var y = {y}; var z = {z};")
+            }
             _ => String::new(),
         };
         let other = self.call(family, "n - 1").unwrap_or_else(|| self.leaf(family));
