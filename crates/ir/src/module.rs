@@ -56,6 +56,10 @@ pub struct Module {
     pub state_bytes: u32,
     /// Whether memory of the front end's own [classes](crate::AliasClass) may be passed to C.
     pub passes_classes_to_c: bool,
+    /// Whether only the module's own accesses store a reference in a field of its objects, or keep
+    /// one that they find there. Its [allocators](crate::Callee::Allocator) then make objects that
+    /// are alike, given arguments that differ only in the last.
+    pub has_private_objects: bool,
 }
 
 impl Module {

@@ -6,7 +6,7 @@ use seaway_ir::{FunctionId, Graph, Module, OptLevel};
 use crate::calls::Effects;
 use crate::inline::Inliner;
 use crate::loops::has_promising_loop;
-use crate::memory::classify_globals;
+use crate::memory::{classify_globals, reuse_objects};
 use crate::passes::{Knowledge, Pass, Work};
 use crate::{Machine, map_in_parallel, reachable_functions};
 
@@ -24,13 +24,16 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
         let functions = reachable_functions(module);
         classify_globals(module, &functions);
         let mut has_loops = EntitySet::new();
-        let knowledge = bottom_up(module, &functions, machine, |work| {
+        let mut knowledge = bottom_up(module, &functions, machine, |work| {
             if simplify(work) {
                 has_loops.insert(work.id);
             }
         });
-        // Loops grow, so they wait until nothing more is inlined.
         let mut functions = reachable_functions(module);
+        if reuse_objects(module, &functions, &knowledge.effects) {
+            knowledge.effects = Effects::new(module, &functions);
+        }
+        // Loops grow, so they wait until nothing more is inlined.
         functions.retain(|&id| has_loops.contains(id));
         for_each_function(module, &functions, level, machine, Some(&knowledge), transform_loops);
     }

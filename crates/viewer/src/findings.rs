@@ -13,6 +13,7 @@ pub(crate) type Finding = (u32, String);
 pub(crate) fn purpose(name: &str) -> &'static str {
     match name {
         "build" => "The front end's graph, simplified by rules as it was made.",
+        "reuse-objects" => "An object that only one field refers to is overwritten in place.",
         "record-roots" => "References that live across a call are shown to the collector.",
         "lower" => "Operations and addresses become those that the machine has.",
         _ => seaway_opt::Pass::NAMES

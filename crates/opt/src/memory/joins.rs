@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use seaway_ir::{Access, Facts, Graph, Kind, Node, Op, Rewriter, Type, Use};
 
 use super::alias::{Classes, bucket};
-use super::sroa::{is_direct_access, is_small_allocation};
+use super::sroa::{is_direct_access, is_null_test, is_small_allocation};
 use crate::Cfg;
 use crate::calls::Effects;
 
@@ -45,14 +45,6 @@ pub(crate) fn split_joins(graph: &mut Graph, cfg: &Cfg, effects: &Effects) -> bo
 
 fn is_join(graph: &Graph, node: Node) -> bool {
     matches!(graph.op(node), Op::Phi | Op::Select) && graph.kind(node) == Kind::Ref
-}
-
-fn is_null_test(graph: &Graph, Use { user, index }: Use) -> bool {
-    match graph.op(user) {
-        Op::If(_) => true,
-        Op::Eq | Op::Ne => index == 0 && graph.as_int(graph.input(user, 1)) == Some(0),
-        _ => false,
-    }
 }
 
 /// A field, with the type that it has wherever it is read. Without one, that an object is not null.

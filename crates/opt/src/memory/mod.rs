@@ -7,6 +7,7 @@ mod frame;
 mod globals;
 mod joins;
 mod promote;
+mod reuse;
 mod sroa;
 
 pub(crate) use copies::{copy_body, expand_copies, fill_body};
@@ -14,6 +15,7 @@ pub(crate) use forward::forward_loads;
 pub(crate) use frame::move_arrays_to_frame;
 pub(crate) use globals::{classify_globals, fold_constant_loads};
 pub(crate) use joins::split_joins;
+pub(crate) use reuse::reuse_objects;
 pub(crate) use sroa::split_objects;
 
 use seaway_ir::{Access, Graph, Node, Op};

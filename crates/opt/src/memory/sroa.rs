@@ -109,6 +109,14 @@ pub(super) fn is_direct_access(graph: &Graph, Use { user, index }: Use) -> bool 
     index == 1 && graph.as_int(graph.input(user, 2)) == Some(0) && !access.class.is_invariant()
 }
 
+pub(super) fn is_null_test(graph: &Graph, Use { user, index }: Use) -> bool {
+    match graph.op(user) {
+        Op::If(_) => true,
+        Op::Eq | Op::Ne => index == 0 && graph.as_int(graph.input(user, 1)) == Some(0),
+        _ => false,
+    }
+}
+
 /// Replaces an object's loads, and adds its stores to a list.
 fn split(
     rewriter: &mut Rewriter<'_>,

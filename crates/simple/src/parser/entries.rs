@@ -37,6 +37,7 @@ impl Parser<'_> {
                 "A built program has no host to supply this function",
             )]);
         }
+        self.module.has_private_objects = !self.shares_structs_with_c();
         match interface {
             Interface::Hosted { has_functions } => {
                 functions.retain(|_| *has_functions);
@@ -86,6 +87,17 @@ impl Parser<'_> {
             }
         }
         Ok(functions)
+    }
+
+    /// Whether C may follow the references in a struct. A host in this process cannot.
+    fn shares_structs_with_c(&self) -> bool {
+        let is_opaque = |&ty: &Type| matches!(Passed::of(ty, &self.types), Passed::Opaque { .. });
+        let passes_struct = |&id: &CallableId| {
+            let callable = &self.callables[id];
+            callable.params.iter().chain([&callable.summary.result]).any(is_opaque)
+        };
+        !matches!(self.interface, Interface::Hosted { .. } | Interface::Executable)
+            || self.foreign.c.iter().any(passes_struct)
     }
 
     pub(super) fn into_compiled(mut self, functions: Vec<Named>) -> Compiled {

@@ -15,6 +15,11 @@ impl Generator {
         );
         self.line("!Cell?[] shelf = new !Cell?[300]; {int -> int} !action = { int k -> k; };");
         self.line("val first = { Cell? it -> it ? it.n + (it.next ? it.next.b); };");
+        self.line("struct Part { int a; flt b; i16 c; Cell? cell; };");
+        self.line("struct Owner { !Part !main; !Part? !spare; };");
+        self.line("val left = new Owner { main = new Part; }, right = new Owner { main = new Part { c = 5; }; };");
+        self.line("val weigh = { Part? it -> it ? it.a + it.c + sys.num.text(it.a)# + (it.b > 1) + (it.cell != null); };");
+        self.line("val renew = { int k -> if (k & 2) renew(k - 2 & 3); val it = k & 1 ? left : right; it.main = new Part { a = k; }; k; };");
         let variables = [
             ("table", Sort::Array(element)),
             ("shared", Sort::Int),
@@ -33,7 +38,7 @@ impl Generator {
         let link = self.link();
         let fresh = format!("new Cell {{ n = {value}; next = {link}; }}");
         let (array, sort) = self.find(|sort| matches!(sort, Sort::Array(_))).unwrap();
-        let line = match self.random.u32(..12) {
+        let line = match self.random.u32(..15) {
             0 => format!("{cell}.next = {fresh};"),
             1 => format!("held = {fresh};"),
             2 => format!("shelf[({value}) & 7 | 292 * ({total} & 1)] = {fresh};"),
@@ -46,6 +51,7 @@ impl Generator {
             7 | 8 => self.closure(&fresh, &array),
             9 => self.carried_object(&cell, &total),
             10 if self.indent < 4 => return self.scratch_array(),
+            12.. => self.owned_object(&fresh, &total),
             _ => format!("chain = {} ? {fresh} : {cell};", self.test(1)),
         };
         self.line(line);
@@ -80,6 +86,49 @@ impl Generator {
              if ({test}) at = new Cell {{ n = at ? at.n * 3 + i; b = at ? at.b + 1; }}; }} \
              if (at) {total} += at.n + at.b; }}"
         )
+    }
+
+    /// Replaces the object in a field. Mostly nothing else knows of that one, or of the new one.
+    fn owned_object(&mut self, cell: &str, total: &str) -> String {
+        let [x, y] = [(); 2].map(|()| format!("({}) & 1 ? left : right", self.int(0)));
+        let field = self.pick(&["main", "main", "spare"]);
+        let cell = format!("cell = {cell};");
+        let [first, second] = [(); 2].map(|()| {
+            self.pick(&[
+                "a = y.main.a + 3;",
+                "a = weigh(y.spare);",
+                "b = x.main.b + 0.75;",
+                "c = 7;",
+                &cell,
+            ])
+        });
+        let fresh = format!("new Part {{ {first} {second} }}");
+        let replace = format!("x.{field} = {fresh};");
+        let action = match self.random.u32(..24) {
+            0 => format!("val old = y.{field}; {replace} {total} += weigh(old);"),
+            1 => format!("val old = y.main; renew({total}); {total} += old.a;"),
+            2 => format!(
+                "val old = y.main; for (int i = 0; i < 3; i++) {{ {total} += old.a; {replace} }}"
+            ),
+            3 => format!("x.{field} = y.main; {replace}"),
+            4 => format!("val both = {fresh}; x.main = both; y.{field} = both; {replace}"),
+            5 => format!(
+                "val one = {fresh}; for (int i = 0; i < 2; i++) {{ val it = i ? left : right; it.{field} = one; }} {replace}"
+            ),
+            6 => format!(
+                "val it = {fresh}; x.{field} = it; y.{field} = new Part; it.c += 9; {total} += it.a;"
+            ),
+            7 => format!("val old = y.{field}; {replace} {total} += old == x.{field};"),
+            8..11 => format!("{replace} y.spare = null;"),
+            11..14 => format!("y.main.c += 2; y.main.b = 4; {replace}"),
+            14..17 => format!("val it = {fresh}; it.c = renew(2); it.a++; x.{field} = it; it.c++;"),
+            17..21 => format!(
+                "for (int i = 0; i < 5; i++) {{ {replace} y.main = new Part {{ a = x.main.a + i; }}; }}"
+            ),
+            _ => replace,
+        };
+        let sum = "weigh(x.main) + 3 * weigh(y.main) + 5 * weigh(x.spare) + 7 * weigh(y.spare)";
+        format!("{{ val x = {x}, y = {y}; {action} {total} += {sum}; }}")
     }
 
     fn scratch_array(&mut self) {
