@@ -18,10 +18,11 @@ pub(crate) fn check(body: &Body) -> Result<Vec<BlockId>, Fault> {
         return Err((body.blocks[open].last.expand(), format!("{open:?} has no end")));
     }
     let mut numbers = SecondaryMap::<BlockId, Option<u32>>::new();
+    numbers.resize(body.blocks.len());
     for (number, &block) in (0..).zip(&order) {
         numbers[block] = Some(number);
     }
-    let mut predecessors = vec![SmallVec::<[u32; 4]>::new(); order.len()];
+    let mut predecessors = Vec::from_iter(order.iter().map(|_| SmallVec::<[u32; 4]>::new()));
     for (number, &block) in (0..).zip(&order) {
         for next in body.successors_of(block).iter().filter_map(|&next| numbers[next]) {
             predecessors[next as usize].push(number);

@@ -47,8 +47,9 @@ pub struct Graph {
     positions: PrimaryMap<Node, Position>,
     inputs: Vec<Node>,
     links: Vec<Link>,
-    /// Spares passes a search through all the nodes.
+    /// These two spare passes a search through all the nodes.
     controls: Vec<Node>,
+    addresses: Vec<Node>,
     pub(crate) numbering: Numbering,
     /// The function's own signature.
     pub signature: Signature,
@@ -113,6 +114,11 @@ impl Graph {
     /// The control nodes made so far, dead ones too, oldest first.
     pub fn controls(&self) -> &[Node] {
         &self.controls
+    }
+
+    /// The same for the addresses of symbols and of slots.
+    pub fn addresses(&self) -> &[Node] {
+        &self.addresses
     }
 
     /// What a node does.
@@ -263,18 +269,20 @@ impl Graph {
 impl Graph {
     /// A graph with only its start, and room for about this many nodes.
     pub(crate) fn with_capacity(count: usize) -> Self {
-        let mut graph = Self {
-            nodes: PrimaryMap::with_capacity(count),
-            types: PrimaryMap::with_capacity(count),
-            positions: PrimaryMap::with_capacity(count),
-            inputs: Vec::with_capacity(2 * count),
-            links: Vec::with_capacity(2 * count),
-            controls: Vec::with_capacity(count / 2),
-            numbering: Numbering::with_capacity(count / 2),
-            ..Self::default()
-        };
+        let mut graph = Self { numbering: Numbering::with_capacity(count / 2), ..Self::default() };
+        graph.reserve(count);
         graph.add_control(Op::Start, &[]);
         graph
+    }
+
+    /// Makes room for about this many more nodes.
+    pub fn reserve(&mut self, count: usize) {
+        self.nodes.reserve(count);
+        self.types.reserve(count);
+        self.positions.reserve(count);
+        self.inputs.reserve(2 * count);
+        self.links.reserve(2 * count);
+        self.controls.reserve(count / 2);
     }
 
     /// Adds a node of a given type.
@@ -295,6 +303,8 @@ impl Graph {
         }
         if op.is_control() {
             self.controls.push(node);
+        } else if is_address(op) {
+            self.addresses.push(node);
         }
         node
     }
@@ -355,8 +365,11 @@ impl Graph {
 
     /// Changes what a node does.
     pub fn set_op(&mut self, node: Node, op: Op) {
-        if !std::mem::replace(&mut self.nodes[node].op, op).is_control() && op.is_control() {
+        let old = std::mem::replace(&mut self.nodes[node].op, op);
+        if op.is_control() && !old.is_control() {
             self.controls.push(node);
+        } else if is_address(op) && !is_address(old) {
+            self.addresses.push(node);
         }
     }
 
@@ -378,9 +391,7 @@ impl Graph {
     /// Changes all inputs.
     pub fn set_inputs(&mut self, node: Node, inputs: &[Node]) {
         let NodeData { mut first_input, input_count, .. } = self.nodes[node];
-        for slot in first_input..first_input + input_count {
-            self.unlink(slot);
-        }
+        self.drop_inputs(node);
         if inputs.len() > input_count as usize {
             first_input = self.inputs.len() as u32;
             self.inputs.extend_from_slice(inputs);
@@ -404,15 +415,24 @@ impl Graph {
 
     /// Puts `new` in the place of `old`, which dies.
     pub fn replace(&mut self, old: Node, new: Node) {
-        self.set_inputs(old, &[]);
+        self.drop_inputs(old);
         self.move_uses(old, new);
-        self.set_op(old, Op::Replaced(new));
+        self.nodes[old].op = Op::Replaced(new);
     }
 
     /// Deletes a node. Its users must be deleted too.
     pub fn remove(&mut self, node: Node) {
-        self.set_inputs(node, &[]);
-        self.set_op(node, Op::Removed);
+        self.drop_inputs(node);
+        self.nodes[node].op = Op::Removed;
+    }
+
+    #[inline]
+    fn drop_inputs(&mut self, node: Node) {
+        let data = &mut self.nodes[node];
+        let count = std::mem::take(&mut data.input_count);
+        for slot in data.first_input..data.first_input + count {
+            self.unlink(slot);
+        }
     }
 
     fn redirect(&mut self, slot: u32, input: Node) {
@@ -454,6 +474,11 @@ impl Graph {
             self.links[next as usize].previous = previous;
         }
     }
+}
+
+#[inline]
+fn is_address(op: Op) -> bool {
+    matches!(op, Op::Address(_) | Op::ThreadAddress(_) | Op::Slot(_))
 }
 
 impl Node {

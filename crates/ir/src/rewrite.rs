@@ -98,51 +98,69 @@ impl Graph {
 pub struct Rewriter<'a> {
     /// The graph. After changing it directly, [`touch`](Self::touch) what changed.
     pub graph: &'a mut Graph,
-    queue: std::collections::VecDeque<Node>,
-    is_queued: Vec<bool>,
-    /// Phis wait until the rest has settled, so that a wide one is not read once for each input.
-    phis: Vec<Node>,
+    waiting: Worklist,
     /// The branches that have been looked at again, which may be decided now.
     pub branches: Vec<Node>,
 }
 
-impl<'a> Rewriter<'a> {
-    /// Begins with nothing to revisit.
-    pub fn new(graph: &'a mut Graph) -> Self {
-        let (queue, is_queued, phis, branches) = Default::default();
-        Self { graph, queue, is_queued, phis, branches }
-    }
+/// The nodes to look at again, each once.
+#[derive(Default)]
+struct Worklist {
+    queue: std::collections::VecDeque<Node>,
+    is_queued: Vec<bool>,
+    /// Phis wait until the rest has settled, so that a wide one is not read once for each input.
+    phis: Vec<Node>,
+}
 
-    /// Asks for a node to be looked at again.
-    pub fn touch(&mut self, node: Node) {
+impl Worklist {
+    #[inline]
+    fn add(&mut self, graph: &Graph, node: Node) {
         if self.is_queued.len() <= node.number() {
-            self.is_queued.resize(self.graph.capacity() * 9 / 8 + 1, false);
-            self.queue.reserve(64);
+            self.grow(graph);
         }
         if !std::mem::replace(&mut self.is_queued[node.number()], true) {
-            match self.graph.op(node) {
+            match graph.op(node) {
                 Op::Phi => self.phis.push(node),
                 _ => self.queue.push_back(node),
             }
         }
     }
 
+    #[cold]
+    fn grow(&mut self, graph: &Graph) {
+        self.is_queued.resize(graph.capacity() * 9 / 8 + 128, false);
+        self.queue.reserve(64);
+    }
+}
+
+impl<'a> Rewriter<'a> {
+    /// Begins with nothing to revisit.
+    pub fn new(graph: &'a mut Graph) -> Self {
+        Self { graph, waiting: Worklist::default(), branches: Vec::new() }
+    }
+
+    /// Asks for a node to be looked at again.
+    pub fn touch(&mut self, node: Node) {
+        self.waiting.add(self.graph, node);
+    }
+
     /// Asks for the users of a node to be looked at again.
     pub fn touch_users(&mut self, node: Node) {
-        let users: SmallVec<[Node; 8]> = self.graph.users(node).collect();
-        users.into_iter().for_each(|user| self.touch(user));
+        for user in self.graph.users(node) {
+            self.waiting.add(self.graph, user);
+        }
     }
 
     /// Puts `new` in the place of `old`, and deletes what only `old` used.
     pub fn replace(&mut self, old: Node, new: Node) {
-        let users: SmallVec<[Node; 8]> = self.graph.users(old).collect();
         let inputs = SmallVec::<[Node; 4]>::from_slice(self.graph.inputs(old));
         let loses_knowledge = !self.graph.ty(old).includes(self.graph.ty(new));
+        let stale = loses_knowledge.then(|| self.graph.users(old).collect());
+        self.touch_users(old);
         self.graph.replace(old, new);
-        if loses_knowledge {
-            self.widen(users.to_vec());
+        if let Some(stale) = stale {
+            self.widen(stale);
         }
-        users.into_iter().for_each(|user| self.touch(user));
         self.release(&inputs);
     }
 
@@ -167,9 +185,9 @@ impl<'a> Rewriter<'a> {
 
     /// Applies the rules until none applies.
     pub fn settle(&mut self) {
-        while !(self.queue.is_empty() && self.phis.is_empty()) {
+        while !(self.waiting.queue.is_empty() && self.waiting.phis.is_empty()) {
             self.settle_all_but_phis();
-            for phi in std::mem::take(&mut self.phis) {
+            for phi in std::mem::take(&mut self.waiting.phis) {
                 self.visit(phi);
             }
         }
@@ -177,13 +195,13 @@ impl<'a> Rewriter<'a> {
 
     /// The part of [`settle`](Self::settle) that is cheap enough to do after every change.
     pub fn settle_all_but_phis(&mut self) {
-        while let Some(node) = self.queue.pop_front() {
+        while let Some(node) = self.waiting.queue.pop_front() {
             self.visit(node);
         }
     }
 
     fn visit(&mut self, node: Node) {
-        self.is_queued[node.number()] = false;
+        self.waiting.is_queued[node.number()] = false;
         let graph = &mut *self.graph;
         let op = graph.op(node);
         if op.is_dead() || op.is_constant() || matches!(op, Op::Region | Op::Arm(_) | Op::Start) {

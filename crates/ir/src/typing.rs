@@ -31,7 +31,16 @@ pub fn result_type(op: Op, mut input: impl FnMut(usize) -> Type) -> Type {
     }
 }
 
+#[inline]
 fn arithmetic_type(op: Op, a: Type, b: Type) -> Type {
+    // Mostly nothing is known of an operand, and then nothing of such a result.
+    if a == Type::INT && matches!(op, Op::Add | Op::Sub | Op::Xor) {
+        return a;
+    }
+    bounded_type(op, a, b)
+}
+
+fn bounded_type(op: Op, a: Type, b: Type) -> Type {
     let kind = a.kind().unwrap_or(Kind::I64);
     let result = op.result(kind).unwrap_or(kind);
     if let (Some(a), Some(b)) = (a.constant(), b.constant())

@@ -8,16 +8,19 @@ use crate::memory::alias::{Classes, Object, SHARED_CLASSES, bucket};
 
 /// The functions that entries, exports and data need, each after those it uses but for recursion.
 pub fn reachable_functions(module: &Module) -> Vec<FunctionId> {
-    let mut stack: Vec<_> = roots(module).map(|id| (id, false)).collect();
+    let count = module.functions.len();
+    let mut stack = Vec::with_capacity(2 * count);
+    stack.extend(roots(module).map(|id| (id, false)));
     stack.reverse();
     let mut seen = SecondaryMap::<FunctionId, bool>::new();
-    let mut order = Vec::new();
+    seen.resize(count);
+    let mut order = Vec::with_capacity(count);
     while let Some((id, is_finished)) = stack.pop() {
         if is_finished {
             order.push(id);
         } else if !std::mem::replace(&mut seen[id], true) {
             stack.push((id, true));
-            stack.extend(mentions(&module.functions[id].graph).map(|used| (used, false)));
+            mentions(&module.functions[id].graph).for_each(|used| stack.push((used, false)));
         }
     }
     order
@@ -32,8 +35,8 @@ pub(crate) fn roots(module: &Module) -> impl Iterator<Item = FunctionId> {
 
 /// Each call of a function, and each function whose address is used.
 pub(crate) fn mentions(graph: &Graph) -> impl Iterator<Item = FunctionId> {
-    let named =
-        graph.nodes().filter_map(|node| Some((node, as_function(graph.op(node).symbol()?)?)));
+    let nodes = graph.addresses().iter().chain(graph.controls());
+    let named = nodes.filter_map(|&node| Some((node, as_function(graph.op(node).symbol()?)?)));
     named
         .filter(|&(node, _)| graph.use_count(node) > 0 || graph.op(node).is_exit())
         .map(|(_, id)| id)

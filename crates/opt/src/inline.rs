@@ -186,6 +186,8 @@ impl Inliner {
         sites.sort_by(|a, b| a.0.total_cmp(&b.0));
 
         let mut budget = GROWTH + graph.capacity() / 2;
+        let wanted = sites.iter().map(|&(.., callee)| module.functions[callee].graph.capacity());
+        graph.reserve(wanted.sum::<usize>().min(budget));
         let mut rewriter = Rewriter::new(graph);
         for &(_, growth, call, callee) in &sites {
             let Some(rest) = budget.checked_sub(growth.saturating_sub(CALL)) else { continue };
@@ -248,7 +250,8 @@ fn frame_bytes(graph: &Graph) -> Option<u64> {
         }
         _ => Some(0),
     };
-    if graph.has_second_returns { None } else { graph.nodes().map(bytes).sum() }
+    let nodes = graph.controls().iter().chain(graph.addresses()).copied();
+    if graph.has_second_returns { None } else { nodes.map(bytes).sum() }
 }
 
 /// Roughly how many instructions a graph makes.

@@ -42,7 +42,9 @@ passes! { |work|
     /// Copies become loads and stores.
     ExpandCopies "expand-copies" => memory::expand_copies(work.graph, work.machine);
     /// Stack slots and fresh objects become values.
-    Sroa "sroa" => memory::split_objects(work.graph, work.machine);
+    Sroa "sroa" => memory::candidates(work.graph).is_some_and(|objects| {
+        work.with_cfg(|work, cfg| memory::split_objects(work.graph, cfg, objects, work.machine))
+    });
     /// Phis of fresh objects become phis of their fields.
     SplitJoins "split-joins" => work.with_knowledge(|work, cfg, known| {
         memory::split_joins(work.graph, cfg, &known.effects)

@@ -17,7 +17,8 @@ pub fn prune(graph: &mut Graph, level: OptLevel) {
         let is_head = |&node: &Node| {
             is_reached[node.number()] && matches!(rewriter.graph.op(node), Op::Region | Op::Arm(_))
         };
-        let heads: Vec<Node> = rewriter.graph.controls().iter().copied().filter(is_head).collect();
+        let mut heads = rewriter.graph.controls().to_vec();
+        heads.retain(is_head);
         for &head in &heads {
             if matches!(rewriter.graph.op(head), Op::Region) {
                 drop_unreached_inputs(&mut rewriter, head, &is_reached);

@@ -53,8 +53,10 @@ pub fn splice(rewriter: &mut Rewriter<'_>, call: Node, body: &Graph) {
         copied.push(node);
     }
     let copy_of = |node: &Node| copies[node.number()];
+    let mut inputs = Vec::with_capacity(8);
     for &node in &copied {
-        let inputs: SmallVec<[Node; 4]> = body.inputs(node).iter().map(copy_of).collect();
+        inputs.clear();
+        inputs.extend(body.inputs(node).iter().map(copy_of));
         graph.set_inputs(copy_of(&node), &inputs);
     }
 

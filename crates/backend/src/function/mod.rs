@@ -40,8 +40,10 @@ impl<'a> FunctionBuilder<'a> {
         let index = function.index_in(module.owner);
         let declared = index.as_ref().ok().map(|&index| &module.functions[index]);
         let mut body = Body::default();
-        body.steps.reserve(64);
-        body.operands.reserve(64);
+        body.steps.reserve(128);
+        body.operands.reserve(128);
+        body.blocks.reserve(16);
+        body.successors.reserve(32);
         Self {
             owner: Owner::new(),
             signature: declared.map_or(Signature::new([], None), |it| it.ty.clone()),

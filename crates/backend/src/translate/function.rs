@@ -21,7 +21,7 @@ pub(super) fn graph(
 ) -> Graph {
     let params = signature.params.clone();
     let mut build =
-        Builder::with_capacity(options, 32 + body.steps.len()).with_signature(signature);
+        Builder::with_capacity(options, 64 + body.steps.len()).with_signature(signature);
     build.set_position(body.position);
     if body.has_second_returns {
         build.allow_second_returns();
@@ -32,11 +32,12 @@ pub(super) fn graph(
         params: &params,
         variables: body.variables.iter().map(|&kind| build.variable(kind)).collect(),
         labels: body.blocks.keys().map(|_| build.label()).collect(),
-        nodes: SecondaryMap::with_capacity(body.steps.len()),
+        nodes: body.steps.keys().map(|_| None).collect(),
         build,
     };
     // How many jumps are still to come to each block.
     let mut awaited = SecondaryMap::<BlockId, u32>::new();
+    awaited.resize(body.blocks.len());
     for &next in body.order.iter().flat_map(|&block| body.successors_of(block)) {
         awaited[next] += 1;
     }
@@ -65,7 +66,7 @@ struct Writer<'a> {
     build: Builder,
     variables: Vec<Variable>,
     labels: PrimaryMap<BlockId, Label>,
-    nodes: SecondaryMap<StepId, Option<Node>>,
+    nodes: PrimaryMap<StepId, Option<Node>>,
 }
 
 impl Writer<'_> {
@@ -102,8 +103,10 @@ impl Writer<'_> {
 
     fn step(&mut self, step: &Step, successors: &[BlockId]) -> Option<Node> {
         self.build.set_position(step.position);
-        let operands = self.body.operands_of(step).iter().map(|&operand| self.value(operand));
-        let operands: SmallVec<[Node; 4]> = operands.collect();
+        let mut operands = SmallVec::<[Node; 4]>::new();
+        for &operand in self.body.operands_of(step) {
+            operands.push(self.value(operand));
+        }
         let build = &mut self.build;
         let label = |at: usize| self.labels[successors[at]];
         match step.action {

@@ -44,7 +44,7 @@ pub(crate) fn select<B: Backend>(
         slots: if graph.slots.is_empty() {
             Vec::new()
         } else {
-            graph.nodes().filter_map(slot).collect()
+            graph.addresses().iter().copied().filter_map(slot).collect()
         },
         position: graph.position(Graph::START),
         signature: graph.signature.clone(),

@@ -1,7 +1,7 @@
 //! Turns a tree of comparisons of one value with constants into a switch.
 
 use rustc_hash::FxHashMap;
-use seaway_ir::{Case, Graph, Hint, Node, Op};
+use seaway_ir::{Case, Graph, Hint, Node, Op, Range};
 use smallvec::{SmallVec, smallvec};
 
 /// A tree with fewer tests is as quick as a jump through a table.
@@ -12,10 +12,13 @@ const MAX_HOPS: usize = 256;
 /// Closed intervals of signed values, in order.
 type Values = SmallVec<[(i64, i64); 2]>;
 
-/// A branch on whether a value is among some constants.
+/// A branch that compares a value with a constant.
 struct Test {
     value: Node,
-    holds_for: Values,
+    op: Op,
+    constant: i64,
+    /// Whether it takes its first arm if the comparison fails.
+    is_negated: bool,
 }
 
 /// Says whether it did, and the graph must be pruned.
@@ -24,11 +27,16 @@ pub(crate) fn trees_to_switches(graph: &mut Graph) -> bool {
     for at in 0..graph.controls().len() {
         let root = graph.controls()[at];
         let Some(Test { value, .. }) = test(graph, root) else { continue };
+        let tests_same = |branch| test(graph, branch).is_some_and(|it| it.value == value);
         let above = graph.input(root, 0);
-        let is_inner = matches!(graph.op(above), Op::Arm(_))
-            && graph.use_count(above) == 1
-            && test(graph, graph.input(above, 0)).is_some_and(|parent| parent.value == value);
-        if is_inner {
+        let is_inner = || {
+            matches!(graph.op(above), Op::Arm(_))
+                && graph.use_count(above) == 1
+                && tests_same(graph.input(above, 0))
+        };
+        let has_inner =
+            || graph.users(root).filter_map(|arm| sole_user(graph, arm)).any(tests_same);
+        if graph.use_count(value) < MIN_TESTS || !has_inner() || is_inner() {
             continue;
         }
         let (inner, leaves) = walk(graph, root, value);
@@ -45,25 +53,35 @@ fn test(graph: &Graph, branch: Node) -> Option<Test> {
     let (Op::If(Hint::Even), &[_, condition]) = (graph.op(branch), graph.inputs(branch)) else {
         return None;
     };
-    let (op, value, constant, is_mirrored) = match (graph.op(condition), graph.inputs(condition)) {
+    let (op, value, constant, is_negated) = match (graph.op(condition), graph.inputs(condition)) {
         (op, &[a, b]) if op.compares_ints() => match graph.as_int(b) {
             Some(constant) => (op, a, constant, false),
             None => (op.opposite()?, b, graph.as_int(a)?, true),
         },
         _ => (Op::Ne, condition, 0, false),
     };
-    let all = Some(graph.kind(value)).filter(|kind| kind.is_int())?.range();
-    let last = i128::from(constant) - i128::from(matches!(op, Op::Lt | Op::Below));
-    let interval = |lo: i64, hi: i128| (i128::from(lo) <= hi).then_some((lo, hi as i64));
-    let values: Values = match op {
-        Op::Eq | Op::Ne => smallvec![(constant, constant)],
-        Op::Lt | Op::Le => interval(all.lo, last).into_iter().collect(),
-        _ if constant >= 0 => interval(0, last).into_iter().collect(),
-        _ => interval(all.lo, last).into_iter().chain([(0, all.hi)]).collect(),
-    };
-    let is_inverse = (op == Op::Ne) != is_mirrored;
-    let holds_for = if is_inverse { split(&[(all.lo, all.hi)], &values).1 } else { values };
-    Some(Test { value, holds_for })
+    graph.kind(value).is_int().then_some(Test { value, op, constant, is_negated })
+}
+
+impl Test {
+    /// The values for which it takes its first arm.
+    fn holds_for(&self, all: Range) -> Values {
+        let Self { op, constant, is_negated, .. } = *self;
+        let last = i128::from(constant) - i128::from(matches!(op, Op::Lt | Op::Below));
+        let interval = |lo: i64, hi: i128| (i128::from(lo) <= hi).then_some((lo, hi as i64));
+        let values: Values = match op {
+            Op::Eq | Op::Ne => smallvec![(constant, constant)],
+            Op::Lt | Op::Le => interval(all.lo, last).into_iter().collect(),
+            _ if constant >= 0 => interval(0, last).into_iter().collect(),
+            _ => interval(all.lo, last).into_iter().chain([(0, all.hi)]).collect(),
+        };
+        let is_inverse = (op == Op::Ne) != is_negated;
+        if is_inverse { split(&[(all.lo, all.hi)], &values).1 } else { values }
+    }
+}
+
+fn sole_user(graph: &Graph, node: Node) -> Option<Node> {
+    graph.users(node).next().filter(|_| graph.use_count(node) == 1)
 }
 
 /// Those of some values that are in a set, and those that are not.
@@ -89,12 +107,11 @@ fn walk(graph: &Graph, root: Node, value: Node) -> (Vec<Node>, Vec<(Node, Values
     let mut inner = Vec::new();
     let mut leaves = Vec::new();
     while let Some((node, values)) = pending.pop() {
-        let next = graph.users(node).next().filter(|_| graph.use_count(node) == 1);
-        let branch = if node == root { Some(root) } else { next };
+        let branch = if node == root { Some(root) } else { sole_user(graph, node) };
         match branch.and_then(|it| Some((it, test(graph, it).filter(|test| test.value == value)?)))
         {
             Some((branch, test)) => {
-                let (inside, outside) = split(&values, &test.holds_for);
+                let (inside, outside) = split(&values, &test.holds_for(all));
                 pending.extend(graph.arms(branch).into_iter().zip([inside, outside]).rev());
                 inner.extend([node, branch]);
             }

@@ -45,6 +45,7 @@ impl Frequencies {
     pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
         let mut all = vec![0.0; cfg.blocks.len()];
         let mut balances = SecondaryMap::<Loop, Balance>::new();
+        balances.resize(cfg.loops.len());
         let mut exits: Vec<(Block, f32)> = Vec::new();
         all[0] = 1.0;
         for (block, info) in &cfg.blocks {
@@ -111,7 +112,10 @@ fn weights(graph: &Graph, cfg: &Cfg, block: Block) -> SmallVec<[f32; 2]> {
             1.0
         }
     };
-    successors.iter().enumerate().map(weight).collect()
+    match successors[..] {
+        [then, otherwise] => SmallVec::from_buf([weight((0, &then)), weight((1, &otherwise))]),
+        _ => successors.iter().enumerate().map(weight).collect(),
+    }
 }
 
 fn special_arm(graph: &Graph, cfg: &Cfg, block: Block) -> Option<usize> {

@@ -144,7 +144,7 @@ pub(crate) fn classify_slots(graph: &mut Graph) {
     if graph.slots.is_empty() || graph.has_second_returns {
         return;
     }
-    for node in graph.nodes() {
+    for node in graph.addresses().to_vec() {
         if let Op::Slot(slot) = graph.op(node) {
             for access in accesses_if_private(graph, node).unwrap_or_default() {
                 set_class(graph, access, class_of_slot(slot));
@@ -159,5 +159,6 @@ pub(crate) fn exposes_frame(graph: &Graph) -> bool {
         Op::Slot(_) => accesses_if_private(graph, node).is_none(),
         op => op == Op::Alloca,
     };
-    graph.has_second_returns || graph.nodes().any(is_exposed)
+    graph.has_second_returns
+        || graph.addresses().iter().chain(graph.controls()).copied().any(is_exposed)
 }

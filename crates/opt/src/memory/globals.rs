@@ -33,7 +33,7 @@ pub(crate) fn classify_globals(module: &mut Module, functions: &[FunctionId]) {
     }
     for &function in functions {
         let graph = &module.functions[function].graph;
-        for node in graph.nodes() {
+        for &node in graph.addresses() {
             let Op::Address(Symbol::Data(id)) = graph.op(node) else { continue };
             let accesses = accesses_if_private(graph, node);
             uses[id].escapes |= accesses.is_none();
@@ -59,8 +59,9 @@ pub(crate) fn classify_globals(module: &mut Module, functions: &[FunctionId]) {
 /// Replaces loads from known places in read-only data. Says whether that decided a branch.
 pub(crate) fn fold_constant_loads(graph: &mut Graph, module: &Module, machine: &Machine) -> bool {
     let mut rewriter = Rewriter::new(graph);
-    for node in rewriter.graph.nodes() {
+    for at in 0..rewriter.graph.addresses().len() {
         let graph = &mut *rewriter.graph;
+        let node = graph.addresses()[at];
         let Op::Address(Symbol::Data(id)) = graph.op(node) else { continue };
         if module.data[id].storage != Storage::ReadOnly {
             continue;

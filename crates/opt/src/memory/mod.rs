@@ -16,7 +16,7 @@ pub(crate) use frame::move_arrays_to_frame;
 pub(crate) use globals::{classify_globals, fold_constant_loads};
 pub(crate) use joins::split_joins;
 pub(crate) use reuse::reuse_objects;
-pub(crate) use sroa::split_objects;
+pub(crate) use sroa::{candidates, split_objects};
 
 use seaway_ir::{Access, Graph, Node, Op};
 

@@ -27,17 +27,20 @@ struct Touch {
     order: u32,
 }
 
-/// Says whether it did.
-pub(crate) fn split_objects(graph: &mut Graph, machine: &Machine) -> bool {
-    let Some(mut objects) = candidates(graph) else { return false };
-    let cfg = Cfg::new(graph);
+/// Splits those of the [`candidates`] that it can, and says whether it did.
+pub(crate) fn split_objects(
+    graph: &mut Graph,
+    cfg: &Cfg,
+    mut objects: Vec<Node>,
+    machine: &Machine,
+) -> bool {
     if objects.len() as u64 > MAX_PRESSURE {
-        let total: u64 = objects.iter().map(|&object| u64::from(span(graph, &cfg, object))).sum();
+        let total: u64 = objects.iter().map(|&object| u64::from(span(graph, cfg, object))).sum();
         if total > MAX_PRESSURE * cfg.blocks.len().max(SHORT_SPAN as usize) as u64 {
-            objects.retain(|&object| span(graph, &cfg, object) <= SHORT_SPAN);
+            objects.retain(|&object| span(graph, cfg, object) <= SHORT_SPAN);
         }
     }
-    let frontiers = Frontiers::new(&cfg);
+    let frontiers = Frontiers::new(cfg);
     let mut rewriter = Rewriter::new(graph);
     let mut stores = Vec::new();
     let mut calls = Vec::new();
@@ -87,7 +90,7 @@ fn unused_allocations(graph: &Graph) -> Vec<Node> {
 }
 
 /// The objects to split, unless there is nothing to do: none, and no unused allocation either.
-fn candidates(graph: &Graph) -> Option<Vec<Node>> {
+pub(crate) fn candidates(graph: &Graph) -> Option<Vec<Node>> {
     let mut objects = Vec::new();
     let mut has_unused = false;
     for &call in graph.controls().iter().filter(|&&call| is_small_allocation(graph, call)) {
@@ -98,7 +101,7 @@ fn candidates(graph: &Graph) -> Option<Vec<Node>> {
     if !graph.slots.is_empty() && !graph.has_second_returns {
         let is_slot =
             |&node: &Node| matches!(graph.op(node), Op::Slot(_)) && graph.use_count(node) > 0;
-        objects.extend(graph.nodes().filter(is_slot));
+        objects.extend(graph.addresses().iter().copied().filter(is_slot));
     }
     objects.retain(|&object| graph.uses(object).all(|edge| is_direct_access(graph, edge)));
     (has_unused || !objects.is_empty()).then_some(objects)
