@@ -145,6 +145,8 @@ impl Selection for X86 {
         match graph.op(literal) {
             Op::Int(_, value) => i32::try_from(value).is_err() && u32::try_from(value).is_err(),
             Op::Lanes(_) => true,
+            // A single use can take it from memory, and spare the register.
+            Op::Float(_, bits) => bits != 0 && graph.use_count(literal) > 1,
             _ => false,
         }
     }
