@@ -30,8 +30,10 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
             }
         });
         let mut functions = reachable_functions(module);
-        if reuse_objects(module, &functions, &knowledge.effects) {
+        let changed = reuse_objects(module, &functions, &knowledge.effects);
+        if !changed.is_empty() {
             knowledge.effects = Effects::new(module, &functions);
+            for_each_function(module, &changed, level, machine, Some(&knowledge), propagate);
         }
         // Loops grow, so they wait until nothing more is inlined.
         functions.retain(|&id| has_loops.contains(id));

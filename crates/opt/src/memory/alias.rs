@@ -8,6 +8,8 @@ use seaway_ir::{Access, AliasClass, DataId, Graph, Node, Op, SlotId, Symbol, Use
 
 /// How many sums an address is followed through.
 const MAX_DEPTH: u32 = 4;
+/// The optimizer's classes are those of data, then of [owned objects](super::reuse), then of slots.
+const FIRST_PART_CLASS: u32 = 3 << 29;
 const FIRST_SLOT_CLASS: u32 = 1 << 31;
 /// The buckets from this one on hold the classes of stack slots.
 const FIRST_SLOT_BUCKET: u32 = 56;
@@ -30,6 +32,10 @@ pub(crate) fn bucket(AliasClass(class): AliasClass) -> usize {
 
 pub(crate) fn class_of_data(id: DataId) -> AliasClass {
     AliasClass(AliasClass::FIRST_RESERVED.0 + id.as_u32())
+}
+
+pub(crate) fn class_of_part(number: usize) -> AliasClass {
+    AliasClass(FIRST_PART_CLASS + number as u32)
 }
 
 fn class_of_slot(id: SlotId) -> AliasClass {

@@ -2,7 +2,8 @@
 //!
 //! A field *owns* its objects if each is stored there fresh and nowhere else, and if no function
 //! still uses one after that field of any object may have been stored to. Then nothing can tell
-//! the object that a store drops from the one that it brings, so they may be the same.
+//! the object that a store drops from the one that it brings, so they may be the same. No other
+//! field has those objects, so their parts also get alias classes of their own.
 //!
 //! The object is not laid out within its owner, which would save a load too. That would change
 //! the layouts that the collector and a host know, and a field that may be null would need a flag.
@@ -15,7 +16,7 @@ use seaway_ir::{
     Type, Use,
 };
 
-use super::alias::bucket;
+use super::alias::{Location, bucket, class_of_part, set_class};
 use super::sroa::{is_direct_access, is_null_test, is_small_allocation};
 use crate::calls::Effects;
 use crate::{Cfg, end_pass, fork, prune};
@@ -32,27 +33,33 @@ struct Field {
     parts: BTreeMap<i32, Access>,
     /// The stores that may reuse an object.
     replacements: Vec<(FunctionId, Node)>,
+    /// The values that are its objects.
+    objects: Vec<(FunctionId, Node)>,
+    /// Whether some function reads them as its parameter.
+    is_lent: bool,
     /// Whether a load of it is known not to give null.
     is_filled: bool,
 }
 
-/// Says whether it did. Functions then write more than their effects say.
+/// Gives the functions in which it did. If there are any, all effects must be found again.
 pub(crate) fn reuse_objects(
     module: &mut Module,
     functions: &[FunctionId],
     effects: &Effects,
-) -> bool {
-    if !module.has_private_objects {
-        return false;
-    }
-    let fields = owning_fields(module, functions, effects);
+) -> Vec<FunctionId> {
     let mut changed = Vec::new();
+    if !module.has_private_objects {
+        return changed;
+    }
+    let mut fields = owning_fields(module, functions, effects);
+    fields.retain(|_, field| !field.replacements.is_empty());
     for field in fields.values() {
         for &(id, store) in &field.replacements {
             overwrite(&mut module.functions[id].graph, store, field);
             changed.push(id);
         }
     }
+    classify_parts(module, &fields);
     changed.sort_unstable();
     changed.dedup();
     for &id in &changed {
@@ -60,7 +67,7 @@ pub(crate) fn reuse_objects(
         prune(&mut function.graph, OptLevel::Full);
         end_pass(&mut function.graph, &function.name, "reuse-objects");
     }
-    !changed.is_empty()
+    changed
 }
 
 fn owning_fields(
@@ -182,6 +189,7 @@ impl Survey<'_> {
         class: AliasClass,
     ) -> bool {
         let Self { graph, cfg, .. } = *self;
+        field.objects.push((self.id, object));
         let mut last = cfg.position(since);
         for edge @ Use { user, index } in graph.uses(object) {
             let control = match graph.op(user) {
@@ -194,7 +202,10 @@ impl Survey<'_> {
                     }
                     user
                 }
-                Op::Call(Callee::Function(callee), _) if self.borrows(callee, index - 1) => user,
+                Op::Call(Callee::Function(callee), _) if self.borrows(callee, index - 1) => {
+                    field.is_lent = true;
+                    user
+                }
                 _ => return false,
             };
             last = last.max(self.last_before(control, since));
@@ -239,6 +250,21 @@ fn shape_of(graph: &Graph, call: Node) -> Option<(FunctionId, Vec<i64>)> {
     };
     let arguments = arguments.iter().map(|&it| graph.as_int(it)).collect::<Option<Vec<_>>>()?;
     (!arguments.is_empty() && is_small_allocation(graph, call)).then_some((id, arguments))
+}
+
+fn classify_parts(module: &mut Module, fields: &BTreeMap<AliasClass, Field>) {
+    let mut classes = FxHashMap::default();
+    for (&owner, field) in fields.iter().filter(|(_, field)| !field.is_lent) {
+        for &(id, object) in &field.objects {
+            let graph = &mut module.functions[id].graph;
+            let edges = graph.uses(graph.resolve(object)).filter(|edge| edge.index == 1);
+            let accesses = edges.filter_map(|it| Some((it.user, Location::of(graph, it.user)?)));
+            for (node, Location { access, .. }) in Vec::from_iter(accesses) {
+                let next = class_of_part(classes.len());
+                set_class(graph, node, *classes.entry((owner, access.class)).or_insert(next));
+            }
+        }
+    }
 }
 
 /// Makes and stores a store's object only if the field is null, and then fills what the field has.
