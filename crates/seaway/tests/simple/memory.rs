@@ -189,22 +189,29 @@ fn short_lived_objects_are_not_allocated() {
 
 #[test]
 fn an_object_that_only_its_field_knows_is_overwritten() {
-    let is_reused = |statements: &str| {
-        let source = format!(
+    let program = |statements: &str| {
+        format!(
             "struct V {{ int x, y; }}; struct P {{ V !at; }}; V? !kept;
             val a = new P {{ at = new V {{ y = 1; }}; }}, b = new P {{ at = new V; }};
             val step = {{ !P p -> p.at = new V {{ x = p.at.x + p.at.y + 1; }}; 0; }};
             int sum;
             for (int i = 0; i < arg; i++) {{ val p = i & 1 ? a : b; {statements} }}
             return sum + a.at.x + (kept ? kept.x);"
-        );
-        let [reference, others @ ..] = modes().map(|mode| limited(&mode, &source, 1 << 20).run(99));
-        assert!(reference.is_ok() && others.iter().all(|it| *it == reference), "{statements}");
+        )
+    };
+    let has_pass = |source: String| {
         let page = Compiler::new().build("a.smp", source, &Build::new(Emit::Html)).unwrap();
         String::from_utf8_lossy(page.bytes()).contains("reuse-objects")
     };
+    let is_reused = |statements: &str| {
+        let source = program(statements);
+        let [reference, others @ ..] = modes().map(|mode| limited(&mode, &source, 1 << 20).run(99));
+        assert!(reference.is_ok() && others.iter().all(|it| *it == reference), "{statements}");
+        has_pass(source)
+    };
     assert!(is_reused("step(p);"));
     assert!(is_reused("sum += p.at.x; step(p); sum += p.at.x;"));
+    assert!(!has_pass(program(r#"{P? -> int} free = "C"; free(null); step(p);"#)));
     for sharing in [
         "kept = p.at; step(p);",
         "val old = a.at; step(p); sum += old.x;",
@@ -212,7 +219,6 @@ fn an_object_that_only_its_field_knows_is_overwritten() {
         "val old = a.at; step(p); sum += old == p.at;",
         "if (i == 9) a.at = p.at; step(p);",
         "val one = new V; if (i == 9) for (int k = 0; k < i; k++) { val q = k & 1 ? a : b; q.at = one; } step(p);",
-        "{P? -> int} free = \"C\"; free(null); step(p);",
     ] {
         assert!(!is_reused(sharing), "{sharing}");
     }

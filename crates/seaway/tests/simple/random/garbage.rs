@@ -15,10 +15,10 @@ impl Generator {
         );
         self.line("!Cell?[] shelf = new !Cell?[300]; {int -> int} !action = { int k -> k; };");
         self.line("val first = { Cell? it -> it ? it.n + (it.next ? it.next.b); };");
-        self.line("struct Part { int a; flt b; i16 c; Cell? cell; };");
+        self.line("struct Part { int a; flt b; i16 c; Cell? link; };");
         self.line("struct Owner { !Part !main; !Part? !spare; };");
         self.line("val left = new Owner { main = new Part; }, right = new Owner { main = new Part { c = 5; }; };");
-        self.line("val weigh = { Part? it -> it ? it.a + it.c + sys.num.text(it.a)# + (it.b > 1) + (it.cell != null); };");
+        self.line("val weigh = { Part? it -> it ? it.a + it.c + sys.num.text(it.a)# + (it.b > 1) + (it.link != null); };");
         self.line("val renew = { int k -> if (k & 2) renew(k - 2 & 3); val it = k & 1 ? left : right; it.main = new Part { a = k; }; k; };");
         let variables = [
             ("table", Sort::Array(element)),
@@ -92,7 +92,7 @@ impl Generator {
     fn owned_object(&mut self, cell: &str, total: &str) -> String {
         let [x, y] = [(); 2].map(|()| format!("({}) & 1 ? left : right", self.int(0)));
         let field = self.pick(&["main", "main", "spare"]);
-        let cell = format!("cell = {cell};");
+        let cell = format!("link = {cell};");
         let [first, second] = [(); 2].map(|()| {
             self.pick(&[
                 "a = y.main.a + 3;",
