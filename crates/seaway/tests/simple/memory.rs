@@ -293,8 +293,9 @@ fn c_holds_what_it_is_given_until_it_lets_go() {
         }"#;
     let folder = crate::folder_with("p.smp", source);
     std::fs::write(folder.path().join("main.c"), c).unwrap();
+    // As the last command it would replace the shell, and inherit this test's peak of memory.
     crate::system::shell(
         folder,
-        "seaway build p.smp --lib; cc -Wall -Werror main.c p.o -lm; ./a.out",
+        "seaway build p.smp --lib; cc -Wall -Werror main.c p.o -lm; ./a.out; true",
     );
 }
