@@ -172,7 +172,8 @@ impl Resolver<'_> {
                 (_, Type::List) => (Term::Int(1), Type::Bool),
                 _ => return Err(self.refusal(span, "this code tests if a variable is defined")),
             },
-            Unary::Elems => match self.typed(operand, span)? {
+            Unary::Elems | Unary::List => match self.typed(operand, span)? {
+                list @ (_, Type::List) if operator == Unary::List => list,
                 (count, Type::List) => (count, Type::Int),
                 _ => return Err(self.refusal(span, "this code counts what is no list of captures")),
             },

@@ -40,6 +40,11 @@ impl Parser<'_> {
                 self.cursor.bump();
                 self.zero_width(sign == '!')
             }
+            _ if self.cursor.sees("::(") => {
+                self.cursor.eat("::");
+                self.cursor.skip_code()?;
+                Ok(Kind::Raku("this code picks a rule by its name".into()))
+            }
             Some('[' | '+' | '-' | ':') => self.class(),
             Some('{') => {
                 self.cursor.skip_code()?;
@@ -104,6 +109,8 @@ impl Parser<'_> {
         let Some(name) = self.cursor.name() else {
             return Err(self.cursor.error_here("expected a rule's name or a class after `<`"));
         };
+        // As in Rakudo, a dot hides only a call, which `<.sym>` is not.
+        let captures = captures || name == "sym";
         let binding = if captures { Binding::named(name) } else { Binding::default() };
         if self.cursor.eat("=") {
             let kind = self.nested()?;
@@ -122,8 +129,7 @@ impl Parser<'_> {
             }
             _ => return self.call_with_arguments(name, binding, start),
         };
-        // Even uncaptured, a symbol is no leading literal.
-        Ok(if captures || name == "sym" { bound(binding, self.node(start, kind)) } else { kind })
+        Ok(if captures { bound(binding, self.node(start, kind)) } else { kind })
     }
 
     fn call_with_arguments(&mut self, name: &str, binding: Binding, start: usize) -> Parsed<Kind> {

@@ -9,6 +9,8 @@ use super::{Binary, Call, Kind, Method, Parsed, Statement, Unary, Value};
 
 /// Words that can end a parse from inside a block.
 const DECISIVE: [&str; 8] = ["die", "fail", "throw", "rethrow", "exit", "return", "self", "EVAL"];
+/// The tokens of operators that may skip what follows them.
+const CONNECTIVES: [&str; 9] = ["or", "and", "xor", "orelse", "andthen", "|", "&", "//", "?"];
 /// Words that start a statement which only builds or shows a value.
 const HARMLESS: [&str; 21] = [
     "make", "my", "state", "say", "note", "put", "print", "dd", "warn", "push", "if", "unless",
@@ -155,14 +157,37 @@ impl<'a> Cursor<'a> {
 
     /// The message of a statement that always dies.
     fn death(&self, tokens: &[Token]) -> Option<String> {
-        let is_throw = matches!(tokens, [.., dot, last] if dot.text == "." && last.text == "throw");
-        if !(is_throw || tokens[0].text == "die") || modifier(tokens).is_some() {
+        let is_throw = matches!(tokens, [.., dot, last] if dot.text == "." && last.text == "throw")
+            && !outermost(tokens).any(|(_, token)| CONNECTIVES.contains(&token.text));
+        if !(is_throw || matches!(tokens.first()?.text, "die" | "exit"))
+            || modifier(tokens).is_some()
+        {
             return None;
         }
         Some(match tokens.get(1).map(|token| self.value_in(token.span)) {
             Some(Value::Text(message)) => message,
             _ => "the grammar gave up here".to_owned(),
         })
+    }
+
+    /// `test or die ...`, and the same with `and`, `||` and `&&`.
+    fn guarded_death(&self, tokens: &[Token]) -> Option<Statement> {
+        let is_connective = |&(_, token): &(usize, Token)| CONNECTIVES.contains(&token.text);
+        let (at, last) = outermost(tokens).filter(is_connective).last()?;
+        let message = self.death(&tokens[at + 1..])?;
+        let (operator, test) = match &tokens[..at] {
+            test if last.is_bare_word => (last.text, test),
+            // `not` would take in the whole statement.
+            test if test.iter().any(|token| token.text == "not") => return None,
+            [test @ .., first] if first.text == "|" && last.text == "|" => ("||", test),
+            [test @ .., first] if first.text == "&" && last.text == "&" => ("&&", test),
+            _ => return None,
+        };
+        let span = test.first()?.span.to(test.last()?.span);
+        let test = self.within(span).whole(|cursor| cursor.left_operand(operator))?;
+        let is_and = matches!(operator, "and" | "&&");
+        let condition = if is_and { test } else { Value::unary(Unary::Not, test) };
+        Some(Statement::If(condition, Box::new(Statement::Die(message))))
     }
 
     /// `self.name(...)`, whose result is dropped or only made.
@@ -188,9 +213,11 @@ impl<'a> Cursor<'a> {
             };
             return Some(Statement::If(condition, Box::new(action)));
         }
-        if let Some(message) = self.death(tokens) {
+        if let Some(death) =
+            self.death(tokens).map(Statement::Die).or_else(|| self.guarded_death(tokens))
+        {
             self.at = end;
-            return Some(Statement::Die(message));
+            return Some(death);
         }
         if let Some(call) = self.attempt(Self::own_call) {
             return Some(Statement::Method(call));
@@ -214,16 +241,22 @@ fn nesting(token: Token) -> i32 {
         - i32::from(matches!(token.text, ")" | "]" | "}"))
 }
 
+/// The tokens that stand outside all brackets, with their places.
+fn outermost<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = (usize, Token<'a>)> {
+    let mut depth = 0;
+    tokens.iter().copied().enumerate().filter(move |&(_, token)| {
+        depth += nesting(token);
+        depth == 0
+    })
+}
+
 /// Where the statement's trailing `if` or the like stands.
 fn modifier(tokens: &[Token]) -> Option<usize> {
-    let mut depth = 0;
-    let position = tokens.iter().position(|&token| {
-        depth += nesting(token);
-        let is_modifier =
-            matches!(token.text, "if" | "unless" | "with" | "without" | "for" | "when");
-        depth == 0 && token.is_bare_word && is_modifier
-    });
-    position.filter(|&at| at > 0)
+    let (at, _) = outermost(tokens).find(|(_, token)| {
+        token.is_bare_word
+            && matches!(token.text, "if" | "unless" | "with" | "without" | "for" | "when")
+    })?;
+    (at > 0).then_some(at)
 }
 
 fn is_harmless(tokens: &[Token]) -> bool {

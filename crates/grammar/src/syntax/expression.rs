@@ -82,6 +82,11 @@ impl Cursor<'_> {
         self.operation(0)
     }
 
+    /// As much as can stand before an operator.
+    pub fn left_operand(&mut self, operator: &str) -> Option<Value> {
+        self.operation(LEVELS.iter().position(|level| level.contains(&operator))?)
+    }
+
     fn operation(&mut self, level: usize) -> Option<Value> {
         let Some(operators) = LEVELS.get(level) else { return self.prefixed() };
         let mut left = self.operation(level + 1)?;
@@ -148,10 +153,24 @@ impl Cursor<'_> {
             Some("~") => Value::unary(Unary::ToText, self.prefixed()?),
             Some("+") => Value::unary(Unary::ToNumber, self.prefixed()?),
             Some(_) => Value::binary(Binary::Subtract, Value::Int(0), self.prefixed()?),
-            None => self.term_with_methods()?,
+            None => self.power()?,
         };
         self.ascend();
         Some(value)
+    }
+
+    /// A term, or a power of literals such as `2 ** 16`.
+    fn power(&mut self) -> Option<Value> {
+        let base = self.term_with_methods()?;
+        if self.attempt(|cursor| cursor.sign("**").then_some(())).is_none() {
+            return Some(base);
+        }
+        let (Value::Int(base), Value::Int(exponent)) = (base, self.prefixed()?) else {
+            return None;
+        };
+        let power = i128::from(base).checked_pow(exponent.try_into().ok()?)?;
+        let small = i64::try_from(power).ok().filter(|&power| power < MAX_SMALL);
+        Some(small.map_or_else(|| Value::Number(power.to_string()), Value::Int))
     }
 
     fn term_with_methods(&mut self) -> Option<Value> {
@@ -181,6 +200,8 @@ impl Cursor<'_> {
             self.string().ok()
         } else if self.sign("(") {
             self.value().filter(|_| self.sign(")"))
+        } else if self.eat("@") {
+            self.variable().map(|captures| Value::unary(Unary::List, captures))
         } else if let Some(name) = self.name() {
             Some(match name {
                 "True" | "False" => Value::Bool(name == "True"),

@@ -234,6 +234,8 @@ pub enum Value {
 pub enum Unary {
     Chars,
     Elems,
+    /// `@$x`
+    List,
     ToText,
     /// `+x`
     ToNumber,

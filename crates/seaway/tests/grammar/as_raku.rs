@@ -91,6 +91,16 @@ fn patterns_find_what_rakudo_does() {
         (":i straße", "STRASSE", "STRASSE"),
         (":i < off office o >", "Oﬃce", "Oﬃce"),
         (r"\d{3}", "123", "refused"),
+        (r"(\d)+ ':' (\d)+ <?{ @$0 + @$1 ≤ 3 }>", "12:345", "12:3"),
+        (r"(\d+) <?{ $0 < 2 ** 16 }>", "65536", "6553"),
+        (r"(\d+) <?{ $0 < 2 ** 64 }>", "18446744073709551616", "1844674407370955161"),
+        (r"(\d) { $0 < 5 or die 'big' }", "4", "4"),
+        (r"(\d) { $0 < 5 or die 'big' }", "5", "dies"),
+        (r"(\d) { $0 < 5 or X::AdHoc.new.throw }", "4", "4"),
+        (r"(\d) { $0 > 4 && X::AdHoc.new.throw }", "4", "4"),
+        (r"(\d) { $0 > 4 && X::AdHoc.new.throw }", "5", "dies"),
+        (r"(\d) { $0 < 5 or $0 > 7 and die 'big' }", "4", "refused"),
+        (r"(\d) { $0 < 5 ?? 1 !! X::AdHoc.new.throw }", "4", "refused"),
         ("<:Cn>", "\u{10940}", "-"),
     ] {
         assert_eq!(first(pattern, text), expected, "{pattern}");
@@ -127,6 +137,8 @@ fn names_mean_what_they_do_in_raku() {
     let proto = r#"grammar G { token TOP { <v> <v:sym<b>> }; proto token v {*}
         token v:sym("a") { <sym> }; token v:sym("b") { <sym> } }"#;
     assert!(parses(proto, "ab") && !parses(proto, "aa"));
+    let dotted = "grammar G { proto token TOP {*}; token TOP:sym<a> { <.sym> } }";
+    assert!(Grammar::new(dotted).unwrap().parse("a").unwrap().root().get("sym").is_some());
     assert!(parses("grammar G { token TOP { <commit> }; token commit { c } }", "c"));
     let own = Grammar::new("grammar G { token TOP { a }; method parse($t) { callwith($t) } }");
     assert!(own.unwrap().warnings()[0].message().contains("method parse"));
