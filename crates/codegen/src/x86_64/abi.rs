@@ -12,6 +12,9 @@ const ARGUMENTS: Sequence =
     Sequence { ints: &[7, 6, 2, 1, 8, 9], floats: &[0, 1, 2, 3, 4, 5, 6, 7] };
 const RESULTS: Sequence = Sequence { ints: &[0, 2], floats: &[0, 1] };
 
+/// Each word on the stack is an argument of its own, and this is a thread's usual stack.
+const MAX_STACK_BYTES: u32 = 8 << 20;
+
 impl Abi for X86 {
     /// Its cursors are offsets from the start of the area.
     const VA_LIST: VaList = {
@@ -52,6 +55,11 @@ impl Abi for X86 {
                     return Err("x86-64 cannot pass an environment with variable arguments");
                 }
                 AbiType::Environment => Passing::value(Kind::I64, RAX),
+                AbiType::Aggregate(id)
+                    if used.stack + aggregates[id].layout.size > MAX_STACK_BYTES =>
+                {
+                    return Err("the arguments take more than 8 MiB of the stack");
+                }
                 AbiType::Aggregate(id) => in_registers(&aggregates[id], ARGUMENTS, used)
                     .unwrap_or_else(|| Passing::on_stack(aggregates[id].layout, used)),
                 _ => ARGUMENTS.pass(used, param.kind()),

@@ -57,6 +57,10 @@ fn each_limit_is_an_error() {
         assert!(error.to_string().contains(message), "{error}");
         assert!(error.diagnostics()[0].line().is_some(), "{error}");
     }
+    let text = "type :t = { b 2000000000 }\n".to_owned() + &function("call $g(:t %p)");
+    let build = Build::new(Emit::Object).target("x86_64");
+    let error = Compiler::new().build([("a.ssa", text)], &build).unwrap_err();
+    assert!(error.to_string().contains("more than 8 MiB"), "{error}");
     let error = object(function(&"frobnicate\n".repeat(1500))).unwrap_err();
     assert_eq!(error.diagnostics().len(), 1000);
 }
