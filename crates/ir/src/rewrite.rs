@@ -157,11 +157,23 @@ impl<'a> Rewriter<'a> {
         let loses_knowledge = !self.graph.ty(old).includes(self.graph.ty(new));
         let stale = loses_knowledge.then(|| self.graph.users(old).collect());
         self.touch_users(old);
+        if self.graph.as_int(new).is_some() {
+            self.touch_users_of_sums(old);
+        }
         self.graph.replace(old, new);
         if let Some(stale) = stale {
             self.widen(stale);
         }
         self.release(&inputs);
+    }
+
+    /// A sum that gets a constant may stay as it is, while its users can now take the constant in.
+    fn touch_users_of_sums(&mut self, summand: Node) {
+        let graph = &*self.graph;
+        let sums = graph.users(summand).filter(|&user| graph.op(user) == Op::Add);
+        for user in sums.flat_map(|sum| graph.users(sum)) {
+            self.waiting.add(graph, user);
+        }
     }
 
     /// Gives a pinned value a wider type.

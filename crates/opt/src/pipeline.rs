@@ -6,7 +6,7 @@ use seaway_ir::{FunctionId, Graph, Module, OptLevel};
 use crate::calls::Effects;
 use crate::inline::Inliner;
 use crate::loops::has_promising_loop;
-use crate::memory::{classify_globals, reuse_objects};
+use crate::memory::{classify_globals, freeze_globals, reuse_objects};
 use crate::passes::{Knowledge, Pass, Work};
 use crate::{Machine, map_in_parallel, reachable_functions};
 
@@ -30,6 +30,8 @@ pub fn optimize(module: &mut Module, level: OptLevel, machine: &Machine) {
             }
         });
         let mut functions = reachable_functions(module);
+        let readers = freeze_globals(module, &functions);
+        for_each_function(module, &readers, level, machine, Some(&knowledge), propagate);
         let changed = reuse_objects(module, &functions, &knowledge.effects);
         if !changed.is_empty() {
             knowledge.effects = Effects::new(module, &functions);

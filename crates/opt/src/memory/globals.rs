@@ -21,9 +21,35 @@ struct Uses {
 }
 
 pub(crate) fn classify_globals(module: &mut Module, functions: &[FunctionId]) {
+    for (id, uses) in private_data(module, functions) {
+        classify(module, id, &uses);
+    }
+}
+
+/// Makes constant the data that only escaped into calls which have since been inlined. Gives the
+/// functions that load from a known place in it.
+pub(crate) fn freeze_globals(module: &mut Module, functions: &[FunctionId]) -> Vec<FunctionId> {
+    let mut readers = Vec::new();
+    for (id, uses) in private_data(module, functions) {
+        if uses.is_written || module.data[id].is_zeros() {
+            continue;
+        }
+        classify(module, id, &uses);
+        for (function, load) in uses.accesses {
+            let graph = &module.functions[function].graph;
+            readers.extend(at_known_place(graph, load).map(|_| function));
+        }
+    }
+    readers.sort_unstable();
+    readers.dedup();
+    readers
+}
+
+/// The writable data that does not escape.
+fn private_data(module: &Module, functions: &[FunctionId]) -> Vec<(DataId, Uses)> {
     let is_candidate = |data: &Data| data.storage == Storage::Writable && !data.is_visible();
     if !module.data.values().any(is_candidate) {
-        return;
+        return Vec::new();
     }
     let mut uses = SecondaryMap::<DataId, Uses>::new();
     for (_, symbol, _) in module.data.values().flat_map(Data::addresses) {
@@ -43,17 +69,26 @@ pub(crate) fn classify_globals(module: &mut Module, functions: &[FunctionId]) {
             }
         }
     }
-    for (id, data) in
-        module.data.iter_mut().filter(|(id, it)| is_candidate(it) && !uses[*id].escapes)
-    {
-        let class = if uses[id].is_written { class_of_data(id) } else { AliasClass::READ_ONLY };
-        if class.is_invariant() && !data.is_zeros() {
-            data.storage = Storage::ReadOnly;
-        }
-        for &(function, access) in &uses[id].accesses {
-            set_class(&mut module.functions[function].graph, access, class);
-        }
+    let candidates = module.data.iter().filter(|(_, data)| is_candidate(data));
+    let with_uses = candidates.map(|(id, _)| (id, std::mem::take(&mut uses[id])));
+    with_uses.filter(|(_, uses)| !uses.escapes).collect()
+}
+
+fn classify(module: &mut Module, id: DataId, uses: &Uses) {
+    let class = if uses.is_written { class_of_data(id) } else { AliasClass::READ_ONLY };
+    if class.is_invariant() && !module.data[id].is_zeros() {
+        module.data[id].storage = Storage::ReadOnly;
     }
+    for &(function, access) in &uses.accesses {
+        set_class(&mut module.functions[function].graph, access, class);
+    }
+}
+
+/// The access of a load, if it is at a constant offset from a symbol.
+fn at_known_place(graph: &Graph, load: Node) -> Option<Access> {
+    let Location { access, base, index } = Location::of(graph, load)?;
+    let is_known = matches!(graph.op(base), Op::Address(_)) && graph.as_int(index) == Some(0);
+    (graph.op(load).is_pinned() && is_known).then_some(access)
 }
 
 /// Replaces loads from known places in read-only data. Says whether that decided a branch.
@@ -68,8 +103,8 @@ pub(crate) fn fold_constant_loads(graph: &mut Graph, module: &Module, machine: &
         }
         for load in graph.users(node).collect::<Vec<_>>() {
             let graph = &mut *rewriter.graph;
-            if let Some(Location { access, base, index }) = Location::of(graph, load)
-                && (graph.op(load).is_pinned(), base, graph.as_int(index)) == (true, node, Some(0))
+            if let Some(access) = at_known_place(graph, load)
+                && graph.input(load, 1) == node
                 && let Some(value) = read(graph, &module.data[id], access, machine)
             {
                 rewriter.replace(load, value);

@@ -13,7 +13,7 @@ mod sroa;
 pub(crate) use copies::{copy_body, expand_copies, fill_body};
 pub(crate) use forward::forward_loads;
 pub(crate) use frame::move_arrays_to_frame;
-pub(crate) use globals::{classify_globals, fold_constant_loads};
+pub(crate) use globals::{classify_globals, fold_constant_loads, freeze_globals};
 pub(crate) use joins::split_joins;
 pub(crate) use reuse::reuse_objects;
 pub(crate) use sroa::{candidates, split_objects};
