@@ -82,7 +82,9 @@ impl Writer<'_> {
             return false;
         };
         let Symbol::Import(import) = self.context.symbols[id] else { return false };
-        seaway_ir::returns_twice(&self.context.module.imports()[import])
+        // A language's own runtime has it in a namespace, as Hare's `rt.setjmp`.
+        let name = self.context.module.imports()[import].rsplit('.').next();
+        name.is_some_and(seaway_ir::returns_twice)
     }
 
     fn prepare_locals(&mut self) {

@@ -147,6 +147,21 @@ fn a_shared_library_serves_run_and_build() {
 }
 
 #[test]
+fn setjmp_is_known_in_a_namespace() {
+    let text = include_str!("programs/setjmp.ssa").replace("$_setjmp", "$rt.setjmp");
+    let folder = folder_with(&[("a.ssa", &text)]);
+    seaway(&folder, "build a.ssa --emit obj").assert().success();
+    let mut rename = assert_cmd::Command::new("objcopy");
+    rename
+        .current_dir(&folder)
+        .args(["--redefine-sym=rt.setjmp=_setjmp", "a.o"])
+        .assert()
+        .success();
+    assert_cmd::Command::new("cc").current_dir(&folder).args(["a.o", "-o", "a"]).assert().success();
+    assert_cmd::Command::new(folder.path().join("a")).assert().stdout("0 0\n1 10\n2 20\n");
+}
+
+#[test]
 fn common_data_is_one_object_in_all_files() {
     let set = "common data $n = { z 4 }\nexport function $set() {\n@start\nstorew 9, $n\nret\n}";
     let main = "common data $n = { z 8 }\nexport function w $main() {\n@start\ncall $set()\n%n =w loadw $n\nret %n\n}";
