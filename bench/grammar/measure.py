@@ -9,6 +9,7 @@ from statistics import geometric_mean
 
 from timing import Bench, Command, Row, peak_megabytes, require, run, table, with_means
 
+EMOJI = "Searches, with emoji,"
 HERE = Path(__file__).parent
 ROUNDS = 10_000
 PEER_TARGET = HERE.parents[1] / "target/pest"
@@ -18,6 +19,15 @@ def generate(bench: Bench, kind: str, size: int, script: str = "latin") -> Path:
     path = bench.scratch / f"{kind}-{size}-{script}.txt"
     command: Command = [sys.executable, HERE / "generate.py", kind, str(size), "--script", script]
     path.write_bytes(run(command).output)
+    return path
+
+
+def with_emoji(plain: Path) -> Path:
+    """The same text with a cluster of two code points in every 200th line."""
+    lines = plain.read_bytes().split(b"\n")
+    lines[::200] = [line + " \u2764\ufe0f".encode() for line in lines[::200]]
+    path = plain.with_stem("emoji")
+    path.write_bytes(b"\n".join(lines))
     return path
 
 
@@ -35,12 +45,13 @@ def built(folder: str, name: str, *options: str) -> Path:
 def searches(bench: Bench) -> None:
     listed = json.loads((HERE / "searches.json").read_text())
     others = json.loads((HERE / "other-searches.json").read_text())
-    groups = {"Searches": listed["searches"], "Other searches": others}
+    groups = {"Searches": listed["searches"], "Other searches": others, EMOJI: listed["searches"]}
     if not any(bench.wants(case["name"]) for cases in groups.values() for case in cases):
         return
     require("rg")
-    haystack = generate(bench, "haystack", listed["size"])
+    plain = generate(bench, "haystack", listed["size"])
     for title, cases in groups.items():
+        haystack = with_emoji(plain) if title == EMOJI else plain
         rows: list[list[str | float]] = []
         ratios = []
         for case in (case for case in cases if bench.wants(case["name"])):
