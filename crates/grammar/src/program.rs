@@ -68,7 +68,12 @@ impl Program {
 
     /// Whether a run can end with an error, so that no attempt may be skipped.
     pub(crate) fn may_die(&self) -> bool {
-        self.rules.values().flat_map(|rule| rule.body.descendants()).any(Expr::may_die)
+        self.parts().any(Expr::may_die)
+    }
+
+    /// Every expression of every rule.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Expr> {
+        self.rules.values().flat_map(|rule| rule.body.descendants())
     }
 
     pub(crate) fn source_name(&self) -> &str {

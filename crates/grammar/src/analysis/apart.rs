@@ -76,8 +76,7 @@ impl<'a> Apart<'a> {
 
     fn summarize(&self) -> Summary<'a> {
         let rules = &self.program.rules;
-        let parts = rules.values().flat_map(|rule| rule.body.descendants());
-        let mut texts = Vec::from_iter(parts.filter_map(|part| match part {
+        let mut texts = Vec::from_iter(self.program.parts().filter_map(|part| match part {
             Expr::Text(text) => Some(text.as_str()),
             _ => None,
         }));

@@ -119,10 +119,10 @@ impl Builder<'_> {
         if self.is_too_large() {
             return None;
         }
-        let was_leading = self.is_leading;
         let keeps_leading = matches!(
             expr,
             Expr::Sequence(_)
+                | Expr::Literal(_)
                 | Expr::Longest(_)
                 | Expr::Atomic(_)
                 | Expr::Scope(..)
@@ -137,10 +137,7 @@ impl Builder<'_> {
                 Some(text.chars().fold(tip, |tip, c| self.take(&Class::only(c), tip)))
             }
             Expr::Class(class) => Some(self.take_character(class, tip)),
-            Expr::Literal(_) => {
-                self.is_leading = was_leading;
-                self.add_literal(std::slice::from_ref(expr), tip)
-            }
+            Expr::Literal(_) => self.add_literal(std::slice::from_ref(expr), tip),
             Expr::Sequence(steps) => self.add_sequence(steps, tip),
             Expr::Longest(branches) | Expr::Either(branches) => self.add_branches(branches, tip),
             Expr::Choice(branches) => self.add_first_as_optional(branches.first()?, tip),

@@ -75,7 +75,7 @@ impl<'a> Plan<'a> {
         } else {
             Vec::new()
         };
-        let parts = program.rules.values().flat_map(|rule| rule.body.descendants());
+        let parts = program.parts();
         let wide = parts.filter(|part| matches!(part, Expr::Class(class) if !class.is_ascii()));
         Self {
             shares_classes: wide.count() > MAX_CLASSES_IN_PLACE,

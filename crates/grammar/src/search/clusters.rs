@@ -88,9 +88,10 @@ impl Relay<'_> {
                     self.cache.progress.reads_clusters = false;
                     return Ok(guess.found);
                 };
-                self.cache.wariness = last + CROWD - first.min(guess.ends[0]);
+                let start = first.min(guess.ends[0]);
+                self.cache.wariness = last + CROWD - start;
                 if !self.searcher.reads_origin {
-                    self.from = first.min(guess.ends[0]);
+                    self.from = start;
                 }
             }
             if self.searcher.reads_origin || self.cache.progress.careful.is_some() {

@@ -8,7 +8,7 @@ use crate::automata::{decode, start_of};
 use crate::class::Class;
 use crate::program::{Anchor, Expr, Goal, Program};
 use crate::resolve::Origin;
-use crate::syntax::{self, ClassTerm, Greed, Kind, Members, Node};
+use crate::syntax::{self, ClassTerm, Folding, Greed, Kind, Members, Node};
 use crate::unicode::clusters::{self, first_joiner, is_plain};
 
 /// How far around some attempts is looked, besides some times as far as they lie apart.
@@ -45,16 +45,16 @@ impl Horizon {
         };
         let root = &simplified.rules[Program::ROOT].body;
         // A class of clusters alone is empty here, and what goes with it has been simplified away.
-        let is_whole = !parts(program).any(
+        let is_whole = !program.parts().any(
             |part| matches!(part, Expr::Class(class) | Expr::ClassBehind(class) if class.is_empty()),
         );
         let line_end = (program.goal == Goal::SearchLines).then_some(b'\n');
         let sees_all = analysis::min_length(root) == 0 || pattern.nodes().any(takes_unlisted);
         Some(Self {
-            bytes: (parts(program).map(read).fold(Next::BEYOND_ASCII, |all, more| all | more))
+            bytes: (program.parts().map(read).fold(Next::BEYOND_ASCII, |all, more| all | more))
                 .minus(Next::bytes(line_end)),
             ahead: length(root).filter(|_| is_whole),
-            behind: parts(simplified).map(behind).sum::<Option<_>>().filter(|_| is_whole),
+            behind: simplified.parts().map(behind).sum::<Option<_>>().filter(|_| is_whole),
             is_literal: pattern.nodes().all(is_literal),
             taken: if sees_all { Class::any().into() } else { OnceLock::new() },
         })
@@ -132,13 +132,9 @@ impl Horizon {
     }
 }
 
-fn parts(program: &Program) -> impl Iterator<Item = &Expr> {
-    program.rules.values().flat_map(|rule| rule.body.descendants())
-}
-
 fn taken(program: &Program) -> Class {
     let mut ranges = Vec::new();
-    for part in parts(program) {
+    for part in program.parts() {
         match part {
             Expr::Text(text) => ranges.extend(text.chars().map(|point| (point, point))),
             Expr::Class(class) | Expr::ClassBehind(class) => ranges.extend(class.ranges()),
@@ -167,22 +163,21 @@ fn takes_unlisted(node: &Node) -> bool {
 
 /// Whether a node takes only ASCII characters that it lists, and can give up any way of matching.
 fn is_literal(node: &Node) -> bool {
-    let is_listed = |term: &ClassTerm| match &term.members {
+    // The Kelvin sign is another spelling of `K`, which only `:i` lists.
+    let is_listed = |term: &ClassTerm, folding: &Folding| match &term.members {
         Members::Listed(list) if list.bases.is_empty() && list.clusters.is_empty() => {
-            !term.is_subtracted && list.singles.is_ascii()
+            !term.is_subtracted
+                && list.singles.is_ascii()
+                && (folding.case || !list.singles.contains('K'))
         }
         _ => false,
     };
-    let has_k = |term: &ClassTerm| matches!(&term.members, Members::Listed(list) if list.singles.contains('K'));
-    // The Kelvin sign is another spelling of `K`, which only `:i` lists.
     match &node.kind {
         Kind::Literal(text, folding) => {
             !folding.marks && text.is_ascii() && (folding.case || !text.contains('K'))
         }
         Kind::Class(terms, folding) => {
-            !folding.marks
-                && terms.iter().all(is_listed)
-                && (folding.case || !terms.iter().any(has_k))
+            !folding.marks && terms.iter().all(|term| is_listed(term, folding))
         }
         Kind::Repeat(repeat) => repeat.greed != Some(Greed::Possessive),
         Kind::Anchor(anchor) => matches!(anchor, syntax::Anchor::Start | syntax::Anchor::End),

@@ -167,9 +167,9 @@ impl Searcher {
             [Anchor::SearchStart].into_iter().chain((!is_by_lines).then_some(Anchor::Start));
         let is_marker = |part: &Expr| matches!(part, Expr::Marker(_));
         let moves_edges = program.tags.iter().any(|tag| tag.role == Role::Start)
-            || program.rules.values().any(|rule| rule.body.descendants().any(is_marker));
-        let reads_origin = (plain.rules.values().flat_map(|rule| rule.body.descendants()))
-            .any(|part| matches!(part, Expr::Anchor(Anchor::SearchStart)));
+            || program.parts().any(is_marker);
+        let reads_origin =
+            plain.parts().any(|part| matches!(part, Expr::Anchor(Anchor::SearchStart)));
         let horizon = Horizon::of(&program, &plain);
         // Another spelling of a character may be shorter.
         let shrinking = if horizon.is_some() { 4 } else { 1 };
