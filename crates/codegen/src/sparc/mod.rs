@@ -116,7 +116,6 @@ impl Backend for Sparc {
         &self.0
     }
 
-    /// All is aligned to an instruction already.
     fn pad(&self, bytes: &mut Vec<u8>, count: usize) {
         let mut nop = Text { bytes: Vec::new(), listing: None };
         write(&mut nop, rows::NOP, &[], None);

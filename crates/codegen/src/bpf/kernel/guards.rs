@@ -266,10 +266,10 @@ impl Guards<'_> {
         };
         let limit = self.limits.get(&index).and_then(|all| all.iter().rev().find(suits)).copied();
         let is_evident =
-            self.evident_bound(index, MAX_DEPTH).is_some_and(|most| is_inside(offset, most));
+            || self.evident_bound(index, MAX_DEPTH).is_some_and(|most| is_inside(offset, most));
         let (index, lead) = match limit {
             Some(limit) => (self.guard_of(limit), limit.lead),
-            None if is_evident => (index, 0),
+            None if is_evident() => (index, 0),
             None => {
                 let lead = offset >> shift;
                 let whole = plus(self.graph, index, lead);
